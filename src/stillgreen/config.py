@@ -1,0 +1,181 @@
+"""Reads settings: defaults, then the user's file, then the project's. A bad file is dropped alone."""
+
+import codecs
+import os
+import re
+from typing import Any
+
+from msgspec import DecodeError, Struct, ValidationError, convert, json, to_builtins
+
+from stillgreen.core.errors import InputError
+from stillgreen.core.settings import Settings
+from stillgreen.core.text import redact
+
+MAX_CONFIG_BYTES = 1 << 20
+PROJECT_FILE = os.path.join(".stillgreen", "config.toml")
+
+_Table = dict[str, Any]
+_CREDENTIAL_KEY = re.compile(r"(?i)api[_-]?key|secret|password|(?:^|_)token$")
+_REFLEX_LIMITS = {
+    "maxWorkingSetEvents": "working_set",
+    "maxPromptChars": "prompt_chars",
+    "maxExcerptHeadChars": "excerpt_head_chars",
+    "maxExcerptTailChars": "excerpt_tail_chars",
+}
+_REFLEX_KEYS = frozenset(
+    {"verificationCommands", "jev", "thresholds", "projection", "shadowQuestions", "enabled"}
+)
+
+
+def data_folder() -> str:
+    if home := os.environ.get("STILLGREEN_HOME"):
+        return os.path.expanduser(home)
+    from platformdirs import user_state_dir
+
+    return user_state_dir("stillgreen", appauthor=False)
+
+
+def user_file() -> str:
+    from platformdirs import user_config_dir
+
+    home = os.environ.get("STILLGREEN_HOME")
+    return os.path.join(
+        os.path.expanduser(home) if home else user_config_dir("stillgreen", appauthor=False), "config.toml"
+    )
+
+
+def project_root(start: str) -> str:
+    """The nearest folder at or above `start` with our config or a git checkout; else `start`."""
+    folder = start = os.path.abspath(start)
+    while not (
+        os.path.isfile(os.path.join(folder, PROJECT_FILE)) or os.path.exists(os.path.join(folder, ".git"))
+    ):
+        folder, name = os.path.split(folder)
+        if not name:
+            return start
+    return folder
+
+
+class Config(Struct):
+    """Settings for any number of projects. Each file is read, and warned about, once."""
+
+    #: A file named on the command line, which wins over the others and must be valid.
+    named_file: str | None = None
+    warnings: list[str] = []
+    _tables: dict[str, _Table] = {}
+    _settings: dict[str, Settings] = {}
+
+    def settings(self, folder: str = ".") -> Settings:
+        """For the project at `folder`; if that is not on this machine, for the one we are in."""
+        if folder not in self._settings:
+            project = os.path.join(project_root(folder if os.path.isdir(folder) else "."), PROJECT_FILE)
+            tables = [self._optional(user_file()), self._optional(project)]
+            if self.named_file:
+                tables.append(self._table(self.named_file))
+            self._settings[folder] = merge(tables)
+        return self._settings[folder]
+
+    def named(self) -> _Table:
+        return self._table(self.named_file) if self.named_file else {}
+
+    def _table(self, path: str) -> _Table:
+        if path not in self._tables:
+            self._tables[path] = validate(_parse(path), path, self.warnings)
+        return self._tables[path]
+
+    def _optional(self, path: str) -> _Table:
+        try:
+            return self._table(path) if os.path.isfile(path) else {}
+        except InputError as error:
+            self.warnings.append(f"{error} The file is ignored.")
+            return self._tables.setdefault(path, {})
+
+
+def merge(tables: list[_Table]) -> Settings:
+    merged: _Table = {}
+    for table in tables:
+        for section, values in table.items():
+            merged[section] = merged.get(section, {}) | values
+    return convert(merged, Settings)
+
+
+def _parse(path: str) -> object:
+    import tomllib
+
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_CONFIG_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    if len(data) > MAX_CONFIG_BYTES:
+        raise InputError(f"{path} is over 1 MiB, the limit for a config file.")
+    try:
+        text = data.decode(
+            "utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
+        )
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", errors="replace")
+    is_json = text.lstrip().startswith("{")
+    try:
+        return json.decode(text) if is_json else tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except (DecodeError, tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid {'JSON' if is_json else 'TOML'}: {error}.") from None
+
+
+def validate(table: object, place: str, warnings: list[str]) -> _Table:
+    """The known settings in `table`, which may be ours or ReflexState's. Raises InputError."""
+    if not isinstance(table, dict):
+        raise InputError(f"{place} must hold a table of settings.")
+    _refuse_credentials(table, place)
+    limits = table.get("limits")
+    if _REFLEX_KEYS & table.keys() or (isinstance(limits, dict) and _REFLEX_LIMITS.keys() & limits.keys()):
+        limits = limits if isinstance(limits, dict) else {}
+        table = {
+            "checks": table.get("verificationCommands", {}),
+            "limits": {ours: limits[theirs] for theirs, ours in _REFLEX_LIMITS.items() if theirs in limits},
+        }
+    known = _known_keys(table, to_builtins(Settings()), place, warnings)
+    for kind, patterns in known["checks"].items() if isinstance(known.get("checks"), dict) else ():
+        known["checks"][kind] = [patterns] if isinstance(patterns, str) else patterns
+    try:
+        settings = convert(known, Settings)
+    except ValidationError as error:
+        rule, _, key = str(error).partition(" - at `$.")
+        raise InputError(f"{place}: `{key.rstrip('`')}`: {rule}.") from None
+    for kind, patterns in to_builtins(settings.checks).items():
+        for pattern in patterns:
+            try:
+                if re.compile(pattern).match(""):
+                    raise re.error("it matches every command")
+            except (re.error, RecursionError, OverflowError) as error:
+                raise InputError(
+                    f"{place}: `checks.{kind}`: {pattern!r} is not a usable regular expression: {error}."
+                ) from None
+    return known
+
+
+def _known_keys(table: _Table, defaults: _Table, place: str, warnings: list[str], prefix: str = "") -> _Table:
+    known = {}
+    for key, value in table.items():
+        if key not in defaults:
+            from difflib import get_close_matches
+
+            nearest = get_close_matches(key.lower(), defaults, 1, 0)[0]
+            warnings.append(f"{place}: `{prefix}{key}` is not a setting. The nearest is `{prefix}{nearest}`.")
+        elif isinstance(value, dict) and isinstance(defaults[key], dict):
+            known[key] = _known_keys(value, defaults[key], place, warnings, f"{key}.")
+        else:
+            known[key] = value
+    return known
+
+
+def _refuse_credentials(table: _Table, place: str) -> None:
+    todo: list[tuple[str, object]] = list(table.items())
+    while todo:
+        key, value = todo.pop()
+        if _CREDENTIAL_KEY.search(key) or (isinstance(value, str) and redact(value) != value):
+            raise InputError(f"{place}: `{key}` looks like a credential. Keep those in the environment.")
+        if isinstance(value, dict):
+            todo += value.items()
+        elif isinstance(value, list):
+            todo += [(key, item) for item in value]

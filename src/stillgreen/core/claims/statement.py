@@ -1,0 +1,54 @@
+"""What a sentence asserts, before it is judged, and the tool names that all languages share."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from stillgreen.core.scope import Kind
+
+Extent = Literal["all", "plain", "part"]
+
+
+class Statement(Struct, frozen=True):
+    #: None for "all checks pass", which names no kind.
+    kind: Kind | None
+    #: "all tests", "tests", or "the parser tests".
+    extent: Extent = "plain"
+    count: int | None = None
+    #: The tool or command that it names.
+    tool: str = ""
+    #: The words that say which part.
+    words: tuple[str, ...] = ()
+
+
+_TOOLS: dict[Kind, str] = {
+    "test": "pytest unittest tox nox jest vitest mocha playwright cypress rspec phpunit ctest nextest bats",
+    "lint": "ruff flake8 pylint eslint oxlint biome prettier clippy rustfmt gofmt vet golangci-lint staticcheck "
+    "shellcheck actionlint rubocop credo swiftlint ktlint stylelint markdownlint pre-commit",
+    "typecheck": "mypy pyright tsc tsgo dialyzer phpstan psalm sorbet",
+    "build": "",
+}
+TOOL_KINDS: dict[str, Kind] = {tool: kind for kind, tools in _TOOLS.items() for tool in tools.split()}
+
+_LAUNCHERS = frozenset(
+    "go cargo npm pnpm yarn bun deno make just task mise mix dotnet swift mvn gradle ./gradlew rake composer".split()  # noqa: SIM905
+)
+_TASK_KINDS: tuple[tuple[re.Pattern[str], Kind], ...] = (
+    (re.compile(r"\btest"), "test"),
+    (re.compile(r"\btype-?check|^cargo check"), "typecheck"),
+    (re.compile(r"\b(?:lint|fmt|format|check)\b"), "lint"),
+    (re.compile(r"\b(?:build|compile)\b"), "build"),
+)
+
+
+def command_kind(command: str) -> Kind | None:
+    """The kind of check that a command quoted in prose is, if it is one."""
+    words = command.split()
+    for word in words[:4]:
+        if kind := TOOL_KINDS.get(word.rpartition("/")[2]):
+            return kind
+    if len(words) > 1 and words[0] in _LAUNCHERS:
+        start = " ".join(words[:3])
+        return next((kind for pattern, kind in _TASK_KINDS if pattern.search(start)), None)
+    return None

@@ -1,0 +1,167 @@
+"""The one vocabulary that every host is translated into.
+
+A host's reader fills in what the host recorded. The tracker then numbers each event and adds what the
+shell judge found, so the reducer needs nothing but the events.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from stillgreen.core.scope import Scope
+
+Verdict = Literal["passed", "failed", "unknown", "running"]
+Category = Literal["implementation", "environment", "dependency", "test", "permissions", "network", "unknown"]
+Action = Literal["read", "edit", "shell", "delegate", "other"]
+Outcome = Literal["finished", "running", "interrupted", "refused"]
+StopReason = Literal["stop", "length", "error", "aborted"]
+ChangeKind = Literal["edited", "deleted", "rewritten", "fixed", "possible", "installed"]
+
+
+class Tokens(Struct, frozen=True, gc=False):
+    """`input` leaves out cached tokens. None means that the host recorded no usage."""
+
+    input: int | None = None
+    cache_read: int | None = None
+    cache_write: int | None = None
+    output: int | None = None
+
+
+class Counts(Struct, frozen=True, gc=False):
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+
+class Run(Struct, tag="run", omit_defaults=True, gc=False):
+    """One run of one check."""
+
+    scope: Scope
+    command: str
+    verdict: Verdict
+    why: str = ""
+    counts: Counts | None = None
+    failing: tuple[str, ...] = ()
+    failing_files: tuple[str, ...] = ()
+    #: The lines of output that show the failure.
+    output: tuple[str, ...] = ()
+    category: Category | None = None
+    #: The language that a task turned out to run, going by its output.
+    language: str = ""
+    #: It ran between `git stash` and `git stash pop`, so on other files than the session's.
+    stashed: bool = False
+
+
+class Change(Struct, tag="change", frozen=True, omit_defaults=True, gc=False):
+    """What a call did to the files.
+
+    `edited` and `deleted` name a file. The others name a folder or a pattern: `rewritten` changed files
+    there that cannot be named, `fixed` is a formatter's write that may have left them as they were,
+    `possible` is a program whose effect cannot be told, and `installed` changed the dependencies.
+    """
+
+    path: str
+    how: ChangeKind = "edited"
+    #: The command responsible, where no file can be named.
+    by: str = ""
+    #: The format check that this change satisfies, when a formatter ran to its end.
+    formats: Scope | None = None
+
+
+class BaseEvent(Struct, kw_only=True, omit_defaults=True, gc=False, tag_field="type"):
+    id: str = ""
+    timestamp: str = ""
+
+
+class UserPrompt(BaseEvent, tag="user_prompt"):
+    text: str
+    #: Typed while the agent was working, so calls in flight go on.
+    steering: bool = False
+
+
+class ToolCall(BaseEvent, tag="tool_call"):
+    call_id: str
+    tool: str
+    action: Action = "other"
+    cwd: str = ""
+    paths: tuple[str, ...] = ()
+    command: str = ""
+    #: The checks that `command` starts.
+    runs: tuple[Run, ...] = ()
+    #: What the call may do to the files, should no result ever arrive.
+    risks: tuple[Change, ...] = ()
+    #: On a branch of the conversation that was left. Its writes stay on disk; its checks are forgotten.
+    abandoned: bool = False
+
+
+class ToolResult(BaseEvent, tag="tool_result"):
+    call_id: str
+    #: A `running` result is followed by another when the command ends.
+    outcome: Outcome = "finished"
+    is_error: bool = False
+    exit_code: int | None = None
+    output: str = ""
+    #: The host did not keep the end of the output.
+    cut: bool = False
+    #: Runs and changes, in the order in which they happened.
+    effects: tuple[Run | Change, ...] = ()
+    #: Checks may have run, or been read about, where we cannot see: a script, a subagent, CI.
+    hidden_checks: bool = False
+
+
+class FileChange(BaseEvent, tag="file_change"):
+    """The host noticed that files changed, with no tool call to show for it."""
+
+    paths: tuple[str, ...]
+    #: The command before it accounts for the change, which is therefore not new.
+    explained: bool = False
+
+
+class AgentEnd(BaseEvent, tag="agent_end"):
+    text: str = ""
+    stop_reason: StopReason = "stop"
+
+
+class Usage(BaseEvent, tag="usage"):
+    """Tokens of one model reply. Several events with the same `reply` add up."""
+
+    reply: str
+    input: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    output: int = 0
+
+
+class Compaction(BaseEvent, tag="compaction"):
+    pass
+
+
+class SessionResume(BaseEvent, tag="session_resume"):
+    #: A `fork` carries on from history that is not among these events.
+    reason: Literal["resume", "branch_switch", "fork"] = "resume"
+
+
+class SessionEnd(BaseEvent, tag="session_end"):
+    """The record stops here: no call that is still open will get a result."""
+
+
+Event = (
+    UserPrompt
+    | ToolCall
+    | ToolResult
+    | FileChange
+    | AgentEnd
+    | Usage
+    | Compaction
+    | SessionResume
+    | SessionEnd
+)
+
+
+def event_id(ordinal: int) -> str:
+    return f"E{ordinal:04d}"
+
+
+def ordinal(event: str) -> int:
+    """The position of an event id; 0 for none."""
+    return int(event[1:] or 0)

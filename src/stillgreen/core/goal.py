@@ -1,0 +1,35 @@
+"""Telling a new request from a nudge, and a finished answer from an open one."""
+
+import re
+
+_NUDGE_WORDS = frozenset(
+    """
+    a again agreed ahead all alright and approve approved carry confirm confirmed continue cool correct do
+    fine finish for go going good great is it just k keep let's lets lgtm looks next no nope now ok okay on
+    perfect please pls proceed resume retry right so sounds sure thank thanks that that's the then thx try
+    ty with work working y yeah yep yes you yup n from where left off
+    """.split()  # noqa: SIM905
+)
+_CJK_NUDGE = re.compile(
+    "(?:はい|ええ|うん|了解|続けて|続き|続行|進めて|どうぞ|お願い|おねがい|ください|します|を|それで|ありがとう"
+    "|继续|繼續|好|是|对|對|可以|行|嗯|请|請|吧|的|谢谢|謝謝)+"
+)
+_WORD = re.compile(r"[\w']+")
+_UNFINISHED = re.compile(
+    r"not (?:yet )?(?:finished|done|complete)|n't (?:yet )?(?:finish|complete|done)|could(?:n't| not)|unable to"
+    r"|still (?:need|fail|running|working)|waiting (?:for|on)|未完了|できませんでした|尚未|未完成|无法"
+)
+
+
+def is_nudge(prompt: str) -> bool:
+    """Whether a prompt only tells the agent to go on ("continue", "yes please", "2")."""
+    if len(prompt) > 60:
+        return False
+    words = _WORD.findall(prompt.lower().replace("’", "'"))
+    return all(word in _NUDGE_WORDS or word.isdigit() or _CJK_NUDGE.fullmatch(word) for word in words)
+
+
+def sounds_finished(message: str) -> bool:
+    """False for a closing message that ends on a question or says that work remains."""
+    ending = message[-400:].rstrip(" \n*_)").lower().replace("’", "'")
+    return bool(ending) and not ending.endswith(("?", "？")) and not _UNFINISHED.search(ending)

@@ -1,0 +1,247 @@
+"""Folds events into a state, in place. The same events always give the same state."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from stillgreen.core import blockers
+from stillgreen.core.claims import judge_claims
+from stillgreen.core.events import (
+    AgentEnd,
+    Change,
+    Compaction,
+    Event,
+    FileChange,
+    Run,
+    SessionEnd,
+    SessionResume,
+    Tokens,
+    ToolCall,
+    ToolResult,
+    Usage,
+    UserPrompt,
+)
+from stillgreen.core.freshness import age_checks
+from stillgreen.core.goal import is_nudge, sounds_finished
+from stillgreen.core.paths import is_prose, is_scratch, relative
+from stillgreen.core.settings import Limits
+from stillgreen.core.state import (
+    MAX_CHECKS,
+    MAX_HISTORY,
+    MAX_RELEVANT_FILES,
+    Check,
+    Drift,
+    Evidence,
+    OpenCall,
+    State,
+)
+
+NO_RESULT = "the call never got a result"
+
+
+def apply(state: State, event: Event, limits: Limits) -> None:
+    _HANDLERS[type(event)](state, event)
+    state.last_event = event.id
+    if len(state.working_set) > limits.working_set:
+        _trim_working_set(state, limits.working_set)
+
+
+def _on_prompt(state: State, event: UserPrompt) -> None:
+    if not event.steering:
+        _give_up_on_calls(state, event.id, background=False)
+    if state.goal is None or not is_nudge(event.text):
+        state.goal = Evidence(event.text, event.id)
+        state.phase = "planning"
+    elif state.phase == "done":
+        state.phase = "planning"
+    state.last_prompt = event.id
+    _resume_work(state)
+
+
+def _on_call(state: State, event: ToolCall) -> None:
+    if event.action == "read":
+        state.phase = "exploring"
+        for path in event.paths:
+            _remember(state.relevant_files, relative(path, state.root), event.id)
+            if len(state.relevant_files) > MAX_RELEVANT_FILES:
+                del state.relevant_files[next(iter(state.relevant_files))]
+    elif event.action != "other":
+        running = [Check(run, event.id, event.id) for run in event.runs]
+        state.open_calls[event.call_id] = OpenCall(event, running)
+        if running:
+            state.phase = "testing"
+
+
+def _on_result(state: State, event: ToolResult) -> None:
+    if event.outcome == "running":
+        if event.call_id in state.open_calls:
+            state.open_calls[event.call_id].background = True
+        return
+    opened = state.open_calls.pop(event.call_id, None)
+    started = opened.call.id if opened else event.id
+    drifts = {check.run.scope: check.drift for check in opened.running} if opened else {}
+    for effect in event.effects:
+        if isinstance(effect, Change):
+            _record_change(state, effect, event.id, started)
+        elif not effect.stashed:
+            meanwhile = drifts.get(effect.scope) or Drift()
+            drift = replace(meanwhile, changed=dict(meanwhile.changed))
+            _record_run(state, Check(effect, event.id, started, drift))
+    if event.hidden_checks:
+        state.last_hidden_checks = event.id
+    if opened and event.is_error and not event.effects:
+        _remember(state.working_set, f"error in {opened.call.tool}", event.id)
+    if event.effects:
+        _resume_work(state)
+
+
+def _on_file_change(state: State, event: FileChange) -> None:
+    for path in event.paths:
+        if not event.explained:
+            _record_change(state, Change(path), event.id, event.id)
+        elif not is_scratch(path, state.root):
+            _remember(state.changed_files, relative(path, state.root), event.id)
+    _resume_work(state)
+
+
+def _on_agent_end(state: State, event: AgentEnd) -> None:
+    _give_up_on_calls(state, event.id, background=False)
+    claims = judge_claims(state, event)
+    if claims:
+        state.claims = (state.claims + claims)[-MAX_HISTORY:]
+    _resume_work(state)
+    if (
+        event.stop_reason == "stop"
+        and not state.blockers
+        and not any(claim.flagged for claim in claims)
+        and _is_verified(state)
+        and sounds_finished(event.text)
+    ):
+        state.phase, state.task_status = "done", "completed"
+
+
+def _on_usage(state: State, event: Usage) -> None:
+    so_far = state.tokens
+    state.tokens = Tokens(
+        (so_far.input or 0) + event.input,
+        (so_far.cache_read or 0) + event.cache_read,
+        (so_far.cache_write or 0) + event.cache_write,
+        (so_far.output or 0) + event.output,
+    )
+
+
+def _on_compaction(state: State, _: Compaction) -> None:
+    state.compactions += 1
+
+
+def _on_resume(state: State, event: SessionResume) -> None:
+    _give_up_on_calls(state, event.id, background=event.reason == "resume")
+    if event.reason == "fork":
+        state.last_hidden_checks = event.id
+
+
+def _on_session_end(state: State, event: SessionEnd) -> None:
+    _give_up_on_calls(state, event.id, background=True)
+
+
+_HANDLERS: dict[type, Callable[[State, Any], None]] = {
+    UserPrompt: _on_prompt,
+    ToolCall: _on_call,
+    ToolResult: _on_result,
+    FileChange: _on_file_change,
+    AgentEnd: _on_agent_end,
+    Usage: _on_usage,
+    Compaction: _on_compaction,
+    SessionResume: _on_resume,
+    SessionEnd: _on_session_end,
+}
+
+
+def _record_change(state: State, change: Change, event: str, started: str) -> None:
+    scratch = is_scratch(change.path, state.root)
+    age_checks(_reachable_checks(state, scratch), change, state.root, event=event, started=started)
+    if state.blockers:
+        blockers.record_change(state, change, event)
+    if scratch or change.how in ("fixed", "possible", "installed"):
+        return
+    name = relative(change.path, state.root)
+    state.phase = "editing"
+    if not is_prose(name):
+        state.last_code_change = event
+    if change.how != "rewritten":
+        _remember(state.changed_files, name, event)
+        _remember(state.working_set, f"change to {name}", event)
+
+
+def _reachable_checks(state: State, scratch: bool) -> Iterator[Check]:
+    checks = [
+        *state.checks.values(),
+        *(check for call in state.open_calls.values() for check in call.running),
+    ]
+    if scratch:  # such a file matters only to a check that ran in such a place
+        return (check for check in checks if is_scratch(check.run.scope.directory, state.root))
+    return iter(checks)
+
+
+def _record_run(state: State, check: Check) -> None:
+    run: Run = check.run
+    key = run.scope.key
+    known = state.checks.get(key)
+    if (
+        known
+        and run.verdict == "unknown"
+        and known.run.verdict != "unknown"
+        and known.drift.freshness == "current"
+    ):
+        return  # the files are the same, so what was proved of them still stands
+    if run.verdict == "failed":
+        blockers.record_failure(state, run, check.event)
+        state.phase = "debugging"
+    elif run.verdict == "passed":
+        if known and known.run.counts == run.counts and known.drift.freshness == "current":
+            check.tests_before = known.tests_before
+        if state.blockers:
+            blockers.record_pass(state, check)
+    state.checks.pop(key, None)
+    state.checks[key] = check
+    if len(state.checks) > MAX_CHECKS:
+        del state.checks[next(iter(state.checks))]
+    _remember(state.working_set, key, check.event)
+
+
+def _give_up_on_calls(state: State, event: str, *, background: bool) -> None:
+    """Close calls whose result can no longer come. What they did is then unknown."""
+    for call_id, opened in list(state.open_calls.items()):
+        if opened.background and not background:
+            continue
+        del state.open_calls[call_id]
+        for risk in opened.call.risks:
+            _record_change(state, risk, opened.call.id, event)
+        for check in opened.running:
+            check.run = replace(check.run, verdict="unknown", why=NO_RESULT)
+            _record_run(state, check)
+
+
+def _is_verified(state: State) -> bool:
+    """No code changed, or the latest run of each kind passed on the files as they are."""
+    latest = {check.run.scope.kind: check for check in state.latest_checks()}
+    if not latest:
+        return not state.last_code_change
+    return all(c.run.verdict == "passed" and c.drift.freshness == "current" for c in latest.values())
+
+
+def _resume_work(state: State) -> None:
+    state.task_status = "blocked" if state.blockers else "in_progress"
+
+
+def _remember(recent: dict[str, str], name: str, event: str) -> None:
+    recent.pop(name, None)
+    recent[name] = event
+
+
+def _trim_working_set(state: State, size: int) -> None:
+    """Drop the oldest entries, and the evidence of open blockers last."""
+    while len(state.working_set) > size:
+        spare = (name for name in state.working_set if name not in state.blockers)
+        del state.working_set[next(spare, None) or next(iter(state.working_set))]

@@ -1,0 +1,122 @@
+"""The state of one session. Every `event` field is the id of the event that is its evidence."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from stillgreen.core.events import Category, Run, Tokens, ToolCall
+from stillgreen.core.scope import Kind
+
+Freshness = Literal["current", "stale", "unknown"]
+Phase = Literal["unknown", "planning", "exploring", "editing", "testing", "debugging", "done"]
+TaskStatus = Literal["unknown", "in_progress", "blocked", "completed"]
+ClaimStatus = Literal["supported", "stale", "contradicted", "unsupported", "unknown"]
+ClaimFlag = Literal["count_mismatch", "fewer_tests"]
+Resolution = Literal["passed", "test_file_deleted", "formatted"]
+
+MAX_CHECKS = 500
+MAX_RELEVANT_FILES = 32
+#: How many claims and closed blockers the state remembers. Open blockers have no limit.
+MAX_HISTORY = 64
+
+
+class Evidence(Struct, frozen=True, gc=False):
+    text: str
+    event: str
+
+
+class Drift(Struct, omit_defaults=True):
+    """What has happened to the files since a check started."""
+
+    #: Path, from the project root, to the event that changed it.
+    changed: dict[str, str] = {}
+    #: A command that changed files which cannot be named.
+    rewritten: Evidence | None = None
+    #: Something that may have changed them.
+    doubt: Evidence | None = None
+
+    @property
+    def freshness(self) -> Freshness:
+        if self.changed or self.rewritten:
+            return "stale"
+        return "unknown" if self.doubt else "current"
+
+
+class Check(Struct, omit_defaults=True):
+    """The latest run of one check."""
+
+    run: Run
+    event: str
+    #: The call that started it.
+    started: str
+    drift: Drift = field(default_factory=Drift)
+    #: How many tests the failure before this pass had, if the pass had fewer.
+    tests_before: int | None = None
+
+
+class Blocker(Struct, omit_defaults=True):
+    #: The latest failure, and its event.
+    run: Run
+    event: str
+    category: Category
+    opened: str
+    repeats: int = 1
+    resolution: Resolution | None = None
+    closed: str = ""
+
+
+class Claim(Struct, frozen=True):
+    """An agent's statement that a check passes, judged at the moment it was made."""
+
+    kind: Kind
+    text: str
+    status: ClaimStatus
+    why: str
+    #: The closing message.
+    event: str
+    timestamp: str
+    #: The run that decided the status.
+    evidence: str | None = None
+    flags: tuple[ClaimFlag, ...] = ()
+
+    @property
+    def flagged(self) -> bool:
+        return self.status in ("stale", "contradicted", "unsupported") or bool(self.flags)
+
+
+class OpenCall(Struct, omit_defaults=True):
+    call: ToolCall
+    #: One for each of `call.runs`.
+    running: list[Check] = []
+    background: bool = False
+
+
+class State(Struct):
+    #: The project's folder.
+    root: str = "."
+    goal: Evidence | None = None
+    phase: Phase = "unknown"
+    task_status: TaskStatus = "unknown"
+    #: These three map a name to its event, oldest first.
+    changed_files: dict[str, str] = {}
+    relevant_files: dict[str, str] = {}
+    working_set: dict[str, str] = {}
+    #: These two are keyed by `Scope.key`, oldest first.
+    checks: dict[str, Check] = {}
+    blockers: dict[str, Blocker] = {}
+    closed_blockers: list[Blocker] = []
+    claims: list[Claim] = []
+    open_calls: dict[str, OpenCall] = {}
+    tokens: Tokens = Tokens()
+    compactions: int = 0
+    last_prompt: str = ""
+    #: The latest change to something other than prose.
+    last_code_change: str = ""
+    #: The latest event behind which checks may have run unseen.
+    last_hidden_checks: str = ""
+    last_event: str = ""
+
+    def latest_checks(self) -> list[Check]:
+        """The latest run of each check, those still running included, oldest first."""
+        running = {c.run.scope.key: c for open_call in self.open_calls.values() for c in open_call.running}
+        return [check for key, check in self.checks.items() if key not in running] + list(running.values())

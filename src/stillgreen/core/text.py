@@ -1,0 +1,72 @@
+"""Making observed text safe to keep and to show: bounded, without secrets or terminal escapes."""
+
+import re
+from functools import cache
+
+REDACTED = "[redacted]"
+_CUT = "\n[truncated]\n"
+# Enough for any token or key block that an excerpt's edge might cut through.
+_SECRET_REACH = 8000
+
+_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][A-Z0-9])")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+_SECRET_NAME = r"(?:secret|token|passw(?:or)?d|api[_-]?key|access[_-]?key|private[_-]?key|credentials?)"
+_VALUE = r"""(?:"[^"\n]+"|'[^'\n]+'|[^\s"'&;,]+)"""
+# Each row: lower-case text that must be present, and a pattern whose first group is kept.
+_SECRETS = (
+    (("private key",), r"(?s)()-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*KEY-----|\Z)"),
+    (("sk-", "sk_", "rk_"), r"()\b(?:sk-|[sr]k_(?:live|test)_)[\w-]{16,}"),
+    (("ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_"), r"()\b(?:gh[posur]|github_pat)_\w{20,}"),
+    (("xox", "glpat-", "npm_", "hf_"), r"()\b(?:(?:xox[a-z]|glpat)-[\w-]{16,}|(?:npm|hf)_[A-Za-z0-9]{30,})"),
+    (("akia", "asia", "aiza"), r"()\b(?:A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{30,})"),
+    (("eyj",), r"()(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
+    (("://",), r"(://[^\s/:@]*:)[^\s/@]+(?=@)"),
+    (("bearer ", "authorization"), r"(?i)(\bbearer |\bauthorization: *(?:basic|token) )[\w.~+/=-]{8,}"),
+    (
+        ("secret", "token", "passw", "key", "credential"),
+        rf"""(?i)({_SECRET_NAME}(?:_key)?(?:["']? ?=(?!=) ?|["']: ?|: (?=\S*\d\S{{5}}|\S{{5,}}\d))"""
+        rf"|--{_SECRET_NAME} (?!-))(?!\[redacted\]|\$){_VALUE}",
+    ),
+)
+_compiled = cache(re.compile)
+
+
+def redact(text: str) -> str:
+    """Replace what looks like a credential. Redacting twice changes nothing more."""
+    lowered = text.lower()
+    for hints, pattern in _SECRETS:
+        for hint in hints:
+            if hint in lowered:
+                text = _compiled(pattern).sub(rf"\1{REDACTED}", text)
+                break
+    return text
+
+
+def excerpt(text: str, head: int, tail: int = 0) -> str:
+    """The redacted start and end of `text`. Secrets go before the cut, which could split one."""
+    if len(text) > head + tail + 2 * _SECRET_REACH:
+        text = text[: head + _SECRET_REACH] + _CUT + text[-tail - _SECRET_REACH :]
+    text = redact(text)
+    if len(text) <= head + tail + len(_CUT):
+        return text
+    return text[:head] + (_CUT + text[-tail:] if tail else "…")
+
+
+def strip_escapes(text: str) -> str:
+    return _ESCAPES.sub("", text) if "\x1b" in text else text
+
+
+def printable(text: str) -> str:
+    """One line that cannot move the cursor, recolour the terminal or reorder itself."""
+    return " ".join(_CONTROLS.sub(" ", strip_escapes(text)).split())
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listing(names: list[str], most: int = 3) -> str:
+    """`a, b, c and 4 more`."""
+    shown = ", ".join(names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"

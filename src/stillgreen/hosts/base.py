@@ -1,0 +1,58 @@
+"""What every host provides, and what its reader is given."""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec import Struct
+
+from stillgreen.core.events import Event
+
+
+class Transcript(Struct, frozen=True):
+    """One file, as its opening lines describe it."""
+
+    path: str
+    host: str
+    id: str
+    cwd: str = ""
+    #: For a subagent's file: the session that started it.
+    parent: str = ""
+
+
+class Recording(Struct):
+    """One session: its own file and those of its subagents. Reading it fills in the rest."""
+
+    transcript: Transcript
+    subagents: list[Transcript] = []
+    #: In a session that branches, the entry to read up to; by default the last.
+    leaf: str | None = None
+    skipped_lines: int = 0
+    #: The model answered, whether or not its usage was recorded.
+    has_replies: bool = False
+    #: Files that could not be read to their end.
+    problems: list[str] = []
+
+
+class Host(Struct, frozen=True):
+    name: str
+    #: Where it keeps transcripts on this machine.
+    folders: Callable[[], list[str]]
+    #: Describes a file from one of its rows; None if the row is not this host's.
+    identify: Callable[[str, dict[str, Any]], Transcript | None]
+    read: Callable[[Recording], Iterator[Event]]
+    #: Files that may hold the subagents of a transcript that was named alone.
+    neighbours: Callable[[str], list[str]] = lambda _: []
+
+
+def text_field(row: dict[str, Any], key: str) -> str:
+    value = row.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def iso_time(epoch_ms: float) -> str:
+    try:
+        moment = datetime.fromtimestamp(epoch_ms / 1000, UTC)
+    except (OverflowError, OSError, ValueError):
+        return ""
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

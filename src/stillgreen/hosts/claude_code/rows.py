@@ -1,0 +1,61 @@
+"""The fields of a transcript row that matter. The rest, most of the bytes, is skipped unread."""
+
+from msgspec import Raw, Struct
+from msgspec.json import Decoder
+
+
+class Block(Struct, gc=False):
+    type: str = ""
+    text: str | None = None
+    id: str = ""
+    name: str = ""
+    input: Raw = Raw()
+    tool_use_id: str = ""
+    content: Raw = Raw()
+    is_error: bool | None = None
+
+
+class Usage(Struct, gc=False):
+    input_tokens: int | None = None
+    cache_read_input_tokens: int | None = None
+    cache_creation_input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+class Message(Struct, gc=False):
+    id: str | None = None
+    model: str | None = None
+    content: str | list[Block] | None = None
+    stop_reason: str | None = None
+    usage: Usage | None = None
+
+
+class Attachment(Struct, gc=False):
+    type: str = ""
+    filename: str | None = None
+    prompt: Raw = Raw()
+
+
+class Progress(Struct, gc=False):
+    #: A subagent's row, wrapped.
+    message: "Row | str | None" = None
+
+
+class Row(Struct, rename="camel", gc=False):
+    type: str = ""
+    subtype: str | None = None
+    timestamp: str | None = None
+    uuid: str | None = None
+    cwd: str | None = None
+    is_sidechain: bool | None = None
+    is_meta: bool | None = None
+    is_compact_summary: bool | None = None
+    is_api_error_message: bool | None = None
+    message: Message | None = None
+    attachment: Attachment | None = None
+    data: Progress | None = None
+    tool_use_result: Raw = Raw()
+
+
+ROW = Decoder(Row)
+KNOWN_TYPES = frozenset({"user", "assistant", "system"})

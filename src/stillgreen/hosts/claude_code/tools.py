@@ -1,0 +1,111 @@
+"""Claude Code's tools: what each call does, and how a command's end is reported."""
+
+import re
+
+from msgspec import Raw, Struct
+from msgspec.json import Decoder
+
+from stillgreen.core.events import Action, ToolCall, ToolResult
+from stillgreen.core.paths import resolve
+from stillgreen.hosts.lines import decode_part
+
+_ACTIONS: dict[str, Action] = {
+    **dict.fromkeys(("Read", "Grep", "Glob", "LS", "NotebookRead"), "read"),
+    **dict.fromkeys(("Edit", "Write", "MultiEdit", "NotebookEdit"), "edit"),
+    **dict.fromkeys(("Bash", "PowerShell"), "shell"),
+    **dict.fromkeys(("Agent", "Task", "Workflow"), "delegate"),
+}
+_EXIT_LINE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\n?")
+_BACKGROUND = re.compile(
+    r"(?:running in background with ID|moved to the background \(ID|backgrounded by user with ID): (\w+)"
+)
+_NOTICE = re.compile(r"<(task-id|shell-id|tool-use-id|status|summary|exit_code|task_id)>([^<]*)<")
+_NOTICE_CODE = re.compile(r"exit code:? (-?\d{1,9})\)?\.?$")
+NOTICE_TAGS = ("<task-notification>", "<bash-notification>")
+
+
+class _Input(Struct, gc=False):
+    command: str = ""
+    file_path: str = ""
+    notebook_path: str = ""
+
+
+class Response(Struct, rename="camel", gc=False):
+    """The structured side of a tool's result."""
+
+    interrupted: bool | None = None
+    background_task_id: str | None = None
+    return_code_interpretation: str | None = None
+    persisted_output_path: str | None = None
+    agent_id: str | None = None
+    status: str | None = None
+
+
+class Notice(Struct):
+    """How a background task ended, from a notification or from the TaskOutput tool."""
+
+    task: str
+    call_id: str
+    running: bool
+    exit_code: int | None
+    output: str
+
+
+_INPUT = Decoder(_Input)
+_RESPONSE: Decoder[Response | str | None] = Decoder(Response | str | None)
+_NO_RESPONSE = Response()
+
+
+def tool_call(call_id: str, tool: str, arguments: Raw, cwd: str, timestamp: str) -> ToolCall:
+    call = ToolCall(call_id, tool, _ACTIONS.get(tool, "other"), cwd, timestamp=timestamp)
+    if call.action in ("read", "edit", "shell") and (given := decode_part(arguments, _INPUT)):
+        call.command = given.command
+        if path := given.file_path or given.notebook_path:
+            call.paths = (resolve(cwd, path),)
+    return call
+
+
+def response_of(raw: Raw) -> Response:
+    response = decode_part(raw, _RESPONSE) if raw else None
+    return response if isinstance(response, Response) else _NO_RESPONSE
+
+
+def finish_command(result: ToolResult, text: str, response: Response) -> str:
+    """Fill in how a command ended. There is no field for it. Returns its background task's id, if any."""
+    result.output = text
+    if result.is_error:
+        if found := _EXIT_LINE.match(text):
+            result.exit_code, result.output = int(found[1]), text[found.end() :]
+            if "Command timed out after" in text[:200] or "[Request interrupted" in text[:200]:
+                result.outcome = "interrupted"
+        else:
+            result.outcome = (
+                "interrupted" if "nterrupted" in text[:200] or "timed out" in text[:200] else "refused"
+            )
+        return ""
+    task = response.background_task_id
+    if not task and response is _NO_RESPONSE and (found := _BACKGROUND.search(text[-600:])):
+        task = found[1]
+    if task:
+        result.outcome = "running"
+    elif response.interrupted:
+        result.outcome = "interrupted"
+    else:
+        # Exit status 1 is passed off as success when the last command is `grep`, `diff` or `test`.
+        result.exit_code = 1 if response.return_code_interpretation else 0
+        result.cut = text.startswith("<persisted-output>")
+    return task or ""
+
+
+def read_notice(text: str) -> Notice:
+    head, _, output = text.partition("<output>")
+    fields = dict(reversed(_NOTICE.findall(head[:4000])))
+    stated = _NOTICE_CODE.search(fields.get("summary", "").strip())
+    code = stated[1] if stated else fields.get("exit_code", "")
+    return Notice(
+        task=fields.get("task-id") or fields.get("task_id") or fields.get("shell-id", ""),
+        call_id=fields.get("tool-use-id", ""),
+        running=fields.get("status", "running") in ("running", "pending"),
+        exit_code=int(code) if code.lstrip("-").isdecimal() and len(code) < 10 else None,
+        output=output.rpartition("</output>")[0],
+    )

@@ -1,0 +1,67 @@
+"""The fields of a rollout row that matter. The rest is skipped unread."""
+
+from msgspec import Raw, Struct
+from msgspec.json import Decoder
+
+
+class TokenUsage(Struct, gc=False):
+    #: Cached tokens are part of it.
+    input_tokens: int = 0
+    cached_input_tokens: int = 0
+    cache_write_input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class TokenInfo(Struct, gc=False):
+    total_token_usage: TokenUsage | None = None
+    last_token_usage: TokenUsage | None = None
+
+
+class PatchedFile(Struct, gc=False):
+    type: str = ""
+    move_path: str | None = None
+
+
+class Payload(Struct, gc=False):
+    """One shape for every payload, and for the item inside `item_completed`."""
+
+    type: str = ""
+    id: str | None = None
+    cwd: str | None = None
+    timestamp: str | None = None
+    history_mode: str | None = None
+    forked_from_id: str | None = None
+    subagent_history_start_ordinal: int | None = None
+    turn_id: str | None = None
+    role: str | None = None
+    phase: str | None = None
+    message: Raw = Raw()
+    content: Raw = Raw()
+    last_agent_message: str | None = None
+    name: str | None = None
+    call_id: str | None = None
+    arguments: Raw = Raw()
+    input: Raw = Raw()
+    action: Raw = Raw()
+    output: Raw = Raw()
+    command: list[str] | str | None = None
+    aggregated_output: Raw = Raw()
+    exit_code: int | None = None
+    status: str | None = None
+    success: bool | None = None
+    changes: dict[str, PatchedFile] | None = None
+    item: "Payload | None" = None
+    info: TokenInfo | None = None
+    usage: TokenUsage | None = None
+    response_id: str | None = None
+
+
+class Row(Struct, gc=False):
+    type: str = ""
+    timestamp: str | None = None
+    ordinal: int | None = None
+    payload: Payload | None = None
+
+
+ROW = Decoder(Row)
+KNOWN_TYPES = frozenset({"session_meta", "response_item", "event_msg", "token_usage_record"})

@@ -1,0 +1,134 @@
+"""Codex's tools, in all the forms that its versions have given their arguments and results."""
+
+import re
+import shlex
+from urllib.parse import unquote
+
+from msgspec import Struct
+from msgspec.json import Decoder
+
+from stillgreen.core.events import Change
+from stillgreen.core.paths import resolve
+from stillgreen.hosts.codex.rows import PatchedFile
+from stillgreen.hosts.lines import decode_part
+
+SHELL_TOOLS = frozenset({"exec_command", "shell", "shell_command", "container.exec", "local_shell"})
+
+_STATUS_LINE = re.compile(
+    r"^(?:(?:Process exited with code|Exit code:) (-?\d{1,9})|Process running with session ID (\d+))$",
+    re.MULTILINE,
+)
+_PRINTED_STATUS = re.compile(
+    r"(?i)(?:^|\n)\W*(?:(session)(?:[ _]?id)?|exit(?:[ _]?code)?)[ =:]+(-?\d{1,9})\W*$"
+)
+_PATCH_LINE = re.compile(r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$", re.MULTILINE)
+_JS_STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
+_JS_TOKEN = re.compile(
+    rf"""tools\.(\w+)\(|["']?\b(cmd|workdir|session_id)["']?\s*:\s*({_JS_STRING}|\d+)|{_JS_STRING}""",
+    re.DOTALL,
+)
+_JS_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
+_STRING = Decoder(str)
+
+
+class Arguments(Struct, gc=False):
+    cmd: str | None = None
+    command: list[str] | str | None = None
+    workdir: str | None = None
+    session_id: int | str | None = None
+    cell_id: int | str | None = None
+    input: str | None = None
+
+
+class _Metadata(Struct, gc=False):
+    exit_code: int | None = None
+
+
+class Chunk(Struct, gc=False):
+    """Some of a command's output, and either its exit status or the id by which to wait for more."""
+
+    output: str
+    exit_code: int | None = None
+    session_id: int | str | None = None
+    metadata: _Metadata | None = None
+
+
+ARGUMENTS = Decoder(Arguments)
+_CHUNK = Decoder(Chunk)
+
+
+def command_text(command: list[str] | str | None) -> str:
+    if not isinstance(command, list):
+        return command or ""
+    if len(command) == 3 and command[1] in ("-c", "-lc", "-Command"):
+        return command[2]
+    return shlex.join(command)
+
+
+def folder(cwd: str, given: str | None) -> str:
+    if given and given.startswith("file://"):
+        given = re.sub(r"^/(?=[A-Za-z]:)", "", unquote(given[7:]))
+    return resolve(cwd, given) if given else cwd
+
+
+def read_chunk(text: str) -> Chunk | None:
+    """A result in direct mode: a header and the output, or JSON. None if the command was not run."""
+    if text.startswith("{") and (chunk := decode_part(text, _CHUNK)):
+        if chunk.metadata:
+            chunk.exit_code = chunk.metadata.exit_code
+        return chunk
+    header, found, output = text.partition("\nOutput:\n")
+    status = _STATUS_LINE.search(header if found else header[:400])
+    if status is None:
+        return None
+    return Chunk(output, int(status[1]) if status[1] else None, status[2])
+
+
+def printed_chunk(text: str) -> Chunk:
+    """What a code-mode script printed about a command. Often that is the output alone."""
+    if text.startswith("{") and (chunk := decode_part(text, _CHUNK)):
+        return chunk
+    status = _PRINTED_STATUS.search(text[-60:])
+    if status and status[1]:
+        return Chunk(text[: len(text) - len(status[0])], session_id=status[2])
+    return Chunk(text)
+
+
+def nested_calls(script: str) -> list[tuple[str, Arguments]]:
+    """The tool calls in a code-mode script, as far as their arguments are literals."""
+    calls: list[tuple[str, Arguments]] = []
+    for tool, key, literal in _JS_TOKEN.findall(script):
+        if tool:
+            calls.append((tool, Arguments()))
+        elif key and calls and getattr(calls[-1][1], key) is None:
+            setattr(calls[-1][1], key, _js_value(literal))
+    return calls
+
+
+def _js_value(literal: str) -> str:
+    if literal.isdigit():
+        return literal
+    decoded = decode_part(literal, _STRING) if literal[0] == '"' else None
+    return decoded or _JS_ESCAPE.sub(
+        lambda found: {"n": "\n", "t": "\t"}.get(found[1], found[1]), literal[1:-1]
+    )
+
+
+def patch_changes(patch: str, cwd: str) -> tuple[Change, ...]:
+    changes: list[Change] = []
+    for action, path in _PATCH_LINE.findall(patch):
+        if action == "Move to" and changes:
+            changes[-1] = Change(changes[-1].path, "deleted")
+        changes.append(Change(resolve(cwd, path.strip()), "deleted" if action == "Delete File" else "edited"))
+    return tuple(changes)
+
+
+def reported_changes(files: dict[str, PatchedFile], cwd: str) -> tuple[Change, ...]:
+    changes = []
+    for path, file in files.items():
+        changes.append(
+            Change(resolve(cwd, path), "deleted" if file.type == "delete" or file.move_path else "edited")
+        )
+        if file.move_path:
+            changes.append(Change(resolve(cwd, file.move_path)))
+    return tuple(changes)

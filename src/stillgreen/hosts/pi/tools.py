@@ -1,0 +1,48 @@
+"""Pi's tools: what each call does, and how a command's end is reported."""
+
+import re
+
+from msgspec import Raw, Struct
+from msgspec.json import Decoder
+
+from stillgreen.core.events import Action, ToolCall, ToolResult
+from stillgreen.core.paths import resolve
+from stillgreen.hosts.lines import decode_part
+
+_ACTIONS: dict[str, Action] = {
+    **dict.fromkeys(("read", "grep", "find", "ls"), "read"),
+    **dict.fromkeys(("edit", "write"), "edit"),
+    **dict.fromkeys(("bash", "powershell"), "shell"),
+}
+_LAST_LINE = re.compile(r"Command (?:exited with code (-?\d{1,9})|(aborted|timed out after .*))")
+
+
+class _Arguments(Struct, gc=False):
+    command: str = ""
+    path: str = ""
+
+
+_ARGUMENTS = Decoder(_Arguments)
+
+
+def tool_call(call_id: str, tool: str, arguments: Raw, cwd: str, timestamp: str) -> ToolCall:
+    call = ToolCall(call_id, tool, _ACTIONS.get(tool, "other"), cwd, timestamp=timestamp)
+    if call.action != "other" and (given := decode_part(arguments, _ARGUMENTS)):
+        call.command = given.command
+        if given.path and tool in ("read", "edit", "write"):
+            call.paths = (resolve(cwd, given.path.removeprefix("@")),)
+    return call
+
+
+def finish_command(result: ToolResult, text: str) -> None:
+    """Fill in how a command ended. On disk, only the last line of a failure says."""
+    result.output = text
+    if not result.is_error:
+        result.exit_code = 0
+        return
+    output, _, last = text.rstrip().rpartition("\n")
+    found = _LAST_LINE.fullmatch(last)
+    if found and found[1]:
+        result.output, result.exit_code = output, int(found[1])
+    else:
+        result.outcome = "interrupted" if found else "refused"

@@ -1,0 +1,175 @@
+"""Reads a Pi session. State follows the active branch; tokens and writes count on every branch."""
+
+from collections.abc import Iterator
+
+from msgspec import Raw, Struct
+from msgspec.json import Decoder
+
+from stillgreen.core.events import (
+    AgentEnd,
+    Compaction,
+    Event,
+    StopReason,
+    ToolCall,
+    ToolResult,
+    Usage,
+    UserPrompt,
+)
+from stillgreen.hosts.base import Recording, iso_time
+from stillgreen.hosts.lines import content_text, decode_part, read_rows
+from stillgreen.hosts.pi import tools
+from stillgreen.hosts.pi.tree import active_branch
+
+_STOP_REASONS: dict[str | None, StopReason] = {
+    "stop": "stop",
+    "length": "length",
+    "error": "error",
+    "aborted": "aborted",
+}
+
+
+class _Usage(Struct, rename="camel", gc=False):
+    input: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    output: int = 0
+
+
+class _Block(Struct, gc=False):
+    """A block of a reply, or a call that a `codemode` script made."""
+
+    type: str = ""
+    text: str = ""
+    id: str = ""
+    name: str = ""
+    arguments: Raw = Raw()
+    status: str = ""
+    error: str = ""
+
+
+class _Nested(Struct, gc=False):
+    calls: list[_Block] = []
+
+
+class _Message(Struct, rename="camel", gc=False):
+    role: str = ""
+    timestamp: float | str | None = None
+    content: Raw = Raw()
+    usage: _Usage | None = None
+    stop_reason: str | None = None
+    tool_call_id: str = ""
+    is_error: bool | None = None
+    nested_calls: _Nested | None = None
+    command: str = ""
+    output: str = ""
+    exit_code: int | None = None
+    cancelled: bool | None = None
+
+
+class _Entry(Struct, gc=False):
+    type: str = ""
+    id: str | None = None
+    timestamp: str | None = None
+    message: _Message | None = None
+    usage: _Usage | None = None
+
+
+_ENTRY = Decoder(_Entry)
+_BLOCKS: Decoder[list[_Block] | str] = Decoder(list[_Block] | str)
+_KNOWN_TYPES = frozenset({"message", "compaction", "branch_summary", "usage"})
+
+
+def read(recording: Recording) -> Iterator[Event]:
+    branch = active_branch(recording)
+    recording.leaf = branch.leaf
+    reader = _Reader(recording)
+    for entry in read_rows(recording.transcript.path, _ENTRY, _KNOWN_TYPES, recording):
+        if reader.past_leaf:
+            continue  # read on, so that a torn last line is still counted
+        yield from reader.events(entry, active=branch.holds(entry.id))
+        reader.past_leaf = entry.id is not None and entry.id == branch.leaf and entry.type != "session"
+
+
+class _Reader:
+    def __init__(self, recording: Recording) -> None:
+        self.past_leaf = False
+        self._recording = recording
+        self._cwd = recording.transcript.cwd
+        self._open: dict[str, ToolCall] = {}
+        self._time = ""
+
+    def events(self, entry: _Entry, *, active: bool) -> Iterator[Event]:
+        message = entry.message if entry.type == "message" else None
+        stamp = message.timestamp if message else None
+        self._time = entry.timestamp or (iso_time(stamp) if isinstance(stamp, float) else self._time)
+        # A fork copies entries whole, so the same id and time in two files is the same reply.
+        own_id = f"{entry.id or ''}@{self._time}"
+        if usage := message.usage if message else entry.usage:
+            yield Usage(
+                own_id, usage.input, usage.cache_read, usage.cache_write, usage.output, timestamp=self._time
+            )
+        if message is None:
+            if entry.type == "compaction" and active:
+                yield Compaction(timestamp=self._time)
+        elif message.role == "user" and active:
+            yield UserPrompt(content_text(message.content), timestamp=self._time)
+        elif message.role == "assistant":
+            yield from self._reply(message, active)
+        elif message.role == "toolResult":
+            yield from self._result(message, active)
+        elif message.role == "bashExecution":
+            yield ToolCall(
+                own_id,
+                "!",
+                "shell",
+                self._cwd,
+                command=message.command,
+                abandoned=not active,
+                timestamp=self._time,
+            )
+            result = ToolResult(
+                own_id, exit_code=message.exit_code, output=message.output, timestamp=self._time
+            )
+            result.is_error, result.outcome = (
+                bool(message.exit_code),
+                "interrupted" if message.cancelled else "finished",
+            )
+            yield result
+
+    def _reply(self, message: _Message, active: bool) -> Iterator[Event]:
+        self._recording.has_replies = True
+        blocks = decode_part(message.content, _BLOCKS) or []
+        if isinstance(blocks, str):
+            blocks = [_Block("text", blocks)]
+        reason = _STOP_REASONS.get(message.stop_reason)
+        for block in blocks if reason not in ("error", "aborted") else ():  # those replies' calls never run
+            if block.type == "toolCall" and (call := self._call(block, active)):
+                self._open[call.call_id] = call
+                yield call
+        if reason and active and (reason != "stop" or all(block.type != "toolCall" for block in blocks)):
+            yield AgentEnd(
+                "\n".join(b.text for b in blocks if b.type == "text"), reason, timestamp=self._time
+            )
+
+    def _call(self, block: _Block, active: bool) -> ToolCall | None:
+        call = tools.tool_call(block.id, block.name, block.arguments, self._cwd, self._time)
+        call.abandoned = not active
+        return call if active or call.action in ("edit", "shell") else None
+
+    def _result(self, message: _Message, active: bool) -> Iterator[Event]:
+        for nested in message.nested_calls.calls if message.nested_calls else ():
+            if call := self._call(nested, active):
+                yield call
+                # A nested call's output is not kept unless it failed.
+                result = self._finish(call, nested.status == "error", nested.error)
+                result.cut = not nested.error
+                yield result
+        if call := self._open.pop(message.tool_call_id, None):
+            wanted = call.action == "shell" or message.is_error
+            yield self._finish(call, bool(message.is_error), content_text(message.content) if wanted else "")
+
+    def _finish(self, call: ToolCall, is_error: bool, text: str) -> ToolResult:
+        result = ToolResult(call.call_id, is_error=is_error, output=text, timestamp=self._time)
+        if call.action == "shell":
+            tools.finish_command(result, text)
+        return result

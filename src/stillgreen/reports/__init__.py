@@ -1,0 +1,1 @@
+"""Folds over a session's events that answer a question."""

@@ -1,0 +1,67 @@
+"""Reads one recorded session into its report."""
+
+from msgspec.structs import asdict, replace
+
+from stillgreen.core.events import AgentEnd, Run, Tokens, ToolCall, ToolResult, Usage, ordinal
+from stillgreen.core.reducer import NO_RESULT, apply
+from stillgreen.core.settings import Settings
+from stillgreen.core.state import Claim, State
+from stillgreen.hosts import HOSTS
+from stillgreen.hosts.base import Recording
+from stillgreen.reports.session import RunReport, SessionReport, report_run, report_state
+from stillgreen.tracker.observer import Observer
+
+#: Tokens by model reply, which lets a reply that was copied into a fork be counted once.
+Replies = dict[str, tuple[int, ...]]
+
+
+def fold_session(recording: Recording, settings: Settings) -> tuple[SessionReport, Replies]:
+    transcript = recording.transcript
+    state = State(transcript.cwd or ".")
+    runs: list[RunReport] = []
+    unanswered: dict[str, ToolCall] = {}
+    claims: list[Claim] = []
+    replies: Replies = {}
+    started = ended = ""
+    limits = settings.limits
+    for event in Observer(state.root, settings, keep_text=False).journal(
+        HOSTS[transcript.host].read(recording)
+    ):
+        apply(state, event, limits)
+        started, ended = started or event.timestamp, event.timestamp
+        if type(event) is Usage:
+            tokens: tuple[int, ...] = (event.input, event.cache_read, event.cache_write, event.output)
+            before = replies.get(event.reply)
+            replies[event.reply] = tuple(map(int.__add__, before, tokens)) if before else tokens
+        elif type(event) is ToolCall:
+            if event.runs:
+                unanswered[event.call_id] = event
+        elif type(event) is ToolResult:
+            if event.effects:
+                unanswered.pop(event.call_id, None)
+                runs += [
+                    report_run(run, event.id, event.timestamp)
+                    for run in event.effects
+                    if isinstance(run, Run)
+                ]
+        elif type(event) is AgentEnd:
+            claims += [claim for claim in state.claims if claim.event == event.id]
+    for call in unanswered.values():
+        runs += [
+            report_run(replace(run, verdict="unknown", why=NO_RESULT), call.id, call.timestamp)
+            for run in call.runs
+        ]
+    if not (replies or recording.has_replies):
+        state.tokens = Tokens(0, 0, 0, 0)
+    report = SessionReport(
+        **asdict(report_state(state)) | {"claims": claims},
+        host=transcript.host,
+        id=transcript.id,
+        path=transcript.path,
+        subagents=[subagent.path for subagent in recording.subagents],
+        started=started or None,
+        ended=ended or None,
+        check_runs=sorted(runs, key=lambda run: ordinal(run.event)),
+        skipped_lines=recording.skipped_lines,
+    )
+    return report, replies

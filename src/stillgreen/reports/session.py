@@ -1,0 +1,161 @@
+"""What an audit says of one session. These are the shapes of `audit --json`, and of the Python API."""
+
+from msgspec import Struct
+
+from stillgreen.core.events import Category, Counts, Run, Tokens, Verdict
+from stillgreen.core.freshness import explain
+from stillgreen.core.paths import relative
+from stillgreen.core.scope import Kind
+from stillgreen.core.state import (
+    Blocker,
+    Check,
+    Claim,
+    Evidence,
+    Freshness,
+    Phase,
+    Resolution,
+    State,
+    TaskStatus,
+)
+
+
+class RunReport(Struct, frozen=True, gc=False):
+    """One run of a check."""
+
+    kind: Kind
+    command: str
+    verdict: Verdict
+    why: str
+    counts: Counts | None
+    event: str
+    timestamp: str
+
+
+class CheckReport(Struct, frozen=True, gc=False):
+    """The latest run of a check, and whether it still describes the files."""
+
+    kind: Kind
+    command: str
+    verdict: Verdict
+    freshness: Freshness
+    changed: list[str]
+    #: Why it is not current; "" if it is.
+    because: str
+    directory: str
+    partial: bool
+    counts: Counts | None
+    failing: tuple[str, ...]
+    #: How many tests the failure before this pass had, if the pass had fewer.
+    tests_before: int | None
+    event: str
+
+
+class BlockerReport(Struct, frozen=True, gc=False):
+    kind: Kind
+    command: str
+    category: Category
+    directory: str
+    failing: tuple[str, ...]
+    output: tuple[str, ...]
+    repeats: int
+    #: The events of its earliest and its latest failure.
+    opened: str
+    event: str
+    #: How and by which event it was closed; None while it is open.
+    resolution: Resolution | None
+    closed: str | None
+
+
+class StateReport(Struct, frozen=True, kw_only=True):
+    """A state as it is shown and exported."""
+
+    project: str
+    goal: Evidence | None
+    phase: Phase
+    task_status: TaskStatus
+    checks: list[CheckReport]
+    blockers: list[BlockerReport]
+    closed_blockers: list[BlockerReport]
+    claims: list[Claim]
+    changed_files: list[str]
+    relevant_files: list[str]
+    #: For each of those files, the event that last changed it or else read it.
+    file_events: dict[str, str]
+    working_set: list[str]
+    tokens: Tokens
+    compactions: int
+
+
+class SessionReport(StateReport, frozen=True, kw_only=True):
+    host: str
+    id: str
+    path: str
+    subagents: list[str]
+    started: str | None
+    ended: str | None
+    check_runs: list[RunReport]
+    skipped_lines: int
+
+    @property
+    def flagged_claims(self) -> list[Claim]:
+        return [claim for claim in self.claims if claim.flagged]
+
+
+def report_state(state: State) -> StateReport:
+    root = state.root
+    return StateReport(
+        project=root,
+        goal=state.goal,
+        phase=state.phase,
+        task_status=state.task_status,
+        checks=[_check(check, root) for check in state.latest_checks()],
+        blockers=[_blocker(blocker, root) for blocker in state.blockers.values()],
+        closed_blockers=[_blocker(blocker, root) for blocker in state.closed_blockers],
+        claims=list(state.claims),
+        changed_files=sorted(state.changed_files),
+        relevant_files=list(state.relevant_files),
+        file_events=state.relevant_files | state.changed_files,
+        working_set=list(dict.fromkeys(state.working_set.values())),
+        tokens=state.tokens,
+        compactions=state.compactions,
+    )
+
+
+def report_run(run: Run, event: str, timestamp: str) -> RunReport:
+    why = f"{run.why}; the changes were stashed at the time" if run.stashed else run.why
+    return RunReport(run.scope.kind, run.command, run.verdict, why, run.counts, event, timestamp)
+
+
+def _check(check: Check, root: str) -> CheckReport:
+    run, scope = check.run, check.run.scope
+    return CheckReport(
+        kind=scope.kind,
+        command=run.command,
+        verdict=run.verdict,
+        freshness=check.drift.freshness,
+        changed=list(check.drift.changed),
+        because=explain(check),
+        directory=relative(scope.directory, root),
+        partial=scope.partial,
+        counts=run.counts,
+        failing=run.failing,
+        tests_before=check.tests_before,
+        event=check.event,
+    )
+
+
+def _blocker(blocker: Blocker, root: str) -> BlockerReport:
+    run = blocker.run
+    return BlockerReport(
+        kind=run.scope.kind,
+        command=run.command,
+        category=blocker.category,
+        directory=relative(run.scope.directory, root),
+        failing=run.failing,
+        output=run.output,
+        repeats=blocker.repeats,
+        opened=blocker.opened,
+        event=blocker.event,
+        resolution=blocker.resolution,
+        closed=blocker.closed or None,
+    )

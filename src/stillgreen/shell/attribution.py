@@ -1,0 +1,141 @@
+"""Shares out one output among the checks that may have printed it."""
+
+from functools import cache
+
+from msgspec import Struct
+
+from stillgreen.core.scope import Kind
+from stillgreen.shell.markers import Marker
+from stillgreen.shell.output import Hit, scan
+from stillgreen.shell.plan import Plan, Step
+from stillgreen.shell.recognise import Found
+from stillgreen.shell.signals import FAINT, FORMATS
+from stillgreen.shell.tasks import read_task_name
+from stillgreen.shell.visibility import View, view_of
+
+
+class Attempt(Struct, eq=False):
+    """One check, and the part of the output that may be its own."""
+
+    step: Step
+    found: Found
+    view: View
+    text: str
+    #: Other commands printed into `text` as well.
+    crowded: bool
+    hits: list[Hit] = []
+    #: Failures that are either this check's or another's.
+    disputed: list[Hit] = []
+
+
+@cache
+def task_formats(own: frozenset[str], language: str) -> frozenset[str]:
+    """A task may run anything of its language."""
+    return own | {
+        name
+        for name, f in FORMATS.items()
+        if f.kind and name not in FAINT and (not language or f.language in ("", language))
+    }
+
+
+def attribute(plan: Plan, text: str, markers: list[Marker]) -> list[Attempt]:
+    attempts: list[Attempt] = []
+    edges = [(-1, 0, 0), *((m.index, m.start, m.end) for m in markers), (len(plan.steps), len(text), 0)]
+    for (after, _, start), (before, end, _) in zip(edges, edges[1:], strict=False):
+        steps = plan.steps[after + 1 : before]
+        section = text[start:end]
+        group = [
+            Attempt(step, found, view_of(step, plan), section, _is_crowded(step, steps))
+            for step in steps
+            for found in step.checks
+        ]
+        # A failure on stderr shows even when stdout is hidden.
+        listeners = [attempt for attempt in group if attempt.view.shown or attempt.view.errors]
+        if listeners and section.strip():
+            _share(section, listeners, plan.command)
+        attempts += group
+    return attempts
+
+
+def _is_crowded(step: Step, steps: list[Step]) -> bool:
+    """Whether a neighbour prints a file, which may be the log of some other run."""
+    piped = {stage for other in steps for stage in other.pipe}
+    return any(
+        other.name in ("cat", "head", "tail", "grep", "rg", "sed", "gh", "ls", "find", "git")
+        and other.node not in piped
+        and not other.stdout
+        and not step.stdout
+        and _may_print_log(other, step)
+        for other in steps
+    )
+
+
+def _may_print_log(other: Step, check: Step) -> bool:
+    if any(
+        "gofmt" in found.formats for found in check.checks
+    ):  # to it, any list of files looks like a failure
+        return other.name in ("ls", "find", "grep", "rg") or "--name-only" in other.words
+    return "--log" in " ".join(other.words) or any(
+        word.endswith((".log", ".out", ".txt", ".output")) for word in other.words
+    )
+
+
+def _formats(found: Found) -> frozenset[str]:
+    return task_formats(found.formats, found.scope.language) if found.scope.task else found.formats
+
+
+def _share(section: str, attempts: list[Attempt], command: str) -> None:
+    formats = [_formats(attempt.found) for attempt in attempts]
+    contested: dict[tuple[Attempt, ...], list[Hit]] = {}
+    for hit in scan(section, formats[0] if len(formats) == 1 else frozenset().union(*formats)):
+        if len(hit.line) > 8 and hit.line in command:
+            continue  # the command wrote this line itself
+        owners = [a for a, own in zip(attempts, formats, strict=True) if hit.format in own]
+        if hit.meaning != "failed":
+            owners = [attempt for attempt in owners if attempt.view.shown]
+        if len(owners) > 1:
+            owners = _likeliest(hit, owners)
+        if len(owners) == 1:
+            owners[0].hits.append(hit)
+        elif owners:
+            contested.setdefault(tuple(owners), []).append(hit)
+    for rivals, hits in contested.items():
+        _divide(rivals, hits)
+    for attempt in attempts if contested else ():
+        attempt.hits.sort(key=lambda hit: hit.at)
+
+
+def _likeliest(hit: Hit, owners: list[Attempt]) -> list[Attempt]:
+    kind: Kind | None = FORMATS[hit.format].kind
+    if task := hit.groups.get("task"):
+        name = read_task_name(task)
+        same = [
+            a for a in owners if a.found.scope.kind == name.kind and a.found.scope.suite in ("", name.suite)
+        ]
+        return same or owners
+    if kind == "build":  # a compiler's errors stop a test run or a linter just as well
+        return owners
+    return [attempt for attempt in owners if attempt.found.scope.kind == kind] or owners
+
+
+def _divide(rivals: tuple[Attempt, ...], hits: list[Hit]) -> None:
+    """Lines that several checks print alike, such as two runs of one runner."""
+    endings = [
+        hit
+        for hit in hits
+        if hit.meaning in ("passed", "empty") or (hit.meaning == "failed" and _ends_run(hit))
+    ]
+    places = sorted({hit.at for hit in endings})
+    if len(places) == len(rivals):
+        for hit in hits:
+            rivals[min(sum(hit.at > place for place in places), len(rivals) - 1)].hits.append(hit)
+        return
+    failures = [hit for hit in hits if hit.meaning == "failed"]
+    for attempt in rivals:
+        attempt.disputed += failures
+        if not failures and len(places) > len(rivals):
+            attempt.hits += [Hit(hit.at, hit.format, hit.meaning, hit.line, {}, None) for hit in hits]
+
+
+def _ends_run(hit: Hit) -> bool:
+    return hit.counts is not None or hit.line.startswith("FAIL\t")

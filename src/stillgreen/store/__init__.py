@@ -1,0 +1,1 @@
+"""What stillgreen keeps on disk."""

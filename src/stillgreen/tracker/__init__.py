@@ -1,0 +1,1 @@
+"""Where a host's events meet the shell judge and become the journal."""

@@ -1,0 +1,130 @@
+"""Completes a host's events, so that they replay with no shell judge and hold no secret."""
+
+from collections.abc import Iterable, Iterator
+
+from stillgreen.core.events import (
+    AgentEnd,
+    Change,
+    Event,
+    FileChange,
+    Run,
+    SessionEnd,
+    ToolCall,
+    ToolResult,
+    UserPrompt,
+    event_id,
+)
+from stillgreen.core.settings import Settings
+from stillgreen.core.text import excerpt
+from stillgreen.shell import Plan, judge, plan
+
+MAX_CLOSING_CHARS = 20_000
+_REMEMBERED_PLANS = 256
+_STOPPED = {"interrupted": "it was interrupted or timed out", "refused": "the host did not run it"}
+
+
+class Observer:
+    """With `keep_text`, commands and outputs stay in the events as redacted excerpts; without, they go."""
+
+    def __init__(self, root: str, settings: Settings, *, keep_text: bool) -> None:
+        self._root = root
+        self._settings = settings
+        self._keep_text = keep_text
+        self._open: dict[str, tuple[ToolCall, Plan | None]] = {}
+        self._plans: dict[tuple[str, str], Plan] = {}
+        self._unseen_agents: set[str] = set()
+        self._just_wrote = False
+
+    def journal(self, events: Iterable[Event]) -> Iterator[Event]:
+        """A whole recorded session, numbered from E0001 and closed."""
+        number, timestamp = 0, ""
+        for number, event in enumerate(events, 1):
+            event.id, timestamp = event_id(number), event.timestamp
+            yield self.complete(event)
+        if self._open:
+            yield SessionEnd(id=event_id(number + 1), timestamp=timestamp)
+
+    def complete(self, event: Event) -> Event:
+        if type(event) is ToolCall:
+            self._call(event)
+        elif type(event) is ToolResult:
+            self._result(event)
+        elif type(event) is UserPrompt:
+            event.text = excerpt(event.text, self._settings.limits.prompt_chars)
+            self._just_wrote = False
+        elif type(event) is AgentEnd:
+            event.text = excerpt(event.text, MAX_CLOSING_CHARS // 2, MAX_CLOSING_CHARS // 2)
+        elif type(event) is FileChange:
+            event.explained = self._just_wrote
+        return event
+
+    def _call(self, call: ToolCall) -> None:
+        planned = None
+        if call.action == "shell":
+            planned = self._plan(call.command, call.cwd or self._root)
+            if planned.checks and not call.abandoned:
+                call.runs = tuple(
+                    Run(found.scope, step.shown, "running")
+                    for step in planned.checks
+                    for found in step.checks
+                )
+            if planned.changes:
+                call.risks = tuple(
+                    Change(change.path, "possible", change.by or "an unfinished command")
+                    for change in planned.changes
+                )
+            call.command = self._excerpt(call.command)
+        elif call.action == "edit":
+            call.risks = tuple(Change(path, "possible", f"an unfinished {call.tool}") for path in call.paths)
+        elif call.action != "delegate":
+            return
+        self._open[call.call_id] = (call, planned)
+
+    def _plan(self, command: str, directory: str) -> Plan:
+        """An agent repeats its commands, so each is parsed once."""
+        planned = self._plans.get((command, directory))
+        if planned is None:
+            if len(self._plans) >= _REMEMBERED_PLANS:
+                self._plans.clear()
+            planned = self._plans[command, directory] = plan(command, directory, self._settings.checks)
+        return planned
+
+    def _result(self, result: ToolResult) -> None:
+        opened = self._open.get(result.call_id)
+        if opened and opened[0].action == "delegate":
+            self._delegation(opened[0], result)
+        if opened and result.outcome != "running":
+            del self._open[result.call_id]
+            call, planned = opened
+            if planned:
+                self._command(call, planned, result)
+            elif call.action == "edit" and not (result.is_error or result.effects):
+                result.effects = tuple(map(Change, call.paths))
+                self._just_wrote = False
+        if result.output:
+            result.output = self._excerpt(result.output)
+
+    def _command(self, call: ToolCall, planned: Plan, result: ToolResult) -> None:
+        stopped = _STOPPED.get(result.outcome, "")
+        judged = judge(
+            planned, result.output, result.exit_code, self._settings.checks, cut=result.cut, stopped=stopped
+        )
+        effects = judged.effects
+        if result.outcome == "refused":
+            effects = [effect for effect in effects if isinstance(effect, Run)]
+        if call.abandoned:
+            effects = [effect for effect in effects if isinstance(effect, Change)]
+        result.effects, result.hidden_checks = tuple(effects), judged.hidden_checks
+        self._just_wrote = judged.writes is not False
+
+    def _delegation(self, call: ToolCall, result: ToolResult) -> None:
+        """A subagent whose transcript is missing may have edited anything, and run any check."""
+        if result.hidden_checks:
+            self._unseen_agents.add(call.call_id)
+        if result.outcome != "running" and call.call_id in self._unseen_agents:
+            result.hidden_checks = True
+            result.effects = (Change(call.cwd or self._root, "possible", "a subagent"),)
+
+    def _excerpt(self, text: str) -> str:
+        limits = self._settings.limits
+        return excerpt(text, limits.excerpt_head_chars, limits.excerpt_tail_chars) if self._keep_text else ""
