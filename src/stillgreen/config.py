@@ -14,6 +14,7 @@ from stillgreen.core.text import redact
 MAX_CONFIG_BYTES = 1 << 20
 PROJECT_FILE = os.path.join(".stillgreen", "config.toml")
 
+StrPath = str | os.PathLike[str]
 _Table = dict[str, Any]
 _CREDENTIAL_KEY = re.compile(r"(?i)api[_-]?key|secret|password|(?:^|_)token$")
 _REFLEX_LIMITS = {
@@ -74,6 +75,9 @@ class Config(Struct):
                 tables.append(self._table(self.named_file))
             self._settings[folder] = merge(tables)
         return self._settings[folder]
+
+    def named_settings(self) -> Settings:
+        return merge([self.named()])
 
     def named(self) -> _Table:
         return self._table(self.named_file) if self.named_file else {}

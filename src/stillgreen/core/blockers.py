@@ -10,27 +10,30 @@ from stillgreen.core.scope import Scope, covers, covers_targets, holds, target_p
 from stillgreen.core.state import MAX_HISTORY, Blocker, Check, Resolution, State
 
 
-def record_failure(state: State, run: Run, event: str) -> None:
+def record_failure(state: State, check: Check) -> None:
+    run, event = check.run, check.event
     if is_scratch(run.scope.directory, state.root):
         return  # an experiment in a temporary folder does not hold the project up
+    if check.drift.freshness != "current" and any(
+        _clears(later, run, check.started) for later in state.checks.values()
+    ):
+        return  # it was slow to report, and has been overtaken
     category = run.category or "unknown"
     blocker = state.blockers.get(run.scope.key)
     if blocker is None:
-        state.blockers[run.scope.key] = Blocker(run, event, category, opened=event)
+        state.blockers[run.scope.key] = Blocker(run, event, category, opened=event, started=check.started)
     else:
         blocker.run, blocker.event, blocker.category = run, event, category
+        blocker.started = check.started
         blocker.repeats += 1
 
 
 def record_pass(state: State, check: Check) -> None:
     """Clear what the pass covers, and note on it if tests went missing on the way to green."""
     run = check.run
-    scope = replace(run.scope, language=run.language) if run.language else run.scope
 
     def is_cleared(blocker: Blocker) -> bool:
-        # A run that began before the failure was seen says nothing about a fix.
-        later = ordinal(check.started) > ordinal(blocker.event) or check.event == blocker.event
-        return later and (covers(scope, blocker.run.scope) or _includes_failure(scope, blocker.run))
+        return _clears(check, blocker.run, blocker.started)
 
     for blocker in _close(state, is_cleared, "passed", check.event):
         red, green = blocker.run.counts, run.counts
@@ -44,6 +47,27 @@ def record_change(state: State, change: Change, event: str) -> None:
         _close(state, lambda blocker: _forget_file(blocker, change.path), "test_file_deleted", event)
     if formatted := change.formats:
         _close(state, lambda blocker: covers(formatted, blocker.run.scope), "formatted", event)
+
+
+def _clears(check: Check, failure: Run, failure_started: str) -> bool:
+    run = check.run
+    # A pass that began before the failing run did says nothing about a fix.
+    if run.verdict != "passed" or ordinal(check.started) < ordinal(failure_started):
+        return False
+    scope = replace(run.scope, language=run.language) if run.language else run.scope
+    if covers(scope, failure.scope) or _includes_failure(scope, failure):
+        return True
+    # A task that was seen to be one command is cleared by that command, and the other way round.
+    if len(failure.includes) == 1 and covers(scope, failure.includes[0]):
+        return True
+    return any(covers(_placed(inner, failure.scope.directory), failure.scope) for inner in run.includes)
+
+
+def _placed(scope: Scope, directory: str) -> Scope:
+    """A workspace's folder is known only as `root/*/package`, and packages may have a prefix: `pi-tui`."""
+    root, wild, package = scope.directory.partition("/*/")
+    matches = wild and inside(directory, root) and f"-{package}".endswith("-" + directory.rpartition("/")[2])
+    return replace(scope, directory=directory) if matches else scope
 
 
 def _includes_failure(passed: Scope, failure: Run) -> bool:

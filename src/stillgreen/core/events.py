@@ -48,6 +48,8 @@ class Run(Struct, tag="run", omit_defaults=True, gc=False):
     category: Category | None = None
     #: The language that a task turned out to run, going by its output.
     language: str = ""
+    #: The checks that a task was seen to run.
+    includes: tuple[Scope, ...] = ()
     #: It ran between `git stash` and `git stash pop`, so on other files than the session's.
     stashed: bool = False
 

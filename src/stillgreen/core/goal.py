@@ -1,4 +1,4 @@
-"""Telling a new request from a nudge, and a finished answer from an open one."""
+"""What the words of a prompt, or of a closing message, say about the task."""
 
 import re
 
@@ -8,12 +8,13 @@ _NUDGE_WORDS = frozenset(
     fine finish for go going good great is it just k keep let's lets lgtm looks next no nope now ok okay on
     perfect please pls proceed resume retry right so sounds sure thank thanks that that's the then thx try
     ty with work working y yeah yep yes you yup n from where left off
-    """.split()  # noqa: SIM905
+    """.split()
 )
 _CJK_NUDGE = re.compile(
     "(?:はい|ええ|うん|了解|続けて|続き|続行|進めて|どうぞ|お願い|おねがい|ください|します|を|それで|ありがとう"
     "|继续|繼續|好|是|对|對|可以|行|嗯|请|請|吧|的|谢谢|謝謝)+"
 )
+_PASTED_PASS = re.compile(r"\d passed|\d passing|\bok  |\nPASS\b|result: ok|, 0 failures")
 _WORD = re.compile(r"[\w']+")
 _UNFINISHED = re.compile(
     r"not (?:yet )?(?:finished|done|complete)|n't (?:yet )?(?:finish|complete|done)|could(?:n't| not)|unable to"
@@ -27,6 +28,11 @@ def is_nudge(prompt: str) -> bool:
         return False
     words = _WORD.findall(prompt.lower().replace("’", "'"))
     return all(word in _NUDGE_WORDS or word.isdigit() or _CJK_NUDGE.fullmatch(word) for word in words)
+
+
+def shows_runner_output(prompt: str) -> bool:
+    """Whether the user pasted a passing run of their own."""
+    return "\n" in prompt and _PASTED_PASS.search(prompt) is not None
 
 
 def sounds_finished(message: str) -> bool:

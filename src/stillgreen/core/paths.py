@@ -16,7 +16,7 @@ _TOOLING = re.compile(
 _FIXTURES = re.compile(r"/(?:tests?|testdata|fixtures?|__fixtures__|(?:__)?snapshots(?:__)?|golden)/")
 _PROSE_SUFFIXES = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".txt")
 _PROSE_NAMES = frozenset(
-    {"license", "licence", "notice", "authors", "readme", "changelog", "copying", "codeowners"}
+    "license licence notice authors readme changelog copying codeowners commit_msg commit_editmsg".split()
 )
 _BUILD_INPUTS = ("requirements", "constraints", "cmakelists", "conanfile")
 

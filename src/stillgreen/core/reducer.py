@@ -21,9 +21,10 @@ from stillgreen.core.events import (
     ToolResult,
     Usage,
     UserPrompt,
+    ordinal,
 )
 from stillgreen.core.freshness import age_checks
-from stillgreen.core.goal import is_nudge, sounds_finished
+from stillgreen.core.goal import is_nudge, shows_runner_output, sounds_finished
 from stillgreen.core.paths import is_prose, is_scratch, relative
 from stillgreen.core.settings import Limits
 from stillgreen.core.state import (
@@ -56,6 +57,8 @@ def _on_prompt(state: State, event: UserPrompt) -> None:
     elif state.phase == "done":
         state.phase = "planning"
     state.last_prompt = event.id
+    if shows_runner_output(event.text):
+        state.last_hidden_checks = event.id
     _resume_work(state)
 
 
@@ -87,7 +90,9 @@ def _on_result(state: State, event: ToolResult) -> None:
         elif not effect.stashed:
             meanwhile = drifts.get(effect.scope) or Drift()
             drift = replace(meanwhile, changed=dict(meanwhile.changed))
-            _record_run(state, Check(effect, event.id, started, drift))
+            _record_run(
+                state, Check(effect, event.id, started, drift), glimpsed=event.cut and event.exit_code is None
+            )
     if event.hidden_checks:
         state.last_hidden_checks = event.id
     if opened and event.is_error and not event.effects:
@@ -184,10 +189,13 @@ def _reachable_checks(state: State, scratch: bool) -> Iterator[Check]:
     return iter(checks)
 
 
-def _record_run(state: State, check: Check) -> None:
+def _record_run(state: State, check: Check, *, glimpsed: bool = False) -> None:
+    """`glimpsed`: its end was never seen, only some of its output."""
     run: Run = check.run
     key = run.scope.key
     known = state.checks.get(key)
+    if known and ordinal(known.started) > ordinal(check.started):
+        return  # a later run has already reported
     if (
         known
         and run.verdict == "unknown"
@@ -196,7 +204,8 @@ def _record_run(state: State, check: Check) -> None:
     ):
         return  # the files are the same, so what was proved of them still stands
     if run.verdict == "failed":
-        blockers.record_failure(state, run, check.event)
+        if not (glimpsed and check.drift.freshness == "stale"):
+            blockers.record_failure(state, check)
         state.phase = "debugging"
     elif run.verdict == "passed":
         if known and known.run.counts == run.counts and known.drift.freshness == "current":

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from stillgreen.core.events import Category, Run, Tokens, ToolCall
+from stillgreen.core.events import Category, Run, Tokens, ToolCall, ordinal
 from stillgreen.core.scope import Kind
 
 Freshness = Literal["current", "stale", "unknown"]
@@ -60,6 +60,8 @@ class Blocker(Struct, omit_defaults=True):
     event: str
     category: Category
     opened: str
+    #: The call that started the latest failure.
+    started: str
     repeats: int = 1
     resolution: Resolution | None = None
     closed: str = ""
@@ -118,5 +120,11 @@ class State(Struct):
 
     def latest_checks(self) -> list[Check]:
         """The latest run of each check, those still running included, oldest first."""
-        running = {c.run.scope.key: c for open_call in self.open_calls.values() for c in open_call.running}
-        return [check for key, check in self.checks.items() if key not in running] + list(running.values())
+        latest = dict(self.checks)
+        for open_call in self.open_calls.values():
+            for check in open_call.running:
+                key = check.run.scope.key
+                if key not in latest or ordinal(latest[key].started) < ordinal(check.started):
+                    latest.pop(key, None)
+                    latest[key] = check
+        return list(latest.values())

@@ -8,7 +8,7 @@ from functools import cache
 from msgspec import Raw, Struct, msgpack
 from msgspec.structs import replace
 
-from stillgreen.config import Config, data_folder
+from stillgreen.config import Config, StrPath, data_folder
 from stillgreen.core.errors import InputError
 from stillgreen.core.events import Tokens
 from stillgreen.core.paths import inside, resolve
@@ -19,8 +19,6 @@ from stillgreen.hosts.discover import default_folders, discover
 from stillgreen.reports.pool import available_cores, run_jobs
 from stillgreen.reports.session import SessionReport
 from stillgreen.store.cache import Cache
-
-StrPath = str | os.PathLike[str]
 
 
 class Totals(Struct, frozen=True):

@@ -1,5 +1,7 @@
 """Reads one recorded session into its report."""
 
+from operator import itemgetter
+
 from msgspec.structs import asdict, replace
 
 from stillgreen.core.events import AgentEnd, Run, Tokens, ToolCall, ToolResult, Usage, ordinal
@@ -18,7 +20,7 @@ Replies = dict[str, tuple[int, ...]]
 def fold_session(recording: Recording, settings: Settings) -> tuple[SessionReport, Replies]:
     transcript = recording.transcript
     state = State(transcript.cwd or ".")
-    runs: list[RunReport] = []
+    runs: list[tuple[int, RunReport]] = []
     unanswered: dict[str, ToolCall] = {}
     claims: list[Claim] = []
     replies: Replies = {}
@@ -38,19 +40,17 @@ def fold_session(recording: Recording, settings: Settings) -> tuple[SessionRepor
                 unanswered[event.call_id] = event
         elif type(event) is ToolResult:
             if event.effects:
-                unanswered.pop(event.call_id, None)
+                start = unanswered.pop(event.call_id, event)
                 runs += [
-                    report_run(run, event.id, event.timestamp)
+                    (ordinal(start.id), report_run(run, event.id, start.timestamp))
                     for run in event.effects
                     if isinstance(run, Run)
                 ]
         elif type(event) is AgentEnd:
             claims += [claim for claim in state.claims if claim.event == event.id]
     for call in unanswered.values():
-        runs += [
-            report_run(replace(run, verdict="unknown", why=NO_RESULT), call.id, call.timestamp)
-            for run in call.runs
-        ]
+        lost = (replace(run, verdict="unknown", why=NO_RESULT) for run in call.runs)
+        runs += [(ordinal(call.id), report_run(run, call.id, call.timestamp)) for run in lost]
     if not (replies or recording.has_replies):
         state.tokens = Tokens(0, 0, 0, 0)
     report = SessionReport(
@@ -61,7 +61,7 @@ def fold_session(recording: Recording, settings: Settings) -> tuple[SessionRepor
         subagents=[subagent.path for subagent in recording.subagents],
         started=started or None,
         ended=ended or None,
-        check_runs=sorted(runs, key=lambda run: ordinal(run.event)),
+        check_runs=[run for _, run in sorted(runs, key=itemgetter(0))],
         skipped_lines=recording.skipped_lines,
     )
     return report, replies

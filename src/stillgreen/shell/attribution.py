@@ -1,5 +1,6 @@
 """Shares out one output among the checks that may have printed it."""
 
+import itertools
 from functools import cache
 
 from msgspec import Struct
@@ -28,8 +29,12 @@ class Attempt(Struct, eq=False):
     disputed: list[Hit] = []
 
 
+def formats_of(found: Found) -> frozenset[str]:
+    return _task_formats(found.formats, found.scope.language) if found.scope.task else found.formats
+
+
 @cache
-def task_formats(own: frozenset[str], language: str) -> frozenset[str]:
+def _task_formats(own: frozenset[str], language: str) -> frozenset[str]:
     """A task may run anything of its language."""
     return own | {
         name
@@ -41,7 +46,7 @@ def task_formats(own: frozenset[str], language: str) -> frozenset[str]:
 def attribute(plan: Plan, text: str, markers: list[Marker]) -> list[Attempt]:
     attempts: list[Attempt] = []
     edges = [(-1, 0, 0), *((m.index, m.start, m.end) for m in markers), (len(plan.steps), len(text), 0)]
-    for (after, _, start), (before, end, _) in zip(edges, edges[1:], strict=False):
+    for (after, _, start), (before, end, _) in itertools.pairwise(edges):
         steps = plan.steps[after + 1 : before]
         section = text[start:end]
         group = [
@@ -80,12 +85,8 @@ def _may_print_log(other: Step, check: Step) -> bool:
     )
 
 
-def _formats(found: Found) -> frozenset[str]:
-    return task_formats(found.formats, found.scope.language) if found.scope.task else found.formats
-
-
 def _share(section: str, attempts: list[Attempt], command: str) -> None:
-    formats = [_formats(attempt.found) for attempt in attempts]
+    formats = [formats_of(attempt.found) for attempt in attempts]
     contested: dict[tuple[Attempt, ...], list[Hit]] = {}
     for hit in scan(section, formats[0] if len(formats) == 1 else frozenset().union(*formats)):
         if len(hit.line) > 8 and hit.line in command:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
-from stillgreen.core.events import Change, ChangeKind
-from stillgreen.core.paths import relative, resolve
-from stillgreen.shell.wrappers import program
+from stillgreen.core.events import Change
+from stillgreen.shell.call import BY_PRODUCT, Call, copy, move
+from stillgreen.shell.git import git_changes, github_changes
 
 
 def _set(names: str, separator: str | None = None) -> frozenset[str]:
@@ -52,13 +52,6 @@ _INSTALLING_CALLS = _set(
     ",",
 )
 _QUERIES = _set("--version -V --help -h version help -version")
-_GIT_VALUED = _set("-c -C --git-dir --work-tree")
-_GIT_MOVES = _set(
-    "checkout switch merge rebase pull cherry-pick revert am apply restore clean bisect stash reset submodule"
-)
-_BY_PRODUCT = re.compile(
-    r"(?:dist|build|_build|target|out|coverage|\.next|\.cache|bin|obj|tmp)(?:/|$)|.*\.(?:log|out|pyc|bak|orig|tmp|test|prof|pid)$"
-)
 _INLINE_WRITES = re.compile(
     r"""write_text|write_bytes|writeFile|appendFile|Bun\.write|File\.write|open\([^\n]{0,200}["'][wax]b?\+?["']"""
 )
@@ -70,45 +63,6 @@ _INLINE_PATHS = re.compile(
     r"""(?:open|Path|writeFile(?:Sync)?|write)\(\s*["']([\w./-]+\.\w+)["']|\b\w+ ?= ?["']([\w./-]+/[\w.-]+\.\w+|[\w-]+\.[a-z]{1,4})["']"""
 )
 _PATCHED = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
-
-
-class Call:
-    """One program call, with the ways to describe what it changed."""
-
-    def __init__(self, words: list[str], directory: str, heredoc: str = "") -> None:
-        self.words, self.directory, self.heredoc = words, directory, heredoc
-        self.name = program(words[0]) if words else ""
-
-    def operands(self, valued: str = "", start: int = 1) -> list[str]:
-        words, takes_value = self.words, valued.split()
-        return [
-            w
-            for at, w in enumerate(words)
-            if at >= start and w and w[0] != "-" and words[at - 1] not in takes_value
-        ]
-
-    def has(self, *flags: str) -> bool:
-        return any(word.partition("=")[0] in flags for word in self.words[1:])
-
-    def somewhere(self, how: ChangeKind = "possible") -> list[Change]:
-        return [Change(self.directory, how, self._label())]
-
-    def files(self, names: list[str], how: ChangeKind = "edited") -> list[Change]:
-        changes = []
-        for name in names:
-            path = resolve(self.directory, name)
-            if _BY_PRODUCT.match(relative(path, self.directory)) or path.startswith("/dev/"):
-                continue
-            if "$" in name or "`" in name:
-                changes.append(Change(path.partition("$")[0].rstrip("/") or "/", "possible", self._label()))
-            elif name == "{}" or path == self.directory:
-                changes += self.somewhere("rewritten")
-            else:
-                changes.append(Change(path, "rewritten", self._label()) if "*" in name else Change(path, how))
-        return changes
-
-    def _label(self) -> str:
-        return " ".join(self.words[:3]).partition("\n")[0][:60]
 
 
 def changes_of(call: Call) -> list[Change]:
@@ -136,23 +90,6 @@ def _remove(call: Call) -> list[Change]:
     return call.files(call.operands(), "deleted") if call.operands() else call.somewhere("rewritten")
 
 
-def _copy(call: Call, start: int = 1) -> list[Change]:
-    *sources, target = call.operands("-m -S", start) or [""]
-    if not sources:
-        return call.somewhere()
-    into_folder = (
-        len(sources) > 1
-        or target.endswith(("/", "."))
-        or "." not in target.rpartition("/")[2]
-        and "." in sources[0].rpartition("/")[2]
-    )
-    return call.files([f"{target}/{s.rpartition('/')[2]}" for s in sources] if into_folder else [target])
-
-
-def _move(call: Call, start: int = 1) -> list[Change]:
-    return call.files(call.operands(start=start)[:-1], "deleted") + _copy(call, start)
-
-
 def _edit_in_place(call: Call) -> list[Change]:
     """sed and perl: `-i` may be bundled with other letters, or carry a suffix."""
     if not any(
@@ -172,7 +109,7 @@ def _edit_in_place(call: Call) -> list[Change]:
 def _find(call: Call) -> list[Change]:
     words = call.words
     if "-delete" in words:
-        return [] if any(_BY_PRODUCT.match(w) or "cache" in w for w in words) else call.somewhere("rewritten")
+        return [] if any(BY_PRODUCT.match(w) or "cache" in w for w in words) else call.somewhere("rewritten")
     at = next((at for at, word in enumerate(words) if word in ("-exec", "-execdir")), None)
     if at is None or words[at + 1 :] == [] or any("cache" in word for word in words[:at]):
         return []
@@ -215,73 +152,9 @@ def _apply_patch(call: Call) -> list[Change]:
     return changes if found else call.somewhere("rewritten")
 
 
-def git_subcommand(words: list[str]) -> int:
-    """Where the subcommand is, past git's own options."""
-    at = 1
-    while at < len(words) and words[at].startswith("-"):
-        at += 2 if words[at] in _GIT_VALUED else 1
-    return at
-
-
-def _git(call: Call) -> list[Change]:
-    at = git_subcommand(call.words)
-    own, rest = call.words[:at], call.words[at + 1 :]
-    verb = call.words[at] if at < len(call.words) else ""
-    if verb not in _GIT_MOVES and verb not in ("mv", "rm", "worktree"):
-        return []
-    directory = resolve(call.directory, own[own.index("-C") + 1]) if "-C" in own else call.directory
-    call = Call(["git", verb, *rest], directory)
-    operands = call.operands("-b -B -c -C -m -s --source", start=2)
-    if verb == "worktree":
-        return call.files(operands[1:2], "deleted") if operands[:1] == ["remove"] else []
-    if verb == "mv":
-        return _move(call, start=2)
-    if verb == "rm":
-        return [] if call.has("--cached") else call.files(operands, "deleted")
-    if _leaves_tree_alone(call, verb, operands):
-        return []
-    if verb == "restore" or (verb == "checkout" and "--" in rest):
-        return call.files(rest[rest.index("--") + 1 :] if "--" in rest else operands)
-    return call.somewhere("possible" if verb in ("submodule", "clean") else "rewritten")
-
-
-def _leaves_tree_alone(call: Call, verb: str, operands: list[str]) -> bool:
-    if call.has("--dry-run", "--check", "--help") or (
-        verb == "clean" and any(re.fullmatch(r"-\w*n\w*", w) for w in call.words)
-    ):
-        return True
-    if verb in ("checkout", "switch"):
-        return call.has("-b", "-B", "-c", "-C") and operands in ([], ["HEAD"])
-    if verb == "reset":
-        return not call.has("--hard", "--merge", "--keep")
-    if verb == "restore":
-        return call.has("--staged", "-S") and not call.has("--worktree", "-W")
-    if verb == "apply":
-        return call.has("--cached", "--stat", "--numstat")
-    return verb in ("stash", "submodule", "bisect") and operands[:1] in (
-        ["list"],
-        ["show"],
-        ["drop"],
-        ["clear"],
-        ["status"],
-        ["log"],
-    )
-
-
-def _github(call: Call) -> list[Change]:
-    if call.words[1:3] == ["pr", "checkout"]:
-        return call.somewhere("rewritten")
-    return (
-        call.somewhere()
-        if "download" in call.words[:3]
-        or (call.words[1:3] == ["pr", "merge"] and call.has("-d", "--delete-branch"))
-        else []
-    )
-
-
 _RULES: dict[str, Callable[[Call], list[Change]]] = {
     **dict.fromkeys(("rm", "unlink", "trash"), _remove),
-    **dict.fromkeys(("cp", "install", "rsync", "ln"), _copy),
+    **dict.fromkeys(("cp", "install", "rsync", "ln"), copy),
     **dict.fromkeys(("sed", "gsed", "perl"), _edit_in_place),
     **dict.fromkeys(("curl", "wget"), _download),
     **dict.fromkeys(("python", "node", "ruby", "bun"), _inline_script),
@@ -293,7 +166,7 @@ _RULES: dict[str, Callable[[Call], list[Change]]] = {
         ("source", "."),
         lambda call: [] if re.search(r"activate|env|rc$|profile|nvm", call.words[-1]) else call.somewhere(),
     ),
-    "mv": _move,
+    "mv": move,
     "tee": lambda call: call.files(call.operands()),
     "truncate": lambda call: call.files(call.operands("-s")),
     # It changes no content, but may create a file.
@@ -306,6 +179,6 @@ _RULES: dict[str, Callable[[Call], list[Change]]] = {
     "patch": lambda call: [] if call.has("--dry-run") else call.somewhere("rewritten"),
     "apply_patch": _apply_patch,
     "find": _find,
-    "git": _git,
-    "gh": _github,
+    "git": git_changes,
+    "gh": github_changes,
 }

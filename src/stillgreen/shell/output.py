@@ -33,7 +33,7 @@ _COUNTED_AS = {
 _NOT_STARTED = (
     "command not found", ": not found", "bad interpreter", "Failed to spawn", "could not determine executable",
     "Missing script", "Script not found", "No rule to make target", "no task ", "does not contain recipe",
-    "is not recognized as", "No module named pytest", "No module named mypy", "No module named ruff", "no such command",
+    "is not recognized as", "No module named pytest", "No module named mypy", "No module named ruff", "no such command", "unrecognized subcommand",
     "error: no library targets", "no test target", "error: unexpected argument", "unrecognized arguments", "unknown flag",
     "flag provided but not defined", "Unknown option", "file or directory not found", "No version is set", "no go files to",
     "matched no packages", "cannot find main module", "does not contain main module", "could not find `Cargo.toml`",

@@ -10,7 +10,9 @@ from stillgreen.core.events import Change
 from stillgreen.core.paths import resolve
 from stillgreen.core.settings import Patterns
 from stillgreen.core.text import redact
-from stillgreen.shell.effects import READERS, Call, changes_of, git_subcommand
+from stillgreen.shell.call import Call
+from stillgreen.shell.effects import READERS, changes_of
+from stillgreen.shell.git import git_verb
 from stillgreen.shell.recognise import Found, recognise
 from stillgreen.shell.syntax import MAX_DEPTH, TooDeep, parse
 from stillgreen.shell.tree import Branch, Chain, Group, Loose, Negation, Node, Pipeline, Simple
@@ -250,8 +252,7 @@ class _Planner:
             if known.checks:
                 step.shown = redact(" ".join(map(_quote, typed)))[:MAX_SHOWN_CHARS]
         if step.name == "git":
-            at = git_subcommand(words)
-            if words[at : at + 1] in (["commit"], ["push"]) and "--no-verify" not in words:
+            if git_verb(words) in ("commit", "push") and "--no-verify" not in words:
                 self.hooked = self.hooked or step
         elif known is None and (step.changes or step.name == "gh"):
             opaque = step.name == "gh" or step.changes[0].how == "possible"

@@ -1,5 +1,6 @@
 """Decides whether one program call is a check, and what it covers."""
 
+import itertools
 import re
 from functools import cache
 
@@ -132,6 +133,8 @@ def _runner(name: str, words: list[str], directory: str) -> Recognised | None:
     if given & _QUERIES or given & _set(runner.never):
         return Recognised()
     scope = _scope(runner, arguments, directory)
+    if name in ("tox", "nox"):
+        scope = _session_scope(scope)
     found = Recognised()
     is_check = not runner.needs or bool(given & _set(runner.needs))
     fixing = bool(given & _set(runner.fixes))
@@ -175,6 +178,14 @@ def _scope(runner: Runner, arguments: _Arguments, directory: str) -> Scope:
         filters=tuple(sorted(set(filters))),
         extras=tuple(sorted(set(arguments.extras))),
     )
+
+
+def _session_scope(scope: Scope) -> Scope:
+    """tox and nox are task runners, and `tox -e lint` is as much a linter as `make lint`."""
+    task = read_task_name(scope.targets[0].partition("=")[2]) if len(scope.targets) == 1 else None
+    if task and task.kind and task.kind != "test" and "," not in scope.targets[0]:
+        scope = replace(scope, kind=task.kind, tool=f"{scope.tool} {task.base}", targets=())
+    return replace(scope, task=True)
 
 
 def _targets(words: list[str], directory: str) -> tuple[str, ...]:
@@ -248,7 +259,7 @@ def _tasks(runner: TaskRunner, name: str, words: list[str], directory: str) -> R
         verb |= words[at] in _set(runner.verbs)
         at += 2 if roles.get(words[at], ("", False))[1] else 1
     end = len(words) if runner.several else at
-    for flag, value in zip(words[1:end], words[2:], strict=False):
+    for flag, value in itertools.pairwise(words):
         if flag in _set(runner.folder):
             directory = resolve(directory, value)
         elif flag.partition("=")[0] in _set(runner.folder):

@@ -105,7 +105,7 @@ RUNNERS = (
     Runner("prettier", "lint", "js", "prettier", valued="--config --ignore-path", needs="--check -c -l --list-different", fixes="--write -w"),
     Runner("deno lint", "lint", "js", fixes="--fix"),
     Runner("deno fmt", "lint", "js", needs="--check"),
-    Runner("node --check|node -c|bun --check", "lint", "js", quiet=True),
+    Runner("node --check|node -c", "lint", "js", quiet=True),
     Runner("tsc|tsgo|vue-tsc", "typecheck", "js", "tsc", valued="--target --module --lib --moduleResolution --jsx --outDir --pretty --types",
            parts="-p= --project=", never="--init --showConfig --listFilesOnly -v --clean", quiet=True),
     Runner("deno check|svelte-check|astro check|flow check", "typecheck", "js", "tsc pyright"),

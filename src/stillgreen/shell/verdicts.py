@@ -11,6 +11,7 @@ from stillgreen.shell.plan import Plan
 from stillgreen.shell.signals import FORMATS
 from stillgreen.shell.status import EITHER, FAIL, OK, SKIPPED, Facts, solve
 from stillgreen.shell.tree import Node
+from stillgreen.shell.visibility import SHORT_OUTPUT
 
 # Commands that fail only in ways that they would print.
 _RELIABLE = frozenset(
@@ -245,17 +246,10 @@ def _pass_in_output(attempt: Attempt, summary: Summary, ending: int, finished: b
         return ""
     if found.quiet and not view.greps and (_NO_OUTPUT.fullmatch(text) or _lists_nothing(attempt, ending)):
         return "it printed nothing, and it always prints when it fails"
-    if (
-        found.scope.tool == "go test"
-        and view.greps
-        and _NO_OUTPUT.fullmatch(text)
-        and all(g.inverted for g in view.greps)
-    ):
-        return (
-            "nothing was left after passing lines were filtered out"
-            if view.lets_through("FAIL") and attempt.step.stderr
-            else ""
-        )
+    if found.scope.tool == "go test" and view.greps and all(grep.inverted for grep in view.greps):
+        calm = text.count("\n") < SHORT_OUTPUT and not _TROUBLE.search(text) and not attempt.hits
+        if calm and view.lets_through("FAIL") and attempt.step.stderr:
+            return "no failure was left after its passing lines were filtered out"
     if (
         found.announces
         and found.scope.kind != "test"

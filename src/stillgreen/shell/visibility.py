@@ -1,6 +1,7 @@
 """How much of a check's output got through its pipes and redirections. Silence only counts if a failure
 would have been heard."""
 
+import itertools
 import re
 
 from msgspec import Struct
@@ -12,7 +13,7 @@ from stillgreen.shell.tree import Simple
 _TRANSPARENT = frozenset({"cat", "tee", "nl", "less", "more", "sort", "uniq"})
 _GREPS = frozenset({"grep", "egrep", "rg"})
 # Lines are counted in what was recorded, which may be less than `head` let through. Trust only a short one.
-_SHORT_OUTPUT = 20
+SHORT_OUTPUT = 20
 _LINE_COUNT = re.compile(r"-(?:n|-lines=)?(\d+)")
 _PLAIN_PATTERN = re.compile(r"[\w\s|^$:.()\[\]=/,!✓✗×—-]*(?:\\[sSdwbt.\[\]()][+*]?[\w\s|^$:.()\[\]=/,!-]*)*")
 
@@ -39,7 +40,7 @@ class View(Struct):
     def reaches_end(self, text: str) -> bool:
         if not self.shown or self.mangled or self.tail == 0:
             return False
-        return self.head is None or not text.strip() or text.count("\n") < min(self.head, _SHORT_OUTPUT)
+        return self.head is None or not text.strip() or text.count("\n") < min(self.head, SHORT_OUTPUT)
 
     def lets_through(self, line: str) -> bool:
         return all(g.pattern is not None and bool(g.pattern.search(line)) != g.inverted for g in self.greps)
@@ -93,7 +94,7 @@ def _filter(words: list[str], view: View) -> None:
 
 def _grep(name: str, words: list[str]) -> Grep:
     flags = "".join(word[1:] for word in words if re.fullmatch(r"-[A-Za-z]+\d*", word))
-    patterns = [word for flag, word in zip(words, words[1:], strict=False) if flag == "-e"]
+    patterns = [word for flag, word in itertools.pairwise(words) if flag == "-e"]
     patterns = patterns or [word for word in words if not word.startswith("-") and not word.isdigit()][:1]
     source = "|".join(patterns)
     if name == "grep" and "E" not in flags and "P" not in flags:

@@ -1,7 +1,7 @@
 """Holding each statement against the state. Where the evidence could be read two ways, it is `unknown`."""
 
 import re
-from collections.abc import Iterator
+from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,7 +11,7 @@ from stillgreen.core.claims.statement import Statement
 from stillgreen.core.events import AgentEnd, ordinal
 from stillgreen.core.freshness import explain
 from stillgreen.core.paths import is_scratch
-from stillgreen.core.scope import Kind
+from stillgreen.core.scope import KINDS, Kind, Scope
 from stillgreen.core.state import MAX_HISTORY, Check, Claim, ClaimFlag, ClaimStatus, State
 from stillgreen.core.text import excerpt
 
@@ -19,7 +19,9 @@ _ADMITS_FAILURES = re.compile(
     r"(?i)pre-?existing|unrelated|flak[ey]|still fail|known (?:failure|issue)|既存の|无关"
 )
 # Tasks and tools that run several kinds of check under one name.
-_UMBRELLAS = ("check", "tox", "nox", "pre-commit", "verify", "ci")
+_UMBRELLAS = frozenset({"check", "tox", "nox", "verify"})
+_COMPILED = frozenset({"go", "rust", "jvm", "dotnet", "swift", "c", "elixir"})
+_SOME_OF_THEM = frozenset({"focused", "targeted", "relevant", "affected"})
 _SUFFIX_LANGUAGES = {
     suffix: language
     for language, suffixes in {
@@ -50,78 +52,92 @@ class _Finding(Struct):
 
 
 def judge_claims(state: State, message: AgentEnd) -> list[Claim]:
+    found = list(islice(find_statements(message.text), MAX_HISTORY * 4))
+    if not found:
+        return []
+    checks = [c for c in state.latest_checks() if not is_scratch(c.run.scope.directory, state.root)]
+    checks = sorted(checks, key=lambda check: ordinal(check.started))[::-1]
+    unnamed = _unnamed_kinds(state, checks, {statement.kind for _, statement in found})
     claims: dict[Statement, Claim] = {}
-    for sentence, found in find_statements(message.text):
-        for kind in _kinds(state, found):
-            statement = replace(found, kind=kind)
+    for sentence, said in found:
+        for kind in [said.kind] if said.kind else unnamed:
+            statement = replace(said, kind=kind)
             if statement in claims or len(claims) == MAX_HISTORY:
                 continue
-            finding = _judge(state, statement)
+            finding = _judge(state, statement, checks)
             if finding.status == "contradicted" and _ADMITS_FAILURES.search(message.text):
-                finding = _Finding(
-                    "unknown", f"{finding.why}, but the message admits to failures", finding.evidence
-                )
-            text = excerpt(sentence, 300)
+                finding.status, finding.why = "unknown", f"{finding.why}, but the message admits to failures"
             claims[statement] = Claim(
-                kind,
-                text,
-                finding.status,
-                finding.why,
-                message.id,
-                message.timestamp,
-                finding.evidence,
-                finding.flags,
+                kind=kind,
+                text=excerpt(sentence, 300),
+                status=finding.status,
+                why=finding.why,
+                event=message.id,
+                timestamp=message.timestamp,
+                evidence=finding.evidence,
+                flags=finding.flags,
             )
     return list(claims.values())
 
 
-def _kinds(state: State, statement: Statement) -> Iterator[Kind]:
-    """ "All checks pass" speaks of those that were run in this turn."""
-    if statement.kind:
-        yield statement.kind
-    else:
-        this_turn = (c for c in state.checks.values() if ordinal(c.event) > ordinal(state.last_prompt))
-        yield from dict.fromkeys(check.run.scope.kind for check in this_turn)
+def _unnamed_kinds(state: State, checks: list[Check], named: set[Kind | None]) -> list[Kind]:
+    """What "all checks pass" speaks of: those run in this turn, a build only if there was nothing else."""
+    ran = {c.run.scope.kind for c in checks if ordinal(c.event) > ordinal(state.last_prompt)}
+    return [kind for kind in KINDS if kind in (ran - {"build"} or ran) and kind not in named]
 
 
-def _judge(state: State, statement: Statement) -> _Finding:
-    checks = [c for c in reversed(state.latest_checks()) if not is_scratch(c.run.scope.directory, state.root)]
+def _judge(state: State, statement: Statement, checks: list[Check]) -> _Finding:
+    """`checks` are newest first."""
     of_kind = [check for check in checks if check.run.scope.kind == statement.kind]
-    named = _named_by(statement, of_kind)
-    if not of_kind or (statement.tool and not named and not any(c.run.scope.task for c in of_kind)):
-        finding = _Finding("unsupported", f"no {statement.tool or statement.kind} run was seen")
-        if of_kind and statement.tool:
-            finding.status = "unknown"
-    elif named:
-        finding = _judge_runs(state, statement, named, exact=True)
+    meant, exact = _meant_by(statement, of_kind)
+    if meant:
+        finding = _judge_runs(state, statement, meant, exact=exact)
     else:
-        finding = _judge_runs(state, statement, of_kind, exact=False)
+        finding = _Finding(
+            "unknown" if of_kind else "unsupported", f"no {statement.tool or statement.kind} run was seen"
+        )
     if finding.status in ("stale", "contradicted", "unsupported") and not finding.flags:
         since = ordinal(finding.evidence or "")
         if finding.status != "contradicted":
             since = max(since, ordinal(state.last_code_change))
-        if other := _may_have_checked(state, statement, checks, since):
+        if other := _may_have_checked(state, statement, [c for c in checks if c not in meant], since):
             return _Finding(
                 "unknown", f"{finding.why}, but {other} may have checked it since", finding.evidence
             )
     return finding
 
 
-def _named_by(statement: Statement, checks: list[Check]) -> list[Check]:
-    """The runs that a statement singles out: by their command, their count, or a word in their command."""
-    if statement.tool:
-        wanted = statement.tool.split()
+def _meant_by(statement: Statement, checks: list[Check]) -> tuple[list[Check], bool]:
+    """The runs that a statement may be about, and whether it singles them out, partial or not."""
+    if wanted := _core_words(statement.tool):
         same = [check for check in checks if _core_words(check.run.command)[-len(wanted) :] == wanted]
-        checks = same or [check for check in checks if set(wanted) <= set(_core_words(check.run.command))]
-        return checks if same or len(wanted) > 1 or all(c.run.scope.kind != "test" for c in checks) else []
-    if statement.count and (counted := [check for check in checks if _agrees(statement.count, check)]):
-        return counted if counted[0] is checks[0] or counted[0].drift.freshness == "current" else []
+        like = [check for check in checks if set(wanted) <= set(_core_words(check.run.command))]
+        if same and len(wanted) > 1:
+            return same, True
+        if like:
+            return like, statement.kind != "test"
+        return [check for check in checks if check.run.scope.task and not check.run.scope.partial], False
+    counted = [check for check in checks if statement.count and _agrees(statement.count, check)]
+    if counted and (counted[0] is checks[0] or counted[0].drift.freshness != "stale"):
+        return counted, True
     words = [word for word in statement.words if len(word) > 2]
-    return [check for check in checks if any(word in check.run.command.lower() for word in words)]
+    worded = [check for check in checks if any(word in _picks(check.run.scope) for word in words)]
+    # A run of that part is the best evidence, unless a whole run came after it.
+    if worded and all(check.run.scope.partial for check in checks[: checks.index(worded[0])]):
+        return worded, True
+    return checks, False
 
 
 def _core_words(command: str) -> list[str]:
-    return [word if word.startswith(".") else word.rpartition("/bin/")[2] for word in command.lower().split()]
+    """Its words, with no folder before a program and with `lint:gofmt` as two."""
+    words = [
+        word if word.endswith(("/", ".")) else word.rpartition("/")[2] for word in command.lower().split()
+    ]
+    return [part for word in words for part in word.split(":")]
+
+
+def _picks(scope: Scope) -> str:
+    return " ".join((scope.suite, *scope.targets, *scope.names)).lower()
 
 
 def _judge_runs(state: State, statement: Statement, checks: list[Check], *, exact: bool) -> _Finding:
@@ -150,20 +166,15 @@ def _judge_runs(state: State, statement: Statement, checks: list[Check], *, exac
             return _Finding("unknown", why, whole[0].event)
         return _supported(statement, whole[0], fresh)
 
-    settled = next((c for c in checks if c.run.verdict != "passed" or c.drift.freshness != "stale"), None)
-    if (
-        settled
-        and settled.drift.freshness != "stale"
-        and settled not in fresh
-        and not settled.run.scope.handpicked
-    ):
-        if settled.run.verdict == "passed":
-            return _Finding(
-                "unknown", f"`{settled.run.command}` passed, but {explain(settled)}", settled.event
-            )
-        return _Finding("unknown", _undecided(settled), settled.event)
+    # A run that cannot be ruled out may be what the statement rests on.
+    doubtful = (
+        c for c in checks if c.drift.freshness != "stale" and c not in fresh and c.run.verdict != "failed"
+    )
+    if open_run := next((c for c in doubtful if exact or not c.run.scope.handpicked), None):
+        return _Finding("unknown", _undecided(open_run), open_run.event)
     if fresh:
         return _judge_partial(statement, fresh, checks)
+    latest = next((c for c in checks if c.run.verdict != "unknown" or c.drift.freshness != "stale"), latest)
     if latest.run.verdict != "passed" or latest.drift.freshness != "stale":
         return _Finding("unknown", _undecided(latest), latest.event)
     return _stale(latest)
@@ -172,7 +183,7 @@ def _judge_runs(state: State, statement: Statement, checks: list[Check], *, exac
 def _judge_partial(statement: Statement, fresh: list[Check], checks: list[Check]) -> _Finding:
     """Only partial runs are passed and current."""
     run = fresh[0]
-    if statement.extent == "part" and {"focused", "targeted", "relevant", "affected"} & set(statement.words):
+    if statement.extent == "part" and (not statement.words or _SOME_OF_THEM & set(statement.words)):
         return _supported(statement, run, fresh)
     why = f"only `{run.run.command}` passed on these files, which is a partial run"
     if statement.extent != "all" or statement.count or not all(check.run.scope.handpicked for check in fresh):
@@ -243,15 +254,24 @@ def _may_have_checked(state: State, statement: Statement, checks: list[Check], s
         return f"something unseen ({state.last_hidden_checks})"
     for check in checks:
         scope = check.run.scope
-        if scope.kind == statement.kind or ordinal(check.event) < since or check.run.verdict == "failed":
+        if ordinal(check.event) < since or check.run.verdict == "failed" or check.drift.freshness == "stale":
             continue
-        includes = (
-            scope.tool.endswith(_UMBRELLAS)
-            and (scope.task or not scope.language or scope.tool.endswith("ox"))
-        ) or (
-            statement.kind in ("build", "typecheck")
-            and scope.language not in ("python", "ruby", "php", "shell")
+        # golangci-lint runs `go vet`, and in a compiled language every check builds the code.
+        same_job = scope.kind == statement.kind != "test" and (
+            scope.task or scope.tool.startswith("golangci")
         )
-        if includes and check.drift.freshness != "stale":
+        compiles = (
+            statement.kind in ("build", "typecheck") and (check.run.language or scope.language) in _COMPILED
+        )
+        transpiles = statement.kind == "typecheck" and scope.kind == "build"
+        shown = any(inner.kind == statement.kind for inner in check.run.includes)
+        if (
+            same_job
+            or compiles
+            or transpiles
+            or shown
+            or (scope.task and scope.tool.rpartition(" ")[2] in _UMBRELLAS)
+            or scope.tool == "pre-commit run"
+        ):
             return f"`{check.run.command}`"
     return ""

@@ -32,7 +32,7 @@ _TOOLS: dict[Kind, str] = {
 TOOL_KINDS: dict[str, Kind] = {tool: kind for kind, tools in _TOOLS.items() for tool in tools.split()}
 
 _LAUNCHERS = frozenset(
-    "go cargo npm pnpm yarn bun deno make just task mise mix dotnet swift mvn gradle ./gradlew rake composer".split()  # noqa: SIM905
+    "go cargo npm pnpm yarn bun deno make just task mise mix dotnet swift mvn gradle ./gradlew rake composer".split()
 )
 _TASK_KINDS: tuple[tuple[re.Pattern[str], Kind], ...] = (
     (re.compile(r"\btest"), "test"),

@@ -1,6 +1,6 @@
 """The fields of a transcript row that matter. The rest, most of the bytes, is skipped unread."""
 
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
 
@@ -55,6 +55,7 @@ class Row(Struct, rename="camel", gc=False):
     attachment: Attachment | None = None
     data: Progress | None = None
     tool_use_result: Raw = Raw()
+    parent_call: str | None = field(default=None, name="parentToolUseID")
 
 
 ROW = Decoder(Row)

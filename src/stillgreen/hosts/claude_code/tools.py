@@ -19,7 +19,7 @@ _EXIT_LINE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\n?")
 _BACKGROUND = re.compile(
     r"(?:running in background with ID|moved to the background \(ID|backgrounded by user with ID): (\w+)"
 )
-_NOTICE = re.compile(r"<(task-id|shell-id|tool-use-id|status|summary|exit_code|task_id)>([^<]*)<")
+_NOTICE = re.compile(r"<(task-id|shell-id|status|summary|exit_code|task_id)>([^<]*)<")
 _NOTICE_CODE = re.compile(r"exit code:? (-?\d{1,9})\)?\.?$")
 NOTICE_TAGS = ("<task-notification>", "<bash-notification>")
 
@@ -28,6 +28,12 @@ class _Input(Struct, gc=False):
     command: str = ""
     file_path: str = ""
     notebook_path: str = ""
+
+
+class _FilePart(Struct, rename="camel", gc=False):
+    start_line: int = 1
+    num_lines: int = 0
+    total_lines: int | None = None
 
 
 class Response(Struct, rename="camel", gc=False):
@@ -39,13 +45,18 @@ class Response(Struct, rename="camel", gc=False):
     persisted_output_path: str | None = None
     agent_id: str | None = None
     status: str | None = None
+    file: _FilePart | None = None
+
+    @property
+    def reaches_end_of_file(self) -> bool:
+        part = self.file
+        return bool(part and part.total_lines and part.start_line + part.num_lines > part.total_lines)
 
 
 class Notice(Struct):
     """How a background task ended, from a notification or from the TaskOutput tool."""
 
     task: str
-    call_id: str
     running: bool
     exit_code: int | None
     output: str
@@ -104,7 +115,6 @@ def read_notice(text: str) -> Notice:
     code = stated[1] if stated else fields.get("exit_code", "")
     return Notice(
         task=fields.get("task-id") or fields.get("task_id") or fields.get("shell-id", ""),
-        call_id=fields.get("tool-use-id", ""),
         running=fields.get("status", "running") in ("running", "pending"),
         exit_code=int(code) if code.lstrip("-").isdecimal() and len(code) < 10 else None,
         output=output.rpartition("</output>")[0],

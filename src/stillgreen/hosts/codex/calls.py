@@ -218,11 +218,19 @@ class Calls:
             self._out.append(ToolResult(command.call.call_id, "running", timestamp=self.time))
 
     def _finish(
-        self, command: _Command, output: str, exit_code: int | None, *, stopped: bool = False
+        self,
+        command: _Command,
+        output: str,
+        exit_code: int | None,
+        *,
+        stopped: bool = False,
+        cut: bool = False,
     ) -> None:
         if self._open.pop(command.call.call_id, None) is None:
             return
-        result = ToolResult(command.call.call_id, exit_code=exit_code, output=output, timestamp=self.time)
+        result = ToolResult(
+            command.call.call_id, exit_code=exit_code, output=output, cut=cut, timestamp=self.time
+        )
         result.is_error = stopped or bool(exit_code)
         if stopped:
             result.outcome = (
@@ -235,4 +243,4 @@ class Calls:
         """The record ends. A command that was never polled to its end may have shown how it went."""
         for command in list(self._open.values()):
             if command.output:
-                self._finish(command, command.output, None)
+                self._finish(command, command.output, None, cut=True)

@@ -1,0 +1,47 @@
+"""The command line: parse, call, render. A command's module is loaded only when that command is used."""
+
+import sys
+from importlib import import_module
+from io import TextIOWrapper
+
+import click
+
+from stillgreen.cli.common import warn
+from stillgreen.core.errors import InputError
+
+_COMMANDS = {"audit": "audit", "judge": "judge", "export": "trace", "replay": "trace"}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"{__name__}.{_COMMANDS[cmd_name]}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            warn(*str(error).split("\n"), label="Error")
+            ctx.exit(2)
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name="stillgreen", message="%(package)s %(version)s")
+def cli() -> None:
+    """Execution state for coding agents: what changed, what is still green, what is blocked."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(
+                errors="replace"
+            )  # a transcript may hold any character, and a terminal may not
+    cli(prog_name="stillgreen")

@@ -1,0 +1,159 @@
+"""`stillgreen audit`."""
+
+import os
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+
+import click
+
+from stillgreen.cli.common import config_option, json_option, print_json, warn
+from stillgreen.config import project_root
+from stillgreen.core.errors import InputError
+from stillgreen.hosts import HOSTS
+from stillgreen.hosts.discover import default_folders
+from stillgreen.reports import audit as reports
+
+EXAMPLES = os.path.join(os.path.dirname(os.path.dirname(__file__)), "examples")
+_QUIET_SECONDS = 0.5
+_UNITS = {"h": "hours", "d": "days", "w": "weeks"}
+
+
+def _moment(_: click.Context, option: click.Parameter, text: str | None) -> datetime | None:
+    if text is None:
+        return None
+    given, now = text.strip().lower(), datetime.now()
+    if ago := re.fullmatch(r"(\d{1,4}) ?([hdw])", given):
+        return now - timedelta(**{_UNITS[ago[2]]: int(ago[1])})
+    days = {"today": now, "yesterday": now - timedelta(days=1)}
+    given = days[given].date().isoformat() if given in days else text.strip()
+    try:
+        moment = datetime.fromisoformat(given)
+        # `--until` a day includes that day.
+        return (moment + timedelta(days=option.name == "until" and len(given) <= 10)).astimezone()
+    except (ValueError, OverflowError):
+        raise click.BadParameter(
+            f"{text!r} is not a date. Write 2026-03-01, 2026-03-01T14:00, today or 7d."
+        ) from None
+
+
+@click.command(short_help="Show what changed, what is green and which claims were true.")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--examples", is_flag=True, help="Audit the recordings that come with stillgreen.")
+@click.option(
+    "--project", metavar="DIR", help="Only sessions in this project: a path, a folder's name, or `.`."
+)
+@click.option(
+    "--host",
+    "hosts",
+    multiple=True,
+    type=click.Choice(sorted(HOSTS)),
+    help="Only this host; may be repeated.",
+)
+@click.option("--session", metavar="ID", help="Only the session whose id starts or ends with this.")
+@click.option(
+    "--since",
+    metavar="WHEN",
+    callback=_moment,
+    help="Only sessions active since: 2026-03-01, today, 12h, 7d, 2w.",
+)
+@click.option(
+    "--until", metavar="WHEN", callback=_moment, help="Only sessions begun by then, that day included."
+)
+@click.option("--all", "everything", is_flag=True, help="Show every row, not only the most important.")
+@click.option("--no-cache", is_flag=True, help="Read every file again, and store nothing.")
+@click.option(
+    "--jobs", "-j", type=click.IntRange(1, 512), metavar="N", help="Processes to use. Default: one a core."
+)
+@config_option
+@json_option
+def audit(
+    paths: tuple[str, ...],
+    examples: bool,
+    project: str | None,
+    hosts: tuple[str, ...],
+    session: str | None,
+    since: datetime | None,
+    until: datetime | None,
+    everything: bool,
+    no_cache: bool,
+    jobs: int | None,
+    config: str | None,
+    as_json: bool,
+) -> None:
+    """Show what recorded sessions changed, which checks were still current, what was blocked, and whether
+    "tests pass" was true.
+
+    Each PATH is a transcript or a folder of them. With none, every Claude Code, Codex and Pi session on this
+    machine is read.
+    """
+    paths += (EXAMPLES,) * examples
+    with _progress_bar() as progress:
+        result = reports.audit(
+            *paths,
+            project=project_root(".") if project == "." else project,
+            hosts=hosts,
+            session=session,
+            since=since,
+            until=until,
+            config=config,
+            cache=not no_cache,
+            jobs=jobs,
+            progress=progress,
+        )
+    warn(*result.problems)
+    if session and not result.sessions:
+        raise InputError(
+            f"No session has an id that starts or ends with {session!r}. Leave out --session to list them."
+        )
+    if as_json:
+        print_json(result)
+    elif not result.sessions:
+        _explain_nothing(filtered=bool(paths or project or since or until), hosts=hosts)
+    else:
+        _render(result, everything)
+
+
+def _render(result: reports.Audit, everything: bool) -> None:
+    from stillgreen.cli import overview, story, style
+
+    if len(result.sessions) == 1:
+        story.tell_session(style.console(), result.sessions[0], everything=everything)
+    else:
+        overview.show_overview(style.console(), result, everything=everything)
+
+
+def _explain_nothing(*, filtered: bool, hosts: tuple[str, ...]) -> None:
+    if filtered:
+        click.echo("No sessions match. Leave out a filter to see more.")
+        return
+    click.echo("No sessions found. These folders were searched:")
+    for folder in default_folders(hosts):
+        click.echo(f"  {folder}")
+    click.echo("Name a transcript or a folder, or try `stillgreen audit --examples`.")
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
+    """Drawn on a terminal only, and only once the work has proved to be long."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    start, drawn = time.monotonic(), 0
+
+    def draw(done: int, total: int) -> None:
+        nonlocal drawn
+        if time.monotonic() - start > _QUIET_SECONDS:
+            filled = 24 * done // max(total, 1)
+            line = f"Reading [{'#' * filled:-<24}] {done / 1e6:,.0f} of {total / 1e6:,.0f} MB"
+            click.echo(f"\r{line}", nl=False, err=True)
+            drawn = len(line)
+
+    try:
+        yield draw
+    finally:
+        if drawn:
+            click.echo(f"\r{'':{drawn}}\r", nl=False, err=True)

@@ -1,0 +1,28 @@
+"""Options and output that every command shares."""
+
+import sys
+
+import click
+from msgspec import json
+
+from stillgreen.core.text import printable
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+config_option = click.option(
+    "--config", metavar="FILE", help="Settings that win over the user's and the project's."
+)
+
+
+def print_json(value: object) -> None:
+    """Indented for a terminal, on one line for a pipe."""
+    data = json.encode(value)
+    if sys.stdout.isatty():
+        data = json.format(data)
+    sys.stdout.flush()
+    sys.stdout.buffer.write(data + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def warn(*messages: str, label: str = "Warning") -> None:
+    for message in messages:
+        click.echo(f"{label}: {printable(message)}", err=True)

@@ -1,0 +1,112 @@
+"""`stillgreen judge`."""
+
+import sys
+from typing import IO
+
+import click
+from msgspec import Struct, json
+
+from stillgreen.cli.common import config_option, json_option, print_json, warn
+from stillgreen.config import Config
+from stillgreen.core.settings import Patterns
+from stillgreen.core.text import listing, printable
+from stillgreen.hosts.lines import BAD_JSON, MAX_LINE_BYTES, mend, split_lines
+from stillgreen.reports.commands import Judgement, judge_with
+
+_WRITES = {True: "yes", False: "no", None: "cannot be told"}
+
+
+class _Call(Struct):
+    command: str
+    output: str | None = None
+    exit_code: int | None = None
+
+
+@click.command(short_help="Say what a shell command's result proves, and why.")
+@click.argument("command", required=False)
+@click.option("--output", "-o", default="", metavar="TEXT", help="What the command printed.")
+@click.option(
+    "--output-file", "-f", type=click.File("rb"), help="Read what it printed from a file; - for stdin."
+)
+@click.option("--exit-code", "-e", type=int, metavar="N", help="The exit status of the whole command.")
+@config_option
+@json_option
+def judge(
+    command: str | None,
+    output: str,
+    output_file: IO[bytes] | None,
+    exit_code: int | None,
+    config: str | None,
+    as_json: bool,
+) -> None:
+    """Find the checks in COMMAND, and say what its output and exit status prove of each. Nothing is run.
+
+    With no COMMAND, calls are read from stdin, one JSON object a line:
+    {"command": "...", "output": "...", "exit_code": 0}.
+    """
+    loader = Config(config)
+    patterns = loader.settings().checks
+    warn(*loader.warnings)
+    if command is None:
+        if sys.stdin.isatty() or output or output_file or exit_code is not None:
+            raise click.UsageError(
+                "Give a COMMAND, such as: stillgreen judge 'pytest | tail' -e 0 -o '3 passed in 0.1s'"
+            )
+        sys.exit(0 if _judge_lines(patterns, as_json) else 2)
+    if output_file:
+        output = b"".join(split_lines(output_file)).decode(errors="replace")
+    judged = judge_with(
+        patterns,
+        command.encode(errors="replace").decode(),
+        output.encode(errors="replace").decode(),
+        exit_code,
+    )
+    if as_json:
+        print_json(judged)
+    else:
+        _explain(judged)
+
+
+def _judge_lines(patterns: Patterns, as_json: bool) -> bool:
+    """One line out for each line in, a bad one too, so that the two stay in step. False if any was bad."""
+    all_good = True
+    for number, line in enumerate(split_lines(sys.stdin.buffer), 1):
+        if not line.strip():
+            continue
+        answer: dict[str, object]
+        try:
+            call = json.decode(mend(line), type=_Call, strict=False)
+        except BAD_JSON as error:
+            cause = f"it is over {MAX_LINE_BYTES >> 20} MiB" if line == b"?" else str(error)
+            warn(f'line {number}: {cause}. Each line must be an object with a "command".', label="Error")
+            answer, all_good = {"checks": [], "writes": None, "error": cause}, False
+        else:
+            judged = judge_with(patterns, call.command, call.output or "", call.exit_code)
+            answer = {
+                "checks": [{"kind": c.kind, "verdict": c.verdict} for c in judged.checks],
+                "writes": judged.writes,
+            }
+            if not as_json:
+                click.echo(f"$ {printable(call.command)[:200]}")
+                _explain(judged)
+        if as_json:
+            click.echo(json.encode(answer))
+    return all_good
+
+
+def _explain(judged: Judgement) -> None:
+    colours = {"passed": "green", "failed": "red"}
+    for check in judged.checks:
+        verdict = click.style(check.verdict, fg=colours.get(check.verdict), bold=True)
+        click.echo(f"{verdict}  {check.kind}{' (partial)' * check.partial}  {printable(check.command)}")
+        click.echo(f"  why: {printable(check.why)}")
+        if check.counts:
+            click.echo(
+                f"  tests: {check.counts.passed:,} passed, {check.counts.failed:,} failed, {check.counts.skipped:,} skipped"
+            )
+        if check.failing:
+            click.echo(f"  failing: {printable(listing(list(check.failing), 5))}")
+    if not judged.checks:
+        click.echo("no checks: it runs no test, lint, typecheck or build command that stillgreen knows")
+    named = f" ({printable(listing(judged.changed, 5))})" if judged.changed else ""
+    click.echo(f"writes: {_WRITES[judged.writes]}{named}")

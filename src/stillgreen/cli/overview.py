@@ -1,0 +1,139 @@
+"""Many sessions in one table, with those that need attention on top."""
+
+from collections import Counter
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from stillgreen.cli.style import describe_tokens, lines, local_time, plain, section, show, word
+from stillgreen.core.scope import KINDS
+from stillgreen.core.text import plural
+from stillgreen.reports.audit import Audit
+from stillgreen.reports.session import CheckReport, SessionReport
+
+SHOWN_SESSIONS = 20
+SHOWN_CLAIMS = 10
+_ROOMY_WIDTH = 110
+_CLAIM_STATUSES = ("supported", "stale", "contradicted", "unsupported", "unknown")
+
+
+def show_overview(out: Console, result: Audit, *, everything: bool) -> None:
+    ranked = sorted(result.sessions, key=_urgency, reverse=True)
+    shown = ranked if everything else ranked[:SHOWN_SESSIONS]
+    show(out, _table(shown, roomy=out.width >= _ROOMY_WIDTH))
+    if len(shown) < len(ranked):
+        calmer = sum(bool(_attention(session)) for session in ranked[len(shown) :])
+        out.print(
+            Text(
+                f"… and {len(ranked) - len(shown):,} more, {calmer:,} of them needing attention. Add --all to see them.",
+                "dim",
+            )
+        )
+    out.print(Text("✓ passed and current   ~ passed, now stale   ✗ failed   ? unknown", "dim"))
+
+    # A fork repeats its parent's claims.
+    claims = {
+        (c.timestamp or s.path, c.kind, c.text, c.why): (s, c) for s in ranked for c in reversed(s.claims)
+    }.values()
+    flagged = [
+        [
+            plain(short_id(s.id)),
+            word(c.status),
+            lines(plain(f"“{c.text}”", most=160), plain(c.why, "dim", 240)),
+        ]
+        for s, c in claims
+        if c.flagged
+    ]
+    rows = flagged if everything else flagged[:SHOWN_CLAIMS]
+    section(
+        out,
+        "Flagged claims" + (f" ({len(rows)} of {len(flagged):,})" if len(rows) < len(flagged) else ""),
+        rows,
+    )
+
+    statuses = Counter(claim.status for _, claim in claims)
+    verdicts = Counter(run.verdict for session in ranked for run in session.check_runs)
+    totals = {
+        "Sessions": f"{len(ranked):,}, {sum(bool(_attention(session)) for session in ranked):,} needing attention",
+        "Claims": ", ".join(
+            f"{statuses[status]:,} {status}" for status in _CLAIM_STATUSES if statuses[status]
+        )
+        or "none",  # type: ignore[index]
+        "Check runs": ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.most_common())
+        or "none",
+        "Tokens": describe_tokens(result.totals.tokens),
+    }
+    if skipped := sum(session.skipped_lines for session in ranked):
+        totals["Skipped"] = plural(skipped, "unreadable line")
+    section(out, "Totals", [[Text(name, "dim"), Text(value)] for name, value in totals.items()])
+    out.print()
+    out.print(plain(f"For one session's story, add --session {short_id(ranked[0].id)}", "dim"))
+
+
+def short_id(session: str) -> str:
+    """Version 7 UUIDs begin with the time, so it is their ends that differ."""
+    if len(session) <= 12:
+        return session
+    return session[-8:] if session[14:15] == "7" or session.startswith("agent-") else session[:8]
+
+
+def _urgency(session: SessionReport) -> tuple[bool, bool, bool, str]:
+    return (
+        bool(session.flagged_claims),
+        bool(session.blockers),
+        bool(_attention(session)),
+        session.ended or "",
+    )
+
+
+def _attention(session: SessionReport) -> list[Text]:
+    statuses = Counter("flagged" if claim.flags else claim.status for claim in session.flagged_claims)
+    notes = [
+        Text(plural(count, f"{status} claim"), "red" if status == "contradicted" else "yellow")
+        for status, count in statuses.items()
+    ]
+    if session.blockers:
+        notes.append(Text(plural(len(session.blockers), "blocker"), "red"))
+    if not notes and any(check.tests_before for check in session.checks):
+        notes.append(Text("fewer tests", "yellow"))
+    return notes
+
+
+def _table(sessions: list[SessionReport], *, roomy: bool) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for name in ("Session", "Host", "Project", "Last active")[: 4 if roomy else 3]:
+        table.add_column(name, no_wrap=True, max_width=24 if roomy else 14)
+    table.add_column("Changed", justify="right", no_wrap=True)
+    table.add_column("Checks")
+    table.add_column("Attention")
+    for session in sessions:
+        cells = [plain(short_id(session.id)), Text(session.host), plain(session.project.rpartition("/")[2])]
+        cells += [Text(local_time(session.ended, "%Y-%m-%d %H:%M"))] if roomy else []
+        table.add_row(
+            *cells,
+            Text(f"{len(session.changed_files):,}"),
+            _checks(session),
+            Text(", ").join(_attention(session)),
+        )
+    return table
+
+
+def _checks(session: SessionReport) -> Text:
+    """For each kind its latest run, unless a failure of that kind is still open."""
+    latest = {check.kind: check for check in session.checks}
+    blocked = {blocker.kind for blocker in session.blockers}
+    marks = []
+    for kind in KINDS:
+        if kind in latest:
+            symbol, style = ("✗", "red") if kind in blocked else _mark(latest[kind])
+            marks.append(Text(symbol + kind.replace("typecheck", "types"), style))
+    return Text(" ").join(marks) or Text("none", "dim")
+
+
+def _mark(check: CheckReport) -> tuple[str, str]:
+    if check.verdict == "failed" and check.freshness == "current":
+        return "✗", "red"
+    if check.verdict != "passed" or check.freshness == "unknown":
+        return "?", "dim"
+    return ("✓", "green") if check.freshness == "current" else ("~", "yellow")

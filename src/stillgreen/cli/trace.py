@@ -1,0 +1,89 @@
+"""`stillgreen export` and `stillgreen replay`."""
+
+import sys
+
+import click
+from msgspec import json
+from msgspec.structs import asdict
+
+from stillgreen.cli.common import config_option, json_option, print_json, warn
+from stillgreen.core.text import plural, printable
+from stillgreen.reports import export as exporting
+from stillgreen.reports import replay as replaying
+
+
+@click.command(short_help="Write a session's events and transitions to a folder.")
+@click.argument("session")
+@click.option(
+    "--leaf", metavar="ID", help="In a Pi session, the entry that ends the branch. Default: the last."
+)
+@click.option("--out", default="trace-output", metavar="DIR", show_default=True, help="Where to write.")
+@config_option
+@json_option
+def export(session: str, leaf: str | None, out: str, config: str | None, as_json: bool) -> None:
+    """Write the transcript SESSION as events.jsonl, transitions.jsonl and trace_meta.json."""
+    result = exporting.export(session, out=out, leaf=leaf, config=config)
+    warn(*result.problems)
+    if as_json:
+        print_json(result)
+        return
+    whose = " that ReflexState stored" if result.producer == "reflex-state" else ""
+    click.echo(f"Wrote {plural(result.events, 'event')}{whose} to {printable(result.folder)}")
+    if result.legacy:
+        click.echo(
+            "The session holds legacy ReflexState v1 records, so the events were derived from its messages."
+        )
+    if result.skipped_lines:
+        click.echo(f"Skipped {plural(result.skipped_lines, 'unreadable line')}.")
+
+
+@click.command(short_help="Rebuild the state from exported events.")
+@click.argument("events")
+@click.option(
+    "--updater",
+    default="noop",
+    metavar="noop|recorded[:PATH]",
+    show_default=True,
+    help="`recorded` also compares each state with the recorded one.",
+)
+@click.option("--cwd", metavar="DIR", help="The project's folder. Default: the one in trace_meta.json.")
+@click.option("--out", default="replay-output", metavar="DIR", show_default=True, help="Where to write.")
+@config_option
+@json_option
+def replay(events: str, updater: str, cwd: str | None, out: str, config: str | None, as_json: bool) -> None:
+    """Fold EVENTS, an events.jsonl of stillgreen's or ReflexState's, into a state.
+
+    Writes final_state.json, transitions.jsonl, metrics.json and summary.txt. Exits 1 if a recording of
+    stillgreen's own does not reproduce.
+    """
+    result = replaying.replay(events, updater=updater, config=config, cwd=cwd, out=out)
+    warn(*result.problems)
+    if as_json:
+        print_json(asdict(result.state) | {"events": result.events, "differences": result.differences})
+    else:
+        from stillgreen.cli import story, style
+
+        click.echo(f"Replayed {plural(result.events, 'event')} into {printable(out)}")
+        story.tell_state(style.console(), result.state, everything=False)
+        if updater != "noop":
+            _report_comparison(result)
+    sys.exit(1 if result.diverged else 0)
+
+
+def _report_comparison(result: replaying.Replay) -> None:
+    if not result.differences:
+        click.echo("\nEvery state matches the recording.")
+    elif result.diverged:
+        click.echo("\nThe replay does not reproduce the recording. The earliest difference:")
+    else:
+        click.echo(
+            f"\n{plural(len(result.differences), 'difference')} from ReflexState, whose rules are not ours:"
+        )
+    for difference in result.differences:
+        recorded, replayed = (
+            json.encode(value).decode()[:200] for value in (difference.recorded, difference.replayed)
+        )
+        click.echo(
+            "  "
+            + printable(f"{difference.event} {difference.field}: recorded {recorded}, replayed {replayed}")
+        )

@@ -1,0 +1,149 @@
+"""Pairs Claude Code's calls with their results, and puts both where they really happened."""
+
+import os
+import re
+
+from stillgreen.core.events import Event, ToolCall, ToolResult
+from stillgreen.hosts.base import Recording
+from stillgreen.hosts.claude_code import tools
+from stillgreen.hosts.claude_code.rows import Block, Row
+from stillgreen.hosts.lines import content_text
+
+_SAVED_OUTPUT_BYTES = 200_000
+_MAX_EARLY_RESULTS = 32
+_OUTPUT_FILE = re.compile(r"/(\w+)\.output$")
+_PRINTS_FILE = re.compile(
+    r"(?:sleep \d+ *(?:;|&&) *)?(?:cat|tail(?: -n)?(?: -?\d+)?) (\S+)(?: 2>\S+)?(?: \| tail[\w -]*)?"
+)
+_LINE_NUMBER = re.compile(r"^ *\d+[\t→]", re.MULTILINE)
+
+
+class Shared:
+    """What the files of one session share, so that work recorded twice is counted once."""
+
+    def __init__(self, recording: Recording) -> None:
+        self.recording = recording
+        self.usage: dict[str, tuple[int, ...]] = {}
+        self.calls: set[str] = set()
+        #: Background task id to the call that started it.
+        self.background: dict[str, str] = {}
+        #: Subagents whose work is on record: by their id, or by that of the call that started them.
+        self.agents = {transcript.id.removeprefix("agent-") for transcript in recording.subagents}
+
+
+class Calls:
+    def __init__(self, shared: Shared, out: list[Event]) -> None:
+        self._shared = shared
+        self._out = out
+        self._open: dict[str, ToolCall] = {}
+        #: Calls that write run one at a time, so each of these starts only when the one before has ended.
+        self._queue: dict[str, ToolCall] = {}
+        #: A quick tool's result can be written before its call.
+        self._early: dict[str, tuple[Block, Row]] = {}
+        #: Background commands that have ended, and whose output the agent may yet read.
+        self._unread: dict[str, ToolResult] = {}
+
+    def call(self, block: Block, cwd: str, time: str, *, queued: bool) -> None:
+        if block.id in self._shared.calls:
+            return
+        self._shared.calls.add(block.id)
+        call = self._open[block.id] = tools.tool_call(block.id, block.name, block.input, cwd, time)
+        if queued and call.action in ("edit", "shell"):
+            self._queue[call.call_id] = call
+        if call.call_id not in self._queue or len(self._queue) == 1:
+            self._out.append(call)
+        if block.id in self._early:
+            self.result(*self._early.pop(block.id), time)
+
+    def result(self, block: Block, row: Row, time: str) -> None:
+        call = self._open.pop(block.tool_use_id, None)
+        if call is None:
+            if block.tool_use_id not in self._shared.calls and len(self._early) < _MAX_EARLY_RESULTS:
+                self._early[block.tool_use_id] = (block, row)
+            return
+        result = ToolResult(call.call_id, is_error=bool(block.is_error), timestamp=time)
+        if call.action == "shell":
+            self._command(call, result, block, row)
+        elif call.action == "delegate":
+            self._delegation(call, result, row)
+        elif call.tool == "TaskOutput":
+            self.notice(content_text(block.content), time)
+        elif result.is_error:
+            result.output = content_text(block.content)
+        elif self._unread and call.tool == "Read" and call.paths:
+            text = content_text(block.content)
+            whole = tools.response_of(row.tool_use_result).reaches_end_of_file
+            self._output_read(call.paths[0], _LINE_NUMBER.sub("", text), cut=not whole)
+        self._dequeue(call, result)
+
+    def _dequeue(self, call: ToolCall, result: ToolResult) -> None:
+        if call.call_id not in self._queue:
+            self._out.append(result)
+            return
+        was_started = next(iter(self._queue)) == call.call_id
+        del self._queue[call.call_id]
+        self._out += [result] if was_started else [call, result]
+        if was_started and self._queue:
+            self._out.append(next(iter(self._queue.values())))
+
+    def _command(self, call: ToolCall, result: ToolResult, block: Block, row: Row) -> None:
+        response = tools.response_of(row.tool_use_result)
+        if task := tools.finish_command(result, content_text(block.content), response):
+            self._shared.background[task] = call.call_id
+        if result.cut and response.persisted_output_path:
+            self._read_saved_output(result, response.persisted_output_path)
+        if self._unread and not result.is_error and (printed := _PRINTS_FILE.fullmatch(call.command)):
+            self._output_read(printed[1], result.output, cut=result.cut)
+
+    def _delegation(self, call: ToolCall, result: ToolResult, row: Row) -> None:
+        response = tools.response_of(row.tool_use_result)
+        on_record = not self._shared.agents.isdisjoint((response.agent_id, call.call_id))
+        result.hidden_checks = not (result.is_error or on_record)
+        if response.status == "async_launched":
+            result.outcome = "running"
+            self._shared.background[response.agent_id or call.call_id] = call.call_id
+
+    def _read_saved_output(self, result: ToolResult, recorded_path: str) -> None:
+        """A long output is kept in the session's folder. Only that folder is trusted, not the path given."""
+        folder = self._shared.recording.transcript.path.removesuffix(".jsonl")
+        path = os.path.join(folder, "tool-results", os.path.basename(recorded_path.replace("\\", "/")))
+        try:
+            if os.path.isfile(path):
+                with open(path, "rb") as file:
+                    file.seek(max(0, os.path.getsize(path) - _SAVED_OUTPUT_BYTES))
+                    result.output = file.read(_SAVED_OUTPUT_BYTES).decode(errors="replace")
+                result.cut = False
+        except (OSError, ValueError):
+            pass  # the preview still stands, marked as cut
+
+    def notice(self, text: str, time: str) -> None:
+        """A notification has a task's exit status, but its output is in a file that may be read later."""
+        notice = tools.read_notice(text)
+        if not notice.running and (call_id := self._shared.background.pop(notice.task, None)):
+            result = ToolResult(
+                call_id, is_error=bool(notice.exit_code), exit_code=notice.exit_code, cut=True, timestamp=time
+            )
+            if notice.exit_code is None:
+                result.outcome = "interrupted"
+                self._out.append(result)
+            else:
+                self._unread[notice.task] = result
+        if notice.output:
+            self._output_read(f"/{notice.task}.output", notice.output, cut=False)
+
+    def _output_read(self, path: str, text: str, *, cut: bool) -> None:
+        task = _OUTPUT_FILE.search(path)
+        if task and (result := self._unread.pop(task[1], None)):
+            result.output, result.cut = text, cut
+            self._out.append(result)
+
+    def end_reply(self) -> None:
+        """The model speaks again only when every call is over, so those still queued have lost their results."""
+        self._out += list(self._queue.values())[1:]
+        self._queue.clear()
+
+    def end_turn(self) -> None:
+        self.end_reply()
+        self._out += self._unread.values()
+        self._unread.clear()
+        self._early.clear()
