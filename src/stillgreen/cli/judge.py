@@ -10,7 +10,7 @@ from stillgreen.cli.common import config_option, json_option, print_json, warn
 from stillgreen.config import Config
 from stillgreen.core.settings import Patterns
 from stillgreen.core.text import listing, printable
-from stillgreen.hosts.lines import BAD_JSON, MAX_LINE_BYTES, mend, split_lines
+from stillgreen.hosts.lines import BAD_JSON, MAX_LINE_BYTES, TOO_LONG, mend, stream_lines
 from stillgreen.reports.commands import Judgement, judge_with
 
 _WRITES = {True: "yes", False: "no", None: "cannot be told"}
@@ -54,7 +54,7 @@ def judge(
             )
         sys.exit(0 if _judge_lines(patterns, as_json) else 2)
     if output_file:
-        output = b"".join(split_lines(output_file)).decode(errors="replace")
+        output = output_file.read().decode(errors="replace")
     judged = judge_with(
         patterns,
         command.encode(errors="replace").decode(),
@@ -70,14 +70,14 @@ def judge(
 def _judge_lines(patterns: Patterns, as_json: bool) -> bool:
     """One line out for each line in, a bad one too, so that the two stay in step. False if any was bad."""
     all_good = True
-    for number, line in enumerate(split_lines(sys.stdin.buffer), 1):
+    for number, line in enumerate(stream_lines(sys.stdin.buffer), 1):
         if not line.strip():
             continue
         answer: dict[str, object]
         try:
             call = json.decode(mend(line), type=_Call, strict=False)
         except BAD_JSON as error:
-            cause = f"it is over {MAX_LINE_BYTES >> 20} MiB" if line == b"?" else str(error)
+            cause = f"it is over {MAX_LINE_BYTES >> 20} MiB" if line == TOO_LONG else str(error)
             warn(f'line {number}: {cause}. Each line must be an object with a "command".', label="Error")
             answer, all_good = {"checks": [], "writes": None, "error": cause}, False
         else:

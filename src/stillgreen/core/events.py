@@ -161,7 +161,7 @@ Event = (
 
 
 def event_id(ordinal: int) -> str:
-    return f"E{ordinal:04d}"
+    return "E" + str(ordinal).zfill(4)
 
 
 def ordinal(event: str) -> int:

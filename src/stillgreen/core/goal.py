@@ -14,7 +14,7 @@ _CJK_NUDGE = re.compile(
     "(?:はい|ええ|うん|了解|続けて|続き|続行|進めて|どうぞ|お願い|おねがい|ください|します|を|それで|ありがとう"
     "|继续|繼續|好|是|对|對|可以|行|嗯|请|請|吧|的|谢谢|謝謝)+"
 )
-_PASTED_PASS = re.compile(r"\d passed|\d passing|\bok  |\nPASS\b|result: ok|, 0 failures")
+_PASTED_PASS = re.compile(r" (?<=\d )pass(?:ed|ing)|\n(?:ok  |PASS\b)| result: ok| 0 failures")
 _WORD = re.compile(r"[\w']+")
 _UNFINISHED = re.compile(
     r"not (?:yet )?(?:finished|done|complete)|n't (?:yet )?(?:finish|complete|done)|could(?:n't| not)|unable to"

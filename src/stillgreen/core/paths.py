@@ -1,6 +1,7 @@
 """Paths as text. A transcript may come from another machine, so the disk is never asked."""
 
 import re
+from functools import lru_cache
 from posixpath import normpath
 
 _DRIVE = re.compile(r"[A-Za-z]:[/\\]")
@@ -21,6 +22,7 @@ _PROSE_NAMES = frozenset(
 _BUILD_INPUTS = ("requirements", "constraints", "cmakelists", "conanfile")
 
 
+@lru_cache(1024)
 def resolve(directory: str, path: str) -> str:
     """`path` as seen from `directory`, normalised, with forward slashes."""
     if _DRIVE.match(path) or "\\" in directory or directory[1:2] == ":":
@@ -48,12 +50,14 @@ def relative(path: str, root: str) -> str:
     return path[len(root) :].lstrip("/") or "."
 
 
+@lru_cache(1024)
 def linked_worktree(path: str) -> str:
     """The nested git worktree that holds `path`, going by the usual folder names; else ""."""
     found = _LINKED_WORKTREE.match(path) if "worktrees/" in path else None
     return found[0] if found else ""
 
 
+@lru_cache(1024)
 def is_scratch(path: str, root: str) -> bool:
     """Temporary files, tool caches and dot-folders at home: no part of anyone's project."""
     if inside(path, root):
@@ -61,6 +65,7 @@ def is_scratch(path: str, root: str) -> bool:
     return _SCRATCH.match(path) is not None
 
 
+@lru_cache(1024)
 def is_prose(path: str) -> bool:
     """For a path relative to the project. Text that tests or builds may read is not prose."""
     lowered = "/" + path.lower()

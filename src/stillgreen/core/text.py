@@ -1,6 +1,7 @@
 """Making observed text safe to keep and to show: bounded, without secrets or terminal escapes."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 
 REDACTED = "[redacted]"
@@ -29,17 +30,18 @@ _SECRETS = (
         rf"|--{_SECRET_NAME} (?!-))(?!\[redacted\]|\$){_VALUE}",
     ),
 )
+_ALL_HINTS = tuple(hint for hints, _ in _SECRETS for hint in hints)
 _compiled = cache(re.compile)
 
 
 def redact(text: str) -> str:
     """Replace what looks like a credential. Redacting twice changes nothing more."""
     lowered = text.lower()
+    if not contains_any(lowered, _ALL_HINTS):
+        return text
     for hints, pattern in _SECRETS:
-        for hint in hints:
-            if hint in lowered:
-                text = _compiled(pattern).sub(rf"\1{REDACTED}", text)
-                break
+        if contains_any(lowered, hints):
+            text = _compiled(pattern).sub(rf"\1{REDACTED}", text)
     return text
 
 
@@ -51,6 +53,11 @@ def excerpt(text: str, head: int, tail: int = 0) -> str:
     if len(text) <= head + tail + len(_CUT):
         return text
     return text[:head] + (_CUT + text[-tail:] if tail else "…")
+
+
+def contains_any(text: str, hints: Iterable[str]) -> bool:
+    """Many times faster than one regular expression for all of them."""
+    return any(map(text.__contains__, hints))
 
 
 def strip_escapes(text: str) -> str:

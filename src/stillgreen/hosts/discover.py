@@ -35,7 +35,7 @@ def default_folders(hosts: Iterable[str] = ()) -> list[str]:
 def identify(path: str) -> Transcript:
     """Raises InputError if the file is not a transcript, and OSError if it cannot be read."""
     seen = False
-    with closing(read_lines(path, buffer=1 << 14)) as lines:
+    with closing(read_lines(path)) as lines:
         for line in islice(lines, MAX_OPENING_LINES):
             seen = seen or bool(line.strip())
             row = _row(line)

@@ -4,9 +4,8 @@ import codecs
 import io
 import re
 import sys
-from collections.abc import Container, Iterator
-from functools import partial
-from typing import IO, TypeVar, cast
+from collections.abc import Callable, Container, Generator, Iterator
+from typing import IO, TypeVar
 
 from msgspec import DecodeError, Raw, Struct
 from msgspec.json import Decoder, decode
@@ -14,6 +13,11 @@ from msgspec.json import Decoder, decode
 from stillgreen.hosts.base import Recording
 
 MAX_LINE_BYTES = 32 * 1024 * 1024
+BLOCK_BYTES = 1 << 18
+#: Stands in for a line over the limit.
+TOO_LONG = b"?"
+#: Of one message or output, this much is kept from each end.
+_KEPT_TEXT_CHARS = 200_000
 #: What decoding a bad line can raise.
 BAD_JSON = (DecodeError, UnicodeDecodeError, RecursionError)
 
@@ -28,60 +32,85 @@ class _Typed(Struct):
     type: object = None
 
 
-def read_lines(path: str, buffer: int = 1 << 18) -> Iterator[bytes]:
-    """Each line, or b"?" in place of one that is too long. Raises OSError."""
-    with open(path, "rb", buffering=buffer) as file:
+def read_blocks(path: str, size: int = BLOCK_BYTES) -> Generator[bytes, None, None]:
+    """The file in pieces that end at line ends. Raises OSError."""
+    with open(path, "rb") as file:
         start = file.peek(4)[:4]
         if start == _ZSTD_MAGIC:
-            yield from _decompressed(file)
+            yield from _decompressed(file, size)
         elif start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
             with io.TextIOWrapper(file, "utf-16", "replace", newline="\n") as text:
-                yield from (line.encode() for line in iter(partial(text.readline, MAX_LINE_BYTES), ""))
+                yield from _blocks(
+                    lambda most: text.read(most).encode(), lambda most: text.readline(most).encode(), size
+                )
         else:
-            yield from split_lines(file)
+            yield from _blocks(file.read, file.readline, size)
 
 
-def split_lines(file: IO[bytes]) -> Iterator[bytes]:
-    readline, limit = file.readline, MAX_LINE_BYTES
-    line = readline(limit).removeprefix(codecs.BOM_UTF8)
-    while line:
-        if len(line) >= limit:
-            while line and not line.endswith(b"\n"):
-                line = readline(1 << 20)
-            line = b"?"
-        yield line
-        line = readline(limit)
+def read_lines(path: str) -> Generator[bytes, None, None]:
+    """Each line without its newline. Raises OSError."""
+    for block in read_blocks(path, 1 << 12):
+        yield from block.removesuffix(b"\n").split(b"\n")
 
 
-def _decompressed(file: IO[bytes]) -> Iterator[bytes]:
+def stream_lines(file: IO[bytes]) -> Iterator[bytes]:
+    """Each line of a pipe as soon as it is complete."""
+    return _blocks(file.readline, file.readline, BLOCK_BYTES)
+
+
+def _blocks(read: Callable[[int], bytes], readline: Callable[[int], bytes], size: int) -> Iterator[bytes]:
+    block = read(size).removeprefix(codecs.BOM_UTF8)
+    while block:
+        if not block.endswith(b"\n"):
+            rest = readline(MAX_LINE_BYTES)
+            if len(rest) >= MAX_LINE_BYTES:
+                while rest and not rest.endswith(b"\n"):
+                    rest = readline(BLOCK_BYTES)
+                block, rest = block[: block.rfind(b"\n") + 1], TOO_LONG
+            block += rest
+        yield block
+        block = read(size)
+
+
+def _decompressed(file: IO[bytes], size: int) -> Iterator[bytes]:
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
         from backports import zstd
     try:
         with zstd.open(file) as plain:
-            yield from split_lines(cast("IO[bytes]", plain))
+            yield from _blocks(plain.read, plain.readline, size)
     except (zstd.ZstdError, EOFError) as error:
         raise OSError(f"its compressed data is damaged ({error})") from error
 
 
 def read_rows(
     path: str, decoder: Decoder[Row], known: Container[object], recording: Recording
-) -> Iterator[Row]:
-    """Rows that fit `decoder`. A bad line is counted; a row whose type is not `known` may have any shape."""
-    decode_row = decoder.decode
+) -> Iterator[list[Row]]:
+    """Rows that fit `decoder`, a block's worth at a time.
+
+    A bad line is skipped and counted. A row whose type is not `known` may have any shape.
+    """
     try:
-        for line in read_lines(path):
+        for block in read_blocks(path):
             try:
-                yield decode_row(line)
+                rows = decoder.decode_lines(block)
             except BAD_JSON:
-                mended = mend(line)
-                try:
-                    yield decode_row(mended)
-                except BAD_JSON:
-                    recording.skipped_lines += bool(mended.strip()) and not _is_foreign(mended, known)
+                rows = list(_good_rows(block, decoder, known, recording))
+            yield rows
     except OSError as error:
         recording.problems.append(f"{path} could not be read to its end: {error.strerror or error}")
+
+
+def _good_rows(
+    block: bytes, decoder: Decoder[Row], known: Container[object], recording: Recording
+) -> Iterator[Row]:
+    for line in block.split(b"\n"):
+        row = decode_part(line, decoder) if line.strip() else None
+        if row is not None:
+            yield row
+        elif line.strip(b" \t\r\0\x1a") and not _is_foreign(line, known):
+            recording.skipped_lines += 1
 
 
 def _is_foreign(line: bytes, known: Container[object]) -> bool:
@@ -98,7 +127,7 @@ def mend(line: bytes) -> bytes:
     return _HALF_CHARACTER.sub(lambda found: found[1] or b"\\ufffd", line)
 
 
-def decode_part(raw: Raw | str, decoder: Decoder[Row]) -> Row | None:
+def decode_part(raw: Raw | str | bytes, decoder: Decoder[Row]) -> Row | None:
     """A part of a row that was left undecoded until it was needed; None if it has another shape."""
     try:
         return decoder.decode(raw)
@@ -120,5 +149,7 @@ def content_text(raw: Raw) -> str:
     """The text of a message's content, which every host writes as a string or as a list of blocks."""
     content = decode_part(raw, _CONTENT) if raw else None
     if isinstance(content, list):
-        return "\n".join(block.text for block in content if block.text)
+        content = "\n".join([block.text for block in content if block.text])
+    if content and len(content) > 2 * _KEPT_TEXT_CHARS:
+        return f"{content[:_KEPT_TEXT_CHARS]}\n{content[-_KEPT_TEXT_CHARS:]}"
     return content or ""

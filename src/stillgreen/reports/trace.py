@@ -13,7 +13,7 @@ from stillgreen.core.events import Event
 from stillgreen.core.reducer import apply
 from stillgreen.core.settings import Limits
 from stillgreen.core.state import State
-from stillgreen.hosts.lines import BAD_JSON, MAX_LINE_BYTES, mend, read_lines
+from stillgreen.hosts.lines import BAD_JSON, MAX_LINE_BYTES, TOO_LONG, mend, read_lines
 from stillgreen.reports.patch import diff
 from stillgreen.reports.session import report_state
 
@@ -58,7 +58,7 @@ def read_objects(path: str) -> Iterator[tuple[str, Json]]:
             except BAD_JSON as error:
                 cause = (
                     f"is over {MAX_LINE_BYTES >> 20} MiB"
-                    if line == b"?"
+                    if line == TOO_LONG
                     else f"is not a JSON object ({error})"
                 )
                 raise InputError(f"{path}, line {number}, {cause}. Export the session again.") from None

@@ -7,12 +7,14 @@ from msgspec import Struct
 
 from stillgreen.core.scope import Kind
 from stillgreen.shell.markers import Marker
-from stillgreen.shell.output import Hit, scan
+from stillgreen.shell.output import Hit, formats_at_ends, scan
 from stillgreen.shell.plan import Plan, Step
 from stillgreen.shell.recognise import Found
 from stillgreen.shell.signals import FAINT, FORMATS
 from stillgreen.shell.tasks import read_task_name
 from stillgreen.shell.visibility import View, view_of
+
+_PRINTERS = frozenset({"cat", "head", "tail", "grep", "rg", "sed", "gh", "ls", "find", "git"})
 
 
 class Attempt(Struct, eq=False):
@@ -29,17 +31,24 @@ class Attempt(Struct, eq=False):
     disputed: list[Hit] = []
 
 
-def formats_of(found: Found) -> frozenset[str]:
-    return _task_formats(found.formats, found.scope.language) if found.scope.task else found.formats
+def formats_of(found: Found, text: str) -> frozenset[str]:
+    scope = found.scope
+    if not scope.task:
+        return found.formats
+    may_test = scope.kind in ("test", "build") or scope.tool.endswith(" check")
+    return found.formats | formats_at_ends(text, _task_formats(found.formats, scope.language, may_test))
 
 
 @cache
-def _task_formats(own: frozenset[str], language: str) -> frozenset[str]:
+def _task_formats(own: frozenset[str], language: str, may_test: bool) -> frozenset[str]:
     """A task may run anything of its language."""
     return own | {
         name
-        for name, f in FORMATS.items()
-        if f.kind and name not in FAINT and (not language or f.language in ("", language))
+        for name, form in FORMATS.items()
+        if form.kind
+        and name not in FAINT
+        and (may_test or form.kind != "test")
+        and (not language or form.language in ("", language))
     }
 
 
@@ -64,9 +73,11 @@ def attribute(plan: Plan, text: str, markers: list[Marker]) -> list[Attempt]:
 
 def _is_crowded(step: Step, steps: list[Step]) -> bool:
     """Whether a neighbour prints a file, which may be the log of some other run."""
+    if len(steps) == 1 + len(step.pipe):
+        return False
     piped = {stage for other in steps for stage in other.pipe}
     return any(
-        other.name in ("cat", "head", "tail", "grep", "rg", "sed", "gh", "ls", "find", "git")
+        other.name in _PRINTERS
         and other.node not in piped
         and not other.stdout
         and not step.stdout
@@ -86,7 +97,7 @@ def _may_print_log(other: Step, check: Step) -> bool:
 
 
 def _share(section: str, attempts: list[Attempt], command: str) -> None:
-    formats = [formats_of(attempt.found) for attempt in attempts]
+    formats = [formats_of(attempt.found, section) for attempt in attempts]
     contested: dict[tuple[Attempt, ...], list[Hit]] = {}
     for hit in scan(section, formats[0] if len(formats) == 1 else frozenset().union(*formats)):
         if len(hit.line) > 8 and hit.line in command:

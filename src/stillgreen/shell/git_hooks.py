@@ -7,9 +7,10 @@ from msgspec.structs import replace
 from stillgreen.core.events import Run
 from stillgreen.core.scope import Scope
 from stillgreen.core.settings import Patterns
+from stillgreen.core.text import contains_any
 from stillgreen.shell.attribution import Attempt, formats_of
 from stillgreen.shell.banners import Banner, included_scopes, read_banners
-from stillgreen.shell.output import scan, summarise
+from stillgreen.shell.output import ends, scan, summarise
 from stillgreen.shell.plan import Plan, Step, plan
 from stillgreen.shell.recognise import Found
 from stillgreen.shell.signals import FORMATS
@@ -43,7 +44,7 @@ _UNANNOUNCED = {
 
 def hook_runs(outer: Plan, text: str, patterns: Patterns) -> list[Run]:
     step = outer.hooked
-    if step is None or not any(hint in text for hint in _HINTS):
+    if step is None or not contains_any(ends(text), _HINTS):
         return []
     went_through = _WENT_THROUGH.search("\n" + text) is not None
     banners = read_banners(text, step.directory, patterns)
@@ -81,7 +82,8 @@ def _announced(banners: list[Banner]) -> list[Attempt]:
         # The task runner's own word of failure cannot say which of several commands failed.
         runners = {"npm", "mise"} if len(checks) == 1 else set()
         attempts += [
-            _attempt(c, c.checks[0], banner.section, formats_of(c.checks[0]) | runners) for c in checks
+            _attempt(c, c.checks[0], banner.section, formats_of(c.checks[0], banner.section) | runners)
+            for c in checks
         ]
     return attempts
 

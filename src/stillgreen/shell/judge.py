@@ -8,12 +8,13 @@ from msgspec.structs import replace
 from stillgreen.core.events import Change, Run
 from stillgreen.core.paths import is_scratch
 from stillgreen.core.settings import Patterns
+from stillgreen.core.text import contains_any
 from stillgreen.shell.attribution import attribute
 from stillgreen.shell.banners import included_scopes, read_banners, shows_fixing
 from stillgreen.shell.git import git_verb
 from stillgreen.shell.git_hooks import hook_runs
 from stillgreen.shell.markers import find_markers
-from stillgreen.shell.output import clean
+from stillgreen.shell.output import clean, ends
 from stillgreen.shell.plan import Plan, Step
 from stillgreen.shell.status import EITHER, FAIL, OK, SKIPPED
 from stillgreen.shell.tree import Node
@@ -94,7 +95,7 @@ def judge(
             if run.scope.task:
                 _look_inside_task(run, step, text, patterns, judged, alone=len(plan.checks) == 1)
             judged.effects.append(run)
-    if judged.writes is None and not plan.checks and any(hint in text for hint in _RUNNER_TALK):
+    if judged.writes is None and not plan.checks and contains_any(ends(text), _RUNNER_TALK):
         judged.hidden_checks = True
     return judged
 
@@ -107,13 +108,13 @@ def _look_inside_task(
         run.includes = included_scopes(banners)
     if shows_fixing(banners):
         judged.writes = True
-        if not step.changes and not any(hint in text for hint in _UNTOUCHED):
+        if not step.changes and not contains_any(text, _UNTOUCHED):
             judged.effects.append(Change(run.scope.directory, "fixed", step.shown))
 
 
 def _as_it_happened(step: Step, ending: int, text: str, plan: Plan) -> list[Change]:
     """The planned changes, less those that the result rules out, and no surer than it allows."""
-    if ending == SKIPPED or any(hint in text for hint in _NOTHING_MOVED.get(git_verb(step.words), ())):
+    if ending == SKIPPED or contains_any(text, _NOTHING_MOVED.get(git_verb(step.words), ())):
         return []
     changes = []
     for change in step.changes:
@@ -121,7 +122,7 @@ def _as_it_happened(step: Step, ending: int, text: str, plan: Plan) -> list[Chan
             change = change if ending == OK else replace(change, formats=None)
             if _REFORMATTED.search("\n" + text):
                 change = replace(change, how="rewritten")
-            elif plan.changes == step.changes and any(hint in text for hint in _UNTOUCHED):
+            elif plan.changes == step.changes and contains_any(text, _UNTOUCHED):
                 continue
         elif (ending == FAIL or ending & SKIPPED) and change.how != "installed":
             change = Change(change.path, "possible", change.by or step.name or "a redirection")

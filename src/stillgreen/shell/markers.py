@@ -21,7 +21,13 @@ class Marker(Struct):
 
 
 def find_markers(plan: Plan, text: str) -> list[Marker]:
-    echoes = [(at, step, line) for at, step in enumerate(plan.steps) if (line := _printed(step))]
+    echoes = [
+        (at, step, line)
+        for at, step in enumerate(plan.steps)
+        if step.name in ("echo", "printf") and (line := _printed(step))
+    ]
+    if not echoes:
+        return []
     lines = [line for _, _, line in echoes]
     markers: list[Marker] = []
     text = "\n" + text
@@ -44,7 +50,7 @@ def find_markers(plan: Plan, text: str) -> list[Marker]:
 
 
 def _printed(step: Step) -> str:
-    if step.name not in ("echo", "printf") or step.pipe or step.stdout or step.node.substitutions:
+    if step.pipe or step.stdout or step.node.substitutions:
         return ""
     words = [word for word in step.words[1:] if word not in ("-e", "-n")]
     if step.name == "printf" and words:

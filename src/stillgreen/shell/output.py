@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
+from operator import attrgetter
 
 from msgspec import Struct
 
 from stillgreen.core.events import Category, Counts
-from stillgreen.core.text import redact, strip_escapes
+from stillgreen.core.text import contains_any, redact, strip_escapes
 from stillgreen.shell.signals import FORMATS, Meaning, Signal
 
 HEAD_CHARS, TAIL_CHARS = 64_000, 192_000
+_END_CHARS = 2000
 MAX_LINE_CHARS = 600
 MAX_FAILING = 50
 MAX_SHOWN_LINES = 4
@@ -88,7 +90,19 @@ def clean(output: str) -> str:
     return output + "\n"
 
 
-@cache
+def ends(text: str) -> str:
+    """Where a long output says what happened. Searching all of it for many hints is what costs time."""
+    return text if len(text) < 2 * _END_CHARS else f"{text[:_END_CHARS]}\n{text[-_END_CHARS:]}"
+
+
+def formats_at_ends(text: str, formats: frozenset[str]) -> frozenset[str]:
+    """Of the many formats that a task might print, those worth looking for in the whole of `text`."""
+    if len(text) < 3 * _END_CHARS:
+        return formats
+    return frozenset(hit.format for hit in scan(ends(text), formats)) or formats
+
+
+@lru_cache(256)
 def _by_hint(formats: frozenset[str]) -> dict[str, list[tuple[str, Signal]]]:
     rows: dict[str, list[tuple[str, Signal]]] = {}
     for name in sorted(formats):
@@ -100,23 +114,27 @@ def _by_hint(formats: frozenset[str]) -> dict[str, list[tuple[str, Signal]]]:
 def scan(text: str, formats: frozenset[str]) -> list[Hit]:
     """Every line of `text` that is a signal of one of `formats`, in order."""
     hits = []
-    for hint, rows in _by_hint(formats).items():
+    by_hint = _by_hint(formats)
+    for hint in filter(text.__contains__, by_hint):
         at = text.find(hint)
         while at >= 0:
             start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at)
             line = text[start : min(end, start + MAX_LINE_CHARS)].strip()
-            label = _LABEL.match(line)
-            for name, signal in rows:
+            for name, signal in by_hint[hint]:
                 pattern = _compiled(signal.pattern)
-                found = pattern.match(line) or (label and pattern.match(line, label.end()))
+                found = pattern.match(line) or (
+                    (label := _LABEL.match(line)) and pattern.match(line, label.end())
+                )
                 if found:
                     hits.append(_hit(start, name, signal, found))
             at = text.find(hint, end + 1)
-    hits.sort(key=lambda hit: hit.at)
+    hits.sort(key=attrgetter("at"))
     return hits
 
 
 def _hit(at: int, name: str, signal: Signal, found: re.Match[str]) -> Hit:
+    if not found.lastgroup and signal.meaning != "tally":
+        return Hit(at, name, signal.meaning, found.string, {}, None)
     groups = {key: value for key, value in found.groupdict().items() if value}
     numbers = [int(groups.get(key, "0")[:12]) for key in ("passed", "failed", "skipped")]
     counted = not groups.keys().isdisjoint(("passed", "failed", "skipped", "total"))
@@ -186,15 +204,15 @@ def _total(hits: list[Hit]) -> Counts | None:
 
 def not_started(text: str) -> str:
     """The line that shows that a runner could not start; "" if there is none."""
-    for hint in _NOT_STARTED:
-        if (at := text.find(hint)) >= 0:
-            return text[text.rfind("\n", 0, at) + 1 : text.find("\n", at)].strip()[:200]
-    return ""
+    text = ends(text)
+    at = text.find(next(filter(text.__contains__, _NOT_STARTED), "\0"))
+    return text[text.rfind("\n", 0, at) + 1 : text.find("\n", at)].strip()[:200] if at >= 0 else ""
 
 
 def cause(text: str) -> Category | None:
     """Why a check failed, where its output blames something other than what it checks."""
-    return next((category for category, hints in _CAUSES if any(hint in text for hint in hints)), None)
+    text = ends(text)
+    return next((category for category, hints in _CAUSES if contains_any(text, hints)), None)
 
 
 def failure_lines(summary: Summary, text: str) -> tuple[str, ...]:

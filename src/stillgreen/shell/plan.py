@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -23,6 +24,14 @@ MAX_SHOWN_CHARS = 400
 
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\}|\((pwd)\))")
 STATUS = re.compile(r"\$\?|\$\{\?\}|\$\{(?:PIPESTATUS|pipestatus)\[(\d)\][^}]*\}|\$\{?(\w+)\}?")
+# Half of all commands are plain reads, which this spares the parser. It need not catch them all.
+_QUICK_CHARS = 4000
+_READ = (
+    r"(?:cd|ls|cat|head|tail|grep|rg|wc|echo|nl|sort|uniq|pwd|which|sleep|true|diff|jq|sed -n '[\d,;p$ ]+'(?![^|;&\n]* -)"
+    r"|git (?:status|diff|log|show|add|branch|fetch|remote|rev-parse|ls-files|grep))"
+    r"""(?: ++(?:2>&1|2>/dev/null|(?:[^\s;&|<>()$`"'\\#]++|'[^']*+'|"(?:[^"$`\\]++|\\.)*+")++))*+ *+"""
+)
+_ONLY_READS = re.compile(rf"{_READ}(?:(?:&&|\|\||[|;\n])\s*+{_READ})*+")
 _SHELLS = frozenset({"bash", "sh", "zsh", "dash"})
 _WRITING = frozenset({">", ">>", ">|", "1>", "1>>", "&>", "&>>", "2>", "2>>"})
 _CHECK_WORDS = re.compile(r"test|check|verif|valid|lint|e2e|\bci\b|precommit|smoke|^gh run|^make$")
@@ -90,9 +99,19 @@ class _Place(Struct, frozen=True):
 
 
 _TOP = _Place()
+_NOTHING = Plan("", None, [], [], [], None, False)
 
 
 def plan(command: str, directory: str, patterns: Patterns) -> Plan:
+    """A plan is never changed once it is made, so one for a command that recurs is shared."""
+    if len(command) > _QUICK_CHARS:
+        return _plan(command, directory, patterns)
+    if _ONLY_READS.fullmatch(command):
+        return _NOTHING
+    return _remembered_plan(command, directory, patterns)
+
+
+def _plan(command: str, directory: str, patterns: Patterns) -> Plan:
     planner = _Planner(patterns)
     try:
         if len(command) > MAX_COMMAND_CHARS:
@@ -122,6 +141,9 @@ def plan(command: str, directory: str, patterns: Patterns) -> Plan:
         planner.hooked,
         planner.hidden_checks,
     )
+
+
+_remembered_plan = lru_cache(1024)(_plan)
 
 
 class _Planner:

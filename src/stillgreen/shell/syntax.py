@@ -52,6 +52,8 @@ def _parser() -> tree_sitter.Parser:
 def _unquote(word: str) -> str:
     if not _QUOTING.search(word):
         return word
+    if word.startswith('"$('):  # its value is unknown anyway, and may be a page long
+        return word[1:].removesuffix('"')
     if word[0] == word[-1] and word[0] in "'\"" and word.count(word[0]) == 2 and "\\" not in word:
         return word[1:-1]
     return _PIECE.sub(lambda m: m[1] or m[3] or _ESCAPED_IN_QUOTES.sub(r"\1", m[2] or ""), word)
@@ -88,7 +90,7 @@ class _Reader:
         return self._source[node.start_byte : node.end_byte].decode(errors="replace")
 
     def _word(self, node: _Syntax, command: Simple) -> str:
-        text = self._text(node)
+        text = self._source[node.start_byte : node.end_byte].decode(errors="replace")
         if "(" in text or "`" in text:
             command.substitutions += self._substitutions(node)
         return _unquote(text)
@@ -107,7 +109,7 @@ class _Reader:
         command = Simple([])
         tokens.append(command)
         end = node.start_byte
-        multiline = node.start_point[0] != node.end_point[0]
+        multiline = self._source.find(b"\n", end, node.end_byte) >= 0
         for child in node.children:
             # After a long pipeline, the grammar can take the next line for more arguments.
             if multiline:

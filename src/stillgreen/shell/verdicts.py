@@ -56,7 +56,7 @@ def decide(
     finished = exit_code is not None and not cut
     summaries = [summarise(attempt.hits) for attempt in attempts]
     endings = _solve(plan, attempts, summaries, markers, text, exit_code)
-    if _settle_disputes(attempts, summaries, endings):
+    if len(attempts) > 1 and _settle_disputes(attempts, summaries, endings):
         endings = _solve(plan, attempts, summaries, markers, text, exit_code)
     printed = {node: code for marker in markers for node, code in marker.statuses}
     runs = []
@@ -84,7 +84,7 @@ def make_run(attempt: Attempt, summary: Summary, verdict: Verdict, why: str) -> 
         run.failing, run.failing_files = summary.names, summary.files
         run.output = failure_lines(summary, attempt.text)
         usual = "implementation" if scope.kind != "test" else "test" if summary.failures else "unknown"
-        run.category = cause(attempt.text[-20_000:]) or usual  # type: ignore[assignment]
+        run.category = cause(attempt.text) or usual  # type: ignore[assignment]
     return run
 
 
@@ -100,6 +100,8 @@ def _solve(
     if plan.tree is None:
         return {}
     overall = EITHER if exit_code is None else OK if exit_code == 0 else FAIL
+    if len(plan.steps) == 1 and plan.tree is plan.steps[0].node:
+        return {plan.tree: overall}
     for trust in ("passes", "failures", "statuses"):
         facts = _facts(plan, markers, text, exit_code, lenient=trust == "statuses")
         for attempt, summary in zip(attempts, summaries, strict=True) if trust != "statuses" else ():

@@ -1,6 +1,7 @@
 """Programs that only start another: `uv run pytest` is a run of `pytest`."""
 
 import re
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -65,6 +66,7 @@ _ASSIGNMENT = re.compile(r"\w+=")
 _SEPARATED = ("mise", "nix", "op", "doppler", "kubectl")
 
 
+@lru_cache(1024)
 def program(word: str) -> str:
     """`.venv/bin/python3.12` is `python`; `eslint@9` and `eslint.cmd` are `eslint`."""
     name = word.rpartition("/")[2]

@@ -1,6 +1,7 @@
 """Completes a host's events, so that they replay with no shell judge and hold no secret."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from stillgreen.core.events import (
     AgentEnd,
@@ -11,6 +12,7 @@ from stillgreen.core.events import (
     SessionEnd,
     ToolCall,
     ToolResult,
+    Usage,
     UserPrompt,
     event_id,
 )
@@ -19,7 +21,7 @@ from stillgreen.core.text import excerpt
 from stillgreen.shell import Plan, judge, plan
 
 MAX_CLOSING_CHARS = 20_000
-_REMEMBERED_PLANS = 256
+_BATCH = 256
 _STOPPED = {"interrupted": "it was interrupted or timed out", "refused": "the host did not run it"}
 
 
@@ -31,16 +33,27 @@ class Observer:
         self._settings = settings
         self._keep_text = keep_text
         self._open: dict[str, tuple[ToolCall, Plan | None]] = {}
-        self._plans: dict[tuple[str, str], Plan] = {}
+        self._planned: dict[str, Plan] = {}
         self._unseen_agents: set[str] = set()
         self._just_wrote = False
 
     def journal(self, events: Iterable[Event]) -> Iterator[Event]:
         """A whole recorded session, numbered from E0001 and closed."""
-        number, timestamp = 0, ""
-        for number, event in enumerate(events, 1):
-            event.id, timestamp = event_id(number), event.timestamp
-            yield self.complete(event)
+        number, timestamp, remaining = 0, "", iter(events)
+        # Each stage runs markedly faster over a batch than when all take turns on every event.
+        while batch := list(islice(remaining, _BATCH)):
+            for event in batch:
+                number += 1
+                event.id = event_id(number)
+                if type(event) is ToolCall and event.action == "shell":
+                    self._planned[event.id] = plan(
+                        event.command, event.cwd or self._root, self._settings.checks
+                    )
+            for event in batch:
+                if type(event) is not Usage:
+                    self.complete(event)
+            timestamp = batch[-1].timestamp
+            yield from batch
         if self._open:
             yield SessionEnd(id=event_id(number + 1), timestamp=timestamp)
 
@@ -53,7 +66,8 @@ class Observer:
             event.text = excerpt(event.text, self._settings.limits.prompt_chars)
             self._just_wrote = False
         elif type(event) is AgentEnd:
-            event.text = excerpt(event.text, MAX_CLOSING_CHARS // 2, MAX_CLOSING_CHARS // 2)
+            if self._keep_text or len(event.text) > MAX_CLOSING_CHARS:  # a claim redacts what it quotes
+                event.text = excerpt(event.text, MAX_CLOSING_CHARS // 2, MAX_CLOSING_CHARS // 2)
         elif type(event) is FileChange:
             event.explained = self._just_wrote
         return event
@@ -61,7 +75,9 @@ class Observer:
     def _call(self, call: ToolCall) -> None:
         planned = None
         if call.action == "shell":
-            planned = self._plan(call.command, call.cwd or self._root)
+            planned = self._planned.pop(call.id, None) or plan(
+                call.command, call.cwd or self._root, self._settings.checks
+            )
             if planned.checks and not call.abandoned:
                 call.runs = tuple(
                     Run(found.scope, step.shown, "running")
@@ -79,15 +95,6 @@ class Observer:
         elif call.action != "delegate":
             return
         self._open[call.call_id] = (call, planned)
-
-    def _plan(self, command: str, directory: str) -> Plan:
-        """An agent repeats its commands, so each is parsed once."""
-        planned = self._plans.get((command, directory))
-        if planned is None:
-            if len(self._plans) >= _REMEMBERED_PLANS:
-                self._plans.clear()
-            planned = self._plans[command, directory] = plan(command, directory, self._settings.checks)
-        return planned
 
     def _result(self, result: ToolResult) -> None:
         opened = self._open.get(result.call_id)

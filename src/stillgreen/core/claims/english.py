@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from stillgreen.core.claims.statement import TOOL_KINDS, Extent, Statement, command_kind
 from stillgreen.core.scope import Kind
+from stillgreen.core.text import contains_any
 
 
 def _words(text: str) -> frozenset[str]:
@@ -16,37 +17,35 @@ def _words(text: str) -> frozenset[str]:
 
 
 _TOKEN = re.compile(r"`[^`]+`|\d+(?:,\d{3})*(?:/\d+)?(?![\w.-]*\w)|\w+(?:[-'.:]\w+)*|[^\w\s]")
-# Wordings that the grammar does not read, and the plain form of each.
+_NONE = r"\b(?:no|0|zero) (?:more |remaining )?"
+_NONE_HINTS = ("no ", "0 ", "zero ")
+# Wordings that the grammar does not read: text that must be present, a pattern, and the plain form.
 _REWRITES = tuple(
-    (re.compile(pattern), plain)
-    for pattern, plain in (
-        (r"\btype[ -]check(?:s|ing|er)?\b", "typecheck"),
+    (hints, re.compile(pattern), plain)
+    for hints, pattern, plain in (
+        (("type",), r"\btype[ -]check(?:s|ing|er)?\b", "typecheck"),
+        (("type",), _NONE + r"(?:type|typescript) (?:errors?|issues?)", ", typecheck clean"),
+        (("build", "compil"), _NONE + r"(?:build|compil\w+) (?:errors?|failures?)", ", build clean"),
+        (_NONE_HINTS, _NONE + r"(\w+) (?:errors?|issues?|warnings?|failures?)\b", r", \1 clean"),
+        (_NONE_HINTS, _NONE + r"(?:errors|issues|problems|findings|offenses|violations|failures)\b", "clean"),
         (
-            r"\b(?:no|0|zero) (?:more |remaining )?(?:type|typescript) (?:errors?|issues?)",
-            ", typecheck clean",
-        ),
-        (r"\b(?:no|0|zero) (?:more |remaining )?(?:build|compil\w+) (?:errors?|failures?)", ", build clean"),
-        (
-            r"\b(?:no|0|zero) (?:more |remaining )?(\w+) (?:errors?|issues?|warnings?|failures?)\b",
-            r", \1 clean",
-        ),
-        (r"\b(?:no|0|zero) (?:errors|issues|problems|findings|offenses|violations|failures)\b", "clean"),
-        (
-            r"\b(?:builds|compiles|built|compiled) (?=success|clean|fine|ok\b|without|with clean|and )",
+            ("buil", "compile"),
+            r"\b(?:builds|compiles|built|compiled) (?=success|clean|fine|ok\b|without|and pass)",
             ", build passes ",
         ),
         (
+            ("builds", "compiles"),
             r"\b(?:code|project|package|everything|it) (?:now |still )?(?:compiles|builds)(?=$|[.,;!])",
             "build passes",
         ),
-        (r"\bwithout (?:any )?(?:errors|issues|failures|warnings)", "cleanly"),
+        (("without",), r"\bwithout (?:any )?(?:errors|issues|failures|warnings)", "cleanly"),
         (
+            ("passe",),
             r"\bpass(?:es|ed) ((?:all |the |full |\d+ )*(?:tests|test suite|lint\w*|typecheck))\b",
             r", \1 pass",
         ),
     )
 )
-_REWRITE_HINT = re.compile(r"type.check|\b(?:no|0|zero) |buil[dt]|compile|without|passe[sd] ")
 
 _SUCCESS = _words(
     "pass passes passed passing green clean cleanly succeed succeeds succeeded successful successfully ok ✅ ✓ ✔"
@@ -96,9 +95,11 @@ _NUMBER = re.compile(r"([\d,]+)(?:/(\d+))?")
 
 def statements(sentence: str) -> Iterator[Statement]:
     text = sentence.lower().replace("’", "'")
-    if _REWRITE_HINT.search(text):
-        for pattern, plain in _REWRITES:
+    for hints, pattern, plain in _REWRITES:
+        if contains_any(text, hints):
             text = pattern.sub(plain, text)
+    if not contains_any(text, _SUCCESS):
+        return
     tokens = _without_asides(_TOKEN.findall(text))
     for at, token in enumerate(tokens):
         if token not in _SUCCESS or _takes_object(tokens, at):

@@ -1,32 +1,34 @@
 """Reading a Markdown message for the sentences in which its author asserts something."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from stillgreen.core.claims import english
-from stillgreen.core.claims.statement import Statement
+from stillgreen.core.claims.statement import TOOL_KINDS, Statement
+from stillgreen.core.text import contains_any
 
 MAX_SENTENCE = 600
+_MAX_LIST_LINES = 40
 
 # Cheap tests that spare most lines the grammar.
 _SUCCESS_HINTS = (
-    "pass",
+    "pass", "green", "clean", "succe", " ok", "✅", "✓", "✔", "compiles", "builds", "error", "issue", "failure", "warning",
+    "problem", "finding", "offense", "violation", "fine",
+)  # fmt: skip
+_SUBJECT_HINTS = (
+    "test",
+    "lint",
+    "buil",
+    "check",
+    "type",
+    "suite",
+    "spec",
+    "compil",
     "green",
-    "clean",
-    "succe",
-    " ok",
-    "no ",
-    "0 ",
-    "zero ",
-    "compile",
-    "build",
-    "without",
-    "✅",
-    "✓",
-    "✔",
-)
-_SUBJECT_HINT = re.compile(
-    r"test|lint|buil|check|type|suite|spec|compil|green|all pass|`|ruff|mypy|tsc|vet|clippy|fmt|tox|e2e|biome|credo|right|cop|ier|mocha|jest|flake|stan|lyzer"
+    "all ",
+    "`",
+    "e2e",
+    *TOOL_KINDS,
 )
 _CJK = re.compile("[\u3040-\u30ff\u4e00-\u9fff]")
 
@@ -48,33 +50,48 @@ def find_statements(message: str) -> Iterator[tuple[str, Statement]]:
     """Each claim in `message`, with the sentence that makes it."""
     if "```" in message or "~~~" in message:
         message = _FENCE.sub("", message)
-    heading = ""
-    for raw in message.split("\n"):
-        line = raw.strip()
-        if not line:
-            continue
-        listed = line[0] in "-*+•|" or line[0].isdigit()
+    lines = message.split("\n")
+    for number in _lines_with_hints(message):
+        line = lines[number].strip()
         if (
-            line[0] == "#"
-            or line.endswith((":", "：", ":**"))
-            or (line.startswith("**") and line.endswith("**"))
+            _may_claim(line)
+            and not line.startswith((">", "- [ ]", "* [ ]"))
+            and not _NOT_NOW.search(_heading(lines, number))
         ):
-            under, heading = "", line[-80:]
-        elif listed:
-            under = heading
-        else:
-            under = heading = ""
-        if _may_claim(line) and not line.startswith((">", "- [ ]", "* [ ]")) and not _NOT_NOW.search(under):
             yield from _in_line(line)
+
+
+def _lines_with_hints(message: str) -> Iterable[int]:
+    lowered = message.lower()
+    if not message.isascii() and _CJK.search(message):
+        return range(lowered.count("\n") + 1)
+    numbers = set()
+    for hint in _SUCCESS_HINTS:
+        at = lowered.find(hint)
+        while at >= 0:
+            numbers.add(lowered.count("\n", 0, at))
+            at = lowered.find(hint, at + 1)
+    return sorted(numbers)
+
+
+def _heading(lines: list[str], number: int) -> str:
+    """What introduces the list that a line is an item of; "" if it is none."""
+    for at in range(number, max(number - _MAX_LIST_LINES, -1), -1):
+        line = lines[at].strip()
+        if (
+            line
+            and not (line[0] in "-+•|" or line[0].isdigit() or line.startswith("* "))
+            or (at < number and line.endswith(":"))
+        ):
+            introduces = line[0] == "#" or line.endswith((":", "：", "**"))
+            return line[-80:] if introduces and at < number else ""
+    return ""
 
 
 def _may_claim(line: str) -> bool:
     lowered = line.lower()
-    for hint in _SUCCESS_HINTS:
-        if hint in lowered:
-            if _SUBJECT_HINT.search(lowered):
-                return True
-            break
+    if contains_any(lowered, _SUCCESS_HINTS) and contains_any(lowered, _SUBJECT_HINTS):
+        return True
     return not line.isascii() and _CJK.search(line) is not None
 
 

@@ -270,7 +270,7 @@ def _may_have_checked(state: State, statement: Statement, checks: list[Check], s
             or compiles
             or transpiles
             or shown
-            or (scope.task and scope.tool.rpartition(" ")[2] in _UMBRELLAS)
+            or (scope.task and not _UMBRELLAS.isdisjoint(scope.tool.split()))
             or scope.tool == "pre-commit run"
         ):
             return f"`{check.run.command}`"

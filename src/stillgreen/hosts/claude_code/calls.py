@@ -139,8 +139,9 @@ class Calls:
 
     def end_reply(self) -> None:
         """The model speaks again only when every call is over, so those still queued have lost their results."""
-        self._out += list(self._queue.values())[1:]
-        self._queue.clear()
+        if self._queue:
+            self._out += list(self._queue.values())[1:]
+            self._queue.clear()
 
     def end_turn(self) -> None:
         self.end_reply()

@@ -47,16 +47,25 @@ class _Reader:
         self._out: list[Event] = []
         self._calls = Calls(session, self._out)
         self._reply: str | None = None
+        self._last_reply: str | None = None
+        self._last_usage: object = None
         self._closing: AgentEnd | None = None
         self._typed_command = ""
 
     def events(self) -> Iterator[Event]:
-        out = self._out
-        for row in read_rows(self._path, ROW, KNOWN_TYPES, self._session.recording):
+        for rows in read_rows(self._path, ROW, KNOWN_TYPES, self._session.recording):
+            self._take(rows)
+            yield from self._out
+            self._out.clear()
+        self._end_turn()
+        yield from self._out
+
+    def _take(self, rows: list[Row]) -> None:
+        for row in rows:
             kind = row.type
             if kind == "progress":
                 inner = row.data and row.data.message
-                if not isinstance(inner, Row):
+                if type(inner) is not Row:
                     continue
                 self._session.agents.add(row.parent_call or "")
                 inner.cwd, inner.is_sidechain = row.cwd, True
@@ -72,12 +81,7 @@ class _Reader:
             elif kind == "attachment":
                 self._attachment(row)
             elif kind == "system" and row.subtype == "compact_boundary" and self._is_main:
-                out.append(Compaction(timestamp=self._time))
-            if out:
-                yield from out
-                out.clear()
-        self._end_turn()
-        yield from out
+                self._out.append(Compaction(timestamp=self._time))
 
     def _speaks_to_user(self, row: Row) -> bool:
         return self._is_main and (not row.is_sidechain or bool(self._session.recording.transcript.parent))
@@ -94,7 +98,9 @@ class _Reader:
             if self._closing:
                 self._end_turn()
             self._calls.end_reply()
-        self._usage(message, row)
+        if message.usage != self._last_usage or message.id != self._last_reply:
+            self._last_usage, self._last_reply = message.usage, message.id or row.uuid
+            self._usage(message, row)
         content = message.content or []
         for block in [Block("text", content)] if isinstance(content, str) else content:
             if block.type == "tool_use":

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain
 from operator import attrgetter
 
 from stillgreen.core.events import AgentEnd, Compaction, Event, SessionResume, Usage, UserPrompt
@@ -40,7 +41,7 @@ class _Reader:
 
     def events(self) -> Iterator[Event]:
         out = self._out
-        for row in read_rows(self._transcript.path, ROW, KNOWN_TYPES, self._recording):
+        for row in chain.from_iterable(read_rows(self._transcript.path, ROW, KNOWN_TYPES, self._recording)):
             if row.payload is None:
                 continue
             self._calls.time = row.timestamp or self._calls.time

@@ -1,6 +1,7 @@
 """Reads what ReflexState, an extension for Pi, stored in a session or exported from one."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from msgspec import Raw, Struct, ValidationError, convert
@@ -84,7 +85,7 @@ def is_reflex_event(row: Json) -> bool:
 def stored_transitions(recording: Recording) -> Stored:
     branch, path, stored = active_branch(recording), recording.transcript.path, Stored()
     recording.leaf = branch.leaf
-    for entry in read_rows(path, Decoder(_Entry), (), Recording(recording.transcript)):
+    for entry in chain.from_iterable(read_rows(path, Decoder(_Entry), (), Recording(recording.transcript))):
         if entry.type != "custom" or not branch.holds(entry.id):
             continue
         if entry.custom_type == "reflex-state.reset":

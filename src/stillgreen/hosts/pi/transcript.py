@@ -1,6 +1,7 @@
 """Reads a Pi session. State follows the active branch; tokens and writes count on every branch."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
@@ -83,7 +84,7 @@ def read(recording: Recording) -> Iterator[Event]:
     branch = active_branch(recording)
     recording.leaf = branch.leaf
     reader = _Reader(recording)
-    for entry in read_rows(recording.transcript.path, _ENTRY, _KNOWN_TYPES, recording):
+    for entry in chain.from_iterable(read_rows(recording.transcript.path, _ENTRY, _KNOWN_TYPES, recording)):
         if reader.past_leaf:
             continue  # read on, so that a torn last line is still counted
         yield from reader.events(entry, active=branch.holds(entry.id))

@@ -1,5 +1,7 @@
 """A Pi session is a tree of entries, of which one branch is the conversation."""
 
+from itertools import chain
+
 from msgspec import Struct
 from msgspec.json import Decoder
 
@@ -30,7 +32,7 @@ def active_branch(recording: Recording) -> Branch:
     path = recording.transcript.path
     parents: dict[str, str | None] = {}
     last = None
-    for link in read_rows(path, _LINK, (), Recording(recording.transcript)):
+    for link in chain.from_iterable(read_rows(path, _LINK, (), Recording(recording.transcript))):
         if link.id and link.type != "session":
             # A parent on a torn line is missing. The entry before is the likeliest stand-in.
             known = link.parent_id is None or link.parent_id in parents

@@ -1,0 +1,110 @@
+"""Times `stillgreen audit` beside ccusage, on copies of a folder of Claude Code transcripts.
+
+    npm install --prefix /tmp/peer ccusage@20.0.24
+    python benchmarks/audit_speed.py TRANSCRIPTS --ccusage /tmp/peer/node_modules/.bin/ccusage
+
+Every copy gets fresh ids, so neither tool can drop it as a duplicate. Linux and macOS.
+"""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+IDS = re.compile(rb"\b(msg_|req_|toolu_)\w{4}|\b[0-9a-f]{4}(?=[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-)")
+FOLDERS = re.compile(rb"/(home|Users)/\w+/")
+
+
+def with_fresh_ids(data: bytes, copy: int) -> bytes:
+    """Overwrite four characters of each id, which keeps sizes and cross-references as they are."""
+    return IDS.sub(lambda found: (found[1] or b"") + b"%04x" % copy, data)
+
+
+def build_archive(source: Path, home: Path, megabytes: int, fresh_folders: bool) -> int:
+    files = sorted(source.rglob("*.jsonl"))
+    # The costly substitution is done once, with a mark that each copy then replaces.
+    marked = {file: IDS.sub(lambda found: (found[1] or b"") + b"\0", file.read_bytes()) for file in files}
+    if fresh_folders:
+        marked = {file: FOLDERS.sub(b"/\\1/\0/", data) for file, data in marked.items()}
+    size = copy = 0
+    while size < megabytes * 1e6:
+        copy += 1
+        for file, data in marked.items():
+            if size >= megabytes * 1e6 and file.parent == source:
+                break
+            name = with_fresh_ids(bytes(file.relative_to(source)), copy).decode()
+            target = home / "projects" / f"project-{copy}" / name
+            target.parent.mkdir(parents=True, exist_ok=True)
+            size += target.write_bytes(data.replace(b"\0", b"%04x" % copy))
+    return size
+
+
+def run(command: list[str], env: dict[str, str]) -> tuple[float, float]:
+    """Seconds, and the peak memory in MiB of the largest process that it started."""
+    # A fresh parent, since a child's peak is never less than its parent's size when it was started.
+    probe = (
+        "import os, subprocess, sys, time; start = time.perf_counter();"
+        "child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL);"
+        "_, status, usage = os.wait4(child.pid, 0); print(time.perf_counter() - start, usage.ru_maxrss, status)"
+    )
+    seconds, peak, status = subprocess.check_output([sys.executable, "-c", probe, *command], env=env).split()
+    if int(status):
+        sys.exit(f"{' '.join(command)} failed")
+    return float(seconds), int(peak) / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+
+
+def measure(cases: dict[str, list[str]], env: dict[str, str], rounds: int) -> dict[str, tuple[float, float]]:
+    """The cases take turns, so that a busy moment falls on all alike."""
+    samples: dict[str, list[tuple[float, float]]] = {name: [] for name in cases}
+    for _ in range(rounds):
+        for name, command in cases.items():
+            if name.startswith("cold"):
+                shutil.rmtree(env["STILLGREEN_HOME"], ignore_errors=True)
+            samples[name].append(run(command, env))
+    return {name: (statistics.median(s for s, _ in runs), max(m for _, m in runs)) for name, runs in samples.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("transcripts", type=Path)
+    parser.add_argument("--ccusage", required=True)
+    parser.add_argument("--megabytes", type=int, default=350)
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--fresh-folders", action="store_true", help="also move each copy, so that no parsed command is reused")
+    parser.add_argument("--no-scaling", action="store_true", help="skip the archive of ten times the size")
+    options = parser.parse_args()
+    audit = [sys.executable, "-m", "stillgreen", "audit"]
+    peer = [options.ccusage, "claude", "daily", "--offline"]
+
+    with tempfile.TemporaryDirectory() as scratch:
+        home = Path(scratch, "claude")
+        env = {"PATH": os.environ["PATH"], "HOME": scratch, "CLAUDE_CONFIG_DIR": str(home)}
+        env["STILLGREEN_HOME"] = str(Path(scratch, "data"))
+        size = build_archive(options.transcripts, home, options.megabytes, options.fresh_folders)
+        totals = json.loads(subprocess.check_output([*audit, "--json"], env=env))["totals"]
+        theirs = json.loads(subprocess.check_output([*peer, "--json"], env=env))["totals"]
+        print(f"{size / 1e6:,.0f} MB, {totals['sessions']:,} sessions, {os.cpu_count()} cores")
+        print(f"tokens: stillgreen {sum(totals['tokens'].values()):,}, ccusage {theirs['totalTokens']:,}")
+
+        cases = {"ccusage": peer, "cold": audit, "cached": audit, "cold --json": [*audit, "--json"]}
+        results = measure(cases | {"cached --json": [*audit, "--json"]}, env, options.rounds)
+        for name, (seconds, peak) in results.items():
+            print(f"{name:14}{seconds:7.2f} s {seconds / results['ccusage'][0]:6.2f}x {peak:6.0f} MiB")
+
+        if not options.no_scaling:
+            large = build_archive(options.transcripts, home, size * 10 // 1_000_000, options.fresh_folders)
+            time.sleep(5)  # let the disk settle
+            seconds, peak = measure({"cold": audit}, env, 3)["cold"]
+            ratio = seconds / results["cold"][0]
+            print(f"{large / size:.1f} times the data: {seconds:.2f} s, {ratio:.1f} times the time, {peak:.0f} MiB")
+
+
+if __name__ == "__main__":
+    main()
