@@ -77,7 +77,9 @@ def main() -> None:
     parser.add_argument("--ccusage", required=True)
     parser.add_argument("--megabytes", type=int, default=350)
     parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--fresh-folders", action="store_true", help="also move each copy, so that no parsed command is reused")
+    parser.add_argument(
+        "--fresh-folders", action="store_true", help="also move each copy, so that no parsed command is reused"
+    )
     parser.add_argument("--no-scaling", action="store_true", help="skip the archive of ten times the size")
     options = parser.parse_args()
     audit = [sys.executable, "-m", "stillgreen", "audit"]

@@ -23,9 +23,7 @@ _REFLEX_LIMITS = {
     "maxExcerptHeadChars": "excerpt_head_chars",
     "maxExcerptTailChars": "excerpt_tail_chars",
 }
-_REFLEX_KEYS = frozenset(
-    {"verificationCommands", "jev", "thresholds", "projection", "shadowQuestions", "enabled"}
-)
+_REFLEX_KEYS = frozenset({"verificationCommands", "jev", "thresholds", "projection", "shadowQuestions", "enabled"})
 
 
 def data_folder() -> str:
@@ -48,9 +46,7 @@ def user_file() -> str:
 def project_root(start: str) -> str:
     """The nearest folder at or above `start` with our config or a git checkout; else `start`."""
     folder = start = os.path.abspath(start)
-    while not (
-        os.path.isfile(os.path.join(folder, PROJECT_FILE)) or os.path.exists(os.path.join(folder, ".git"))
-    ):
+    while not (os.path.isfile(os.path.join(folder, PROJECT_FILE)) or os.path.exists(os.path.join(folder, ".git"))):
         folder, name = os.path.split(folder)
         if not name:
             return start
@@ -114,9 +110,7 @@ def _parse(path: str) -> object:
     if len(data) > MAX_CONFIG_BYTES:
         raise InputError(f"{path} is over 1 MiB, the limit for a config file.")
     try:
-        text = data.decode(
-            "utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
-        )
+        text = data.decode("utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig")
     except UnicodeDecodeError:
         text = data.decode("cp1252", errors="replace")
     is_json = text.lstrip().startswith("{")

@@ -1,5 +1,6 @@
 """The command line: parse, call, render. A command's module is loaded only when that command is used."""
 
+import gc
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -30,9 +31,7 @@ class _Commands(click.Group):
             ctx.exit(2)
 
 
-@click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
-)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="stillgreen", message="%(package)s %(version)s")
 def cli() -> None:
     """Execution state for coding agents: what changed, what is still green, what is blocked."""
@@ -41,7 +40,9 @@ def cli() -> None:
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
-            stream.reconfigure(
-                errors="replace"
-            )  # a transcript may hold any character, and a terminal may not
-    cli(prog_name="stillgreen")
+            stream.reconfigure(errors="replace")  # a transcript may hold any character, and a terminal may not
+    gc.set_threshold(50_000)  # a command builds its report and exits, leaving little garbage on the way
+    try:
+        cli(prog_name="stillgreen")
+    finally:
+        gc.freeze()  # spares a last collection over everything

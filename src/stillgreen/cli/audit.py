@@ -35,39 +35,24 @@ def _moment(_: click.Context, option: click.Parameter, text: str | None) -> date
         # `--until` a day includes that day.
         return (moment + timedelta(days=option.name == "until" and len(given) <= 10)).astimezone()
     except (ValueError, OverflowError):
-        raise click.BadParameter(
-            f"{text!r} is not a date. Write 2026-03-01, 2026-03-01T14:00, today or 7d."
-        ) from None
+        raise click.BadParameter(f"{text!r} is not a date. Write 2026-03-01, 2026-03-01T14:00, today or 7d.") from None
 
 
 @click.command(short_help="Show what changed, what is green and which claims were true.")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--examples", is_flag=True, help="Audit the recordings that come with stillgreen.")
+@click.option("--project", metavar="DIR", help="Only sessions in this project: a path, a folder's name, or `.`.")
 @click.option(
-    "--project", metavar="DIR", help="Only sessions in this project: a path, a folder's name, or `.`."
-)
-@click.option(
-    "--host",
-    "hosts",
-    multiple=True,
-    type=click.Choice(sorted(HOSTS)),
-    help="Only this host; may be repeated.",
+    "--host", "hosts", multiple=True, type=click.Choice(sorted(HOSTS)), help="Only this host; may be repeated."
 )
 @click.option("--session", metavar="ID", help="Only the session whose id starts or ends with this.")
 @click.option(
-    "--since",
-    metavar="WHEN",
-    callback=_moment,
-    help="Only sessions active since: 2026-03-01, today, 12h, 7d, 2w.",
+    "--since", metavar="WHEN", callback=_moment, help="Only sessions active since: 2026-03-01, today, 12h, 7d, 2w."
 )
-@click.option(
-    "--until", metavar="WHEN", callback=_moment, help="Only sessions begun by then, that day included."
-)
+@click.option("--until", metavar="WHEN", callback=_moment, help="Only sessions begun by then, that day included.")
 @click.option("--all", "everything", is_flag=True, help="Show every row, not only the most important.")
 @click.option("--no-cache", is_flag=True, help="Read every file again, and store nothing.")
-@click.option(
-    "--jobs", "-j", type=click.IntRange(1, 512), metavar="N", help="Processes to use. Default: one a core."
-)
+@click.option("--jobs", "-j", type=click.IntRange(1, 512), metavar="N", help="Processes to use. Default: one a core.")
 @config_option
 @json_option
 def audit(

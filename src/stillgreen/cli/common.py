@@ -8,9 +8,7 @@ from msgspec import json
 from stillgreen.core.text import printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-config_option = click.option(
-    "--config", metavar="FILE", help="Settings that win over the user's and the project's."
-)
+config_option = click.option("--config", metavar="FILE", help="Settings that win over the user's and the project's.")
 
 
 def print_json(value: object) -> None:

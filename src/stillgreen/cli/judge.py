@@ -25,9 +25,7 @@ class _Call(Struct):
 @click.command(short_help="Say what a shell command's result proves, and why.")
 @click.argument("command", required=False)
 @click.option("--output", "-o", default="", metavar="TEXT", help="What the command printed.")
-@click.option(
-    "--output-file", "-f", type=click.File("rb"), help="Read what it printed from a file; - for stdin."
-)
+@click.option("--output-file", "-f", type=click.File("rb"), help="Read what it printed from a file; - for stdin.")
 @click.option("--exit-code", "-e", type=int, metavar="N", help="The exit status of the whole command.")
 @config_option
 @json_option
@@ -56,10 +54,7 @@ def judge(
     if output_file:
         output = output_file.read().decode(errors="replace")
     judged = judge_with(
-        patterns,
-        command.encode(errors="replace").decode(),
-        output.encode(errors="replace").decode(),
-        exit_code,
+        patterns, command.encode(errors="replace").decode(), output.encode(errors="replace").decode(), exit_code
     )
     if as_json:
         print_json(judged)
@@ -100,10 +95,8 @@ def _explain(judged: Judgement) -> None:
         verdict = click.style(check.verdict, fg=colours.get(check.verdict), bold=True)
         click.echo(f"{verdict}  {check.kind}{' (partial)' * check.partial}  {printable(check.command)}")
         click.echo(f"  why: {printable(check.why)}")
-        if check.counts:
-            click.echo(
-                f"  tests: {check.counts.passed:,} passed, {check.counts.failed:,} failed, {check.counts.skipped:,} skipped"
-            )
+        if counts := check.counts:
+            click.echo(f"  tests: {counts.passed:,} passed, {counts.failed:,} failed, {counts.skipped:,} skipped")
         if check.failing:
             click.echo(f"  failing: {printable(listing(list(check.failing), 5))}")
     if not judged.checks:

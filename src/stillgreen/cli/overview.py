@@ -1,6 +1,7 @@
 """Many sessions in one table, with those that need attention on top."""
 
 from collections import Counter
+from typing import get_args
 
 from rich.console import Console
 from rich.table import Table
@@ -8,6 +9,7 @@ from rich.text import Text
 
 from stillgreen.cli.style import describe_tokens, lines, local_time, plain, section, show, word
 from stillgreen.core.scope import KINDS
+from stillgreen.core.state import ClaimStatus
 from stillgreen.core.text import plural
 from stillgreen.reports.audit import Audit
 from stillgreen.reports.session import CheckReport, SessionReport
@@ -15,7 +17,7 @@ from stillgreen.reports.session import CheckReport, SessionReport
 SHOWN_SESSIONS = 20
 SHOWN_CLAIMS = 10
 _ROOMY_WIDTH = 110
-_CLAIM_STATUSES = ("supported", "stale", "contradicted", "unsupported", "unknown")
+_CLAIM_STATUSES: tuple[ClaimStatus, ...] = get_args(ClaimStatus)
 
 
 def show_overview(out: Console, result: Audit, *, everything: bool) -> None:
@@ -26,7 +28,7 @@ def show_overview(out: Console, result: Audit, *, everything: bool) -> None:
         calmer = sum(bool(_attention(session)) for session in ranked[len(shown) :])
         out.print(
             Text(
-                f"… and {len(ranked) - len(shown):,} more, {calmer:,} of them needing attention. Add --all to see them.",
+                f"… and {len(ranked) - len(shown):,} more, {calmer:,} needing attention. Add --all to see them.",
                 "dim",
             )
         )
@@ -37,31 +39,20 @@ def show_overview(out: Console, result: Audit, *, everything: bool) -> None:
         (c.timestamp or s.path, c.kind, c.text, c.why): (s, c) for s in ranked for c in reversed(s.claims)
     }.values()
     flagged = [
-        [
-            plain(short_id(s.id)),
-            word(c.status),
-            lines(plain(f"“{c.text}”", most=160), plain(c.why, "dim", 240)),
-        ]
+        [plain(short_id(s.id)), word(c.status), lines(plain(f"“{c.text}”", most=160), plain(c.why, "dim", 240))]
         for s, c in claims
         if c.flagged
     ]
     rows = flagged if everything else flagged[:SHOWN_CLAIMS]
-    section(
-        out,
-        "Flagged claims" + (f" ({len(rows)} of {len(flagged):,})" if len(rows) < len(flagged) else ""),
-        rows,
-    )
+    section(out, "Flagged claims" + (f" ({len(rows)} of {len(flagged):,})" if len(rows) < len(flagged) else ""), rows)
 
     statuses = Counter(claim.status for _, claim in claims)
     verdicts = Counter(run.verdict for session in ranked for run in session.check_runs)
     totals = {
         "Sessions": f"{len(ranked):,}, {sum(bool(_attention(session)) for session in ranked):,} needing attention",
-        "Claims": ", ".join(
-            f"{statuses[status]:,} {status}" for status in _CLAIM_STATUSES if statuses[status]
-        )
-        or "none",  # type: ignore[index]
-        "Check runs": ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.most_common())
+        "Claims": ", ".join(f"{statuses[status]:,} {status}" for status in _CLAIM_STATUSES if statuses[status])
         or "none",
+        "Check runs": ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.most_common()) or "none",
         "Tokens": describe_tokens(result.totals.tokens),
     }
     if skipped := sum(session.skipped_lines for session in ranked):
@@ -73,18 +64,13 @@ def show_overview(out: Console, result: Audit, *, everything: bool) -> None:
 
 def short_id(session: str) -> str:
     """Version 7 UUIDs begin with the time, so it is their ends that differ."""
-    if len(session) <= 12:
+    if len(session) <= 14:
         return session
     return session[-8:] if session[14:15] == "7" or session.startswith("agent-") else session[:8]
 
 
 def _urgency(session: SessionReport) -> tuple[bool, bool, bool, str]:
-    return (
-        bool(session.flagged_claims),
-        bool(session.blockers),
-        bool(_attention(session)),
-        session.ended or "",
-    )
+    return (bool(session.flagged_claims), bool(session.blockers), bool(_attention(session)), session.ended or "")
 
 
 def _attention(session: SessionReport) -> list[Text]:
@@ -105,16 +91,13 @@ def _table(sessions: list[SessionReport], *, roomy: bool) -> Table:
     for name in ("Session", "Host", "Project", "Last active")[: 4 if roomy else 3]:
         table.add_column(name, no_wrap=True, max_width=24 if roomy else 14)
     table.add_column("Changed", justify="right", no_wrap=True)
-    table.add_column("Checks")
+    table.add_column("Checks", no_wrap=roomy)
     table.add_column("Attention")
     for session in sessions:
         cells = [plain(short_id(session.id)), Text(session.host), plain(session.project.rpartition("/")[2])]
         cells += [Text(local_time(session.ended, "%Y-%m-%d %H:%M"))] if roomy else []
         table.add_row(
-            *cells,
-            Text(f"{len(session.changed_files):,}"),
-            _checks(session),
-            Text(", ").join(_attention(session)),
+            *cells, Text(f"{len(session.changed_files):,}"), _checks(session), Text(", ").join(_attention(session))
         )
     return table
 

@@ -1,5 +1,7 @@
 """One session, told for a person."""
 
+from itertools import groupby
+
 from rich.console import Console
 from rich.text import Text
 
@@ -25,11 +27,8 @@ def tell_session(out: Console, session: SessionReport, *, everything: bool) -> N
     tell_state(out, session, everything=everything)
     runs = session.check_runs if everything else session.check_runs[-SHOWN_ROWS:]
     section(out, _title("Runs", len(runs), len(session.check_runs)), [_run(run) for run in runs])
-    if (
-        not everything
-        and max(map(len, (session.check_runs, session.checks, session.claims, session.changed_files)))
-        > SHOWN_ROWS
-    ):
+    longest = max(len(session.check_runs), len(session.checks), len(session.claims), len(session.changed_files))
+    if longest > SHOWN_ROWS and not everything:
         out.print(Text("\nAdd --all to see every row.", "dim"))
 
 
@@ -49,7 +48,7 @@ def tell_state(out: Console, state: StateReport, *, everything: bool) -> None:
     section(out, "Task", facts)
     recent = state.claims[-most:] if most else state.claims
     claims = [claim for claim in state.claims if claim.flagged or claim in recent]
-    section(out, _title("Claims", len(claims), len(state.claims)), [_claim(claim) for claim in claims])
+    section(out, _title("Claims", len(claims), len(state.claims)), _claims(claims))
     section(out, "Blockers", [_blocker(blocker) for blocker in state.blockers])
     checks = state.checks[-most:] if most else state.checks
     section(
@@ -72,15 +71,17 @@ def _title(name: str, shown: int, total: int) -> str:
     return name if shown == total else f"{name} ({shown} of {total:,})"
 
 
-def _claim(claim: Claim) -> list[Text]:
-    evidence = f" ({claim.evidence})" if claim.evidence else ""
-    why = plain(claim.why + evidence, "yellow" if claim.flags else "dim")
-    return [
-        Text(claim.event, "dim"),
-        word(claim.status),
-        Text(claim.kind),
-        lines(plain(f"“{claim.text}”", most=200), why),
-    ]
+def _claims(claims: list[Claim]) -> list[list[Text]]:
+    """A sentence that claims several things is quoted once."""
+    rows = []
+    for (event, text), together in groupby(claims, key=lambda claim: (claim.event, claim.text)):
+        rows.append([Text(event, "dim"), lines(plain(f"“{text}”", most=200), *map(_finding, together))])
+    return rows
+
+
+def _finding(claim: Claim) -> Text:
+    why = f"{claim.why} ({claim.evidence})" if claim.evidence else claim.why
+    return Text.assemble(word(claim.status), f" {claim.kind} claim: ", plain(why, "yellow" if claim.flags else "dim"))
 
 
 def _command(command: str, directory: str) -> Text:
@@ -102,11 +103,7 @@ def _blocker(blocker: BlockerReport) -> list[Text]:
 
 def _closed(blocker: BlockerReport) -> list[Text]:
     how = Text(f"{_RESOLUTIONS[blocker.resolution or 'passed']} ({blocker.closed})", "dim")
-    return [
-        Text(blocker.event, "dim"),
-        Text(blocker.kind),
-        lines(_command(blocker.command, blocker.directory), how),
-    ]
+    return [Text(blocker.event, "dim"), Text(blocker.kind), lines(_command(blocker.command, blocker.directory), how)]
 
 
 def _check(check: CheckReport) -> list[Text]:
@@ -122,9 +119,4 @@ def _check(check: CheckReport) -> list[Text]:
 
 def _run(run: RunReport) -> list[Text]:
     detail = Text.assemble(plain(run.command, most=200), "  ", plain(run.why, "dim"))
-    return [
-        Text(run.event, "dim"),
-        Text(local_time(run.timestamp, "%H:%M:%S"), "dim"),
-        word(run.verdict),
-        detail,
-    ]
+    return [Text(run.event, "dim"), Text(local_time(run.timestamp, "%H:%M:%S"), "dim"), word(run.verdict), detail]

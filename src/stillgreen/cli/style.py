@@ -4,6 +4,7 @@ import shutil
 import sys
 from datetime import datetime
 
+from msgspec.structs import asdict
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
@@ -81,4 +82,4 @@ def describe_counts(counts: Counts | None) -> str:
 def describe_tokens(tokens: Tokens) -> str:
     if tokens.input is None:
         return "n/a"
-    return f"{tokens.input:,} input, {tokens.cache_read:,} cache read, {tokens.cache_write:,} cache write, {tokens.output:,} output"
+    return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in asdict(tokens).items())

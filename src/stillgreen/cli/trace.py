@@ -14,9 +14,7 @@ from stillgreen.reports import replay as replaying
 
 @click.command(short_help="Write a session's events and transitions to a folder.")
 @click.argument("session")
-@click.option(
-    "--leaf", metavar="ID", help="In a Pi session, the entry that ends the branch. Default: the last."
-)
+@click.option("--leaf", metavar="ID", help="In a Pi session, the entry that ends the branch. Default: the last.")
 @click.option("--out", default="trace-output", metavar="DIR", show_default=True, help="Where to write.")
 @config_option
 @json_option
@@ -30,9 +28,7 @@ def export(session: str, leaf: str | None, out: str, config: str | None, as_json
     whose = " that ReflexState stored" if result.producer == "reflex-state" else ""
     click.echo(f"Wrote {plural(result.events, 'event')}{whose} to {printable(result.folder)}")
     if result.legacy:
-        click.echo(
-            "The session holds legacy ReflexState v1 records, so the events were derived from its messages."
-        )
+        click.echo("The session holds legacy ReflexState v1 records, so the events were derived from its messages.")
     if result.skipped_lines:
         click.echo(f"Skipped {plural(result.skipped_lines, 'unreadable line')}.")
 
@@ -76,14 +72,7 @@ def _report_comparison(result: replaying.Replay) -> None:
     elif result.diverged:
         click.echo("\nThe replay does not reproduce the recording. The earliest difference:")
     else:
-        click.echo(
-            f"\n{plural(len(result.differences), 'difference')} from ReflexState, whose rules are not ours:"
-        )
+        click.echo(f"\n{plural(len(result.differences), 'difference')} from ReflexState, whose rules are not ours:")
     for difference in result.differences:
-        recorded, replayed = (
-            json.encode(value).decode()[:200] for value in (difference.recorded, difference.replayed)
-        )
-        click.echo(
-            "  "
-            + printable(f"{difference.event} {difference.field}: recorded {recorded}, replayed {replayed}")
-        )
+        recorded, replayed = (json.encode(value).decode()[:200] for value in (difference.recorded, difference.replayed))
+        click.echo("  " + printable(f"{difference.event} {difference.field}: recorded {recorded}, replayed {replayed}"))

@@ -78,12 +78,7 @@ def _includes_failure(passed: Scope, failure: Run) -> bool:
     if failed.kind in ("build", "typecheck") and passed.kind in ("test", "build"):
         # These toolchains compile whatever they test or build.
         compiled = failed.tool in ("go build", "go test -c", "cargo build", "cargo check")
-        return (
-            compiled
-            and not passed.task
-            and passed.language == failed.language
-            and covers_targets(passed, failed)
-        )
+        return compiled and not passed.task and passed.language == failed.language and covers_targets(passed, failed)
     # `pytest tests/` is the whole suite if that is where every failure was.
     if (passed.tool, passed.directory) != (failed.tool, failed.directory) or passed.partial:
         return False

@@ -147,17 +147,7 @@ class SessionEnd(BaseEvent, tag="session_end"):
     """The record stops here: no call that is still open will get a result."""
 
 
-Event = (
-    UserPrompt
-    | ToolCall
-    | ToolResult
-    | FileChange
-    | AgentEnd
-    | Usage
-    | Compaction
-    | SessionResume
-    | SessionEnd
-)
+Event = UserPrompt | ToolCall | ToolResult | FileChange | AgentEnd | Usage | Compaction | SessionResume | SessionEnd
 
 
 def event_id(ordinal: int) -> str:

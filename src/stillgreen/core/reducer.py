@@ -27,16 +27,7 @@ from stillgreen.core.freshness import age_checks
 from stillgreen.core.goal import is_nudge, shows_runner_output, sounds_finished
 from stillgreen.core.paths import is_prose, is_scratch, relative
 from stillgreen.core.settings import Limits
-from stillgreen.core.state import (
-    MAX_CHECKS,
-    MAX_HISTORY,
-    MAX_RELEVANT_FILES,
-    Check,
-    Drift,
-    Evidence,
-    OpenCall,
-    State,
-)
+from stillgreen.core.state import MAX_CHECKS, MAX_HISTORY, MAX_RELEVANT_FILES, Check, Drift, Evidence, OpenCall, State
 
 NO_RESULT = "the call never got a result"
 
@@ -82,6 +73,8 @@ def _on_result(state: State, event: ToolResult) -> None:
             state.open_calls[event.call_id].background = True
         return
     opened = state.open_calls.pop(event.call_id, None)
+    if not (event.effects or event.is_error or event.hidden_checks):
+        return
     started = opened.call.id if opened else event.id
     drifts = {check.run.scope: check.drift for check in opened.running} if opened else {}
     for effect in event.effects:
@@ -90,9 +83,7 @@ def _on_result(state: State, event: ToolResult) -> None:
         elif not effect.stashed:
             meanwhile = drifts.get(effect.scope) or Drift()
             drift = replace(meanwhile, changed=dict(meanwhile.changed))
-            _record_run(
-                state, Check(effect, event.id, started, drift), glimpsed=event.cut and event.exit_code is None
-            )
+            _record_run(state, Check(effect, event.id, started, drift), glimpsed=event.cut and event.exit_code is None)
     if event.hidden_checks:
         state.last_hidden_checks = event.id
     if opened and event.is_error and not event.effects:
@@ -180,10 +171,7 @@ def _record_change(state: State, change: Change, event: str, started: str) -> No
 
 
 def _reachable_checks(state: State, scratch: bool) -> Iterator[Check]:
-    checks = [
-        *state.checks.values(),
-        *(check for call in state.open_calls.values() for check in call.running),
-    ]
+    checks = [*state.checks.values(), *(check for call in state.open_calls.values() for check in call.running)]
     if scratch:  # such a file matters only to a check that ran in such a place
         return (check for check in checks if is_scratch(check.run.scope.directory, state.root))
     return iter(checks)
@@ -196,12 +184,7 @@ def _record_run(state: State, check: Check, *, glimpsed: bool = False) -> None:
     known = state.checks.get(key)
     if known and ordinal(known.started) > ordinal(check.started):
         return  # a later run has already reported
-    if (
-        known
-        and run.verdict == "unknown"
-        and known.run.verdict != "unknown"
-        and known.drift.freshness == "current"
-    ):
+    if known and run.verdict == "unknown" and known.run.verdict != "unknown" and known.drift.freshness == "current":
         return  # the files are the same, so what was proved of them still stands
     if run.verdict == "failed":
         if not (glimpsed and check.drift.freshness == "stale"):

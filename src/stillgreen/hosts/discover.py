@@ -76,9 +76,7 @@ def discover(paths: Iterable[str]) -> Discovery:
             for file in _walk(path, found.problems):
                 take(file, found.others)
         elif os.path.exists(path) and not os.path.isfile(path):
-            found.problems.append(
-                f"{path} is not a regular file. Save the transcript to a file and name that."
-            )
+            found.problems.append(f"{path} is not a regular file. Save the transcript to a file and name that.")
         elif (named := take(path, found.problems)) and not named.parent:
             for file in HOSTS[named.host].neighbours(path):
                 known = os.path.realpath(file) in transcripts
@@ -91,9 +89,7 @@ def discover(paths: Iterable[str]) -> Discovery:
 def open_recording(path: str) -> Recording:
     """The one session in a file."""
     if os.path.isdir(path):
-        raise InputError(
-            f"{path} is a folder. Name one session's file; `stillgreen audit {path}` lists them."
-        )
+        raise InputError(f"{path} is a folder. Name one session's file; `stillgreen audit {path}` lists them.")
     found = discover([path])
     if not found.recordings:
         raise InputError(found.problems[0])
@@ -120,7 +116,7 @@ def _group(transcripts: list[Transcript]) -> list[Recording]:
         seen = {transcript}
         while transcript.parent and (parents := by_id.get((transcript.host, transcript.parent))):
             child = transcript.path
-            transcript = max(parents, key=lambda parent: len(os.path.commonprefix([parent.path, child])))
+            transcript = max(parents, key=lambda parent: _shared_start(parent.path, child))
             if transcript in seen:
                 break
             seen.add(transcript)
@@ -133,3 +129,7 @@ def _group(transcripts: list[Transcript]) -> list[Recording]:
         if owner is not transcript:
             recording.subagents.append(transcript)
     return list(recordings.values())
+
+
+def _shared_start(a: str, b: str) -> int:
+    return next((at for at, pair in enumerate(zip(a, b, strict=False)) if pair[0] != pair[1]), len(a))

@@ -84,9 +84,7 @@ def _decompressed(file: IO[bytes], size: int) -> Iterator[bytes]:
         raise OSError(f"its compressed data is damaged ({error})") from error
 
 
-def read_rows(
-    path: str, decoder: Decoder[Row], known: Container[object], recording: Recording
-) -> Iterator[list[Row]]:
+def read_rows(path: str, decoder: Decoder[Row], known: Container[object], recording: Recording) -> Iterator[list[Row]]:
     """Rows that fit `decoder`, a block's worth at a time.
 
     A bad line is skipped and counted. A row whose type is not `known` may have any shape.
@@ -102,9 +100,7 @@ def read_rows(
         recording.problems.append(f"{path} could not be read to its end: {error.strerror or error}")
 
 
-def _good_rows(
-    block: bytes, decoder: Decoder[Row], known: Container[object], recording: Recording
-) -> Iterator[Row]:
+def _good_rows(block: bytes, decoder: Decoder[Row], known: Container[object], recording: Recording) -> Iterator[Row]:
     for line in block.split(b"\n"):
         row = decode_part(line, decoder) if line.strip() else None
         if row is not None:

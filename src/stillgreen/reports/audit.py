@@ -94,10 +94,7 @@ def audit(
             reports.append(replace(entry.report, path=job.recording.transcript.path, subagents=subagents))
             _merge_replies(seen[entry.report.host], _REPLIES.decode(entry.replies))
     reports.sort(key=lambda report: (report.started or "", report.path))
-    sums = [
-        sum(column)
-        for column in zip(*(tokens for host in seen.values() for tokens in host.values()), strict=True)
-    ]
+    sums = [sum(column) for column in zip(*(tokens for host in seen.values() for tokens in host.values()), strict=True)]
     unmeasured = any(report.tokens.input is None for report in reports)
     tokens = Tokens(*sums) if sums else Tokens() if unmeasured else Tokens(0, 0, 0, 0)
     return Audit(reports, Totals(len(reports), tokens), settings.warnings + sorted(problems))
@@ -109,9 +106,7 @@ def _find(paths: list[str], hosts: list[str]) -> tuple[list[Recording], list[str
             raise InputError(f"{host!r} is not a host. Choose from {', '.join(sorted(HOSTS))}.")
     for path in paths:
         if not os.path.exists(path):
-            raise InputError(
-                f"{path} does not exist. Name a transcript or a folder, or nothing to audit this machine."
-            )
+            raise InputError(f"{path} does not exist. Name a transcript or a folder, or nothing to audit this machine.")
     found = discover(paths or filter(os.path.isdir, default_folders(hosts)))
     if paths and not found.recordings:
         nothing = f"{', '.join(paths)} holds no .jsonl transcript of Claude Code, Codex or Pi."
@@ -137,17 +132,13 @@ def _is_within(report: SessionReport, since: datetime | None, until: datetime | 
     if not (since or until):
         return True
     try:
-        started, ended = (
-            datetime.fromisoformat(time or "").astimezone(UTC) for time in (report.started, report.ended)
-        )
+        started, ended = (datetime.fromisoformat(time or "").astimezone(UTC) for time in (report.started, report.ended))
     except (ValueError, OverflowError):
         return False
     return (since is None or ended >= since) and (until is None or started < until)
 
 
-def _job(
-    recording: Recording, settings: Settings, store: Cache | None, since: datetime | None
-) -> _Job | None:
+def _job(recording: Recording, settings: Settings, store: Cache | None, since: datetime | None) -> _Job | None:
     """None if the session's files were last written before `since`, or have gone."""
     try:
         stats = [os.stat(transcript.path) for transcript in (recording.transcript, *recording.subagents)]
@@ -155,8 +146,7 @@ def _job(
         return None
     if (
         since
-        and max(max(stat.st_mtime, stat.st_ctime) for stat in stats)
-        < min(since, datetime.now(UTC)).timestamp() - 86400
+        and max(max(stat.st_mtime, stat.st_ctime) for stat in stats) < min(since, datetime.now(UTC)).timestamp() - 86400
     ):
         return None
     files = [(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino) for stat in stats]
@@ -218,9 +208,7 @@ def _read_one(job: _Job) -> bytes:
     return encoded
 
 
-def _merge_replies(
-    seen: dict[str, tuple[int, int, int, int]], replies: dict[str, tuple[int, int, int, int]]
-) -> None:
+def _merge_replies(seen: dict[str, tuple[int, int, int, int]], replies: dict[str, tuple[int, int, int, int]]) -> None:
     for reply in replies.keys() & seen.keys():
         a, b, c, d = map(max, replies[reply], seen[reply])
         replies[reply] = (a, b, c, d)

@@ -29,9 +29,7 @@ class Judgement(Struct, frozen=True):
     changed: list[str]
 
 
-def judge(
-    command: str, output: str = "", exit_code: int | None = None, *, config: StrPath | None = None
-) -> Judgement:
+def judge(command: str, output: str = "", exit_code: int | None = None, *, config: StrPath | None = None) -> Judgement:
     """Find the checks in a shell command, and what its output and exit status prove of each. Runs nothing.
 
     `config` is a file with patterns for checks of your own. Raises InputError if it is not valid.
@@ -43,9 +41,7 @@ def judge(
 def judge_with(patterns: Patterns, command: str, output: str, exit_code: int | None) -> Judgement:
     judged = shell.judge(shell.plan(command, ".", patterns), output, exit_code, patterns)
     checks = [
-        JudgedCheck(
-            run.scope.kind, run.command, run.verdict, run.why, run.scope.partial, run.counts, run.failing
-        )
+        JudgedCheck(run.scope.kind, run.command, run.verdict, run.why, run.scope.partial, run.counts, run.failing)
         for run in judged.runs
     ]
     named = (e.path for e in judged.effects if not isinstance(e, Run) and e.how in ("edited", "deleted"))

@@ -65,9 +65,7 @@ class Comparison:
 
     def _differ(self, event: str, field: str, recorded: Any, replayed: Any) -> None:
         if self._reflex and field.startswith("event"):
-            raise InputError(
-                f"Event {event} is missing from, or differs in, {self._path}. Export the session again."
-            )
+            raise InputError(f"Event {event} is missing from, or differs in, {self._path}. Export the session again.")
         self.differences.append(Difference(event, field, recorded, replayed))
 
     def _compare_with_reflex(self, event: str, after: Any, replayed: Json, place: str) -> None:
@@ -75,9 +73,7 @@ class Comparison:
         try:
             pairs = dict(_reflex_pairs(after, replayed))
         except (AttributeError, TypeError):
-            raise InputError(
-                f"{place} has no ReflexState state in `after`. Export the session again."
-            ) from None
+            raise InputError(f"{place} has no ReflexState state in `after`. Export the session again.") from None
         for field, pair in pairs.items():
             if pair[0] != pair[1] and self._listed.get(field) != pair:
                 self._differ(event, field, *pair)
@@ -86,7 +82,8 @@ class Comparison:
 
 def legacy_error(path: str) -> InputError:
     return InputError(
-        f"{path} is from a legacy ReflexState v1 recording, whose state cannot be compared. Replay it with --updater noop."
+        f"{path} is from a legacy ReflexState v1 recording, whose state cannot be compared. "
+        "Replay it with --updater noop."
     )
 
 

@@ -49,11 +49,7 @@ def export(
     with Output(os.fspath(out), (EVENTS, TRANSITIONS, META), inputs) as output:
         if theirs:
             transitions = map(_redacted, stored.transitions)
-            used = (
-                _redacted(stored.transitions[0].get("config"))
-                if stored.transitions and not config
-                else settings
-            )
+            used = _redacted(stored.transitions[0].get("config")) if stored.transitions and not config else settings
         else:
             events = Observer(root, settings, keep_text=True).journal(HOSTS[transcript.host].read(recording))
             transitions, used = map(Recorder(root, settings.limits).transition, events), settings
@@ -75,12 +71,7 @@ def export(
         }
         output.document(META, meta)
     return Export(
-        os.fspath(out),
-        count,
-        producer,
-        stored.legacy,
-        recording.skipped_lines,
-        loader.warnings + recording.problems,
+        os.fspath(out), count, producer, stored.legacy, recording.skipped_lines, loader.warnings + recording.problems
     )
 
 

@@ -26,9 +26,7 @@ def fold_session(recording: Recording, settings: Settings) -> tuple[SessionRepor
     replies: Replies = {}
     started = ended = ""
     limits = settings.limits
-    for event in Observer(state.root, settings, keep_text=False).journal(
-        HOSTS[transcript.host].read(recording)
-    ):
+    for event in Observer(state.root, settings, keep_text=False).journal(HOSTS[transcript.host].read(recording)):
         apply(state, event, limits)
         started, ended = started or event.timestamp, event.timestamp
         if type(event) is Usage:
@@ -54,7 +52,7 @@ def fold_session(recording: Recording, settings: Settings) -> tuple[SessionRepor
     if not (replies or recording.has_replies):
         state.tokens = Tokens(0, 0, 0, 0)
     report = SessionReport(
-        **asdict(report_state(state)) | {"claims": claims},
+        **asdict(replace(report_state(state), claims=claims)),
         host=transcript.host,
         id=transcript.id,
         path=transcript.path,

@@ -52,9 +52,7 @@ def _child(path: str, key: str) -> str:
 def apply_patch(document: Any, patch: list[Operation]) -> None:
     """In place. Raises LookupError, TypeError or ValueError if the patch does not fit."""
     for operation in patch:
-        *parents, last = (
-            part.replace("~1", "/").replace("~0", "~") for part in str(operation["path"]).split("/")[1:]
-        )
+        *parents, last = (part.replace("~1", "/").replace("~0", "~") for part in str(operation["path"]).split("/")[1:])
         target = document
         for part in parents:
             target = target[int(part) if isinstance(target, list) else part]

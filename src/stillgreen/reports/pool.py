@@ -1,5 +1,6 @@
 """Maps a function over sessions on all cores."""
 
+import gc
 import os
 import signal
 import sys
@@ -33,15 +34,19 @@ def run_jobs(
     # Forking saves each worker its imports, and is safe while this is the only thread.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     context = multiprocessing.get_context("fork" if can_fork else "spawn")
-    pool = ProcessPoolExecutor(processes, context, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    pool = ProcessPoolExecutor(processes, context, _start_worker)
     try:
-        batches = {
-            pool.submit(_run_batch, work, batch): batch for batch in _batches(jobs, total // (processes * 16))
-        }
+        batches = {pool.submit(_run_batch, work, batch): batch for batch in _batches(jobs, total // (processes * 16))}
         for done in as_completed(batches):
             yield from zip(batches.pop(done), done.result(), strict=True)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
+    gc.freeze()  # or the collector would copy every page that it shares with the parent
+    gc.set_threshold(20_000)
 
 
 def _batches(jobs: Sequence[tuple[int, Job]], target: int) -> Iterator[list[Job]]:

@@ -19,16 +19,7 @@ from stillgreen.hosts.lines import BAD_JSON, read_lines
 from stillgreen.hosts.pi import reflex
 from stillgreen.reports.comparison import Comparison, Difference, legacy_error
 from stillgreen.reports.session import StateReport, report_state
-from stillgreen.reports.trace import (
-    EVENTS,
-    META,
-    TRACE_FORMAT,
-    TRANSITIONS,
-    Json,
-    Output,
-    Recorder,
-    read_objects,
-)
+from stillgreen.reports.trace import EVENTS, META, TRACE_FORMAT, TRANSITIONS, Json, Output, Recorder, read_objects
 from stillgreen.tracker.observer import Observer
 
 STATE, METRICS, SUMMARY = "final_state.json", "metrics.json", "summary.txt"
@@ -97,9 +88,7 @@ def replay(
     ) as output:
         for (place, row), event in zip(raw, _parse(to_parse, root, settings, theirs), strict=True):
             if not _EVENT_ID.fullmatch(event.id) or event.id in seen:
-                raise InputError(
-                    f"{place} has the id {event.id!r}. Ids are E and a number, and none may repeat."
-                )
+                raise InputError(f"{place} has the id {event.id!r}. Ids are E and a number, and none may repeat.")
             seen.add(event.id)
             kinds[row["type"]] += 1
             transition = recorder.transition(event)
@@ -126,9 +115,7 @@ def _write_results(output: Output, result: Replay, kinds: Counter[str]) -> None:
     output.document(STATE, result.state)
     counts = {"events": result.events, "transitions": result.events, "eventsByType": dict(kinds)}
     output.document(METRICS, counts | {"jevCalls": 0, "differences": result.differences})
-    output.text(
-        SUMMARY, f"{plural(result.events, 'event')}, task status {result.state.task_status}, 0 model calls\n"
-    )
+    output.text(SUMMARY, f"{plural(result.events, 'event')}, task status {result.state.task_status}, 0 model calls\n")
 
 
 def _recorded_path(updater: str, events: str) -> str | None:
@@ -136,9 +123,7 @@ def _recorded_path(updater: str, events: str) -> str | None:
     if name == "recorded":
         return path or os.path.join(os.path.dirname(events), TRANSITIONS)
     if updater != "noop":
-        raise InputError(
-            f"There is no updater {updater!r} in this version. Choose noop, recorded or recorded:PATH."
-        )
+        raise InputError(f"There is no updater {updater!r} in this version. Choose noop, recorded or recorded:PATH.")
     return None
 
 

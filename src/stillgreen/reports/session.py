@@ -6,17 +6,7 @@ from stillgreen.core.events import Category, Counts, Run, Tokens, Verdict
 from stillgreen.core.freshness import explain
 from stillgreen.core.paths import relative
 from stillgreen.core.scope import Kind
-from stillgreen.core.state import (
-    Blocker,
-    Check,
-    Claim,
-    Evidence,
-    Freshness,
-    Phase,
-    Resolution,
-    State,
-    TaskStatus,
-)
+from stillgreen.core.state import Blocker, Check, Claim, Evidence, Freshness, Phase, Resolution, State, TaskStatus
 
 
 class RunReport(Struct, frozen=True, gc=False):

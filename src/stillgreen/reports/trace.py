@@ -56,11 +56,7 @@ def read_objects(path: str) -> Iterator[tuple[str, Json]]:
             try:
                 yield f"{path}, line {number},", json.decode(mend(line), type=Json)
             except BAD_JSON as error:
-                cause = (
-                    f"is over {MAX_LINE_BYTES >> 20} MiB"
-                    if line == TOO_LONG
-                    else f"is not a JSON object ({error})"
-                )
+                cause = f"is over {MAX_LINE_BYTES >> 20} MiB" if line == TOO_LONG else f"is not a JSON object ({error})"
                 raise InputError(f"{path}, line {number}, {cause}. Export the session again.") from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror or error}.") from None

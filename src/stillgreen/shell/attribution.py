@@ -87,9 +87,7 @@ def _is_crowded(step: Step, steps: list[Step]) -> bool:
 
 
 def _may_print_log(other: Step, check: Step) -> bool:
-    if any(
-        "gofmt" in found.formats for found in check.checks
-    ):  # to it, any list of files looks like a failure
+    if any("gofmt" in found.formats for found in check.checks):  # to it, any list of files looks like a failure
         return other.name in ("ls", "find", "grep", "rg") or "--name-only" in other.words
     return "--log" in " ".join(other.words) or any(
         word.endswith((".log", ".out", ".txt", ".output")) for word in other.words
@@ -102,6 +100,9 @@ def _share(section: str, attempts: list[Attempt], command: str) -> None:
     for hit in scan(section, formats[0] if len(formats) == 1 else frozenset().union(*formats)):
         if len(hit.line) > 8 and hit.line in command:
             continue  # the command wrote this line itself
+        if len(attempts) == 1 and attempts[0].view.shown:
+            attempts[0].hits.append(hit)
+            continue
         owners = [a for a, own in zip(attempts, formats, strict=True) if hit.format in own]
         if hit.meaning != "failed":
             owners = [attempt for attempt in owners if attempt.view.shown]
@@ -121,9 +122,7 @@ def _likeliest(hit: Hit, owners: list[Attempt]) -> list[Attempt]:
     kind: Kind | None = FORMATS[hit.format].kind
     if task := hit.groups.get("task"):
         name = read_task_name(task)
-        same = [
-            a for a in owners if a.found.scope.kind == name.kind and a.found.scope.suite in ("", name.suite)
-        ]
+        same = [a for a in owners if a.found.scope.kind == name.kind and a.found.scope.suite in ("", name.suite)]
         return same or owners
     if kind == "build":  # a compiler's errors stop a test run or a linter just as well
         return owners
@@ -133,9 +132,7 @@ def _likeliest(hit: Hit, owners: list[Attempt]) -> list[Attempt]:
 def _divide(rivals: tuple[Attempt, ...], hits: list[Hit]) -> None:
     """Lines that several checks print alike, such as two runs of one runner."""
     endings = [
-        hit
-        for hit in hits
-        if hit.meaning in ("passed", "empty") or (hit.meaning == "failed" and _ends_run(hit))
+        hit for hit in hits if hit.meaning in ("passed", "empty") or (hit.meaning == "failed" and _ends_run(hit))
     ]
     places = sorted({hit.at for hit in endings})
     if len(places) == len(rivals):

@@ -34,11 +34,7 @@ def read_banners(text: str, directory: str, patterns: Patterns) -> list[Banner]:
     ends = [*(banner.start() + 1 for banner in found[1:]), len(text)]
     plans = {command: plan(command, directory, patterns) for command in {banner[2] for banner in found}}
     return [
-        Banner(
-            plans[banner[2]],
-            banner[1] if banner[1] and banner[1] != found[0][1] else "",
-            text[banner.end() : end],
-        )
+        Banner(plans[banner[2]], banner[1] if banner[1] and banner[1] != found[0][1] else "", text[banner.end() : end])
         for banner, end in zip(found, ends, strict=False)
     ]
 

@@ -22,9 +22,7 @@ class Call:
     def operands(self, valued: str = "", start: int = 1) -> list[str]:
         words, takes_value = self.words, valued.split()
         return [
-            w
-            for at, w in enumerate(words)
-            if at >= start and w and w[0] != "-" and words[at - 1] not in takes_value
+            w for at, w in enumerate(words) if at >= start and w and w[0] != "-" and words[at - 1] not in takes_value
         ]
 
     def has(self, *flags: str) -> bool:
@@ -58,8 +56,7 @@ def copy(call: Call, start: int = 1) -> list[Change]:
     into_folder = (
         len(sources) > 1
         or target.endswith(("/", "."))
-        or "." not in target.rpartition("/")[2]
-        and "." in sources[0].rpartition("/")[2]
+        or ("." not in target.rpartition("/")[2] and "." in sources[0].rpartition("/")[2])
     )
     return call.files([f"{target}/{s.rpartition('/')[2]}" for s in sources] if into_folder else [target])
 

@@ -14,26 +14,27 @@ def _set(names: str, separator: str | None = None) -> frozenset[str]:
 
 READERS = _set(
     """
-    : [ [[ ack ag alias arch b2sum base64 basename bat bc break cal cat cd chmod cksum clear cloc cmp column comm command
-    continue cut date declare df diff dig dirname du echo egrep env eza exit export expr false fd fgrep file fmt fold
-    free getconf grep groups hash head help hexdump history host hostname id jobs jq kill killall less local locale
-    ls lsof man md5 md5sum mkdir mktemp more netstat nl nm nproc nslookup objdump od open otool paste pbcopy pgrep ping
-    pkill popd printenv printf ps pushd pwd read readlink realpath return rev rg rmdir seq set sha1sum sha256sum shasum
-    shift shopt sleep sort ss stat strings sw_vers sysctl tac tail test tokei top tput tr trap tree true type ulimit
-    umask uname uniq unset uptime wait wc whereis which whoami xxd yes zcat zipinfo
-    Get-ChildItem Get-Content Get-Location Select-Object Select-String Test-Path Write-Host Write-Output
+    : [ [[ ack ag alias arch b2sum base64 basename bat bc break cal cat cd chmod cksum clear cloc cmp column comm
+    command continue cut date declare df diff dig dirname du echo egrep env eza exit export expr false fd fgrep file
+    fmt fold free getconf grep groups hash head help hexdump history host hostname id jobs jq kill killall less local
+    locale ls lsof man md5 md5sum mkdir mktemp more netstat nl nm nproc nslookup objdump od open otool paste pbcopy
+    pgrep ping pkill popd printenv printf ps pushd pwd read readlink realpath return rev rg rmdir seq set sha1sum
+    sha256sum shasum shift shopt sleep sort ss stat strings sw_vers sysctl tac tail test tokei top tput tr trap tree
+    true type ulimit umask uname uniq unset uptime wait wc whereis which whoami xxd yes zcat zipinfo Get-ChildItem
+    Get-Content Get-Location Select-Object Select-String Test-Path Write-Host Write-Output
     """
 )
 _READING_CALLS = _set(
     """
-    npm view, npm info, npm show, npm ls, npm list, npm search, npm outdated, npm why, npm whoami, npm config, npm pack,
-    npm root, npm explain, npm dist-tag, npm publish, pnpm list, pnpm ls, pnpm why, pnpm view, pnpm outdated, yarn why, yarn info, bun pm,
-    pip list, pip show, pip freeze, pip check, pip index, pip download, uv tree, uv pip list, uv pip show, uv pip freeze, uv python,
-    poetry show, poetry env, go version, go env, go list, go doc, go mod graph, go mod why, go mod download, go mod verify, go clean,
-    go tool cover, go install, cargo tree, cargo metadata, cargo search, cargo info, cargo clean, cargo doc, cargo install, rustup show,
-    mise ls, mise tasks, mise current, mise which, mise where, mise ls-remote, mise trust, mise doctor, mise env,
-    mix deps, mix help, mix hex.info, mix phx.routes, bundle list, bundle show, composer show, coverage report, coverage html,
-    docker ps, docker logs, docker images, docker inspect, docker info, docker pull, docker compose ps, docker compose logs,
+    npm view, npm info, npm show, npm ls, npm list, npm search, npm outdated, npm why, npm whoami, npm config,
+    npm pack, npm root, npm explain, npm dist-tag, npm publish, pnpm list, pnpm ls, pnpm why, pnpm view, pnpm outdated,
+    yarn why, yarn info, bun pm, pip list, pip show, pip freeze, pip check, pip index, pip download, uv tree,
+    uv pip list, uv pip show, uv pip freeze, uv python, poetry show, poetry env, go version, go env, go list, go doc,
+    go mod graph, go mod why, go mod download, go mod verify, go clean, go tool cover, go install, cargo tree,
+    cargo metadata, cargo search, cargo info, cargo clean, cargo doc, cargo install, rustup show, mise ls, mise tasks,
+    mise current, mise which, mise where, mise ls-remote, mise trust, mise doctor, mise env, mix deps, mix help,
+    mix hex.info, mix phx.routes, bundle list, bundle show, composer show, coverage report, coverage html, docker ps,
+    docker logs, docker images, docker inspect, docker info, docker pull, docker compose ps, docker compose logs,
     kubectl get, kubectl describe, kubectl logs, brew list, brew info, golangci-lint linters, golangci-lint config,
     golangci-lint cache, json.tool, rtk read, tmux capture-pane, tmux ls
     """,
@@ -41,13 +42,13 @@ _READING_CALLS = _set(
 )
 _INSTALLING_CALLS = _set(
     """
-    pip install, pip uninstall, pip3 install, pipx install, uv pip, uv sync, uv add, uv remove, uv venv, uv lock, uv tool, venv,
-    poetry install, poetry add, poetry update, poetry lock, pdm install, pdm add, conda install, npm install, npm i, npm ci,
-    npm update, npm uninstall, pnpm install, pnpm i, pnpm add, pnpm update, pnpm remove, yarn install, yarn add, yarn remove,
-    bun install, bun i, bun add, bun remove, bun update, go get, go mod, cargo add, cargo update, cargo fetch, cargo remove,
-    bundle install, bundle update, gem install, composer install, composer require, composer update, mix deps.get,
-    mix deps.update, mix deps.compile, dotnet restore, dotnet add, mise install, mise upgrade, brew install, apt install,
-    apt-get install, apt-get update, playwright install
+    pip install, pip uninstall, pip3 install, pipx install, uv pip, uv sync, uv add, uv remove, uv venv, uv lock,
+    uv tool, venv, poetry install, poetry add, poetry update, poetry lock, pdm install, pdm add, conda install,
+    npm install, npm i, npm ci, npm update, npm uninstall, pnpm install, pnpm i, pnpm add, pnpm update, pnpm remove,
+    yarn install, yarn add, yarn remove, bun install, bun i, bun add, bun remove, bun update, go get, go mod,
+    cargo add, cargo update, cargo fetch, cargo remove, bundle install, bundle update, gem install, composer install,
+    composer require, composer update, mix deps.get, mix deps.update, mix deps.compile, dotnet restore, dotnet add,
+    mise install, mise upgrade, brew install, apt install, apt-get install, apt-get update, playwright install
     """,
     ",",
 )
@@ -60,7 +61,8 @@ _INLINE_ACTS = re.compile(
     r"subprocess|os\.(?:system|re|un|mk)|shutil|child_process|exec|spawn|unlink|rename|rm\w*\(|\.save|dump\(|main\(|run\("
 )
 _INLINE_PATHS = re.compile(
-    r"""(?:open|Path|writeFile(?:Sync)?|write)\(\s*["']([\w./-]+\.\w+)["']|\b\w+ ?= ?["']([\w./-]+/[\w.-]+\.\w+|[\w-]+\.[a-z]{1,4})["']"""
+    r"""(?:open|Path|writeFile(?:Sync)?|write)\(\s*["']([\w./-]+\.\w+)["']"""
+    r"""|\b\w+ ?= ?["']([\w./-]+/[\w.-]+\.\w+|[\w-]+\.[a-z]{1,4})["']"""
 )
 _PATCHED = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
 
@@ -93,13 +95,10 @@ def _remove(call: Call) -> list[Change]:
 def _edit_in_place(call: Call) -> list[Change]:
     """sed and perl: `-i` may be bundled with other letters, or carry a suffix."""
     if not any(
-        re.match(r"-[a-zA-Z0-9]{0,4}i|--in-place", word) and not word.startswith("-M")
-        for word in call.words[1:]
+        re.match(r"-[a-zA-Z0-9]{0,4}i|--in-place", word) and not word.startswith("-M") for word in call.words[1:]
     ):
         return (
-            []
-            if call.name != "perl" or any(re.fullmatch(r"-\w*[np]\w*", w) for w in call.words)
-            else call.somewhere()
+            [] if call.name != "perl" or any(re.fullmatch(r"-\w*[np]\w*", w) for w in call.words) else call.somewhere()
         )
     scripts = [word for word in call.words if re.fullmatch(r"-\w*[ef]|--expression", word)]
     files = call.operands(" ".join(scripts))[0 if scripts else 1 :]
@@ -145,9 +144,7 @@ def _inline_script(call: Call) -> list[Change]:
 def _apply_patch(call: Call) -> list[Change]:
     found = _PATCHED.findall(call.heredoc or " ".join(call.words[1:]))
     changes = [
-        c
-        for action, path in found
-        for c in call.files([path.strip()], "deleted" if action == "Delete" else "edited")
+        c for action, path in found for c in call.files([path.strip()], "deleted" if action == "Delete" else "edited")
     ]
     return changes if found else call.somewhere("rewritten")
 
@@ -159,8 +156,7 @@ _RULES: dict[str, Callable[[Call], list[Change]]] = {
     **dict.fromkeys(("curl", "wget"), _download),
     **dict.fromkeys(("python", "node", "ruby", "bun"), _inline_script),
     **dict.fromkeys(
-        ("awk", "gawk"),
-        lambda call: call.files(call.operands("-i -F -v")[1:]) if "inplace" in call.words else [],
+        ("awk", "gawk"), lambda call: call.files(call.operands("-i -F -v")[1:]) if "inplace" in call.words else []
     ),
     **dict.fromkeys(
         ("source", "."),
@@ -170,9 +166,7 @@ _RULES: dict[str, Callable[[Call], list[Change]]] = {
     "tee": lambda call: call.files(call.operands()),
     "truncate": lambda call: call.files(call.operands("-s")),
     # It changes no content, but may create a file.
-    "touch": lambda call: [
-        Change(change.path, "fixed", "touch") for change in call.files(call.operands("-d -t -r"))
-    ],
+    "touch": lambda call: [Change(change.path, "fixed", "touch") for change in call.files(call.operands("-d -t -r"))],
     "yq": lambda call: call.files(call.operands()[-1:]) if call.has("-i", "--inplace") else [],
     "tar": lambda call: call.somewhere() if re.match(r"-{0,2}\w*x", "".join(call.words[1:2])) else [],
     "unzip": lambda call: [] if call.has("-l", "-p", "-t") else call.somewhere(),

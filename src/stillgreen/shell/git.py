@@ -75,7 +75,6 @@ def github_changes(call: Call) -> list[Change]:
         return call.somewhere("rewritten")
     return (
         call.somewhere()
-        if "download" in call.words[:3]
-        or (call.words[1:3] == ["pr", "merge"] and call.has("-d", "--delete-branch"))
+        if "download" in call.words[:3] or (call.words[1:3] == ["pr", "merge"] and call.has("-d", "--delete-branch"))
         else []
     )

@@ -20,9 +20,7 @@ from stillgreen.shell.visibility import View
 
 _WENT_THROUGH = re.compile(r"\n(?:\[[^\]\n]+ [0-9a-f]{7,}\] | [ +*] ?(?:\[new branch\]|[0-9a-f]{7,}\.\.))")
 # A line of the pre-commit framework, or of lefthook's summary.
-_HOOK_LINE = re.compile(
-    r"\n(?:(\w.{0,70}?)\.{3,}(Passed|Failed)|(✔️|🥊) +([\w:-]+)(?: \([\d.]+ seconds\))?)(?=\n)"
-)
+_HOOK_LINE = re.compile(r"\n(?:(\w.{0,70}?)\.{3,}(Passed|Failed)|(✔️|🥊) +([\w:-]+)(?: \([\d.]+ seconds\))?)(?=\n)")
 _HINTS = ("$ ", "\n> ", "pass", "Pass", "fail", "Fail", "FAIL", "ok  ", "rror", "issues", "✔️", "🥊")
 # The command that each recognisable output comes from, when a hook does not say.
 _UNANNOUNCED = {
@@ -59,12 +57,8 @@ def hook_runs(outer: Plan, text: str, patterns: Patterns) -> list[Run]:
         if summary.failures:
             why = f"in a git hook, it printed `{summary.failures[-1].line[:120]}`"
             runs[scope] = make_run(attempt, summary, "failed", why)
-        elif not summary.empty and (
-            went_through or (summary.passed and not FORMATS[summary.passed.format].failure)
-        ):
-            runs.setdefault(
-                scope, make_run(attempt, summary, "passed", "a git hook ran it and found no fault")
-            )
+        elif not summary.empty and (went_through or (summary.passed and not FORMATS[summary.passed.format].failure)):
+            runs.setdefault(scope, make_run(attempt, summary, "passed", "a git hook ran it and found no fault"))
     for run in runs.values():
         if run.verdict == "passed" and went_through:
             run.includes = tuple(scope for scope in included_scopes(banners) if scope.tool == run.scope.tool)
@@ -82,8 +76,7 @@ def _announced(banners: list[Banner]) -> list[Attempt]:
         # The task runner's own word of failure cannot say which of several commands failed.
         runners = {"npm", "mise"} if len(checks) == 1 else set()
         attempts += [
-            _attempt(c, c.checks[0], banner.section, formats_of(c.checks[0], banner.section) | runners)
-            for c in checks
+            _attempt(c, c.checks[0], banner.section, formats_of(c.checks[0], banner.section) | runners) for c in checks
         ]
     return attempts
 
@@ -100,9 +93,7 @@ def _listed(step: Step, text: str, patterns: Patterns) -> list[Attempt]:
         scope = known[0].checks[0].scope if known else Scope(kind or "lint", f"hook {name}", step.directory)
         found = Found(scope if scope.kind == "test" else replace(scope, filters=("staged",)), frozenset())
         verdict = f"{name}...{'Passed' if passed else 'Failed'}\n"
-        attempts.append(
-            _attempt(replace(step, shown=f"{name} (git hook)"), found, verdict, frozenset({"pre-commit"}))
-        )
+        attempts.append(_attempt(replace(step, shown=f"{name} (git hook)"), found, verdict, frozenset({"pre-commit"})))
     return attempts
 
 

@@ -54,13 +54,7 @@ class Judgement(Struct):
 
 
 def judge(
-    plan: Plan,
-    output: str,
-    exit_code: int | None,
-    patterns: Patterns,
-    *,
-    cut: bool = False,
-    stopped: str = "",
+    plan: Plan, output: str, exit_code: int | None, patterns: Patterns, *, cut: bool = False, stopped: str = ""
 ) -> Judgement:
     """`cut`: the end of the output is missing. `stopped`: why the command did not run to its end."""
     if not (plan.checks or plan.hooked or plan.changes):
@@ -77,10 +71,7 @@ def judge(
         runs, endings = decide(plan, attribute(plan, text, markers), markers, text, exit_code, cut)
     if stopped:
         over = {found.scope for step in plan.checks if endings.get(step.node) == OK for found in step.checks}
-        runs = [
-            r if r.scope in over and len(runs) > 1 else Run(r.scope, r.command, "unknown", stopped)
-            for r in runs
-        ]
+        runs = [r if r.scope in over and len(runs) > 1 else Run(r.scope, r.command, "unknown", stopped) for r in runs]
     judged = Judgement([], _writes(plan), plan.hidden_checks)
     stashed = _stashed_steps(plan, text)
     unsolved = OK if exit_code == 0 else EITHER | (SKIPPED if stopped else 0)
@@ -100,9 +91,7 @@ def judge(
     return judged
 
 
-def _look_inside_task(
-    run: Run, step: Step, text: str, patterns: Patterns, judged: Judgement, *, alone: bool
-) -> None:
+def _look_inside_task(run: Run, step: Step, text: str, patterns: Patterns, judged: Judgement, *, alone: bool) -> None:
     banners = read_banners(text, run.scope.directory, patterns)
     if alone:
         run.includes = included_scopes(banners)

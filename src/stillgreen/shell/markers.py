@@ -41,9 +41,7 @@ def find_markers(plan: Plan, text: str) -> list[Marker]:
         if span:
             start, position, codes = span
             statuses = [
-                (node, int(code))
-                for node, code in zip(step.statuses, codes, strict=False)
-                if node and code.isdigit()
+                (node, int(code)) for node, code in zip(step.statuses, codes, strict=False) if node and code.isdigit()
             ]
             markers.append(Marker(step, index, start, position, statuses))
     return markers
@@ -72,7 +70,5 @@ def _occurrences(line: str, step: Step, text: str) -> list[tuple[int, int, tuple
     literals = STATUS.split(line)[:: STATUS.groups + 1]
     pattern = "(\\d{0,3})".join(map(re.escape, literals))
     return [
-        (m.start(), m.end(), m.groups())
-        for m in re.finditer(f"\n{pattern}(?=\n)", text)
-        if m.end() > m.start() + 1
+        (m.start(), m.end(), m.groups()) for m in re.finditer(f"\n{pattern}(?=\n)", text) if m.end() > m.start() + 1
     ]

@@ -18,9 +18,7 @@ MAX_FAILING = 50
 MAX_SHOWN_LINES = 4
 
 # What task runners put before each line of a task's output: "[lint] ", "web:test: ", "@acme/ui test: ".
-_LABEL = re.compile(
-    r"(?:\[[a-z][\w:./-]*\]|[\w@/.-]+[: ](?:test|lint|build|typecheck|check)[\w:-]*:|[\w-]+ +\|) +"
-)
+_LABEL = re.compile(r"(?:\[[a-z][\w:./-]*\]|[\w@/.-]+[: ](?:test|lint|build|typecheck|check)[\w:-]*:|[\w-]+ +\|) +")
 _COUNT = re.compile(r"(\d+) (passed|failed|error|skipped|ignored|xfailed|xpassed|timed out)")
 _COUNTED_AS = {
     "passed": 0,
@@ -35,21 +33,24 @@ _COUNTED_AS = {
 _NOT_STARTED = (
     "command not found", ": not found", "bad interpreter", "Failed to spawn", "could not determine executable",
     "Missing script", "Script not found", "No rule to make target", "no task ", "does not contain recipe",
-    "is not recognized as", "No module named pytest", "No module named mypy", "No module named ruff", "no such command", "unrecognized subcommand",
-    "error: no library targets", "no test target", "error: unexpected argument", "unrecognized arguments", "unknown flag",
-    "flag provided but not defined", "Unknown option", "file or directory not found", "No version is set", "no go files to",
-    "matched no packages", "cannot find main module", "does not contain main module", "could not find `Cargo.toml`",
+    "is not recognized as", "No module named pytest", "No module named mypy", "No module named ruff",
+    "no such command", "unrecognized subcommand", "error: no library targets", "no test target",
+    "error: unexpected argument", "unrecognized arguments", "unknown flag", "flag provided but not defined",
+    "Unknown option", "file or directory not found", "No version is set", "no go files to", "matched no packages",
+    "cannot find main module", "does not contain main module", "could not find `Cargo.toml`",
     "Could not read package.json", "no makefile found", "are not trusted", "can't load config", "ERR_PNPM_NO_SCRIPT",
-    "Cannot connect to the Docker daemon", "No such container", "is not running", "Command not found", "can't open file",
-    "parallel golangci-lint is running", "not found in root project", "couldn't find a configuration file",
+    "Cannot connect to the Docker daemon", "No such container", "is not running", "Command not found",
+    "can't open file", "parallel golangci-lint is running", "not found in root project",
+    "couldn't find a configuration file",
 )  # fmt: skip
 _CAUSES: tuple[tuple[Category, tuple[str, ...]], ...] = (
     ("network", ("dial tcp", "ENOTFOUND", "ECONNREFUSED", "Could not resolve host", "Name or service not known",
                  "Connection refused", "Network is unreachable", "failure in name resolution", "EAI_AGAIN")),
-    ("permissions", ("ermission denied", "peration not permitted", "EACCES", "PermissionError", "Read-only file system")),
+    ("permissions", ("ermission denied", "peration not permitted", "EACCES", "PermissionError",
+                     "Read-only file system")),
     ("dependency", ("ModuleNotFoundError", "Cannot find package", "no required module provides", "missing go.sum",
-                    "Could not resolve dependencies", "no matching package", "cannot load such file", "ERR_MODULE_NOT_FOUND",
-                    "Unchecked dependencies", "updates to go.mod needed")),
+                    "Could not resolve dependencies", "no matching package", "cannot load such file",
+                    "ERR_MODULE_NOT_FOUND", "Unchecked dependencies", "updates to go.mod needed")),
     ("environment", ("No space left", "out of memory", "ddress already in use", "command not found", "bad interpreter",
                      "executable file not found", "Docker daemon")),
     ("implementation", ("SyntaxError", "could not compile", "[build failed]", "Compilation error", "ImportError",
@@ -113,23 +114,20 @@ def _by_hint(formats: frozenset[str]) -> dict[str, list[tuple[str, Signal]]]:
 
 def scan(text: str, formats: frozenset[str]) -> list[Hit]:
     """Every line of `text` that is a signal of one of `formats`, in order."""
-    hits = []
+    hits: dict[tuple[int, str], Hit] = {}
     by_hint = _by_hint(formats)
     for hint in filter(text.__contains__, by_hint):
+        rows = [(name, signal, _compiled(signal.pattern)) for name, signal in by_hint[hint]]
         at = text.find(hint)
         while at >= 0:
             start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at)
             line = text[start : min(end, start + MAX_LINE_CHARS)].strip()
-            for name, signal in by_hint[hint]:
-                pattern = _compiled(signal.pattern)
-                found = pattern.match(line) or (
-                    (label := _LABEL.match(line)) and pattern.match(line, label.end())
-                )
+            for name, signal, pattern in rows:
+                found = pattern.match(line) or ((label := _LABEL.match(line)) and pattern.match(line, label.end()))
                 if found:
-                    hits.append(_hit(start, name, signal, found))
+                    hits[start, signal.pattern] = _hit(start, name, signal, found)
             at = text.find(hint, end + 1)
-    hits.sort(key=attrgetter("at"))
-    return hits
+    return sorted(hits.values(), key=attrgetter("at"))
 
 
 def _hit(at: int, name: str, signal: Signal, found: re.Match[str]) -> Hit:
@@ -175,15 +173,13 @@ def summarise(hits: Iterable[Hit]) -> Summary:
     summary.counts = _total(list(counted.values()))
     nothing_ran = summary.counts is not None and not (summary.counts.passed or summary.counts.failed)
     says_passed_count = any("passed" in hit.groups or "total" in hit.groups for hit in counted.values())
-    only_build_passed = (
-        summary.passed is not None and FORMATS[summary.passed.format].kind is None and not counted
-    )
-    summary.empty = (summary.empty and (not spoke or only_build_passed)) or (
-        nothing_ran and says_passed_count
-    )
+    only_build_passed = summary.passed is not None and FORMATS[summary.passed.format].kind is None and not counted
+    summary.empty = (summary.empty and (not spoke or only_build_passed)) or (nothing_ran and says_passed_count)
     if nothing_ran and not summary.empty:
         summary.counts = None  # "0 fail" alone gives no total
-    summary.names, summary.files = tuple(map(redact, names)), tuple(files)
+    if names:
+        summary.names = tuple(redact("\n".join(names)).split("\n"))
+    summary.files = tuple(files)
     return summary
 
 
@@ -194,9 +190,7 @@ def _total(hits: list[Hit]) -> Counts | None:
         return next((hit.counts for hit in reversed(hits) if hit.meaning != "empty"), hits[-1].counts)
     if hits[0].format == "tox" or (hits[-1].format == "pytest" and len({hit.counts for hit in hits}) == 1):
         hits = hits[-1:]  # the same suite, once for each interpreter
-    passed, failed, skipped = (
-        sum(getattr(hit.counts, key) for hit in hits) for key in Counts.__struct_fields__
-    )
+    passed, failed, skipped = (sum(getattr(hit.counts, key) for hit in hits) for key in Counts.__struct_fields__)
     if hits[-1].format == "unittest":  # its total comes a line before its failures
         passed = max(0, passed - failed - skipped)
     return Counts(passed, failed, skipped)
@@ -217,10 +211,8 @@ def cause(text: str) -> Category | None:
 
 def failure_lines(summary: Summary, text: str) -> tuple[str, ...]:
     """A few lines that show the failure: the runner's own, or else the last ones."""
-    lines = list(
-        dict.fromkeys(hit.line for hit in summary.failures if not hit.line.startswith("=") or hit.counts)
-    )
+    lines = list(dict.fromkeys(hit.line for hit in summary.failures if not hit.line.startswith("=") or hit.counts))
     if len(lines) > MAX_SHOWN_LINES:
         lines = lines[: MAX_SHOWN_LINES - 1] + lines[-1:]
     lines = lines or [line.strip() for line in text[-2000:].split("\n") if line.strip()][-MAX_SHOWN_LINES:]
-    return tuple(redact(line).strip("= ")[:200] for line in lines)
+    return tuple(line.strip("= ")[:200] for line in redact("\n".join(lines)).split("\n") if line)

@@ -27,7 +27,8 @@ STATUS = re.compile(r"\$\?|\$\{\?\}|\$\{(?:PIPESTATUS|pipestatus)\[(\d)\][^}]*\}
 # Half of all commands are plain reads, which this spares the parser. It need not catch them all.
 _QUICK_CHARS = 4000
 _READ = (
-    r"(?:cd|ls|cat|head|tail|grep|rg|wc|echo|nl|sort|uniq|pwd|which|sleep|true|diff|jq|sed -n '[\d,;p$ ]+'(?![^|;&\n]* -)"
+    r"(?:cd|ls|cat|head|tail|grep|rg|wc|echo|nl|sort|uniq|pwd|which|sleep|true|diff|jq"
+    r"|sed -n '[\d,;p$ ]+'(?![^|;&\n]* -)"
     r"|git (?:status|diff|log|show|add|branch|fetch|remote|rev-parse|ls-files|grep))"
     r"""(?: ++(?:2>&1|2>/dev/null|(?:[^\s;&|<>()$`"'\\#]++|'[^']*+'|"(?:[^"$`\\]++|\\.)*+")++))*+ *+"""
 )
@@ -121,25 +122,13 @@ def _plan(command: str, directory: str, patterns: Patterns) -> Plan:
     except TooDeep:
         unread = Change(directory, "possible", "a command too large to read")
         return Plan(
-            command,
-            None,
-            [Step(Simple([]), [], "", directory, [], changes=[unread])],
-            [],
-            [unread],
-            None,
-            True,
+            command, None, [Step(Simple([]), [], "", directory, [], changes=[unread])], [], [unread], None, True
         )
     steps = planner.steps
     checks = [step for step in steps if step.checks]
     changes = [change for step in steps for change in step.changes]
     return Plan(
-        command,
-        tree if planner.understood else None,
-        steps,
-        checks,
-        changes,
-        planner.hooked,
-        planner.hidden_checks,
+        command, tree if planner.understood else None, steps, checks, changes, planner.hooked, planner.hidden_checks
     )
 
 
@@ -195,9 +184,7 @@ class _Planner:
         last = len(node.links) - 1
         for at, (operator, link) in enumerate(node.links):
             tested = place.tested or (at < last and node.links[at + 1][0] != ";")
-            self.walk(
-                link, shell, replace(place, tested=True) if tested and not isinstance(link, Simple) else place
-            )
+            self.walk(link, shell, replace(place, tested=True) if tested and not isinstance(link, Simple) else place)
             if shell.errexit and not tested and isinstance(link, Simple | Pipeline | Group):
                 node.links[at] = (operator, Chain([(";", link), ("||", Simple(["exit", "1"]))]))
             if operator != ";" and at < last:
@@ -224,9 +211,7 @@ class _Planner:
         if words and " " in words[0] and node.words[0].startswith("$"):
             words[:1] = words[0].split()
         name = program(words[0]) if words else ""
-        step = Step(
-            node, words, name, shell.directory, place.pipe, place.stdout, place.stderr, place.background
-        )
+        step = Step(node, words, name, shell.directory, place.pipe, place.stdout, place.stderr, place.background)
         if name in ("echo", "printf", "exit"):
             step.statuses = [_status_of(found, previous, shell) for found in STATUS.finditer(" ".join(words))]
         elif not words or name == "export":
@@ -255,18 +240,12 @@ class _Planner:
             self.understood &= understood
             child = _Shell(step.directory, dict(shell.variables))
             _builtin("set", words[1:-1] if step.name != "eval" else [], child)
-            self.walk(
-                tree, child, replace(place, depth=place.depth + 1, tested=False, background=step.background)
-            )
+            self.walk(tree, child, replace(place, depth=place.depth + 1, tested=False, background=step.background))
             step.node.inner = Group(tree, subshell=True)
             return
         if inner.repeated:
             words = [*words, "{}"]
-        known = (
-            recognise(words, step.directory, self._patterns)
-            if step.name not in ("git", "gh", "sed")
-            else None
-        )
+        known = recognise(words, step.directory, self._patterns) if step.name not in ("git", "gh", "sed") else None
         if known is None:
             step.changes = changes_of(Call(words, step.directory, step.node.heredoc))
         else:
@@ -278,9 +257,7 @@ class _Planner:
                 self.hooked = self.hooked or step
         elif known is None and (step.changes or step.name == "gh"):
             opaque = step.name == "gh" or step.changes[0].how == "possible"
-            self.hidden_checks |= opaque and bool(
-                _CHECK_WORDS.search(" ".join(words[:3])[:200].partition("\n")[0])
-            )
+            self.hidden_checks |= opaque and bool(_CHECK_WORDS.search(" ".join(words[:3])[:200].partition("\n")[0]))
 
 
 def _script(step: Step) -> str:
@@ -300,12 +277,9 @@ def _expand(word: str, shell: _Shell) -> str:
         name = found[1] or found[2] or "PWD"
         if name in shell.variables:
             return shell.variables[name]
-        return {
-            "PWD": shell.directory,
-            "CLAUDE_PROJECT_DIR": shell.directory,
-            "HOME": "~",
-            "TMPDIR": "/tmp",
-        }.get(name, found[0])
+        return {"PWD": shell.directory, "CLAUDE_PROJECT_DIR": shell.directory, "HOME": "~", "TMPDIR": "/tmp"}.get(
+            name, found[0]
+        )
 
     if word.startswith(("$(mktemp", "`mktemp")):
         return "/tmp/mktemp"

@@ -12,14 +12,7 @@ from stillgreen.core.paths import relative, resolve
 from stillgreen.core.scope import KINDS, Scope
 from stillgreen.core.settings import Patterns
 from stillgreen.shell.runners import RUNNERS, Runner
-from stillgreen.shell.tasks import (
-    SCRIPT,
-    TASK_RUNNERS,
-    TaskName,
-    TaskRunner,
-    read_script_name,
-    read_task_name,
-)
+from stillgreen.shell.tasks import SCRIPT, TASK_RUNNERS, TaskName, TaskRunner, read_script_name, read_task_name
 from stillgreen.shell.wrappers import program
 
 MAX_PATTERN_INPUT = 2000
@@ -34,7 +27,8 @@ _PLAIN_NAME = re.compile(r"[\w:/ .-]+")
 _SKIPS_TESTS = re.compile(r"-DskipTests(?:=true)?|-Dmaven\.test\.skip(?:=true)?")
 # A task hands its arguments on to a runner that cannot be seen.
 _ANY_RUNNER = Runner(
-    "", "test", "", valued="--reporter --timeout -n -j --tb --maxWorkers", names="-t -k -run -g --grep --testNamePattern",
+    "", "test", "", valued="--reporter --timeout -n -j --tb --maxWorkers",
+    names="-t -k -run -g --grep --testNamePattern",
     parts="--project= --testPathPattern=", filters="-m= --changed --onlyChanged --lf -short --shard=",
     never="--collect-only --co --listTests --list --watch", fixes="--fix --write -u",
 )  # fmt: skip
@@ -109,9 +103,7 @@ def _configured(words: list[str], directory: str, patterns: Patterns) -> Recogni
             ):
                 used = command[: match.end()].rstrip().count(" ") + 1
                 tool = " ".join(words[:used]).removeprefix("./")
-                return _task(
-                    replace(SCRIPT, family=tool), TaskName(kind), words[used:], _Arguments(), directory, tool
-                )
+                return _task(replace(SCRIPT, family=tool), TaskName(kind), words[used:], _Arguments(), directory, tool)
     return None
 
 
@@ -141,9 +133,7 @@ def _runner(name: str, words: list[str], directory: str) -> Recognised | None:
     if runner.needs and (fixing or not (is_check or runner.fixes)):
         found.changes = _rewrites(scope, " ".join(words[: used + 1]), formats=True)
     elif is_check or runner.needs == "*":
-        found.checks = [
-            Found(scope, _set(runner.formats), runner.quiet, lenient=bool(given & _set(runner.lenient)))
-        ]
+        found.checks = [Found(scope, _set(runner.formats), runner.quiet, lenient=bool(given & _set(runner.lenient)))]
         if fixing:
             found.changes = _rewrites(scope, " ".join(words[: used + 1]))
     return found
@@ -196,9 +186,7 @@ def _targets(words: list[str], directory: str) -> tuple[str, ...]:
 @cache
 def _roles(runner: Runner) -> dict[str, tuple[str, bool]]:
     """For each flag: the list of `_Arguments` that it goes in, and whether it takes a value."""
-    roles = dict.fromkeys(runner.valued.split(), ("", True)) | dict.fromkeys(
-        runner.names.split(), ("names", True)
-    )
+    roles = dict.fromkeys(runner.valued.split(), ("", True)) | dict.fromkeys(runner.names.split(), ("names", True))
     for role in ("parts", "filters", "extras"):
         roles |= {flag.rstrip("="): (role, flag.endswith("=")) for flag in getattr(runner, role).split()}
     return roles
@@ -236,26 +224,17 @@ def _read_arguments(words: list[str], runner: Runner) -> _Arguments:
 
 def _rewrites(scope: Scope, by: str, *, formats: bool = False) -> list[Change]:
     """A formatter or fixer may have changed the files that it was given, or none of them."""
-    paths = [
-        resolve(scope.directory, target.removesuffix("*")) for target in scope.targets if target[0] != "-"
-    ]
+    paths = [resolve(scope.directory, target.removesuffix("*")) for target in scope.targets if target[0] != "-"]
     return [Change(path, "fixed", by, scope if formats else None) for path in paths or [scope.directory]]
 
 
 def _tasks(runner: TaskRunner, name: str, words: list[str], directory: str) -> Recognised | None:
     options = Runner(
-        "",
-        "test",
-        runner.language,
-        valued=f"{runner.valued} {runner.folder}",
-        names=runner.names,
-        parts=runner.parts,
+        "", "test", runner.language, valued=f"{runner.valued} {runner.folder}", names=runner.names, parts=runner.parts
     )
     roles = _roles(options)
     at, verb = 1, False
-    while at < len(words) and (
-        words[at].startswith("-") or words[at] in roles or words[at] in _set(runner.verbs)
-    ):
+    while at < len(words) and (words[at].startswith("-") or words[at] in roles or words[at] in _set(runner.verbs)):
         verb |= words[at] in _set(runner.verbs)
         at += 2 if roles.get(words[at], ("", False))[1] else 1
     end = len(words) if runner.several else at
@@ -288,13 +267,9 @@ def _tasks(runner: TaskRunner, name: str, words: list[str], directory: str) -> R
     return _task(runner, task, words[at + 1 :], own, directory, " ".join(words[: at + 1]))
 
 
-def _several_tasks(
-    runner: TaskRunner, own: _Arguments, words: list[str], directory: str
-) -> Recognised | None:
+def _several_tasks(runner: TaskRunner, own: _Arguments, words: list[str], directory: str) -> Recognised | None:
     settings = [word for word in own.bare if "=" in word]
-    own.filters += [
-        word for word in settings if word.partition("=")[0] not in ("V", "VERBOSE", "CI", "CC", "CXX")
-    ]
+    own.filters += [word for word in settings if word.partition("=")[0] not in ("V", "VERBOSE", "CI", "CC", "CXX")]
     own.filters += [word for word in words if word.startswith(("-only-testing", "-skip-testing"))]
     names = [word for word in own.bare if "=" not in word] or [
         "build" if runner.family in ("make", "xcodebuild") else ""
@@ -319,9 +294,7 @@ def _several_tasks(
     return found if found.checks or any(change.how == "fixed" for change in found.changes) else None
 
 
-def _task(
-    runner: TaskRunner, task: TaskName, rest: list[str], own: _Arguments, directory: str, by: str
-) -> Recognised:
+def _task(runner: TaskRunner, task: TaskName, rest: list[str], own: _Arguments, directory: str, by: str) -> Recognised:
     passed_on = _read_arguments(rest, replace(_ANY_RUNNER, parts=f"{_ANY_RUNNER.parts} {runner.parts}"))
     if passed_on.flags & (_QUERIES | _set(_ANY_RUNNER.never)):
         return Recognised()

@@ -71,17 +71,13 @@ class _Solver:
             for (operator, link), own in zip(node.links, inner, strict=True):
                 prefixes.append(endings)
                 runs_on = _RUNS_ON[operator]
-                endings = (own if endings & runs_on else 0) | (
-                    0 if link in self._needed else endings & ~runs_on
-                )
+                endings = (own if endings & runs_on else 0) | (0 if link in self._needed else endings & ~runs_on)
             self._prefixes[node] = prefixes
         elif isinstance(node, Pipeline):
             stages = [_contained(own) for own in inner]
             endings = stages[-1] if all(stages) else 0
             if node.pipefail and endings:
-                endings = (OK if all(s & OK for s in stages) else 0) | (
-                    FAIL if any(s & FAIL for s in stages) else 0
-                )
+                endings = (OK if all(s & OK for s in stages) else 0) | (FAIL if any(s & FAIL for s in stages) else 0)
         elif isinstance(node, Group):
             endings = _contained(inner[0]) if node.subshell else inner[0]
         elif isinstance(node, Negation):
@@ -122,9 +118,7 @@ class _Solver:
         elif isinstance(node, Pipeline):
             can_fail = [stage for stage in node.stages if _contained(self._endings[stage]) & FAIL]
             for stage in node.stages:
-                decides = (
-                    (allowed == OK or can_fail == [stage]) if node.pipefail else stage is node.stages[-1]
-                )
+                decides = (allowed == OK or can_fail == [stage]) if node.pipefail else stage is node.stages[-1]
                 self.settle(stage, _with_exits(allowed if decides or not allowed else EITHER) | skipped)
         elif isinstance(node, Group):
             self.settle(node.body, (_with_exits(allowed) if node.subshell else allowed) | skipped)
@@ -134,14 +128,10 @@ class _Solver:
             taken = {arm: status for status, arm, endings in self._arms(node) if endings & allowed}
             self.settle(node.condition, sum(taken.values()) | skipped)
             for arm in (node.then, node.otherwise):
-                self.settle(
-                    arm, (allowed if arm in taken else 0) | (skipped if list(taken) == [arm] else SKIPPED)
-                )
+                self.settle(arm, (allowed if arm in taken else 0) | (skipped if list(taken) == [arm] else SKIPPED))
         else:
             certain = node.values and not any("$" in value for value in node.values)
-            self.settle(
-                node.body, (_with_exits(EITHER) if allowed else 0) | (skipped if certain else SKIPPED)
-            )
+            self.settle(node.body, (_with_exits(EITHER) if allowed else 0) | (skipped if certain else SKIPPED))
 
 
 def _exit_endings(node: Simple) -> int:

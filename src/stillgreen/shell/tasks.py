@@ -41,14 +41,7 @@ _MAVEN = TaskRunner(
     several=True,
 )
 _GRADLE = TaskRunner(
-    "gradle",
-    "jvm",
-    "gradle",
-    valued="-x --console",
-    folder="-p",
-    names="--tests",
-    never="--dry-run -m",
-    several=True,
+    "gradle", "jvm", "gradle", valued="-x --console", folder="-p", names="--tests", never="--dry-run -m", several=True
 )
 _MAKE = TaskRunner(
     "make",
@@ -70,8 +63,10 @@ TASK_RUNNERS = {
     "nx": TaskRunner("nx", "js", "", "run run-many affected -t", announces=False),
     "make": _MAKE,
     "gmake": _MAKE,
-    "just": TaskRunner("just", "", "just", valued="-f --justfile", folder="-d", never="-n --dry-run -l --list -s --show"),
-    "task": TaskRunner("task", "", "just", valued="-t", folder="-d --dir", never="-n --dry -l --list --summary", several=True),
+    "just": TaskRunner("just", "", "just", valued="-f --justfile", folder="-d",
+                       never="-n --dry-run -l --list -s --show"),
+    "task": TaskRunner("task", "", "just", valued="-t", folder="-d --dir",
+                       never="-n --dry -l --list --summary", several=True),
     "mise": TaskRunner("mise", "", "mise", "run r", valued="-j -E", folder="-C --cd", never="-n --dry-run"),
     "poe": TaskRunner("poe", "python", announces=False),
     "invoke": TaskRunner("invoke", "python", announces=False),
@@ -84,7 +79,8 @@ TASK_RUNNERS = {
     "gradlew": _GRADLE,
     "sbt": TaskRunner("sbt", "jvm", "sbt", several=True),
     "xcodebuild": TaskRunner(
-        "xcodebuild", "swift", "xcodebuild", valued="-scheme -project -workspace -destination -configuration -sdk -derivedDataPath",
+        "xcodebuild", "swift", "xcodebuild",
+        valued="-scheme -project -workspace -destination -configuration -sdk -derivedDataPath",
         never="-list -showBuildSettings -version", several=True,
     ),
 }  # fmt: skip
@@ -100,13 +96,9 @@ class TaskName(Struct, frozen=True):
 
 
 _KIND_WORDS: dict[str, Kind] = {
-    **dict.fromkeys(
-        ("test", "tests", "spec", "e2e", "pytest", "jest", "vitest", "unittest", "coverage"), "test"
-    ),
+    **dict.fromkeys(("test", "tests", "spec", "e2e", "pytest", "jest", "vitest", "unittest", "coverage"), "test"),
     **dict.fromkeys(("typecheck", "types", "tsc", "mypy", "pyright", "typing"), "typecheck"),
-    **dict.fromkeys(
-        ("lint", "eslint", "clippy", "vet", "ruff", "rubocop", "checkstyle", "ktlint", "detekt"), "lint"
-    ),
+    **dict.fromkeys(("lint", "eslint", "clippy", "vet", "ruff", "rubocop", "checkstyle", "ktlint", "detekt"), "lint"),
     **dict.fromkeys(("build", "compile", "assemble"), "build"),
 }
 _FORMAT_WORDS = frozenset({"fmt", "format", "prettier", "spotless"})
@@ -172,11 +164,7 @@ def read_script_name(path: str) -> TaskName:
     """Stricter than for a task, since `check-inputs.sh` and `build_index.py` are no checks."""
     folder, _, file = path.rpartition("/")
     stem = file.rpartition(".")[0] or file
-    words = [
-        word
-        for word in _WORDS.findall(stem.lower().replace("runtests", "tests"))
-        if word not in _MANNER_WORDS
-    ]
+    words = [word for word in _WORDS.findall(stem.lower().replace("runtests", "tests")) if word not in _MANNER_WORDS]
     parent = folder.rpartition("/")[2]
     if stem == "check" or (len(words) == 1 and words[0] in ("test", "tests", "lint", "typecheck", "build")):
         return read_task_name(stem.replace("runtests", "tests"))

@@ -1,6 +1,7 @@
 """Decides each check's verdict: by its own exit status if that can be worked out, else by its output."""
 
 import re
+from functools import lru_cache
 
 from stillgreen.core.events import Run, Verdict
 from stillgreen.core.text import redact
@@ -35,16 +36,15 @@ _RELIABLE = frozenset(
     }
 )
 _RELIABLE_FILTERS = frozenset({"head", "tail", "cat", "tee", "sort", "uniq", "wc", "cut", "tr", "nl"})
-_SETUP_ERROR = re.compile(
-    r"(?:cd|pushd|source|mkdir|\.):[^\n]*(?:[Nn]o such|denied|can't cd)|activate: No such"
-)
+_SETUP_ERROR = re.compile(r"(?:cd|pushd|source|mkdir|\.):[^\n]*(?:[Nn]o such|denied|can't cd)|activate: No such")
 _KILLED = frozenset({124, 129, 130, 137, 141, 143})
 _NOT_RUN = frozenset({126, 127})
 _NO_OUTPUT = re.compile(
     r"(?:\s+|\(Bash completed with no output\)|\(no output\)|[$>] .*|\[[\w:.-]+\] \$ .*|go: downloading .*)*+"
 )
 _TROUBLE = re.compile(
-    r"(?i)(?<![\w/-])(?<!\b0 )(?<!\bno )(?:errors?|fail\w*|fatal|panic|killed|terminated|aborted|timed out)(?![\w/.-]\w)"
+    r"(?i)(?<![\w/-])(?<!\b0 )(?<!\bno )"
+    r"(?:errors?|fail\w*|fatal|panic|killed|terminated|aborted|timed out)(?![\w/.-]\w)"
 )
 _LAST_LINES_CHARS = 600
 
@@ -70,15 +70,16 @@ def decide(
     return runs, endings
 
 
+_redacted = lru_cache(64)(redact)  # most reasons are the same few sentences
+
+
 def make_run(attempt: Attempt, summary: Summary, verdict: Verdict, why: str) -> Run:
     scope = attempt.found.scope
-    run = Run(
-        scope, attempt.step.shown, verdict, redact(why), summary.counts if scope.kind == "test" else None
-    )
+    run = Run(scope, attempt.step.shown, verdict, _redacted(why), summary.counts if scope.kind == "test" else None)
     if scope.task and not scope.language:
-        languages = {
-            FORMATS[hit.format].language for hit in attempt.hits if FORMATS[hit.format].kind == scope.kind
-        } - {""}
+        languages = {FORMATS[hit.format].language for hit in attempt.hits if FORMATS[hit.format].kind == scope.kind} - {
+            ""
+        }
         run.language = languages.pop() if len(languages) == 1 else ""
     if verdict == "failed":
         run.failing, run.failing_files = summary.names, summary.files
@@ -120,11 +121,8 @@ def _solve(
 
 def _facts(plan: Plan, markers: list[Marker], text: str, exit_code: int | None, *, lenient: bool) -> Facts:
     facts = Facts()
-    setup_failed = (
-        exit_code != 0
-        and "o such" in text
-        and _SETUP_ERROR.search(text)
-        or (exit_code != 0 and "cd: " in text)
+    setup_failed = (exit_code != 0 and "o such" in text and _SETUP_ERROR.search(text)) or (
+        exit_code != 0 and "cd: " in text
     )
     piped = {stage for step in plan.steps for stage in step.pipe}
     exits = [step for step in plan.steps if step.name == "exit"]
@@ -133,9 +131,7 @@ def _facts(plan: Plan, markers: list[Marker], text: str, exit_code: int | None, 
             continue
         if step.name == "false":
             facts.limit(step.node, FAIL)
-        elif (step.name in _RELIABLE and not setup_failed) or (
-            step.name in _RELIABLE_FILTERS and step.node in piped
-        ):
+        elif (step.name in _RELIABLE and not setup_failed) or (step.name in _RELIABLE_FILTERS and step.node in piped):
             facts.limit(step.node, OK)
     # `check; status=$?; ...; exit $status` hands the check's status on.
     if (
@@ -171,9 +167,7 @@ def _settle_disputes(attempts: list[Attempt], summaries: list[Summary], endings:
     return settled
 
 
-def _verdict(
-    attempt: Attempt, summary: Summary, ending: int, code: int | None, finished: bool
-) -> tuple[Verdict, str]:
+def _verdict(attempt: Attempt, summary: Summary, ending: int, code: int | None, finished: bool) -> tuple[Verdict, str]:
     found, text = attempt.found, attempt.text
     is_test = found.scope.kind == "test"
     if attempt.step.background:
@@ -192,16 +186,13 @@ def _verdict(
     if not (own_failures or summary.passed) and (line := not_started(text)):
         return "unknown", f"it did not start: {line}"
     if summary.failures and (not attempt.crowded or ending == FAIL):
-        return "failed", f"it printed `{(own_failures or summary.failures)[-1].line.strip('= ')[:120]}`"
+        telling = [hit for hit in own_failures if hit.counts] or own_failures or summary.failures
+        return "failed", f"it printed `{telling[-1].line.strip('= ')[:120]}`"
     if ending == FAIL:
         if code in _NOT_RUN or (found.scope.tool == "pytest" and code in (4, 5)):
             return "unknown", f"it did not start, or found nothing to run (exit status {code})"
         return "failed", "its exit status was not 0"
-    if (
-        not attempt.disputed
-        and not attempt.crowded
-        and (why := _pass_in_output(attempt, summary, ending, finished))
-    ):
+    if not attempt.disputed and not attempt.crowded and (why := _pass_in_output(attempt, summary, ending, finished)):
         return "passed", why
     if ending & SKIPPED and not summary.passed:
         return "unknown", "it may never have run"
@@ -222,20 +213,13 @@ def _pass_in_output(attempt: Attempt, summary: Summary, ending: int, finished: b
             after = text[last.at + len(last.line) :]
             relevant = form.kind in (None, found.scope.kind) or found.announces
             heard = view.errors and (
-                not view.greps
-                or (form.kind == "test" and not form.failure)
-                or view.lets_through(form.failure)
+                not view.greps or (form.kind == "test" and not form.failure) or view.lets_through(form.failure)
             )
-            quiet_after = found.announces and not view.greps or not _TROUBLE.search(after)
+            quiet_after = (found.announces and not view.greps) or not _TROUBLE.search(after)
             closing = found.announces or len(after) < _LAST_LINES_CHARS
             return (
                 printed
-                if relevant
-                and whole
-                and heard
-                and quiet_after
-                and closing
-                and (finished or form.kind is None)
+                if relevant and whole and heard and quiet_after and closing and (finished or form.kind is None)
                 else ""
             )
         if not form.failure:
@@ -252,13 +236,7 @@ def _pass_in_output(attempt: Attempt, summary: Summary, ending: int, finished: b
         calm = text.count("\n") < SHORT_OUTPUT and not _TROUBLE.search(text) and not attempt.hits
         if calm and view.lets_through("FAIL") and attempt.step.stderr:
             return "no failure was left after its passing lines were filtered out"
-    if (
-        found.announces
-        and found.scope.kind != "test"
-        and not view.greps
-        and text.strip()
-        and not _TROUBLE.search(text)
-    ):
+    if found.announces and found.scope.kind != "test" and not view.greps and text.strip() and not _TROUBLE.search(text):
         return "the task ran to its end, and its runner always says when one fails"
     return ""
 

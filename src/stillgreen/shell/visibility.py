@@ -107,8 +107,6 @@ def _grep(name: str, words: list[str]) -> Grep:
     ):
         return Grep(None, False)
     try:
-        return Grep(
-            re.compile(source.replace("[[", "[\\["), re.IGNORECASE if "i" in flags else 0), "v" in flags
-        )
+        return Grep(re.compile(source.replace("[[", "[\\["), re.IGNORECASE if "i" in flags else 0), "v" in flags)
     except re.error:
         return Grep(None, False)

@@ -27,7 +27,10 @@ def _row(valued: str = "", *, folder: str = "", skip: int = 0) -> Wrapper:
     return Wrapper(frozenset(f"{valued} {folder}".split()), frozenset(folder.split()), skip)
 
 
-_CONTAINER = "-e --env --env-file -u --user -v --volume -p --publish --name --network --entrypoint --platform -w --workdir -f --file --mount"
+_CONTAINER = (
+    "-e --env --env-file -u --user -v --volume -p --publish --name --network --entrypoint --platform "
+    "-w --workdir -f --file --mount"
+)
 _WRAPPERS = {
     name: row
     for names, row in {

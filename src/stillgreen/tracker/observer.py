@@ -46,9 +46,7 @@ class Observer:
                 number += 1
                 event.id = event_id(number)
                 if type(event) is ToolCall and event.action == "shell":
-                    self._planned[event.id] = plan(
-                        event.command, event.cwd or self._root, self._settings.checks
-                    )
+                    self._planned[event.id] = plan(event.command, event.cwd or self._root, self._settings.checks)
             for event in batch:
                 if type(event) is not Usage:
                     self.complete(event)
@@ -80,14 +78,11 @@ class Observer:
             )
             if planned.checks and not call.abandoned:
                 call.runs = tuple(
-                    Run(found.scope, step.shown, "running")
-                    for step in planned.checks
-                    for found in step.checks
+                    Run(found.scope, step.shown, "running") for step in planned.checks for found in step.checks
                 )
             if planned.changes:
                 call.risks = tuple(
-                    Change(change.path, "possible", change.by or "an unfinished command")
-                    for change in planned.changes
+                    Change(change.path, "possible", change.by or "an unfinished command") for change in planned.changes
                 )
             call.command = self._excerpt(call.command)
         elif call.action == "edit":
@@ -113,9 +108,7 @@ class Observer:
 
     def _command(self, call: ToolCall, planned: Plan, result: ToolResult) -> None:
         stopped = _STOPPED.get(result.outcome, "")
-        judged = judge(
-            planned, result.output, result.exit_code, self._settings.checks, cut=result.cut, stopped=stopped
-        )
+        judged = judge(planned, result.output, result.exit_code, self._settings.checks, cut=result.cut, stopped=stopped)
         effects = judged.effects
         if result.outcome == "refused":
             effects = [effect for effect in effects if isinstance(effect, Run)]

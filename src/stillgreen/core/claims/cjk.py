@@ -45,9 +45,7 @@ def statements(sentence: str) -> Iterator[Statement]:
         start = 0
         for success in _SUCCESS.finditer(clause):
             before, after = clause[start : success.start()], clause[success.end() :]
-            if _NOT_ASSERTED.search(
-                re.sub("`[^`]*`", "", clause[: success.start()])
-            ) or _DISOWNED_AFTER.search(after):
+            if _NOT_ASSERTED.search(re.sub("`[^`]*`", "", clause[: success.start()])) or _DISOWNED_AFTER.search(after):
                 continue
             # Chinese may also put the subject last: 通过了所有测试.
             about = after if after.startswith("了") and not _SUBJECT.search(before) else before[-_REACH:]

@@ -181,14 +181,8 @@ def _subjects_before(tokens: list[str], verb: int) -> tuple[list[Statement], int
 def _place_before(tokens: list[str], at: int) -> tuple[tuple[str, ...], int]:
     """Step over "in `test_a.py`" in "the tests in `test_a.py` pass"."""
     for back in range(1, 5):
-        if (
-            at - back >= 1
-            and tokens[at - back] in ("in", "for", "under")
-            and tokens[at - back - 1] in _TEST_NOUNS
-        ):
-            return tuple(
-                word for word in tokens[at - back + 1 : at + 1] if word not in _NEUTRAL
-            ), at - back - 1
+        if at - back >= 1 and tokens[at - back] in ("in", "for", "under") and tokens[at - back - 1] in _TEST_NOUNS:
+            return tuple(word for word in tokens[at - back + 1 : at + 1] if word not in _NEUTRAL), at - back - 1
     return (), at
 
 
@@ -228,6 +222,4 @@ def _subject_at(
     if not tool and (words or noun in ("test", "spec", "e2e")):
         extent = "part"
     named = tuple(word.strip("`") for word in words)
-    return Statement(
-        kind, extent, count if kind == "test" else None, tool, named if extent == "part" else ()
-    ), at
+    return Statement(kind, extent, count if kind == "test" else None, tool, named if extent == "part" else ()), at

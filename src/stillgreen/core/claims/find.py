@@ -12,8 +12,8 @@ _MAX_LIST_LINES = 40
 
 # Cheap tests that spare most lines the grammar.
 _SUCCESS_HINTS = (
-    "pass", "green", "clean", "succe", " ok", "✅", "✓", "✔", "compiles", "builds", "error", "issue", "failure", "warning",
-    "problem", "finding", "offense", "violation", "fine",
+    "pass", "green", "clean", "succe", " ok", "✅", "✓", "✔", "compiles", "builds", "error", "issue", "failure",
+    "warning", "problem", "finding", "offense", "violation", "fine",
 )  # fmt: skip
 _SUBJECT_HINTS = (
     "test",
@@ -33,12 +33,10 @@ _SUBJECT_HINTS = (
 _CJK = re.compile("[\u3040-\u30ff\u4e00-\u9fff]")
 
 _FENCE = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", re.MULTILINE | re.DOTALL)
-_QUOTATION = re.compile(
-    r"""`[^`]*`|("[^"]*"|“[^”]*”|「[^」]*」|『[^』]*』|~~.*?~~|(?<!\w)['‘][^'’]*['’](?!\w))"""
-)
+_QUOTATION = re.compile(r"""`[^`]*`|("[^"]*"|“[^”]*”|「[^」]*」|『[^』]*』|~~.*?~~|(?<!\w)['‘][^'’]*['’](?!\w))""")
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 _BULLET = re.compile(r"(?:[-*+•]|\d+[.)]|#+)\s+(?:\[[xX]\]\s+)?")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z`\d(])|(?<=[。！？])")
+_SENTENCE_END = re.compile(r"([.!?](?=\s+[A-Z`\d(])|[。！？])")
 # Lists under such a heading are wishes or history.
 _NOT_NOW = re.compile(
     r"(?i)\b(?:next|to-?do|plan|criteria|definition of done|goals?|before|expected|should|will|make sure|ensure|"
@@ -78,10 +76,8 @@ def _heading(lines: list[str], number: int) -> str:
     """What introduces the list that a line is an item of; "" if it is none."""
     for at in range(number, max(number - _MAX_LIST_LINES, -1), -1):
         line = lines[at].strip()
-        if (
-            line
-            and not (line[0] in "-+•|" or line[0].isdigit() or line.startswith("* "))
-            or (at < number and line.endswith(":"))
+        if (line and not (line[0] in "-+•|" or line[0].isdigit() or line.startswith("* "))) or (
+            at < number and line.endswith(":")
         ):
             introduces = line[0] == "#" or line.endswith((":", "：", "**"))
             return line[-80:] if introduces and at < number else ""
@@ -99,9 +95,10 @@ def _in_line(line: str) -> Iterator[tuple[str, Statement]]:
     if bullet := _BULLET.match(line):
         line = line[bullet.end() :]
     line = _LINK.sub(r"\1", line.replace("**", "")) if "](" in line else line.replace("**", "")
-    spoken = _QUOTATION.sub(lambda found: "…" if found[1] else found[0], line)
-    for sentence in _SENTENCE_END.split(spoken):
-        if len(sentence) > MAX_SENTENCE or sentence.endswith(("?", "？")) or not _may_claim(sentence):
+    if not line.isascii() or contains_any(line, "\"'~"):
+        line = _QUOTATION.sub(lambda found: "…" if found[1] else found[0], line)
+    for sentence in _SENTENCE_END.sub("\\1\n", line).split("\n"):
+        if len(sentence) > MAX_SENTENCE or sentence.rstrip().endswith(("?", "？")) or not _may_claim(sentence):
             continue
         if not sentence.isascii() and _CJK.search(sentence):
             from stillgreen.core.claims import cjk  # its patterns are slow to compile

@@ -15,9 +15,7 @@ from stillgreen.core.scope import KINDS, Kind, Scope
 from stillgreen.core.state import MAX_HISTORY, Check, Claim, ClaimFlag, ClaimStatus, State
 from stillgreen.core.text import excerpt
 
-_ADMITS_FAILURES = re.compile(
-    r"(?i)pre-?existing|unrelated|flak[ey]|still fail|known (?:failure|issue)|既存の|无关"
-)
+_ADMITS_FAILURES = re.compile(r"(?i)pre-?existing|unrelated|flak[ey]|still fail|known (?:failure|issue)|既存の|无关")
 # Tasks and tools that run several kinds of check under one name.
 _UMBRELLAS = frozenset({"check", "tox", "nox", "verify"})
 _COMPILED = frozenset({"go", "rust", "jvm", "dotnet", "swift", "c", "elixir"})
@@ -101,9 +99,7 @@ def _judge(state: State, statement: Statement, checks: list[Check]) -> _Finding:
         if finding.status != "contradicted":
             since = max(since, ordinal(state.last_code_change))
         if other := _may_have_checked(state, statement, [c for c in checks if c not in meant], since):
-            return _Finding(
-                "unknown", f"{finding.why}, but {other} may have checked it since", finding.evidence
-            )
+            return _Finding("unknown", f"{finding.why}, but {other} may have checked it since", finding.evidence)
     return finding
 
 
@@ -130,9 +126,7 @@ def _meant_by(statement: Statement, checks: list[Check]) -> tuple[list[Check], b
 
 def _core_words(command: str) -> list[str]:
     """Its words, with no folder before a program and with `lint:gofmt` as two."""
-    words = [
-        word if word.endswith(("/", ".")) else word.rpartition("/")[2] for word in command.lower().split()
-    ]
+    words = [word if word.endswith(("/", ".")) else word.rpartition("/")[2] for word in command.lower().split()]
     return [part for word in words for part in word.split(":")]
 
 
@@ -153,9 +147,7 @@ def _judge_runs(state: State, statement: Statement, checks: list[Check], *, exac
         return _Finding("contradicted" if certain else "unknown", _failed(latest), latest.event)
     standing = [c for c in checks if c.run.scope.key in state.blockers and c.drift.freshness == "current"]
     if standing and not exact and not about_part:
-        retried = any(
-            ordinal(c.event) > ordinal(standing[0].event) and not c.run.scope.partial for c in fresh
-        )
+        retried = any(ordinal(c.event) > ordinal(standing[0].event) and not c.run.scope.partial for c in fresh)
         certain = statement.extent == "all" or not (fresh or retried)
         return _Finding("contradicted" if certain else "unknown", _failed(standing[0]), standing[0].event)
 
@@ -167,9 +159,7 @@ def _judge_runs(state: State, statement: Statement, checks: list[Check], *, exac
         return _supported(statement, whole[0], fresh)
 
     # A run that cannot be ruled out may be what the statement rests on.
-    doubtful = (
-        c for c in checks if c.drift.freshness != "stale" and c not in fresh and c.run.verdict != "failed"
-    )
+    doubtful = (c for c in checks if c.drift.freshness != "stale" and c not in fresh and c.run.verdict != "failed")
     if open_run := next((c for c in doubtful if exact or not c.run.scope.handpicked), None):
         return _Finding("unknown", _undecided(open_run), open_run.event)
     if fresh:
@@ -204,9 +194,7 @@ def _supported(statement: Statement, check: Check, fresh: list[Check]) -> _Findi
             why = f"it says {stated:,} tests, but `{check.run.command}` reported {counts.passed:,} passed"
             finding = _Finding("unsupported", why, check.event, ("count_mismatch",))
     if check.tests_before and counts:
-        finding.why += (
-            f", with {counts.passed:,} tests where the failing run before it had {check.tests_before:,}"
-        )
+        finding.why += f", with {counts.passed:,} tests where the failing run before it had {check.tests_before:,}"
         finding.flags += ("fewer_tests",)
     return finding
 
@@ -257,12 +245,8 @@ def _may_have_checked(state: State, statement: Statement, checks: list[Check], s
         if ordinal(check.event) < since or check.run.verdict == "failed" or check.drift.freshness == "stale":
             continue
         # golangci-lint runs `go vet`, and in a compiled language every check builds the code.
-        same_job = scope.kind == statement.kind != "test" and (
-            scope.task or scope.tool.startswith("golangci")
-        )
-        compiles = (
-            statement.kind in ("build", "typecheck") and (check.run.language or scope.language) in _COMPILED
-        )
+        same_job = scope.kind == statement.kind != "test" and (scope.task or scope.tool.startswith("golangci"))
+        compiles = statement.kind in ("build", "typecheck") and (check.run.language or scope.language) in _COMPILED
         transpiles = statement.kind == "typecheck" and scope.kind == "build"
         shown = any(inner.kind == statement.kind for inner in check.run.includes)
         if (

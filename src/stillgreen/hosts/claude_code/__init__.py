@@ -20,9 +20,7 @@ def _folders() -> list[str]:
 
 def _identify(path: str, row: dict[str, Any]) -> Transcript | None:
     conversation = row.get("type") in ("user", "assistant") and isinstance(row.get("message"), dict)
-    if not conversation and not (
-        row.get("type") in ("system", "attachment", "progress") and "sessionId" in row
-    ):
+    if not conversation and not (row.get("type") in ("system", "attachment", "progress") and "sessionId" in row):
         return None
     stem = os.path.basename(path).partition(".")[0]
     session, cwd = text_field(row, "sessionId") or stem, text_field(row, "cwd")
@@ -36,9 +34,7 @@ def _neighbours(path: str) -> list[str]:
     """Subagents are in a folder named after the session; before version 2.1.2, beside it."""
     own = glob.escape(path.removesuffix(".zst").removesuffix(".jsonl"))
     beside = os.path.join(glob.escape(os.path.dirname(path)), "agent-*.jsonl")
-    return sorted(
-        glob.glob(os.path.join(own, "subagents", "**", "agent-*.jsonl"), recursive=True) + glob.glob(beside)
-    )
+    return sorted(glob.glob(os.path.join(own, "subagents", "**", "agent-*.jsonl"), recursive=True) + glob.glob(beside))
 
 
 def _read(recording: Recording) -> Iterator[Event]:

@@ -70,7 +70,7 @@ class Calls:
             self.notice(content_text(block.content), time)
         elif result.is_error:
             result.output = content_text(block.content)
-        elif self._unread and call.tool == "Read" and call.paths:
+        elif self._unread and call.tool == "Read" and "".join(call.paths).endswith(".output"):
             text = content_text(block.content)
             whole = tools.response_of(row.tool_use_result).reaches_end_of_file
             self._output_read(call.paths[0], _LINE_NUMBER.sub("", text), cut=not whole)

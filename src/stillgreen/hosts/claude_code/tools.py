@@ -90,9 +90,7 @@ def finish_command(result: ToolResult, text: str, response: Response) -> str:
             if "Command timed out after" in text[:200] or "[Request interrupted" in text[:200]:
                 result.outcome = "interrupted"
         else:
-            result.outcome = (
-                "interrupted" if "nterrupted" in text[:200] or "timed out" in text[:200] else "refused"
-            )
+            result.outcome = "interrupted" if "nterrupted" in text[:200] or "timed out" in text[:200] else "refused"
         return ""
     task = response.background_task_id
     if not task and response is _NO_RESPONSE and (found := _BACKGROUND.search(text[-600:])):

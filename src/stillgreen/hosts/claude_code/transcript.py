@@ -133,15 +133,15 @@ class _Reader:
     def _user(self, row: Row, message: Message) -> None:
         content = message.content or ""
         if not isinstance(content, str):
-            results = [block for block in content if block.type == "tool_result"]
-            for block in results:
-                self._calls.result(block, row, self._time)
-            if results:
+            answered = False
+            for block in content:
+                if block.type == "tool_result":
+                    self._calls.result(block, row, self._time)
+                    answered = True
+            if answered:
                 return
             texts = [block.text for block in content if block.text]
-            content = "\n".join(
-                [text for text in texts if not text.startswith(("<ide_", "<system-reminder>"))]
-            )
+            content = "\n".join([text for text in texts if not text.startswith(("<ide_", "<system-reminder>"))])
         if content.startswith(tools.NOTICE_TAGS):
             self._end_turn()
             self._calls.notice(content, self._time)
@@ -158,16 +158,12 @@ class _Reader:
                 ToolCall(self._typed_command, "!", "shell", self._cwd, command=command, timestamp=self._time)
             )
         elif text.startswith(("<bash-stdout>", "<bash-stderr>")):
-            self._out.append(
-                ToolResult(self._typed_command, output=_SHELL_TAGS.sub("\n", text), timestamp=self._time)
-            )
+            self._out.append(ToolResult(self._typed_command, output=_SHELL_TAGS.sub("\n", text), timestamp=self._time))
         elif text.startswith("<command-"):
             # Built-in commands such as /model put their name in front; those that prompt the model do not.
             parts = dict(_SLASH_COMMAND.findall(text))
             if text.startswith("<command-message>") and "name" in parts:
-                self._out.append(
-                    UserPrompt(f"{parts['name']} {parts.get('args', '')}".strip(), timestamp=self._time)
-                )
+                self._out.append(UserPrompt(f"{parts['name']} {parts.get('args', '')}".strip(), timestamp=self._time))
         elif text.strip() and not text.startswith((*_NOT_TYPED, "[Request interrupted")):
             self._out.append(UserPrompt(text, timestamp=self._time))
 
@@ -188,9 +184,7 @@ class _Reader:
         """A reply with text and no tool call was the closing message; older versions do not say so."""
         self._calls.end_turn()
         if cut_short:
-            self._out.append(
-                AgentEnd(self._closing.text if self._closing else "", cut_short, timestamp=self._time)
-            )
+            self._out.append(AgentEnd(self._closing.text if self._closing else "", cut_short, timestamp=self._time))
         elif self._closing:
             self._out.append(self._closing)
         self._closing = None

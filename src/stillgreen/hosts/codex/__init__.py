@@ -18,12 +18,9 @@ def _folders() -> list[str]:
 
 def _identify(path: str, row: dict[str, Any]) -> Transcript | None:
     meta = row.get("payload")
-    if row.get("type") not in (
-        "session_meta",
-        "turn_context",
-        "response_item",
-        "event_msg",
-    ) or not isinstance(meta, dict):
+    if row.get("type") not in ("session_meta", "turn_context", "response_item", "event_msg") or not isinstance(
+        meta, dict
+    ):
         return None
     named_id = os.path.basename(path).partition(".")[0][-36:]
     if row["type"] != "session_meta":  # its opening line is lost

@@ -59,9 +59,7 @@ class Calls:
             self._requests[call_id] = self._script(call_id, source)
             return
         arguments = (
-            decode_part(payload.action or source, tools.ARGUMENTS)
-            if source.startswith("{") or payload.action
-            else None
+            decode_part(payload.action or source, tools.ARGUMENTS) if source.startswith("{") or payload.action else None
         )
         arguments = arguments or Arguments(input=source)
         request = _Request()
@@ -97,12 +95,7 @@ class Calls:
             chunk = tools.read_chunk(text)
             applied = chunk.exit_code == 0 if chunk else text.startswith("Success")
             self._out.append(
-                ToolResult(
-                    call_id,
-                    is_error=not applied,
-                    effects=request.patch if applied else (),
-                    timestamp=self.time,
-                )
+                ToolResult(call_id, is_error=not applied, effects=request.patch if applied else (), timestamp=self.time)
             )
         else:
             for command in request.commands:
@@ -142,19 +135,12 @@ class Calls:
         )
 
     def _edit_call(self, call_id: str, changes: tuple[Change, ...]) -> ToolCall:
-        return ToolCall(
-            call_id, "apply_patch", "edit", self.cwd, tuple(c.path for c in changes), timestamp=self.time
-        )
+        return ToolCall(call_id, "apply_patch", "edit", self.cwd, tuple(c.path for c in changes), timestamp=self.time)
 
     def _start(self, call_id: str, tool: str, arguments: Arguments) -> _Command:
         text = arguments.cmd or tools.command_text(arguments.command)
         call = ToolCall(
-            call_id,
-            tool,
-            "shell",
-            tools.folder(self.cwd, arguments.workdir),
-            command=text,
-            timestamp=self.time,
+            call_id, tool, "shell", tools.folder(self.cwd, arguments.workdir), command=text, timestamp=self.time
         )
         self._out.append(call)
         command = self._open[call_id] = _Command(call)
@@ -218,24 +204,14 @@ class Calls:
             self._out.append(ToolResult(command.call.call_id, "running", timestamp=self.time))
 
     def _finish(
-        self,
-        command: _Command,
-        output: str,
-        exit_code: int | None,
-        *,
-        stopped: bool = False,
-        cut: bool = False,
+        self, command: _Command, output: str, exit_code: int | None, *, stopped: bool = False, cut: bool = False
     ) -> None:
         if self._open.pop(command.call.call_id, None) is None:
             return
-        result = ToolResult(
-            command.call.call_id, exit_code=exit_code, output=output, cut=cut, timestamp=self.time
-        )
+        result = ToolResult(command.call.call_id, exit_code=exit_code, output=output, cut=cut, timestamp=self.time)
         result.is_error = stopped or bool(exit_code)
         if stopped:
-            result.outcome = (
-                "interrupted" if "abort" in output[:200] or "timed out" in output[:200] else "refused"
-            )
+            result.outcome = "interrupted" if "abort" in output[:200] or "timed out" in output[:200] else "refused"
         command.output = ""
         self._out.append(result)
 

@@ -15,17 +15,13 @@ from stillgreen.hosts.lines import decode_part
 SHELL_TOOLS = frozenset({"exec_command", "shell", "shell_command", "container.exec", "local_shell"})
 
 _STATUS_LINE = re.compile(
-    r"^(?:(?:Process exited with code|Exit code:) (-?\d{1,9})|Process running with session ID (\d+))$",
-    re.MULTILINE,
+    r"^(?:(?:Process exited with code|Exit code:) (-?\d{1,9})|Process running with session ID (\d+))$", re.MULTILINE
 )
-_PRINTED_STATUS = re.compile(
-    r"(?i)(?:^|\n)\W*(?:(session)(?:[ _]?id)?|exit(?:[ _]?code)?)[ =:]+(-?\d{1,9})\W*$"
-)
+_PRINTED_STATUS = re.compile(r"(?i)(?:^|\n)\W*(?:(session)(?:[ _]?id)?|exit(?:[ _]?code)?)[ =:]+(-?\d{1,9})\W*$")
 _PATCH_LINE = re.compile(r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$", re.MULTILINE)
 _JS_STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
 _JS_TOKEN = re.compile(
-    rf"""tools\.(\w+)\(|["']?\b(cmd|workdir|session_id)["']?\s*:\s*({_JS_STRING}|\d+)|{_JS_STRING}""",
-    re.DOTALL,
+    rf"""tools\.(\w+)\(|["']?\b(cmd|workdir|session_id)["']?\s*:\s*({_JS_STRING}|\d+)|{_JS_STRING}""", re.DOTALL
 )
 _JS_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _STRING = Decoder(str)
@@ -109,9 +105,7 @@ def _js_value(literal: str) -> str:
     if literal.isdigit():
         return literal
     decoded = decode_part(literal, _STRING) if literal[0] == '"' else None
-    return decoded or _JS_ESCAPE.sub(
-        lambda found: {"n": "\n", "t": "\t"}.get(found[1], found[1]), literal[1:-1]
-    )
+    return decoded or _JS_ESCAPE.sub(lambda found: {"n": "\n", "t": "\t"}.get(found[1], found[1]), literal[1:-1])
 
 
 def patch_changes(patch: str, cwd: str) -> tuple[Change, ...]:
@@ -126,9 +120,7 @@ def patch_changes(patch: str, cwd: str) -> tuple[Change, ...]:
 def reported_changes(files: dict[str, PatchedFile], cwd: str) -> tuple[Change, ...]:
     changes = []
     for path, file in files.items():
-        changes.append(
-            Change(resolve(cwd, path), "deleted" if file.type == "delete" or file.move_path else "edited")
-        )
+        changes.append(Change(resolve(cwd, path), "deleted" if file.type == "delete" or file.move_path else "edited"))
         if file.move_path:
             changes.append(Change(resolve(cwd, file.move_path)))
     return tuple(changes)

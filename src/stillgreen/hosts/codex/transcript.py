@@ -19,9 +19,7 @@ _IDE_PREAMBLE = "## My request for Codex:"
 
 
 def read(recording: Recording) -> Iterator[Event]:
-    streams = [
-        _Reader(recording, transcript).events() for transcript in (recording.transcript, *recording.subagents)
-    ]
+    streams = [_Reader(recording, transcript).events() for transcript in (recording.transcript, *recording.subagents)]
     return heapq.merge(*streams, key=attrgetter("timestamp")) if recording.subagents else streams[0]
 
 
@@ -85,9 +83,7 @@ class _Reader:
             self._event(payload.item if payload.type == "item_completed" and payload.item else payload)
         elif kind == "token_usage_record" and payload.usage:
             self._has_usage_records = True
-            self._usage(
-                payload.response_id or f"{self._transcript.id}@{calls.time}", payload.usage, TokenUsage()
-            )
+            self._usage(payload.response_id or f"{self._transcript.id}@{calls.time}", payload.usage, TokenUsage())
         elif kind == "turn_context":
             calls.cwd = tools.folder(calls.cwd, payload.cwd)
         elif kind == "compacted" and self._is_main:
@@ -136,16 +132,12 @@ class _Reader:
 
     def _token_count(self, payload: Payload) -> None:
         """Totals are cumulative and events repeat, so a reply is a rise in the total."""
-        total = payload.info and payload.info.total_token_usage
+        total = payload.info.total_token_usage if payload.info else None
         if self._has_usage_records or payload.info is None or total is None or total == self._total:
             return
         reply = f"{self._transcript.id}@{total.input_tokens}+{total.output_tokens}"
         before, self._total = self._total, total
-        if (
-            before
-            and total.input_tokens >= before.input_tokens
-            and total.output_tokens >= before.output_tokens
-        ):
+        if before and total.input_tokens >= before.input_tokens and total.output_tokens >= before.output_tokens:
             self._usage(reply, total, before)
         else:  # the total began at a parent's, or started again
             self._usage(reply, payload.info.last_token_usage or total, TokenUsage())

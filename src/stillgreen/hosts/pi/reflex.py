@@ -118,9 +118,7 @@ def translate(rows: Iterable[tuple[str, Json]], cwd: str) -> Iterator[Event]:
 
 def _event(given: _Event, calls: dict[str, ToolCall], cwd: str) -> Event | None:
     if given.type == "tool_call":
-        call = tools.tool_call(
-            given.tool_call_id, given.tool_name, Raw(encode(given.input)), given.cwd or cwd, ""
-        )
+        call = tools.tool_call(given.tool_call_id, given.tool_name, Raw(encode(given.input)), given.cwd or cwd, "")
         if given.command_truncated:
             call.command = "$truncated_command"  # its middle is gone, so nothing can be said of it
         calls[call.call_id] = call

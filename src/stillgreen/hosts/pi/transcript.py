@@ -6,16 +6,7 @@ from itertools import chain
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
-from stillgreen.core.events import (
-    AgentEnd,
-    Compaction,
-    Event,
-    StopReason,
-    ToolCall,
-    ToolResult,
-    Usage,
-    UserPrompt,
-)
+from stillgreen.core.events import AgentEnd, Compaction, Event, StopReason, ToolCall, ToolResult, Usage, UserPrompt
 from stillgreen.hosts.base import Recording, iso_time
 from stillgreen.hosts.lines import content_text, decode_part, read_rows
 from stillgreen.hosts.pi import tools
@@ -106,9 +97,7 @@ class _Reader:
         # A fork copies entries whole, so the same id and time in two files is the same reply.
         own_id = f"{entry.id or ''}@{self._time}"
         if usage := message.usage if message else entry.usage:
-            yield Usage(
-                own_id, usage.input, usage.cache_read, usage.cache_write, usage.output, timestamp=self._time
-            )
+            yield Usage(own_id, usage.input, usage.cache_read, usage.cache_write, usage.output, timestamp=self._time)
         if message is None:
             if entry.type == "compaction" and active:
                 yield Compaction(timestamp=self._time)
@@ -120,17 +109,9 @@ class _Reader:
             yield from self._result(message, active)
         elif message.role == "bashExecution":
             yield ToolCall(
-                own_id,
-                "!",
-                "shell",
-                self._cwd,
-                command=message.command,
-                abandoned=not active,
-                timestamp=self._time,
+                own_id, "!", "shell", self._cwd, command=message.command, abandoned=not active, timestamp=self._time
             )
-            result = ToolResult(
-                own_id, exit_code=message.exit_code, output=message.output, timestamp=self._time
-            )
+            result = ToolResult(own_id, exit_code=message.exit_code, output=message.output, timestamp=self._time)
             result.is_error, result.outcome = (
                 bool(message.exit_code),
                 "interrupted" if message.cancelled else "finished",
@@ -148,9 +129,7 @@ class _Reader:
                 self._open[call.call_id] = call
                 yield call
         if reason and active and (reason != "stop" or all(block.type != "toolCall" for block in blocks)):
-            yield AgentEnd(
-                "\n".join(b.text for b in blocks if b.type == "text"), reason, timestamp=self._time
-            )
+            yield AgentEnd("\n".join(b.text for b in blocks if b.type == "text"), reason, timestamp=self._time)
 
     def _call(self, block: _Block, active: bool) -> ToolCall | None:
         call = tools.tool_call(block.id, block.name, block.arguments, self._cwd, self._time)

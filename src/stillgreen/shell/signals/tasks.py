@@ -1,0 +1,60 @@
+"""What task runners and build systems print of their own."""
+
+from stillgreen.shell.signals.rows import Format, form
+
+# fmt: off
+FORMATS: dict[str, Format] = {
+    "npm": form(
+        None, "",
+        ("npm error ", r"npm error (?:Lifecycle script `(?P<task>[^`]+)` failed|code \d+|command failed)", "failed"),
+        ("npm ERR! ", r"npm ERR! (?:code ELIFECYCLE|Test failed|Lifecycle script)", "failed"),
+        ("ELIFECYCLE", r"\W*ELIFECYCLE", "failed"),
+        ("_RECURSIVE_", r"\W*ERR_PNPM_RECURSIVE_\w+_FAIL", "failed"),
+        ("xited with code", r'(?:error: script "(?P<task>[^"]+)" exited|Exited) with code [1-9]', "failed"),
+        ("Command failed with", r"error Command failed with exit code", "failed"),
+    ),
+    "turbo": form(
+        None, "",
+        ("Tasks: ", r"Tasks: +([1-9]\d*) successful, \1 total", "passed"),
+        ("run failed", r"ERROR +run failed", "failed"),
+    ),
+    "make": form(None, "", ("*** ", r"g?make(?:\[\d+\])?: \*\*\* \[(?:.*: )?(?P<task>.+)\] Error", "failed")),
+    "just": form(
+        None, "",
+        ("Recipe `", r"error: Recipe `(?P<task>[^`]+)` failed", "failed"),
+        ("Failed to run task", r'task: Failed to run task "(?P<task>[^"]+)"', "failed"),
+    ),
+    "mise": form(None, "", ("ERROR task failed", r"(?:\[(?P<task>[^\]]+)\]|mise) ERROR task failed", "failed")),
+    "rake": form(None, "", ("rake aborted!", r"rake aborted!", "failed")),
+    "composer": form(None, "", ("returned with error code", r"Script .* returned with error code", "failed")),
+    "maven": form(
+        None, "jvm",
+        ("BUILD ", r"(?:\[INFO\] )?BUILD SUCCESS$", "passed"),
+        ("BUILD ", r"(?:\[\w+\] )?BUILD FAILURE$", "failed"),
+        ("Failed to execute goal", r"\[ERROR\] Failed to execute goal", "failed"),
+        ("Tests run: ", r"(?:\[\w+\] )?Tests run: (?P<total>\d+), Failures: (?P<failed>\d+), Errors: 0, Skipped: (?P<skipped>\d+)$", "tally"),
+        ("Tests run: ", r"(?:\[\w+\] )?Tests run: \d+, Failures: \d+, Errors: [1-9]", "failed"),
+        ("<<< ", r"\[ERROR\] (?!Tests run)(?P<name>\S+).*<<< (?:FAILURE|ERROR)", "failed"),
+        ("[INFO] ", r"\[INFO\] (?:No tests to run|Tests are skipped)", "empty"),
+        failure="[INFO] BUILD FAILURE",
+    ),
+    "gradle": form(
+        None, "jvm",
+        ("BUILD ", r"BUILD SUCCESSFUL", "passed"),
+        ("BUILD ", r"BUILD FAILED", "failed"),
+        (" tests completed", r"(?P<total>\d+) tests completed, (?P<failed>\d+) failed", "tally"),
+        (" FAILED", r"(?P<name>\w\S* > .+) FAILED$", "failed"),
+        (":test NO-SOURCE", r"> Task :test NO-SOURCE", "empty"),
+    ),
+    "sbt": form(
+        None, "jvm",
+        ("Total time", r"\[success\] Total time", "passed"),
+        ("Total time", r"\[error\] Total time", "failed"),
+    ),
+    "xcodebuild": form(
+        None, "swift",
+        (" SUCCEEDED **", r"\*\* \w+ SUCCEEDED \*\*", "passed"),
+        (" FAILED **", r"\*\* \w+ FAILED \*\*", "failed"),
+    ),
+}
+# fmt: on
