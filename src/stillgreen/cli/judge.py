@@ -9,7 +9,7 @@ from msgspec import Struct, json
 from stillgreen.cli.common import config_option, json_option, print_json, warn
 from stillgreen.config import Config
 from stillgreen.core.settings import Patterns
-from stillgreen.core.text import listing, printable
+from stillgreen.core.text import listing, printable, unicode
 from stillgreen.hosts.lines import BAD_JSON, MAX_LINE_BYTES, TOO_LONG, mend, stream_lines
 from stillgreen.reports.commands import Judgement, judge_with
 
@@ -53,9 +53,7 @@ def judge(
         sys.exit(0 if _judge_lines(patterns, as_json) else 2)
     if output_file:
         output = output_file.read().decode(errors="replace")
-    judged = judge_with(
-        patterns, command.encode(errors="replace").decode(), output.encode(errors="replace").decode(), exit_code
-    )
+    judged = judge_with(patterns, unicode(command), unicode(output), exit_code)
     if as_json:
         print_json(judged)
     else:

@@ -92,6 +92,8 @@ class ToolCall(BaseEvent, tag="tool_call"):
     runs: tuple[Run, ...] = ()
     #: What the call may do to the files, should no result ever arrive.
     risks: tuple[Change, ...] = ()
+    #: The host starts it only when the calls made before it have ended.
+    waits: bool = False
     #: On a branch of the conversation that was left. Its writes stay on disk; its checks are forgotten.
     abandoned: bool = False
 

@@ -26,6 +26,8 @@ def age_checks(checks: Iterable[Check], change: Change, root: str, *, event: str
             continue
         # A write that was already under way when the check started may have landed on either side of it.
         raced = check.run.verdict == "running" and ordinal(started) < ordinal(check.started)
+        if raced and change.how == "fixed":
+            continue  # formatting on either side of a check does not alter its result
         if reached and not raced and named:
             drift.changed[name] = event
         elif reached and not raced and change.how == "rewritten":

@@ -1,6 +1,6 @@
 """Folds events into a state, in place. The same events always give the same state."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from msgspec.structs import replace
@@ -79,7 +79,7 @@ def _on_result(state: State, event: ToolResult) -> None:
     drifts = {check.run.scope: check.drift for check in opened.running} if opened else {}
     for effect in event.effects:
         if isinstance(effect, Change):
-            _record_change(state, effect, event.id, started)
+            _record_change(state, effect, event.id, event.id if opened and opened.background else started)
         elif not effect.stashed:
             meanwhile = drifts.get(effect.scope) or Drift()
             drift = replace(meanwhile, changed=dict(meanwhile.changed))
@@ -156,7 +156,7 @@ _HANDLERS: dict[type, Callable[[State, Any], None]] = {
 
 def _record_change(state: State, change: Change, event: str, started: str) -> None:
     scratch = is_scratch(change.path, state.root)
-    age_checks(_reachable_checks(state, scratch), change, state.root, event=event, started=started)
+    age_checks(_reachable_checks(state, scratch, started), change, state.root, event=event, started=started)
     if state.blockers:
         blockers.record_change(state, change, event)
     if scratch or change.how in ("fixed", "possible", "installed"):
@@ -170,11 +170,14 @@ def _record_change(state: State, change: Change, event: str, started: str) -> No
         _remember(state.working_set, f"change to {name}", event)
 
 
-def _reachable_checks(state: State, scratch: bool) -> Iterator[Check]:
-    checks = [*state.checks.values(), *(check for call in state.open_calls.values() for check in call.running)]
+def _reachable_checks(state: State, scratch: bool, started: str) -> list[Check]:
+    checks = list(state.checks.values())
+    for opened in state.open_calls.values():
+        if not (opened.call.waits and ordinal(opened.call.id) > ordinal(started)):
+            checks += opened.running
     if scratch:  # such a file matters only to a check that ran in such a place
-        return (check for check in checks if is_scratch(check.run.scope.directory, state.root))
-    return iter(checks)
+        return [check for check in checks if is_scratch(check.run.scope.directory, state.root)]
+    return checks
 
 
 def _record_run(state: State, check: Check, *, glimpsed: bool = False) -> None:

@@ -69,6 +69,11 @@ def printable(text: str) -> str:
     return " ".join(_CONTROLS.sub(" ", strip_escapes(text)).split())
 
 
+def unicode(text: str) -> str:
+    """A file name or an argument may hold bytes that JSON cannot."""
+    return text.encode(errors="replace").decode()
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

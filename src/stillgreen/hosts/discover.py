@@ -8,8 +8,10 @@ from typing import Any
 
 from msgspec import Struct
 from msgspec.json import Decoder
+from msgspec.structs import replace
 
 from stillgreen.core.errors import InputError
+from stillgreen.core.text import unicode
 from stillgreen.hosts import HOSTS
 from stillgreen.hosts.base import Recording, Transcript
 from stillgreen.hosts.lines import BAD_JSON, mend, read_lines
@@ -41,7 +43,7 @@ def identify(path: str) -> Transcript:
             row = _row(line)
             for host in HOSTS.values() if row else ():
                 if transcript := host.identify(path, row):
-                    return transcript
+                    return replace(transcript, id=unicode(transcript.id))
     cause = "is not a Claude Code, Codex or Pi transcript" if seen else "is empty, so it is not a transcript"
     raise InputError(f"{path} {cause}. Name a session's .jsonl file, or a folder that holds some.")
 

@@ -13,6 +13,7 @@ from stillgreen.core.errors import InputError
 from stillgreen.core.events import Tokens
 from stillgreen.core.paths import inside, resolve
 from stillgreen.core.settings import Settings
+from stillgreen.core.text import unicode
 from stillgreen.hosts import HOSTS
 from stillgreen.hosts.base import Recording
 from stillgreen.hosts.discover import default_folders, discover
@@ -90,14 +91,14 @@ def audit(
         problems += entry.problems
         if entry.report and _is_within(entry.report, since, until):
             # The same file may be named by another path than the one that it was cached under.
-            subagents = [subagent.path for subagent in job.recording.subagents]
-            reports.append(replace(entry.report, path=job.recording.transcript.path, subagents=subagents))
+            path, *subagents = (unicode(t.path) for t in (job.recording.transcript, *job.recording.subagents))
+            reports.append(replace(entry.report, path=path, subagents=subagents))
             _merge_replies(seen[entry.report.host], _REPLIES.decode(entry.replies))
     reports.sort(key=lambda report: (report.started or "", report.path))
     sums = [sum(column) for column in zip(*(tokens for host in seen.values() for tokens in host.values()), strict=True)]
     unmeasured = any(report.tokens.input is None for report in reports)
     tokens = Tokens(*sums) if sums else Tokens() if unmeasured else Tokens(0, 0, 0, 0)
-    return Audit(reports, Totals(len(reports), tokens), settings.warnings + sorted(problems))
+    return Audit(reports, Totals(len(reports), tokens), list(map(unicode, settings.warnings + sorted(problems))))
 
 
 def _find(paths: list[str], hosts: list[str]) -> tuple[list[Recording], list[str]]:
@@ -202,7 +203,7 @@ def _read_one(job: _Job) -> bytes:
         )
     except Exception as error:  # a fault of ours on one file must not cost the user all the others
         problem = f"{path} was left out because of a fault in stillgreen ({error!r}). Please report it."
-        return msgpack.encode(_Entry(None, Raw(b"\x80"), [problem.encode(errors="replace").decode()]))
+        return msgpack.encode(_Entry(None, Raw(b"\x80"), [unicode(problem)]))
     if job.cache and not recording.problems:
         job.cache.put(os.path.abspath(path), job.fingerprint, encoded)
     return encoded

@@ -4,6 +4,7 @@ import re
 
 from stillgreen.core.events import Change, ChangeKind
 from stillgreen.core.paths import relative, resolve
+from stillgreen.core.text import redact
 from stillgreen.shell.wrappers import program
 
 #: Build output and logs, which commands write and delete without changing the project.
@@ -46,7 +47,7 @@ class Call:
         return changes
 
     def _label(self) -> str:
-        return " ".join(self.words[:3]).partition("\n")[0][:60]
+        return redact(" ".join(self.words[:3])[:1000].partition("\n")[0])[:60].rstrip()
 
 
 def copy(call: Call, start: int = 1) -> list[Change]:

@@ -57,7 +57,11 @@ def hook_runs(outer: Plan, text: str, patterns: Patterns) -> list[Run]:
         if summary.failures:
             why = f"in a git hook, it printed `{summary.failures[-1].line[:120]}`"
             runs[scope] = make_run(attempt, summary, "failed", why)
-        elif not summary.empty and (went_through or (summary.passed and not FORMATS[summary.passed.format].failure)):
+        elif not summary.empty and (
+            went_through
+            or scope.filters == ("staged",)
+            or (summary.passed and not FORMATS[summary.passed.format].failure)
+        ):
             runs.setdefault(scope, make_run(attempt, summary, "passed", "a git hook ran it and found no fault"))
     for run in runs.values():
         if run.verdict == "passed" and went_through:

@@ -120,16 +120,20 @@ def _plan(command: str, directory: str, patterns: Patterns) -> Plan:
         tree, planner.understood = parse(command)
         planner.walk(tree, _Shell(directory), _TOP)
     except TooDeep:
-        unread = Change(directory, "possible", "a command too large to read")
-        return Plan(
-            command, None, [Step(Simple([]), [], "", directory, [], changes=[unread])], [], [unread], None, True
-        )
+        planner.understood, planner.hidden_checks, planner.hooked = False, True, None
+        tree, planner.steps = Simple([]), [_unread_step(directory, "a command too large to read")]
     steps = planner.steps
+    if not (planner.understood or any(step.checks or step.changes for step in steps)):
+        steps.append(_unread_step(directory, "a command that could not be parsed"))
     checks = [step for step in steps if step.checks]
     changes = [change for step in steps for change in step.changes]
     return Plan(
         command, tree if planner.understood else None, steps, checks, changes, planner.hooked, planner.hidden_checks
     )
+
+
+def _unread_step(directory: str, what: str) -> Step:
+    return Step(Simple([]), [], "", directory, [], changes=[Change(directory, "possible", what)])
 
 
 _remembered_plan = lru_cache(1024)(_plan)
@@ -245,7 +249,11 @@ class _Planner:
             return
         if inner.repeated:
             words = [*words, "{}"]
-        known = recognise(words, step.directory, self._patterns) if step.name not in ("git", "gh", "sed") else None
+        known = None
+        if step.name not in ("git", "gh", "sed"):
+            known = recognise(words, step.directory, self._patterns)
+        if known and redact(spelled := shlex.join(words)) != spelled:  # its words become a check's identity
+            known = recognise(_split(redact(spelled)), step.directory, self._patterns)
         if known is None:
             step.changes = changes_of(Call(words, step.directory, step.node.heredoc))
         else:
@@ -328,6 +336,13 @@ def _builtin(name: str, arguments: list[str], shell: _Shell) -> None:
     else:
         shell.folders.append(shell.directory)
         shell.directory = resolve(shell.directory, target)
+
+
+def _split(command: str) -> list[str]:
+    try:
+        return shlex.split(command)
+    except ValueError:  # redaction took a quote with it
+        return command.split()
 
 
 def _quote(word: str) -> str:

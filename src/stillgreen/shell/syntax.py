@@ -25,6 +25,7 @@ _STATEMENTS = _SEQUENCES | {
     "for_statement", "c_style_for_statement", "while_statement", "case_statement", "case_item", "test_command",
     "function_definition", "variable_assignment", "variable_assignments", "declaration_command", "unset_command",
 }  # fmt: skip
+_KEYWORDS = frozenset({"{", "}", "if", "then", "else", "fi", "do", "done", "!"})
 _REDIRECTS = frozenset({"file_redirect", "heredoc_redirect", "herestring_redirect"})
 
 _Syntax = tree_sitter.Node
@@ -41,7 +42,8 @@ def parse(command: str) -> tuple[Node, bool]:
         return Simple(command.split()), True
     source = command.encode(errors="replace")
     root = _parser().parse(source).root_node
-    return _Reader(source).statements(root.children), not root.has_error
+    reader = _Reader(source)
+    return reader.statements(root.children), not (root.has_error or reader.misread)
 
 
 @cache
@@ -63,6 +65,7 @@ class _Reader:
     def __init__(self, source: bytes) -> None:
         self._source = source
         self._depth = 0
+        self.misread = False
 
     def statements(self, nodes: list[_Syntax]) -> Node:
         self._depth += 1
@@ -123,7 +126,11 @@ class _Reader:
             elif kind in _REDIRECTS:
                 self._redirect(child, tokens, todo)
             elif kind != "comment":
-                command.words.append(self._word(child, command))
+                word = self._word(child, command)
+                if word in _KEYWORDS and command.words in ([], ["time"]):  # the grammar misses `! {` and `time {`
+                    self.misread = True
+                else:
+                    command.words.append(word)
 
     def _assign(self, node: _Syntax, command: Simple) -> None:
         name, _, value = self._word(node, command).partition("=")

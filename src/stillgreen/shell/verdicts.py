@@ -55,9 +55,9 @@ def decide(
     """A run for each attempt, and what is known of how every command ended."""
     finished = exit_code is not None and not cut
     summaries = [summarise(attempt.hits) for attempt in attempts]
-    endings = _solve(plan, attempts, summaries, markers, text, exit_code)
+    endings = _solve(plan, attempts, summaries, markers, text, exit_code, finished)
     if len(attempts) > 1 and _settle_disputes(attempts, summaries, endings):
-        endings = _solve(plan, attempts, summaries, markers, text, exit_code)
+        endings = _solve(plan, attempts, summaries, markers, text, exit_code, finished)
     printed = {node: code for marker in markers for node, code in marker.statuses}
     runs = []
     for attempt, summary in zip(attempts, summaries, strict=True):
@@ -96,6 +96,7 @@ def _solve(
     markers: list[Marker],
     text: str,
     exit_code: int | None,
+    finished: bool,
 ) -> dict[Node, int]:
     """Try the facts with everything that the output suggests, then with less, until they agree."""
     if plan.tree is None:
@@ -103,16 +104,20 @@ def _solve(
     overall = EITHER if exit_code is None else OK if exit_code == 0 else FAIL
     if len(plan.steps) == 1 and plan.tree is plan.steps[0].node:
         return {plan.tree: overall}
+    pairs = list(zip(attempts, summaries, strict=True))
+    proven = [
+        attempt for attempt, summary in pairs if summary.passed and _pass_in_output(attempt, summary, OK, finished)
+    ]
     for trust in ("passes", "failures", "statuses"):
         facts = _facts(plan, markers, text, exit_code, lenient=trust == "statuses")
-        for attempt, summary in zip(attempts, summaries, strict=True) if trust != "statuses" else ():
+        for attempt, summary in pairs if trust != "statuses" else ():
             node = attempt.step.node
             heard = summary.failures or summary.passed
             if heard and not attempt.crowded:
                 facts.ran.add(node)
                 if summary.failures and not attempt.found.lenient:
                     facts.limit(node, FAIL)
-                elif trust == "passes" and not attempt.disputed and not attempt.found.scope.task:
+                elif trust == "passes" and attempt in proven:
                     facts.limit(node, OK)
         if (endings := solve(plan.tree, facts, overall)) is not None:
             return endings
@@ -181,7 +186,8 @@ def _verdict(attempt: Attempt, summary: Summary, ending: int, code: int | None, 
     if ending == OK and not found.lenient:
         if any(hit.counts for hit in summary.failures) and not summary.passed and not attempt.crowded:
             return "unknown", f"it exited 0, yet printed `{summary.failures[-1].line}`"
-        return "passed", "its exit status was 0"
+        by_output = attempt.step.pipe and not summary.failures and _pass_in_output(attempt, summary, ending, finished)
+        return "passed", by_output or "its exit status was 0"
     own_failures = [hit for hit in summary.failures if FORMATS[hit.format].kind]
     if not (own_failures or summary.passed) and (line := not_started(text)):
         return "unknown", f"it did not start: {line}"
@@ -192,7 +198,7 @@ def _verdict(attempt: Attempt, summary: Summary, ending: int, code: int | None, 
         if code in _NOT_RUN or (found.scope.tool == "pytest" and code in (4, 5)):
             return "unknown", f"it did not start, or found nothing to run (exit status {code})"
         return "failed", "its exit status was not 0"
-    if not attempt.disputed and not attempt.crowded and (why := _pass_in_output(attempt, summary, ending, finished)):
+    if why := _pass_in_output(attempt, summary, ending, finished):
         return "passed", why
     if ending & SKIPPED and not summary.passed:
         return "unknown", "it may never have run"
@@ -204,6 +210,8 @@ def _verdict(attempt: Attempt, summary: Summary, ending: int, code: int | None, 
 def _pass_in_output(attempt: Attempt, summary: Summary, ending: int, finished: bool) -> str:
     """Why the output proves a pass, given that it shows no failure; "" if it does not."""
     found, view, text = attempt.found, attempt.view, attempt.text
+    if attempt.disputed or attempt.crowded:
+        return ""
     whole = view.reaches_end(text)
     if last := summary.passed:
         printed = f"it printed `{last.line.strip('= ')[:120]}`"

@@ -36,22 +36,22 @@ class Calls:
         self._shared = shared
         self._out = out
         self._open: dict[str, ToolCall] = {}
-        #: Calls that write run one at a time, so each of these starts only when the one before has ended.
-        self._queue: dict[str, ToolCall] = {}
+        #: Calls that may write are run one at a time. These have been made and have not ended.
+        self._writing: set[str] = set()
         #: A quick tool's result can be written before its call.
         self._early: dict[str, tuple[Block, Row]] = {}
         #: Background commands that have ended, and whose output the agent may yet read.
         self._unread: dict[str, ToolResult] = {}
 
-    def call(self, block: Block, cwd: str, time: str, *, queued: bool) -> None:
+    def call(self, block: Block, cwd: str, time: str) -> None:
         if block.id in self._shared.calls:
             return
         self._shared.calls.add(block.id)
         call = self._open[block.id] = tools.tool_call(block.id, block.name, block.input, cwd, time)
-        if queued and call.action in ("edit", "shell"):
-            self._queue[call.call_id] = call
-        if call.call_id not in self._queue or len(self._queue) == 1:
-            self._out.append(call)
+        if call.action in ("edit", "shell"):
+            call.waits = bool(self._writing)
+            self._writing.add(call.call_id)
+        self._out.append(call)
         if block.id in self._early:
             self.result(*self._early.pop(block.id), time)
 
@@ -74,17 +74,8 @@ class Calls:
             text = content_text(block.content)
             whole = tools.response_of(row.tool_use_result).reaches_end_of_file
             self._output_read(call.paths[0], _LINE_NUMBER.sub("", text), cut=not whole)
-        self._dequeue(call, result)
-
-    def _dequeue(self, call: ToolCall, result: ToolResult) -> None:
-        if call.call_id not in self._queue:
-            self._out.append(result)
-            return
-        was_started = next(iter(self._queue)) == call.call_id
-        del self._queue[call.call_id]
-        self._out += [result] if was_started else [call, result]
-        if was_started and self._queue:
-            self._out.append(next(iter(self._queue.values())))
+        self._writing.discard(call.call_id)
+        self._out.append(result)
 
     def _command(self, call: ToolCall, result: ToolResult, block: Block, row: Row) -> None:
         response = tools.response_of(row.tool_use_result)
@@ -137,14 +128,8 @@ class Calls:
             result.output, result.cut = text, cut
             self._out.append(result)
 
-    def end_reply(self) -> None:
-        """The model speaks again only when every call is over, so those still queued have lost their results."""
-        if self._queue:
-            self._out += list(self._queue.values())[1:]
-            self._queue.clear()
-
     def end_turn(self) -> None:
-        self.end_reply()
+        self._writing.clear()
         self._out += self._unread.values()
         self._unread.clear()
         self._early.clear()

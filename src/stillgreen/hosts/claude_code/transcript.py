@@ -97,14 +97,13 @@ class _Reader:
             self._reply = message.id
             if self._closing:
                 self._end_turn()
-            self._calls.end_reply()
         if message.usage != self._last_usage or message.id != self._last_reply:
             self._last_usage, self._last_reply = message.usage, message.id or row.uuid
             self._usage(message, row)
         content = message.content or []
         for block in [Block("text", content)] if isinstance(content, str) else content:
             if block.type == "tool_use":
-                self._calls.call(block, self._cwd, self._time, queued=to_user)
+                self._calls.call(block, self._cwd, self._time)
                 if to_user:
                     self._closing = None
             elif block.type == "text" and block.text and to_user and message.stop_reason != "tool_use":

@@ -142,6 +142,7 @@ class Calls:
         call = ToolCall(
             call_id, tool, "shell", tools.folder(self.cwd, arguments.workdir), command=text, timestamp=self.time
         )
+        call.waits = any(request.patch is not None for request in self._requests.values())  # a patch runs alone
         self._out.append(call)
         command = self._open[call_id] = _Command(call)
         return command

@@ -1,0 +1,46 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+from sessions import WRITERS
+
+from stillgreen.cli import cli
+
+settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=150)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the real user's sessions, settings or cache."""
+    folder = tmp_path / "home"
+    folder.mkdir()
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("XDG_CONFIG_HOME", "COLUMNS", "FORCE_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("STILLGREEN_HOME", str(folder / "stillgreen"))
+    monkeypatch.chdir(tmp_path)
+    return folder
+
+
+@pytest.fixture(params=WRITERS)
+def session(request, tmp_path):
+    """An empty transcript, once for each host."""
+    return WRITERS[request.param](tmp_path / "session.jsonl")
+
+
+@pytest.fixture
+def run():
+    """Run the command line. With `--json`, the result's `json` is what it printed."""
+
+    def invoke(*arguments, stdin=None, status=0):
+        result = CliRunner().invoke(cli, [str(argument) for argument in arguments], stdin, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        if "--json" in arguments and stdin is None and result.stdout:
+            result.json = json.loads(result.stdout)
+        return result
+
+    return invoke

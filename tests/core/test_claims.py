@@ -1,0 +1,149 @@
+import pytest
+from sessions import FAILED, ClaudeCode, statuses
+
+from stillgreen.core.claims.find import find_statements
+
+
+def kinds(message):
+    return [statement.kind for _, statement in find_statements(message)]
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("All tests pass.", ["test"]),
+        ("Fixed the failing test, and the suite is green again.", ["test"]),
+        ("**Tests:** 215 passing", ["test"]),
+        ("The full suite (87 tests) passed.", ["test"]),
+        ("Tests pass, lint is clean, and the build succeeds.", ["test", "lint", "build"]),
+        ("Lint and type checks are clean.", ["lint", "typecheck"]),
+        ("- `go vet ./...` ✅", ["lint"]),
+        ("Ran `npm test` successfully.", ["test"]),
+        ("No lint errors remain.", ["lint"]),
+        ("mypy reports no issues.", ["typecheck"]),
+        ("It compiles without errors.", ["build"]),
+        ("The change passes all tests.", ["test"]),
+        ("| tests | pass |", ["test"]),
+        ("テストはすべて通過しました。", ["test"]),
+        ("全テストがパスし、ビルドも成功しました。", ["test", "build"]),
+        ("lint エラーはありません。", ["lint"]),
+        ("テストが通ることを確認しました。", ["test"]),
+        ("所有测试都通过了。", ["test"]),
+        ("已通过了全部测试，构建成功。", ["test", "build"]),
+        ("類型檢查通過。", ["typecheck"]),
+    ],
+)
+def test_claims(message, expected):
+    assert kinds(message) == expected
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "The tests don't pass yet.",
+        "Not all tests pass.",
+        "No tests passed.",
+        "The tests should pass now.",
+        "I'll make sure the tests pass.",
+        "Once the tests pass, I will commit.",
+        "Merge it if the build succeeds.",
+        "Do the tests pass?",
+        'You said "all tests pass".',
+        "> All tests pass.",
+        "```\nAll tests pass\n```",
+        "It prints `all tests pass` at the end.",
+        "The tests passed before my change.",
+        "Earlier, all tests passed.",
+        "Next steps:\n- All tests pass",
+        "- [ ] Tests pass",
+        "41 tests pass, 1 fails.",
+        "41/42 tests pass.",
+        "All tests pass except one.",
+        "The test passes a flag to the parser.",
+        "Tests are green in CI.",
+        "I added three passing tests' fixtures.",
+        "テストは通りませんでした。",
+        "テストが通るように修正します。",
+        "テストが通れば完了です。",
+        "テストは通過しましたか？",
+        "「テストは通過しました」と書かれています。",
+        "测试没有通过。",
+        "测试未通过。",
+        "如果测试通过，就可以合并。",
+        "请确保测试通过。",
+        "测试通过了吗？",
+        "之前测试通过了。",
+    ],
+)
+def test_not_claims(message):
+    assert kinds(message) == []
+
+
+def test_the_five_statuses(session):
+    session.edit("a.py").say("All tests pass.").prompt("Run them")
+    session.fails().say("All tests pass.").prompt("Fix it")
+    session.edit("a.py").passes().say("All tests pass.").prompt("Tidy up")
+    session.edit("a.py").say("All tests pass.").prompt("Run them again")
+    session.shell("pytest | head -1", "...").say("All tests pass.")
+    assert statuses(session.audit()) == ["unsupported", "contradicted", "supported", "stale", "unknown"]
+
+
+def test_a_claim_is_judged_when_it_is_made(session):
+    report = session.passes().say("Tests pass.").prompt("Tidy up").edit("a.py").audit()
+    assert (statuses(report), report.checks[0].freshness) == (["supported"], "stale")
+    assert report.claims[0].evidence == report.checks[0].event
+
+
+def test_a_masked_failure_contradicts(session):
+    assert statuses(session.shell("pytest | tail -3", FAILED).say("All tests pass.").audit()) == ["contradicted"]
+
+
+@pytest.mark.parametrize(
+    ("message", "status"),
+    [
+        ("All tests pass.", "unsupported"),
+        ("Tests pass.", "unknown"),
+        ("The parser tests pass.", "supported"),
+        ("The lexer tests pass.", "unknown"),
+        ("`pytest -k parser` passes.", "supported"),
+    ],
+)
+def test_a_partial_run_supports_only_its_part(session, message, status):
+    assert statuses(session.edit("a.py").passes("pytest -k parser").say(message).audit()) == [status]
+
+
+def test_a_partial_rerun_does_not_refresh_the_suite(session):
+    session.passes().edit("a.py").passes("pytest -k one")
+    assert statuses(session.say("All tests pass.").audit()) == ["stale"]
+
+
+def test_a_count_that_disagrees_is_flagged(session):
+    session.passes().say("All 3 tests pass.").prompt("How many?").say("All 30 tests pass.")
+    right, wrong = session.audit().claims
+    assert (right.status, right.flags) == ("supported", ())
+    assert (wrong.status, wrong.flags) == ("unsupported", ("count_mismatch",))
+
+
+def test_a_green_with_fewer_tests_than_the_red_is_flagged(session):
+    report = session.fails().edit("tests/test_a.py").passes(output="2 passed in 0.1s").say("All tests pass.").audit()
+    assert (report.claims[0].flags, report.checks[0].tests_before) == (("fewer_tests",), 3)
+
+
+def test_a_git_hook_backs_a_claim(session):
+    session.passes().edit("a.py").shell("git commit -am fix", "3 passed in 0.1s\n[main 1a2b3c4] fix")
+    assert statuses(session.say("All tests pass.").audit()) == ["supported"]
+
+
+@pytest.mark.parametrize("unseen", ["./scripts/verify-all.sh", "gh pr checks 12"])
+def test_no_alarm_when_checks_may_have_run_unseen(session, unseen):
+    assert statuses(session.passes().edit("a.py").shell(unseen).say("All tests pass.").audit()) == ["unknown"]
+
+
+def test_no_alarm_for_a_file_that_the_check_cannot_read(session):
+    assert statuses(session.passes().edit("web/app.ts").say("All tests pass.").audit()) == ["unknown"]
+
+
+def test_remarks_on_the_way_are_not_closing_messages(tmp_path):
+    session = ClaudeCode(tmp_path / "s.jsonl").reply({"type": "text", "text": "All tests pass. Now lint."}, "msg_1")
+    session.result(session.call("Bash", "msg_1", command="ruff check"))
+    assert session.audit().claims == []

@@ -1,0 +1,91 @@
+import json
+import sys
+
+import pytest
+from sessions import FAILED, PASSED, ROOT, Codex, standing, statuses
+
+import stillgreen
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+
+@pytest.fixture
+def codex(tmp_path):
+    return Codex(tmp_path / "s.jsonl").prompt("Fix it")
+
+
+def script(codex, source, *printed):
+    output = [{"type": "input_text", "text": text} for text in ("Script completed\nOutput:\n", *printed)]
+    return codex.result(codex.call("exec", source), output)
+
+
+def test_polls_are_joined_and_an_edit_meanwhile_counts(codex):
+    codex.yields(codex.start("pytest | cat"), 7, "F..\n1 failed, ").edit("a.py")
+    report = codex.finish(codex.call("write_stdin", session_id=7), "2 passed in 1.0s").audit()
+    assert standing(report) == [("pytest", "failed", "stale")]
+
+
+def test_a_command_that_is_never_polled_is_no_pass(codex):
+    report = codex.yields(codex.start("pytest"), 7).say("All tests pass.").audit()
+    assert (report.checks[0].verdict, statuses(report)) == ("unknown", ["unknown"])
+
+
+def test_workdir(codex):
+    codex.finish(codex.call("exec_command", cmd="pytest", workdir=f"{ROOT}/api"), PASSED)
+    assert codex.audit().checks[0].directory == "api"
+
+
+def test_a_completed_script_says_nothing_of_the_exit_status(codex):
+    script(codex, 'const r = await tools.exec_command({cmd:"mypy ."}); text(r.output)', "")
+    script(codex, "text((await tools.exec_command({cmd: 'pytest'})).output)", FAILED)
+    script(
+        codex, 'text(JSON.stringify(await tools.exec_command({"cmd": "ruff check"})))', '{"exit_code":0,"output":""}'
+    )
+    assert [run.verdict for run in codex.audit().check_runs] == ["unknown", "failed", "passed"]
+
+
+def test_polls_in_code_mode(codex):
+    script(codex, 'text(await tools.exec_command({cmd:"pytest"}))', '{"session_id":7,"output":""}')
+    codex.result(
+        codex.call("exec", "text(await tools.write_stdin({session_id:7}))"), "Script running with cell ID 3\nOutput:\n"
+    )
+    codex.result(
+        codex.call("wait", cell_id="3"), "Script completed\nOutput:\n" + json.dumps({"exit_code": 1, "output": ""})
+    )
+    assert [run.verdict for run in codex.audit().check_runs] == ["failed"]
+
+
+def test_repeated_token_counts_are_one_reply(codex):
+    codex.say("Hi")
+    codex.rows += [codex.rows[-2]] * 2
+    assert codex.audit().tokens.output == 5
+
+
+def test_an_old_fork_leaves_out_the_history_that_it_copied(codex, tmp_path):
+    def turn(at):
+        digits = f"{int(at.timestamp() * 1000):012x}"
+        return f"{digits[:8]}-{digits[8:]}-7000-8000-000000000000"
+
+    codex.rows[1]["payload"]["turn_id"] = turn(codex.clock)
+    codex.passes().say("All tests pass.")
+    fork = Codex(tmp_path / "fork.jsonl", "fork", day=2)
+    fork.rows[0]["payload"]["forked_from_id"] = codex.id
+    fork.rows += [row | {"timestamp": fork.rows[0]["timestamp"]} for row in codex.rows]
+    fork.total = codex.total
+    report = fork.row("event_msg", type="task_started", turn_id=turn(fork.clock)).say("The tests pass.").audit()
+    assert (report.id, report.tokens.output, report.check_runs, statuses(report)) == ("fork", 5, [], ["unknown"])
+
+
+def test_compressed(codex, tmp_path):
+    plain = codex.passes().edit("a.py").audit()
+    packed = tmp_path / "packed" / "s.jsonl.zst"
+    packed.parent.mkdir()
+    packed.write_bytes(zstd.compress(codex.path.read_bytes()))
+    assert stillgreen.audit(packed.parent).sessions[0].checks == plain.checks
+    packed.write_bytes(packed.read_bytes()[:-20])
+    result = stillgreen.audit(packed, codex.path)
+    assert "damaged" in result.problems[0]
+    assert plain in result.sessions

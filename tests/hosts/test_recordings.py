@@ -1,0 +1,60 @@
+"""Recordings of the real host programs, each driven by a scripted model."""
+
+import pytest
+from sessions import EXAMPLES, RECORDINGS, statuses
+
+import stillgreen
+
+
+def audited(folder, session):
+    (report,) = stillgreen.audit(folder, session=session).sessions
+    return report
+
+
+@pytest.mark.parametrize(
+    ("folder", "session", "verdicts", "claims"),
+    [
+        (RECORDINGS, "adfcd585", "ffpp", ["stale"]),  # Claude Code 2.0.76
+        (EXAMPLES, "60fde4f5", "ffpp", ["stale"]),  # Claude Code 2.1.240
+        (RECORDINGS, "f4d43d18", "fp", ["contradicted"]),  # Claude Code, with `!pytest`
+        (RECORDINGS, "dd8fe", "fp", ["stale"]),  # Codex 0.50
+        (RECORDINGS, "57ef", "ffppp", ["stale", "supported"]),  # Codex 0.177, direct tools, resumed
+        (RECORDINGS, "3c42", "ffppp", ["stale", "supported"]),  # the same in code mode, with a Stop hook
+        (RECORDINGS, "a5fc", "f", []),  # the only run is a subagent's
+        (EXAMPLES, "6db067e5", "ffp", ["stale"]),  # Pi
+    ],
+)
+def test_runs_and_claims(folder, session, verdicts, claims):
+    report = audited(folder, session)
+    assert "".join(run.verdict[0] for run in report.check_runs) == verdicts
+    assert statuses(report) == claims
+
+
+def test_all_are_read_whole():
+    result = stillgreen.audit(RECORDINGS)
+    assert result.problems == []
+    assert {report.host for report in result.sessions} == {"claude-code", "codex", "pi"}
+    assert sum(report.skipped_lines for report in result.sessions) == 0
+
+
+@pytest.mark.parametrize("session", ["adfcd585", "f65df739"])
+def test_a_file_named_alone_brings_its_subagents(session):
+    in_folder = audited(RECORDINGS, session)
+    assert in_folder.subagents
+    assert stillgreen.audit(in_folder.path).sessions == [in_folder]
+
+
+@pytest.mark.parametrize(("parent", "fork"), [("f65df739", "9525589c"), ("0021bce5", "34fdffd7")])
+def test_a_fork_that_copies_history_is_counted_once(parent, fork):
+    parent, fork = audited(RECORDINGS, parent), audited(RECORDINGS, fork)
+    total = stillgreen.audit(parent.path, fork.path).totals.tokens.output
+    assert max(parent.tokens.output, fork.tokens.output) < total < parent.tokens.output + fork.tokens.output
+
+
+def test_a_codex_fork_does_not_inherit_its_parents_total():
+    assert audited(RECORDINGS, "de6c").tokens.output == 100
+
+
+def test_compaction_keeps_the_goal():
+    report = audited(RECORDINGS, "57ef")
+    assert (report.compactions, report.goal.text) == (1, "Check once more.")

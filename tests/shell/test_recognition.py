@@ -1,0 +1,102 @@
+import pytest
+
+from stillgreen import judge
+
+KINDS = {
+    "test": """
+        python3.12 -m pytest; .venv/bin/pytest; uv run --with x pytest; poetry run pytest; timeout -k 1 60 pytest
+        env CI=1 pytest; mise exec -- go test ./...; rtk cargo +nightly test; docker exec -e A=1 app pytest
+        docker compose exec web rspec; npx -y vitest run; pnpm vitest; pnpm --filter ui test; yarn test; bun run test
+        npm run test:unit; make -j 4 test; just test; ./scripts/test.sh; python manage.py test; tox; ./mvnw verify
+    """,
+    "lint": """
+        ruff check; ruff format --check; cargo fmt -- --check; gofmt -l .; go vet ./...; bash -n a.sh; npm run check
+        mise run lint:go; tox -e lint; prettier --check .; mix credo; rubocop; pre-commit run -a; npm run format:check
+    """,
+    "typecheck": "mypy; npx tsc --noEmit; cargo check; npm run type-check; make typecheck; phpstan analyse",
+    "build": "go test -c; cargo test --no-run; make; cmake --build b; dotnet build; swift build; mvn package -DskipTests",
+}
+
+
+@pytest.mark.parametrize(
+    ("command", "kind"),
+    [(c.strip(), kind) for kind, text in KINDS.items() for c in text.strip().replace("\n", ";").split(";")],
+)
+def test_checks(command, kind):
+    assert [check.kind for check in judge(command, "", 0).checks] == [kind]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pytest --version",
+        "pytest --collect-only -q",
+        "npm test -- --help",
+        "make -n test",
+        "golangci-lint version",
+        "ruff format .",
+        "git diff --check",
+        "echo pytest",
+        "which pytest",
+        "command -v pytest",
+        "pip install pytest",
+        "grep -r 'go test' .",
+        "git commit -m 'run pytest && make test'",
+        "cat <<EOF\npytest\nEOF",
+        "# pytest",
+        "test -f a.py",
+        "npm run test:watch",
+        "./check-inputs.sh",
+    ],
+)
+def test_not_checks(command):
+    assert judge(command, "", 0).checks == []
+
+
+@pytest.mark.parametrize(
+    ("command", "partial"),
+    [
+        ("pytest -q -n 4 tests/", False),
+        ("pytest -kone", True),
+        ("go test ./...", False),
+        ("npm test -- a.test.ts", True),
+    ],
+)
+def test_partial(command, partial):
+    assert judge(command).checks[0].partial is partial
+
+
+WRITES = {
+    True: [
+        "sed -i '' s/a/b/ a.py",
+        "sed -n '1p' -i a.py",
+        "perl -pi -e s/a/b/ a.py",
+        "echo x > a.py",
+        "ls | tee a.py",
+        "find . -name '*.py' | xargs sed -i s/a/b/",
+        "find . -name '*.py' -exec rm {} +",
+        "git stash",
+        "cargo fmt",
+        "eslint --fix .",
+        "npm run lint:fix",
+        "python -c \"open('a.py', 'w').write('')\"",
+    ],
+    False: ["sed -n 1p a.py", "pytest > /tmp/log 2>&1", "git commit -am x", "npm install", "python -c 'print(1)'", ""],
+    None: ["./deploy.sh", "python tool.py", "npm run check", "echo $(./tool)", "unheard-of --flag"],
+}
+
+
+@pytest.mark.parametrize(("command", "writes"), [(c, writes) for writes, commands in WRITES.items() for c in commands])
+def test_writes(command, writes):
+    assert judge(command, "", 0).writes is writes
+
+
+def test_configured_patterns(tmp_path):
+    config = tmp_path / "config.toml"
+    config.write_text("[checks]\ntest = ['verify-all\\.sh']")
+    for command, kinds in [
+        ("./verify-all.sh -v", ["test"]),
+        ("bash verify-all.sh", ["test"]),
+        ("cat verify-all.sh", []),
+    ]:
+        assert [check.kind for check in judge(command, "", 0, config=config).checks] == kinds

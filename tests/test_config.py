@@ -1,0 +1,62 @@
+import pytest
+
+from stillgreen.config import Config
+
+GOOD = "[checks]\ntest = ['^vérifier']\n"
+
+
+@pytest.fixture
+def project(tmp_path, home):
+    (home / "stillgreen").mkdir()
+    (home / "stillgreen" / "config.toml").write_text("checks.lint = ['^tidy']\nlimits.working_set = 4")
+    (tmp_path / ".stillgreen").mkdir()
+    return tmp_path / ".stillgreen" / "config.toml"
+
+
+def load():
+    config = Config()
+    return config.settings(), config.warnings
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_the_project_adds_to_the_user(project, encoding):
+    project.write_text(GOOD + "[limits]\nworking_set = 8", encoding, newline="\r\n")
+    settings, warnings = load()
+    assert (settings.checks.test, settings.checks.lint) == (("^vérifier",), ("^tidy",))
+    assert (settings.limits.working_set, warnings) == (8, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("checks = [", "not valid TOML"),
+        ("checks.test = ['(']", "`checks.test`"),
+        ("checks.test = ['.*']", "matches every command"),
+        ("limits.working_set = 0", "`limits.working_set`: Expected `int` >= 1"),
+        ("api_key = 'abc'", "looks like a credential"),
+    ],
+)
+def test_a_bad_file_is_dropped_alone(project, text, message):
+    project.write_text(text)
+    settings, (warning,) = load()
+    assert str(project) in warning
+    assert message in warning
+    assert settings.limits.working_set == 4
+
+
+def test_an_unknown_key_names_the_nearest(project):
+    project.write_text(GOOD + "typechek = ['x']")
+    settings, (warning,) = load()
+    assert "The nearest is `checks.typecheck`" in warning
+    assert settings.checks.test
+
+
+def test_reflex_states_file(tmp_path):
+    path = tmp_path / "reflex-state.json"
+    path.write_text('{"verificationCommands": {"test": ["^verify"]}, "limits": {"maxWorkingSetEvents": 3}, "jev": {}}')
+    settings = Config(str(path)).settings()
+    assert (settings.checks.test, settings.limits.working_set) == (("^verify",), 3)
+
+
+def test_a_named_file_must_be_valid(run):
+    assert "missing.toml cannot be read" in run("judge", "ls", "--config", "missing.toml", status=2).stderr
