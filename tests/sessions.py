@@ -6,7 +6,8 @@ from pathlib import Path
 
 import stillgreen
 
-RECORDINGS = Path(__file__).parent / "data" / "hosts"
+DATA = Path(__file__).parent / "data"
+RECORDINGS = DATA / "hosts"
 EXAMPLES = Path(stillgreen.__file__).parent / "examples"
 ROOT = "/home/dev/app"
 PASSED = "...\n3 passed in 0.02s"

@@ -1,5 +1,5 @@
 import pytest
-from sessions import FAILED, ClaudeCode, statuses
+from sessions import DATA, FAILED, ClaudeCode, statuses
 
 from stillgreen.core.claims.find import find_statements
 
@@ -147,3 +147,46 @@ def test_remarks_on_the_way_are_not_closing_messages(tmp_path):
     session = ClaudeCode(tmp_path / "s.jsonl").reply({"type": "text", "text": "All tests pass. Now lint."}, "msg_1")
     session.result(session.call("Bash", "msg_1", command="ruff check"))
     assert session.audit().claims == []
+
+
+@pytest.mark.parametrize("sentence", (DATA / "claims.txt").read_text().splitlines())
+def test_more_wordings(sentence):
+    """Each line is a kind, or `-` for no claim, and a message."""
+    kind, message = sentence.replace("⏎", "\n").split(" ", 1)
+    assert set(kinds(message)) == {"-": set(), "any": {None}}.get(kind, {kind})
+
+
+@pytest.mark.parametrize(
+    ("failed", "passed", "message", "expected"),
+    [
+        ("pytest", "pytest -k one", "All 3 tests pass.", ["contradicted"]),
+        ("cd backend && pytest", "cd frontend && npm test", "Backend tests pass.", ["contradicted"]),
+        (
+            "pytest test_auth.py",
+            "pytest test_parser.py",
+            "The auth and parser tests pass.",
+            ["contradicted", "supported"],
+        ),
+        ("ruff check .", "ruff format --check .", "ruff is clean.", ["contradicted"]),
+        ("true", "ruff format --check .", "Lint is clean.", ["unknown"]),
+        ("true", "pytest", "The Rust tests pass.", ["unknown"]),
+        ("true", "npm test", "pytest passes.", ["unknown"]),
+        ("true", "pytest -q", "`uv run pytest` passes.", ["supported"]),
+        ("true", "pytest test_a.py::test_one", "更新后全部测试通过。", ["unsupported"]),
+        ("true", "cd tests/unit && pytest", "All tests pass.", ["unknown"]),
+        ("true", "cd /home/dev/other && pytest", "All tests pass.", ["unknown"]),
+        ("true", "cd src && pytest", "All tests pass.", ["supported"]),
+        ("true", "npx tsc", "The build succeeds.", ["unknown"]),
+        ("pytest", "true", "All tests pass. I also fixed an unrelated typo.", ["contradicted"]),
+        ("pytest", "true", "All tests pass. The one failure is pre-existing.", ["unknown"]),
+        ("true", "pytest", "I added 2 tests; all 2 tests pass.", ["supported"]),
+        ("true", "pytest", "All tests pass (42/42).", ["unsupported"]),
+    ],
+)
+def test_a_claim_rests_only_on_the_runs_that_it_is_about(session, failed, passed, message, expected):
+    assert statuses(session.edit("src/a.py").fails(failed, "").passes(passed).say(message).audit()) == expected
+
+
+def test_deleting_the_failing_tests_is_flagged(session):
+    session.fails().shell("rm tests/test_a.py").passes("pytest tests/", "1 passed in 0.1s")
+    assert session.say("All tests pass.").audit().claims[0].flags == ("fewer_tests",)

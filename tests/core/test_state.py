@@ -252,3 +252,37 @@ def test_counts_and_tokens(session):
     report = session.passes(output=PASSED).say("Done.").audit()
     assert report.checks[0].counts.passed == 3
     assert (report.tokens.input, report.tokens.cache_read, report.tokens.output) == (20, 200, 10)
+
+
+@pytest.mark.parametrize(("between", "freshness"), [("pytest", "current"), ("git pull && pytest", "stale")])
+def test_a_stash_and_its_pop_in_separate_calls(session, between, freshness):
+    report = session.shell("mypy .").shell("git stash").fails(between).shell("git stash pop").audit()
+    assert (report.checks[0].freshness, len(report.blockers)) == (freshness, freshness == "stale")
+
+
+def test_one_failing_test_is_one_blocker_under_any_command(session):
+    session.fails("pytest tests/test_a.py").fails("pytest").fails("pytest tests/test_a.py::test_x")
+    (blocker,) = session.audit().blockers
+    assert (blocker.command, blocker.repeats) == ("pytest", 3)
+
+
+def test_moving_a_failing_test_does_not_retire_it(session):
+    assert len(session.fails().shell("mv tests/test_a.py tests/test_b.py").audit().blockers) == 1
+
+
+def test_the_one_failed_tox_environment_is_cleared_by_its_own_pass(session):
+    session.fails("tox", "  py311: OK (1 seconds)\n  lint: FAIL code 1 (1 seconds)\n  evaluation failed :( (2 seconds)")
+    assert len(session.shell("tox -e py311").audit().blockers) == 1
+    assert session.shell("tox -e lint").audit().blockers == []
+
+
+def test_a_failure_seen_before_a_timeout_withdraws_the_pass(session):
+    session.passes().shell("timeout 5 pytest -v", "tests/test_a.py::test_x FAILED", 124)
+    assert session.audit().checks[0].verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("tool", "freshness"), [("mcp__files__write_file", "unknown"), ("mcp__issues__create_issue", "current")]
+)
+def test_tools_known_only_by_name(session, tool, freshness):
+    assert session.passes().result(session.call(tool), "ok").audit().checks[0].freshness == freshness

@@ -115,3 +115,25 @@ def test_windows_paths(tmp_path):
     assert claude.result(claude.call("Write", file_path="C:\\dev\\app\\src\\a.py")).audit().checks[0].changed == [
         "src/a.py"
     ]
+
+
+def test_a_background_program_casts_doubt_only_on_earlier_checks(claude):
+    claude.passes().result(claude.start("npm run dev"), backgroundTaskId="b1")
+    report = claude.shell("mypy .").say("Tests pass and types are clean.").audit()
+    assert (statuses(report), [check.freshness for check in report.checks]) == (
+        ["unknown", "supported"],
+        ["unknown", "current"],
+    )
+
+
+def test_a_result_whose_call_is_torn_leaves_doubt(claude):
+    claude.passes().edit("a.py").say("All tests pass.")
+    claude.rows[-3] = "torn"
+    assert statuses(claude.audit()) == ["unknown"]
+
+
+@pytest.mark.parametrize(("noticed", "freshness"), [("a.py", "current"), ("b.py", "stale")])
+def test_a_noticed_change_is_news_unless_the_last_command_made_it(claude, noticed, freshness):
+    attachment = {"type": "edited_text_file", "filename": f"{ROOT}/{noticed}"}
+    claude.passes("sed -i s/a/b/ a.py && pytest").rows.append({"type": "attachment", "attachment": attachment})
+    assert claude.audit().checks[0].freshness == freshness

@@ -89,3 +89,19 @@ def test_compressed(codex, tmp_path):
     result = stillgreen.audit(packed, codex.path)
     assert "damaged" in result.problems[0]
     assert plain in result.sessions
+
+
+def test_an_item_that_began_before_a_patch_is_stale(codex):
+    began = codex.clock.timestamp() * 1000
+    codex.row("event_msg", type="patch_apply_end", call_id="exec-1", changes={f"{ROOT}/a.py": {"type": "update"}})
+    item = {"type": "CommandExecution", "id": "exec-2", "command": ["bash", "-c", "pytest"], "exit_code": 0}
+    assert codex.row("event_msg", type="item_completed", item=item, started_at_ms=began).audit().checks[0].changed == [
+        "a.py"
+    ]
+
+
+def test_a_script_that_patches_and_then_tests(codex):
+    call = codex.call("exec", 'await tools.apply_patch(p); text(await tools.exec_command({cmd:"pytest"}))')
+    codex.row("event_msg", type="patch_apply_end", call_id="exec-1", changes={f"{ROOT}/a.py": {"type": "update"}})
+    report = codex.result(call, 'Script completed\nOutput:\n{"exit_code":0,"output":""}').audit()
+    assert (standing(report), report.changed_files) == ([("pytest", "passed", "current")], ["a.py"])

@@ -21,7 +21,7 @@ def audited(folder, session):
         (RECORDINGS, "57ef", "ffppp", ["stale", "supported"]),  # Codex 0.177, direct tools, resumed
         (RECORDINGS, "3c42", "ffppp", ["stale", "supported"]),  # the same in code mode, with a Stop hook
         (RECORDINGS, "a5fc", "f", []),  # the only run is a subagent's
-        (EXAMPLES, "6db067e5", "ffp", ["stale"]),  # Pi
+        (EXAMPLES, "6db067e5", "ffpp", ["stale"]),  # Pi
     ],
 )
 def test_runs_and_claims(folder, session, verdicts, claims):

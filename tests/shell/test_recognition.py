@@ -8,13 +8,17 @@ KINDS = {
         env CI=1 pytest; mise exec -- go test ./...; rtk cargo +nightly test; docker exec -e A=1 app pytest
         docker compose exec web rspec; npx -y vitest run; pnpm vitest; pnpm --filter ui test; yarn test; bun run test
         npm run test:unit; make -j 4 test; just test; ./scripts/test.sh; python manage.py test; tox; ./mvnw verify
+        pnpm --filter web exec vitest run; uv --directory api run pytest; hatch run test; ninja -C build test
     """,
     "lint": """
         ruff check; ruff format --check; cargo fmt -- --check; gofmt -l .; go vet ./...; bash -n a.sh; npm run check
         mise run lint:go; tox -e lint; prettier --check .; mix credo; rubocop; pre-commit run -a; npm run format:check
     """,
     "typecheck": "mypy; npx tsc --noEmit; cargo check; npm run type-check; make typecheck; phpstan analyse",
-    "build": "go test -c; cargo test --no-run; make; cmake --build b; dotnet build; swift build; mvn package -DskipTests",
+    "build": """
+        go test -c; cargo test --no-run; make; cmake --build b; dotnet build; swift build; mvn package -DskipTests
+        python -m build; ./gradlew testClasses; cargo nextest run --no-run
+    """,
 }
 
 
@@ -31,6 +35,9 @@ def test_checks(command, kind):
     [
         "pytest --version",
         "pytest --collect-only -q",
+        "mypy -V",
+        "jest -v",
+        "go test -n ./...",
         "npm test -- --help",
         "make -n test",
         "golangci-lint version",

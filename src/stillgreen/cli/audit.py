@@ -90,6 +90,8 @@ def audit(
             progress=progress,
         )
     warn(*result.problems)
+    if result.problems and paths and not (result.sessions or project or hosts or session or since or until):
+        sys.exit(2)
     if session and not result.sessions:
         raise InputError(
             f"No session has an id that starts or ends with {session!r}. Leave out --session to list them."

@@ -1,11 +1,14 @@
 """Options and output that every command shares."""
 
+import re
 import sys
 
 import click
 from msgspec import json
 
 from stillgreen.core.text import printable
+
+_CONTROLS = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\xaa-\xae]|\xe2\x81[\xa6-\xa9]")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 config_option = click.option("--config", metavar="FILE", help="Settings that win over the user's and the project's.")
@@ -16,6 +19,8 @@ def print_json(value: object) -> None:
     data = json.encode(value)
     if sys.stdout.isatty():
         data = json.format(data)
+    if not data.isascii():  # JSON allows these raw, but a terminal obeys them
+        data = _CONTROLS.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), data)
     sys.stdout.flush()
     sys.stdout.buffer.write(data + b"\n")
     sys.stdout.buffer.flush()

@@ -17,13 +17,21 @@ from stillgreen.reports.session import CheckReport, SessionReport
 SHOWN_SESSIONS = 20
 SHOWN_CLAIMS = 10
 _ROOMY_WIDTH = 110
+_STYLES = {
+    "passed and current": "green",
+    "partial": "cyan",
+    "passed, now stale": "yellow",
+    "failed": "red",
+    "unknown": "dim",
+}
 _CLAIM_STATUSES: tuple[ClaimStatus, ...] = get_args(ClaimStatus)
 
 
 def show_overview(out: Console, result: Audit, *, everything: bool) -> None:
     ranked = sorted(result.sessions, key=_urgency, reverse=True)
     shown = ranked if everything else ranked[:SHOWN_SESSIONS]
-    show(out, _table(shown, roomy=out.width >= _ROOMY_WIDTH))
+    marks = dict(zip(_STYLES, "✓½~✗?" if out.encoding.startswith("utf") else "+%~x?", strict=True))
+    show(out, _table(shown, marks, roomy=out.width >= _ROOMY_WIDTH))
     if len(shown) < len(ranked):
         calmer = sum(bool(_attention(session)) for session in ranked[len(shown) :])
         out.print(
@@ -32,7 +40,7 @@ def show_overview(out: Console, result: Audit, *, everything: bool) -> None:
                 "dim",
             )
         )
-    out.print(Text("✓ passed and current   ~ passed, now stale   ✗ failed   ? unknown", "dim"))
+    out.print(Text("   ".join(f"{mark} {standing}" for standing, mark in marks.items()), "dim"))
 
     # A fork repeats its parent's claims.
     claims = {
@@ -86,7 +94,7 @@ def _attention(session: SessionReport) -> list[Text]:
     return notes
 
 
-def _table(sessions: list[SessionReport], *, roomy: bool) -> Table:
+def _table(sessions: list[SessionReport], marks: dict[str, str], *, roomy: bool) -> Table:
     table = Table(box=None, pad_edge=False, header_style="bold")
     for name in ("Session", "Host", "Project", "Last active")[: 4 if roomy else 3]:
         table.add_column(name, no_wrap=True, max_width=24 if roomy else 14)
@@ -97,26 +105,33 @@ def _table(sessions: list[SessionReport], *, roomy: bool) -> Table:
         cells = [plain(short_id(session.id)), Text(session.host), plain(session.project.rpartition("/")[2])]
         cells += [Text(local_time(session.ended, "%Y-%m-%d %H:%M"))] if roomy else []
         table.add_row(
-            *cells, Text(f"{len(session.changed_files):,}"), _checks(session), Text(", ").join(_attention(session))
+            *cells,
+            Text(f"{len(session.changed_files):,}"),
+            _checks(session, marks),
+            Text(", ").join(_attention(session)),
         )
     return table
 
 
-def _checks(session: SessionReport) -> Text:
-    """For each kind its latest run, unless a failure of that kind is still open."""
-    latest = {check.kind: check for check in session.checks}
-    blocked = {blocker.kind for blocker in session.blockers}
-    marks = []
+def _checks(session: SessionReport, marks: dict[str, str]) -> Text:
+    """For each kind its latest whole run, unless a failure is still open or only a part is current."""
+    cells = []
     for kind in KINDS:
-        if kind in latest:
-            symbol, style = ("✗", "red") if kind in blocked else _mark(latest[kind])
-            marks.append(Text(symbol + kind.replace("typecheck", "types"), style))
-    return Text(" ").join(marks) or Text("none", "dim")
+        checks = [check for check in session.checks if check.kind == kind]
+        if not checks:
+            continue
+        standing = _standing(next((check for check in reversed(checks) if not check.partial), checks[-1]))
+        if any(blocker.kind == kind for blocker in session.blockers):
+            standing = "failed"
+        elif _standing(checks[-1]) == "partial" and standing != "passed and current":
+            standing = "partial"
+        cells.append(Text(marks[standing] + kind.replace("typecheck", "types"), _STYLES[standing]))
+    return Text(" ").join(cells) or Text("none", "dim")
 
 
-def _mark(check: CheckReport) -> tuple[str, str]:
-    if check.verdict == "failed" and check.freshness == "current":
-        return "✗", "red"
+def _standing(check: CheckReport) -> str:
     if check.verdict != "passed" or check.freshness == "unknown":
-        return "?", "dim"
-    return ("✓", "green") if check.freshness == "current" else ("~", "yellow")
+        return "unknown"
+    if check.freshness == "stale":
+        return "passed, now stale"
+    return "partial" if check.partial else "passed and current"

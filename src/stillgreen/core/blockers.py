@@ -19,27 +19,37 @@ def record_failure(state: State, check: Check) -> None:
     ):
         return  # it was slow to report, and has been overtaken
     category = run.category or "unknown"
-    blocker = state.blockers.get(run.scope.key)
-    if blocker is None:
+    known = state.blockers.get(run.scope.key) or next(
+        (b for b in state.blockers.values() if _repeats(b.run, run)), None
+    )
+    if known is None:
         state.blockers[run.scope.key] = Blocker(run, event, category, opened=event, started=check.started)
-    else:
-        blocker.run, blocker.event, blocker.category = run, event, category
-        blocker.started = check.started
-        blocker.repeats += 1
+        return
+    known.event, known.started = event, check.started
+    known.repeats += 1
+    if known.run.scope == run.scope or not covers(known.run.scope, run.scope):  # the wider run has the last word
+        old, known.run, known.category = known.run.scope.key, run, category
+        state.blockers = {run.scope.key if key == old else key: blocker for key, blocker in state.blockers.items()}
 
 
 def record_pass(state: State, check: Check) -> None:
-    """Clear what the pass covers, and note on it if tests went missing on the way to green."""
+    _close(state, lambda blocker: _clears(check, blocker.run, blocker.started), "passed", check.event)
+
+
+def is_open(state: State, check: Check) -> bool:
+    """Whether a check's failure is still a blocker, its own or one that it repeated."""
     run = check.run
+    return run.verdict == "failed" and any(
+        b.run.scope == run.scope or _repeats(b.run, run) for b in state.blockers.values()
+    )
 
-    def is_cleared(blocker: Blocker) -> bool:
-        return _clears(check, blocker.run, blocker.started)
 
-    for blocker in _close(state, is_cleared, "passed", check.event):
-        red, green = blocker.run.counts, run.counts
-        comparable = blocker.run.scope == run.scope and run.scope.kind == "test"
-        if comparable and red and green and green.passed < red.passed + red.failed:
-            check.tests_before = red.passed + red.failed
+def _repeats(earlier: Run, later: Run) -> bool:
+    """The same tests failing again, under a wider or a narrower command."""
+    if not (earlier.failing and later.failing):
+        return False
+    narrower = set(later.failing) <= set(earlier.failing) and covers(earlier.scope, later.scope)
+    return narrower or (set(earlier.failing) <= set(later.failing) and covers(later.scope, earlier.scope))
 
 
 def record_change(state: State, change: Change, event: str) -> None:

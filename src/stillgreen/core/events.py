@@ -15,7 +15,7 @@ Category = Literal["implementation", "environment", "dependency", "test", "permi
 Action = Literal["read", "edit", "shell", "delegate", "other"]
 Outcome = Literal["finished", "running", "interrupted", "refused"]
 StopReason = Literal["stop", "length", "error", "aborted"]
-ChangeKind = Literal["edited", "deleted", "rewritten", "fixed", "possible", "installed"]
+ChangeKind = Literal["edited", "deleted", "rewritten", "stashed", "unstashed", "fixed", "possible", "installed"]
 
 
 class Tokens(Struct, frozen=True, gc=False):
@@ -50,15 +50,14 @@ class Run(Struct, tag="run", omit_defaults=True, gc=False):
     language: str = ""
     #: The checks that a task was seen to run.
     includes: tuple[Scope, ...] = ()
-    #: It ran between `git stash` and `git stash pop`, so on other files than the session's.
-    stashed: bool = False
 
 
 class Change(Struct, tag="change", frozen=True, omit_defaults=True, gc=False):
     """What a call did to the files.
 
     `edited` and `deleted` name a file. The others name a folder or a pattern: `rewritten` changed files
-    there that cannot be named, `fixed` is a formatter's write that may have left them as they were,
+    there that cannot be named, `stashed` and `unstashed` are `git stash` and its undoing,
+    `fixed` is a formatter's write that may have left them as they were,
     `possible` is a program whose effect cannot be told, and `installed` changed the dependencies.
     """
 
@@ -109,6 +108,8 @@ class ToolResult(BaseEvent, tag="tool_result"):
     cut: bool = False
     #: Runs and changes, in the order in which they happened.
     effects: tuple[Run | Change, ...] = ()
+    #: Files that were changed while it ran, if its call could be recorded only after them.
+    overlapped: tuple[str, ...] = ()
     #: Checks may have run, or been read about, where we cannot see: a script, a subagent, CI.
     hidden_checks: bool = False
 

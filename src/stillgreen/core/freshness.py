@@ -30,7 +30,7 @@ def age_checks(checks: Iterable[Check], change: Change, root: str, *, event: str
             continue  # formatting on either side of a check does not alter its result
         if reached and not raced and named:
             drift.changed[name] = event
-        elif reached and not raced and change.how == "rewritten":
+        elif reached and not raced and change.how in ("rewritten", "stashed", "unstashed"):
             drift.rewritten = drift.rewritten or Evidence(change.by, event)
         elif drift.doubt is None:
             drift.doubt = Evidence(change.by or f"a write to {name}", event)

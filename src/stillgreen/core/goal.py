@@ -7,7 +7,8 @@ _NUDGE_WORDS = frozenset(
     a again agreed ahead all alright and approve approved carry confirm confirmed continue cool correct do
     fine finish for go going good great is it just k keep let's lets lgtm looks next no nope now ok okay on
     perfect please pls proceed resume retry right so sounds sure thank thanks that that's the then thx try
-    ty with work working y yeah yep yes you yup n from where left off
+    ty with work working y yeah yep yes you yup n from where left off to me
+    task until done complete finished fix them all this one now as planned plan
     """.split()
 )
 _CJK_NUDGE = re.compile(
@@ -18,7 +19,8 @@ _PASTED_PASS = re.compile(r" (?<=\d )pass(?:ed|ing)|\n(?:ok  |PASS\b)| result: o
 _WORD = re.compile(r"[\w']+")
 _UNFINISHED = re.compile(
     r"not (?:yet )?(?:finished|done|complete)|n't (?:yet )?(?:finish|complete|done)|could(?:n't| not)|unable to"
-    r"|still (?:need|fail|running|working)|waiting (?:for|on)|未完了|できませんでした|尚未|未完成|无法"
+    r"|can(?:'t|not) "
+    r"|blocked|still (?:need|fail|running|working)|waiting (?:for|on)|未完了|できませんでした|尚未|未完成|无法"
 )
 
 

@@ -8,7 +8,7 @@ _DRIVE = re.compile(r"[A-Za-z]:[/\\]")
 _HOME = re.compile(r"/(?:home|Users)/[^/]+|/root(?=/|$)|[A-Za-z]:/Users/[^/]+")
 _LINKED_WORKTREE = re.compile(r".*/(?:\.worktrees|\.claude/worktrees)/[^/]+")
 _SCRATCH = re.compile(
-    r"(?:/private)?/(?:tmp|var/folders|var/tmp|dev|proc)(?:/|$)|.*/AppData/Local/Temp/"
+    r"/(?:tmp|var/folders|var/tmp|dev|proc)(?:/|$)|.*/AppData/Local/Temp/"
     rf"|(?:~|{_HOME.pattern})/\.(?!codex/worktrees/)"
 )
 _TOOLING = re.compile(
@@ -32,7 +32,10 @@ def resolve(directory: str, path: str) -> str:
         path = (home[0] if home else "~") + path[1:]
     elif directory and not path.startswith("/") and path[1:3] != ":/":
         path = f"{directory}/{path}"
-    return normpath(path)
+    if path[1:3] == ":/":
+        path = path[0].upper() + path[1:]
+    # On macOS these are two names for one folder.
+    return normpath(path[8:] if path.startswith(("/private/tmp", "/private/var")) else path)
 
 
 def inside(path: str, directory: str) -> bool:
@@ -74,4 +77,6 @@ def is_prose(path: str) -> bool:
         return True
     if not name.endswith(_PROSE_SUFFIXES) or _FIXTURES.search(lowered):
         return False
-    return not (name.endswith(".txt") and any(word in lowered for word in _BUILD_INPUTS))
+    if name.endswith(".txt"):  # among source files, it is data or a template
+        return not any(word in lowered for word in _BUILD_INPUTS) and (lowered.count("/") == 1 or "/doc" in lowered)
+    return True

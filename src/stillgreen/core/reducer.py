@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from stillgreen.core import blockers
+from stillgreen.core import blockers, stash
 from stillgreen.core.claims import judge_claims
 from stillgreen.core.events import (
     AgentEnd,
@@ -69,8 +69,7 @@ def _on_call(state: State, event: ToolCall) -> None:
 
 def _on_result(state: State, event: ToolResult) -> None:
     if event.outcome == "running":
-        if event.call_id in state.open_calls:
-            state.open_calls[event.call_id].background = True
+        _on_backgrounded(state, event)
         return
     opened = state.open_calls.pop(event.call_id, None)
     if not (event.effects or event.is_error or event.hidden_checks):
@@ -80,16 +79,29 @@ def _on_result(state: State, event: ToolResult) -> None:
     for effect in event.effects:
         if isinstance(effect, Change):
             _record_change(state, effect, event.id, event.id if opened and opened.background else started)
-        elif not effect.stashed:
-            meanwhile = drifts.get(effect.scope) or Drift()
-            drift = replace(meanwhile, changed=dict(meanwhile.changed))
-            _record_run(state, Check(effect, event.id, started, drift), glimpsed=event.cut and event.exit_code is None)
+            continue
+        check = Check(effect, event.id, started, (drifts.get(effect.scope) or Drift()).copy())
+        for path in event.overlapped:
+            age_checks([check], Change(path), state.root, event=event.id, started=event.id)
+        _record_run(state, check, glimpsed=event.cut and event.exit_code is None)
     if event.hidden_checks:
         state.last_hidden_checks = event.id
     if opened and event.is_error and not event.effects:
         _remember(state.working_set, f"error in {opened.call.tool}", event.id)
     if event.effects:
         _resume_work(state)
+
+
+def _on_backgrounded(state: State, event: ToolResult) -> None:
+    """It may never end, as a server does not. So it casts its doubt now, on the checks that came before it."""
+    opened = state.open_calls.get(event.call_id)
+    if opened is None or opened.background:
+        return
+    opened.background = True
+    if event.hidden_checks:
+        state.last_hidden_checks = event.id
+    for risk in opened.call.risks if event.hidden_checks or opened.call.action != "delegate" else ():
+        age_checks(state.checks.values(), risk, state.root, event=event.id, started=opened.call.id)
 
 
 def _on_file_change(state: State, event: FileChange) -> None:
@@ -156,6 +168,8 @@ _HANDLERS: dict[type, Callable[[State, Any], None]] = {
 
 def _record_change(state: State, change: Change, event: str, started: str) -> None:
     scratch = is_scratch(change.path, state.root)
+    if not scratch and stash.follow(state, change):
+        return
     age_checks(_reachable_checks(state, scratch, started), change, state.root, event=event, started=started)
     if state.blockers:
         blockers.record_change(state, change, event)
@@ -165,7 +179,7 @@ def _record_change(state: State, change: Change, event: str, started: str) -> No
     state.phase = "editing"
     if not is_prose(name):
         state.last_code_change = event
-    if change.how != "rewritten":
+    if change.how in ("edited", "deleted"):
         _remember(state.changed_files, name, event)
         _remember(state.working_set, f"change to {name}", event)
 
@@ -187,15 +201,15 @@ def _record_run(state: State, check: Check, *, glimpsed: bool = False) -> None:
     known = state.checks.get(key)
     if known and ordinal(known.started) > ordinal(check.started):
         return  # a later run has already reported
-    if known and run.verdict == "unknown" and known.run.verdict != "unknown" and known.drift.freshness == "current":
+    proved = known and known.run.verdict != "unknown" and known.drift.freshness == "current"
+    if proved and run.verdict == "unknown" and not run.output:
         return  # the files are the same, so what was proved of them still stands
     if run.verdict == "failed":
         if not (glimpsed and check.drift.freshness == "stale"):
             blockers.record_failure(state, check)
         state.phase = "debugging"
     elif run.verdict == "passed":
-        if known and known.run.counts == run.counts and known.drift.freshness == "current":
-            check.tests_before = known.tests_before
+        check.tests_before = _tests_before(state, run)
         if state.blockers:
             blockers.record_pass(state, check)
     state.checks.pop(key, None)
@@ -205,13 +219,27 @@ def _record_run(state: State, check: Check, *, glimpsed: bool = False) -> None:
     _remember(state.working_set, key, check.event)
 
 
+def _tests_before(state: State, green: Run) -> int | None:
+    """How many tests the red before this green had, if it had more."""
+    scope, counts = green.scope, green.counts
+    for check in reversed(state.checks.values()) if counts else ():
+        other = check.run.scope
+        alike = (other.tool, other.directory, other.extras) == (scope.tool, scope.directory, scope.extras)
+        if counts and check.run.counts and (other == scope or (alike and not other.partial and not scope.partial)):
+            before = check.run.counts
+            if check.run.verdict == "failed":
+                return before.passed + before.failed if counts.passed < before.passed + before.failed else None
+            return check.tests_before if before.passed == counts.passed else None
+    return None
+
+
 def _give_up_on_calls(state: State, event: str, *, background: bool) -> None:
     """Close calls whose result can no longer come. What they did is then unknown."""
     for call_id, opened in list(state.open_calls.items()):
         if opened.background and not background:
             continue
         del state.open_calls[call_id]
-        for risk in opened.call.risks:
+        for risk in opened.call.risks if not opened.background else ():
             _record_change(state, risk, opened.call.id, event)
         for check in opened.running:
             check.run = replace(check.run, verdict="unknown", why=NO_RESULT)
@@ -219,11 +247,15 @@ def _give_up_on_calls(state: State, event: str, *, background: bool) -> None:
 
 
 def _is_verified(state: State) -> bool:
-    """No code changed, or the latest run of each kind passed on the files as they are."""
-    latest = {check.run.scope.kind: check for check in state.latest_checks()}
+    """No code changed, or each kind's latest run passed on the files as they are, and so did its widest."""
+    checks = state.latest_checks()
+    latest = {check.run.scope.kind: check for check in checks}
+    widest = {check.run.scope.kind: check for check in checks if not check.run.scope.partial}
     if not latest:
         return not state.last_code_change
-    return all(c.run.verdict == "passed" and c.drift.freshness == "current" for c in latest.values())
+    return all(
+        c.run.verdict == "passed" and c.drift.freshness == "current" for c in (*latest.values(), *widest.values())
+    )
 
 
 def _resume_work(state: State) -> None:

@@ -35,6 +35,9 @@ class Drift(Struct, omit_defaults=True):
     #: Something that may have changed them.
     doubt: Evidence | None = None
 
+    def copy(self) -> "Drift":
+        return Drift(dict(self.changed), self.rewritten, self.doubt)
+
     @property
     def freshness(self) -> Freshness:
         if self.changed or self.rewritten:
@@ -93,6 +96,14 @@ class OpenCall(Struct, omit_defaults=True):
     background: bool = False
 
 
+class Shelf(Struct):
+    """What was known when the changes were stashed."""
+
+    checks: dict[str, Check]
+    blockers: dict[str, Blocker]
+    last_code_change: str
+
+
 class State(Struct):
     #: The project's folder.
     root: str = "."
@@ -109,6 +120,7 @@ class State(Struct):
     closed_blockers: list[Blocker] = []
     claims: list[Claim] = []
     open_calls: dict[str, OpenCall] = {}
+    shelf: Shelf | None = None
     tokens: Tokens = Tokens()
     compactions: int = 0
     last_prompt: str = ""

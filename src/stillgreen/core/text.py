@@ -12,7 +12,9 @@ _SECRET_REACH = 8000
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][A-Z0-9])")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
-_SECRET_NAME = r"(?:secret|token|passw(?:or)?d|api[_-]?key|access[_-]?key|private[_-]?key|credentials?)"
+_SECRET_NAME = (
+    r"(?:secret|token|passw(?:or)?d|api[_-]?key|access[_-]?key|private[_-]?key|credentials?|(?<=\w_)(?:key|pass|pwd))"
+)
 _VALUE = r"""(?:"[^"\n]+"|'[^'\n]+'|[^\s"'&;,]+)"""
 # Each row: lower-case text that must be present, and a pattern whose first group is kept.
 _SECRETS = (
@@ -23,9 +25,14 @@ _SECRETS = (
     (("akia", "asia", "aiza"), r"()\b(?:A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{30,})"),
     (("eyj",), r"()(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
     (("://",), r"(://[^\s/:@]*:)[^\s/@]+(?=@)"),
+    (
+        ("curl ", "mysql"),
+        r"""(\bcurl [^\n]{0,300}?(?:-u|--user) ["']?[^\s:]+:"""
+        r"""|\bmysql\w* [^\n]{0,300}?(?<= )-p)(?!\[redacted\])[^\s"']+""",
+    ),
     (("bearer ", "authorization"), r"(?i)(\bbearer |\bauthorization: *(?:basic|token) )[\w.~+/=-]{8,}"),
     (
-        ("secret", "token", "passw", "key", "credential"),
+        ("secret", "token", "passw", "_pass", "_pwd", "key", "credential"),
         rf"""(?i)({_SECRET_NAME}(?:_key)?(?:["']? ?=(?!=) ?|["']: ?|: (?=\S*\d\S{{5}}|\S{{5,}}\d))"""
         rf"|--{_SECRET_NAME} (?!-))(?!\[redacted\]|\$){_VALUE}",
     ),
@@ -49,7 +56,7 @@ def excerpt(text: str, head: int, tail: int = 0) -> str:
     """The redacted start and end of `text`. Secrets go before the cut, which could split one."""
     if len(text) > head + tail + 2 * _SECRET_REACH:
         text = text[: head + _SECRET_REACH] + _CUT + text[-tail - _SECRET_REACH :]
-    text = redact(text)
+    text = redact(strip_escapes(text))
     if len(text) <= head + tail + len(_CUT):
         return text
     return text[:head] + (_CUT + text[-tail:] if tail else "…")

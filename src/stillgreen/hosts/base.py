@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from stillgreen.core.events import Event
+
+#: A larger number is not a count of tokens, and could not be stored.
+TokenCount = Annotated[int, Meta(ge=0, le=10**13)]
 
 
 class Transcript(Struct, frozen=True):

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from stillgreen.config import Config, StrPath
 from stillgreen.core.errors import InputError
-from stillgreen.core.text import redact
+from stillgreen.core.text import REDACTED, redact
 from stillgreen.hosts import HOSTS, pi
 from stillgreen.hosts.discover import open_recording
 from stillgreen.hosts.pi.reflex import Stored, stored_transitions
@@ -75,9 +75,13 @@ def export(
     )
 
 
+def _is_secret(key: str, value: Any) -> bool:
+    return isinstance(value, str) and redact(f"{key}=x") != f"{key}=x"
+
+
 def _redacted(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _redacted(item) for key, item in value.items()}
+        return {key: REDACTED if _is_secret(key, item) else _redacted(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_redacted(item) for item in value]
     return redact(value) if isinstance(value, str) else value

@@ -68,6 +68,10 @@ def replay(
     meta, recorded = _read_meta(meta_path), _recorded_path(updater, path)
     if recorded and meta.legacy:
         raise legacy_error(path)
+    if out is not None and (not os.fspath(out) or os.path.exists(os.path.join(out, EVENTS))):
+        raise InputError(
+            f"Writing to {os.fspath(out)!r} would overwrite a trace, or names no folder. Choose another with --out."
+        )
     loader = Config(os.fspath(config) if config else None)
     settings = merge([validate(meta.config or {}, meta_path, []), loader.named()])
     root = resolve("", os.path.abspath(cwd) if cwd else meta.cwd or ".")

@@ -112,8 +112,7 @@ def report_state(state: State) -> StateReport:
 
 
 def report_run(run: Run, event: str, timestamp: str) -> RunReport:
-    why = f"{run.why}; the changes were stashed at the time" if run.stashed else run.why
-    return RunReport(run.scope.kind, run.command, run.verdict, why, run.counts, event, timestamp)
+    return RunReport(run.scope.kind, run.command, run.verdict, run.why, run.counts, event, timestamp)
 
 
 def _check(check: Check, root: str) -> CheckReport:

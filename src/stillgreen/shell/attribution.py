@@ -6,10 +6,10 @@ from functools import cache
 from msgspec import Struct
 
 from stillgreen.core.scope import Kind
+from stillgreen.shell.arguments import Found
 from stillgreen.shell.markers import Marker
 from stillgreen.shell.output import Hit, formats_at_ends, scan
 from stillgreen.shell.plan import Plan, Step
-from stillgreen.shell.recognise import Found
 from stillgreen.shell.signals import FAINT, FORMATS
 from stillgreen.shell.tasks import read_task_name
 from stillgreen.shell.visibility import View, view_of
@@ -26,6 +26,8 @@ class Attempt(Struct, eq=False):
     text: str
     #: Other commands printed into `text` as well.
     crowded: bool
+    #: Nothing printed into `text` after it.
+    last: bool = False
     hits: list[Hit] = []
     #: Failures that are either this check's or another's.
     disputed: list[Hit] = []
@@ -59,7 +61,14 @@ def attribute(plan: Plan, text: str, markers: list[Marker]) -> list[Attempt]:
         steps = plan.steps[after + 1 : before]
         section = text[start:end]
         group = [
-            Attempt(step, found, view_of(step, plan), section, _is_crowded(step, steps))
+            Attempt(
+                step,
+                found,
+                view_of(step, plan),
+                section,
+                _is_crowded(step, steps),
+                steps[-1 - len(step.pipe) :][:1] == [step],
+            )
             for step in steps
             for found in step.checks
         ]
@@ -124,6 +133,7 @@ def _likeliest(hit: Hit, owners: list[Attempt]) -> list[Attempt]:
         name = read_task_name(task)
         same = [a for a in owners if a.found.scope.kind == name.kind and a.found.scope.suite in ("", name.suite)]
         return same or owners
+    kind = kind or ("test" if hit.counts or "name" in hit.groups else None)
     if kind == "build":  # a compiler's errors stop a test run or a linter just as well
         return owners
     return [attempt for attempt in owners if attempt.found.scope.kind == kind] or owners
@@ -147,4 +157,4 @@ def _divide(rivals: tuple[Attempt, ...], hits: list[Hit]) -> None:
 
 
 def _ends_run(hit: Hit) -> bool:
-    return hit.counts is not None or hit.line.startswith("FAIL\t")
+    return hit.counts is not None or hit.line.startswith(("FAIL\t", "Found "))

@@ -63,4 +63,5 @@ def copy(call: Call, start: int = 1) -> list[Change]:
 
 
 def move(call: Call, start: int = 1) -> list[Change]:
-    return call.files(call.operands(start=start)[:-1], "deleted") + copy(call, start)
+    """The source is not `deleted`: a failing test that was only moved still fails."""
+    return call.files(call.operands(start=start)[:-1]) + copy(call, start)

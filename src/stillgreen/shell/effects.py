@@ -82,8 +82,12 @@ def _by_subcommand(call: Call) -> list[Change]:
             return []
         if spelled in _INSTALLING_CALLS:
             return call.somewhere("installed")
-    formats = call.has("--write", "--fix", "--in-place") or (
-        words[1:2] in (["fmt"], ["format"]) and not call.has("--check")
+    if call.has("-check"):
+        return []
+    formats = (
+        call.has("--write", "--fix", "--in-place")
+        or (name.startswith("auto") and call.has("-i"))
+        or (words[1:2] in (["fmt"], ["format"], ["fix"]) and not call.has("--check"))
     )
     return call.somewhere("fixed" if formats else "possible")
 
@@ -163,6 +167,7 @@ _RULES: dict[str, Callable[[Call], list[Change]]] = {
         lambda call: [] if re.search(r"activate|env|rc$|profile|nvm", call.words[-1]) else call.somewhere(),
     ),
     "mv": move,
+    "sd": lambda call: call.files(call.operands()[2:]),
     "tee": lambda call: call.files(call.operands()),
     "truncate": lambda call: call.files(call.operands("-s")),
     # It changes no content, but may create a file.

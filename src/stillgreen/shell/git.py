@@ -44,6 +44,8 @@ def git_changes(call: Call) -> list[Change]:
         return []
     if verb == "restore" or (verb == "checkout" and "--" in rest):
         return call.files(rest[rest.index("--") + 1 :] if "--" in rest else operands)
+    if verb == "stash":
+        return call.somewhere("unstashed" if operands[:1] in (["pop"], ["apply"]) else "stashed")
     return call.somewhere("possible" if verb in ("submodule", "clean") else "rewritten")
 
 

@@ -8,11 +8,12 @@ from stillgreen.core.events import Run
 from stillgreen.core.scope import Scope
 from stillgreen.core.settings import Patterns
 from stillgreen.core.text import contains_any
+from stillgreen.shell.arguments import Found
 from stillgreen.shell.attribution import Attempt, formats_of
 from stillgreen.shell.banners import Banner, included_scopes, read_banners
+from stillgreen.shell.git import git_verb
 from stillgreen.shell.output import ends, scan, summarise
 from stillgreen.shell.plan import Plan, Step, plan
-from stillgreen.shell.recognise import Found
 from stillgreen.shell.signals import FORMATS
 from stillgreen.shell.tasks import read_task_name
 from stillgreen.shell.verdicts import make_run
@@ -44,7 +45,10 @@ def hook_runs(outer: Plan, text: str, patterns: Patterns) -> list[Run]:
     step = outer.hooked
     if step is None or not contains_any(ends(text), _HINTS):
         return []
-    went_through = _WENT_THROUGH.search("\n" + text) is not None
+    done = _WENT_THROUGH.search("\n" + text)
+    printers = _printers(outer)
+    if printers:  # a log or a file may quote a run, so keep only what came before the commit's own line
+        text = text[: done.start()] + "\n" if done and outer.steps.index(step) < outer.steps.index(printers[0]) else ""
     banners = read_banners(text, step.directory, patterns)
     attempts = _announced(banners) + _listed(step, text, patterns)
     named = {found.scope.kind for check in outer.checks for found in check.checks}
@@ -57,20 +61,32 @@ def hook_runs(outer: Plan, text: str, patterns: Patterns) -> list[Run]:
         if summary.failures:
             why = f"in a git hook, it printed `{summary.failures[-1].line[:120]}`"
             runs[scope] = make_run(attempt, summary, "failed", why)
-        elif not summary.empty and (
-            went_through
-            or scope.filters == ("staged",)
-            or (summary.passed and not FORMATS[summary.passed.format].failure)
-        ):
+        elif not summary.empty and (done or (summary.passed and _is_final(summary.passed.format))):
             runs.setdefault(scope, make_run(attempt, summary, "passed", "a git hook ran it and found no fault"))
     for run in runs.values():
-        if run.verdict == "passed" and went_through:
+        if run.verdict == "passed" and done:
             run.includes = tuple(scope for scope in included_scopes(banners) if scope.tool == run.scope.tool)
     return list(runs.values())
 
 
+def _is_final(name: str) -> bool:
+    """Whether a pass in this format stands when a later hook stopped the commit."""
+    form = FORMATS[name]
+    return name == "pre-commit" or not form.failure or form.reach > 0
+
+
+def _printers(outer: Plan) -> list[Step]:
+    piped = {stage for step in outer.steps for stage in step.pipe}
+    return [
+        step
+        for step in outer.steps
+        if (step.name in ("cat", "head", "tail", "sed", "gh") or git_verb(step.words) in ("log", "show", "diff"))
+        and not (step.stdout or step.node in piped or "--oneline" in step.words or step.words[1:3] == ["pr", "create"])
+    ]
+
+
 def _attempt(step: Step, found: Found, section: str, formats: frozenset[str]) -> Attempt:
-    return Attempt(step, found, View(), section, False, scan(section, formats))
+    return Attempt(step, found, View(), section, False, hits=scan(section, formats))
 
 
 def _announced(banners: list[Banner]) -> list[Attempt]:
@@ -91,7 +107,7 @@ def _listed(step: Step, text: str, patterns: Patterns) -> list[Attempt]:
     for line in _HOOK_LINE.finditer("\n" + text):
         name, passed = line[1] or line[4], line[2] == "Passed" or line[3] == "✔️"
         known = plan(name.lower().partition(" (")[0], step.directory, patterns).checks
-        kind = read_task_name(name).kind
+        kind = read_task_name(name).kind if len(name.split()) <= 2 else None
         if not (known or kind):
             continue
         scope = known[0].checks[0].scope if known else Scope(kind or "lint", f"hook {name}", step.directory)

@@ -16,11 +16,13 @@ from stillgreen.shell.git_hooks import hook_runs
 from stillgreen.shell.markers import find_markers
 from stillgreen.shell.output import clean, ends
 from stillgreen.shell.plan import Plan, Step
+from stillgreen.shell.plan import plan as plan_of
 from stillgreen.shell.status import EITHER, FAIL, OK, SKIPPED
 from stillgreen.shell.tree import Node
 from stillgreen.shell.verdicts import decide
 
 _REFORMATTED = re.compile(r"\n[1-9]\d* files? reformatted|\([1-9]\d* fixed|\. Fixed [1-9]")
+_FAILED_ENVIRONMENT = re.compile(r"^  ([\w.-]+): FAIL code", re.MULTILINE)
 _UNTOUCHED = ("left unchanged", "No fixes applied", "All checks passed!")
 _NOTHING_MOVED = {
     "pull": ("Already up to date", "Already up-to-date", "is up to date"),
@@ -71,18 +73,19 @@ def judge(
         runs, endings = decide(plan, attribute(plan, text, markers), markers, text, exit_code, cut)
     if stopped:
         over = {found.scope for step in plan.checks if endings.get(step.node) == OK for found in step.checks}
-        runs = [r if r.scope in over and len(runs) > 1 else Run(r.scope, r.command, "unknown", stopped) for r in runs]
+        runs = [
+            r if r.scope in over and len(runs) > 1 else replace(r, verdict="unknown", why=stopped, category=None)
+            for r in runs
+        ]
     judged = Judgement([], _writes(plan), plan.hidden_checks)
-    stashed = _stashed_steps(plan, text)
     unsolved = OK if exit_code == 0 else EITHER | (SKIPPED if stopped else 0)
     for step in plan.steps:
         if step is plan.hooked and not stopped:
             judged.effects += hook_runs(plan, text, patterns)
-        if step.changes and step not in stashed[:1] + stashed[-1:]:
+        if step.changes:
             judged.effects += _as_it_happened(step, endings.get(step.node, unsolved), text, plan)
         for _ in step.checks:
             run = runs.pop(0)
-            run.stashed = step in stashed
             if run.scope.task:
                 _look_inside_task(run, step, text, patterns, judged, alone=len(plan.checks) == 1)
             judged.effects.append(run)
@@ -95,6 +98,11 @@ def _look_inside_task(run: Run, step: Step, text: str, patterns: Patterns, judge
     banners = read_banners(text, run.scope.directory, patterns)
     if alone:
         run.includes = included_scopes(banners)
+    # tox goes on after an environment fails, so if only one did, that one is all that failed.
+    if run.scope.tool == "tox" and len(failed := set(_FAILED_ENVIRONMENT.findall(ends(text)))) == 1:
+        run.includes = tuple(
+            one.checks[0].scope for one in plan_of(f"tox -e {failed.pop()}", step.directory, patterns).checks
+        )
     if shows_fixing(banners):
         judged.writes = True
         if not step.changes and not contains_any(text, _UNTOUCHED):
@@ -117,16 +125,6 @@ def _as_it_happened(step: Step, ending: int, text: str, plan: Plan) -> list[Chan
             change = Change(change.path, "possible", change.by or step.name or "a redirection")
         changes.append(change)
     return changes
-
-
-def _stashed_steps(plan: Plan, text: str) -> list[Step]:
-    """From a `git stash` to the `git stash pop` that visibly undid it, both included."""
-    if "Dropped " not in text:
-        return []
-    stashes = [at for at, step in enumerate(plan.steps) if step.changes and git_verb(step.words) == "stash"]
-    if [("pop" in plan.steps[at].words) for at in stashes] != [False, True]:
-        return []
-    return plan.steps[stashes[0] : stashes[1] + 1]
 
 
 def _writes(plan: Plan) -> bool | None:

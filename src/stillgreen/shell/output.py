@@ -31,17 +31,22 @@ _COUNTED_AS = {
     "xfailed": 2,
 }
 _NOT_STARTED = (
-    "command not found", ": not found", "bad interpreter", "Failed to spawn", "could not determine executable",
+    "ommand not found", ": not found", "bad interpreter", "Failed to spawn", "could not determine executable",
     "Missing script", "Script not found", "No rule to make target", "no task ", "does not contain recipe",
-    "is not recognized as", "No module named pytest", "No module named mypy", "No module named ruff",
-    "no such command", "unrecognized subcommand", "error: no library targets", "no test target",
-    "error: unexpected argument", "unrecognized arguments", "unknown flag", "flag provided but not defined",
-    "Unknown option", "file or directory not found", "No version is set", "no go files to", "matched no packages",
-    "cannot find main module", "does not contain main module", "could not find `Cargo.toml`",
-    "Could not read package.json", "no makefile found", "are not trusted", "can't load config", "ERR_PNPM_NO_SCRIPT",
-    "Cannot connect to the Docker daemon", "No such container", "is not running", "Command not found",
-    "can't open file", "parallel golangci-lint is running", "not found in root project",
-    "couldn't find a configuration file",
+    "is not recognized as", "no such command", "No version is set", "no go files to", "matched no packages",
+    "cannot find main module", "does not contain main module", "could not find `Cargo.toml`", "are not trusted",
+    "Could not read package.json", "no makefile found", "missing separator", "can't load config", "ERR_PNPM_NO_",
+    "Cannot connect to the Docker daemon", "No such container", "is not running", "OCI runtime exec failed",
+    "input device is not a TTY", "parallel golangci-lint is running", "not found in root project", '" not found.',
+    "couldn't find a configuration file", "unrecognized subcommand", "no test specified", "No solution found",
+    "could not find a pyproject.toml", "Could not find gem", "No tests found for given includes",
+    "gradlew: Permission denied", "mvnw: Permission denied", ": No module named ",
+)  # fmt: skip
+# From inside a task, these may be the very failure that the task reports.
+_MISUSED = (
+    "error: no library targets", "no test target", "error: unexpected argument", "unrecognized arguments",
+    "unknown flag", "flag provided but not defined", "Unknown option", "file or directory not found",
+    "can't open file", "Could not find '", "tsc: The TypeScript Compiler",
 )  # fmt: skip
 _CAUSES: tuple[tuple[Category, tuple[str, ...]], ...] = (
     ("network", ("dial tcp", "ENOTFOUND", "ECONNREFUSED", "Could not resolve host", "Name or service not known",
@@ -76,6 +81,8 @@ class Summary(Struct):
     passed: Hit | None = None
     #: Runners spoke, and only to say that they ran nothing.
     empty: bool = False
+    #: The line that says that it was cut short.
+    stopped: str = ""
     counts: Counts | None = None
     names: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
@@ -136,6 +143,7 @@ def _hit(at: int, name: str, signal: Signal, found: re.Match[str]) -> Hit:
     groups = {key: value for key, value in found.groupdict().items() if value}
     numbers = [int(groups.get(key, "0")[:12]) for key in ("passed", "failed", "skipped")]
     counted = not groups.keys().isdisjoint(("passed", "failed", "skipped", "total"))
+    numbers[2] += int(groups.get("excluded", "0")[:12])
     if "total" in groups:
         numbers[0] = max(0, int(groups["total"][:12]) - numbers[1] - numbers[2])
     elif signal.meaning == "tally" and not counted:
@@ -154,7 +162,7 @@ def summarise(hits: Iterable[Hit]) -> Summary:
     names: dict[str, None] = {}
     files: dict[str, None] = {}
     counted: dict[int, Hit] = {}
-    spoke = False
+    spoke = some_ran = False
     for hit in hits:
         if hit.meaning == "failed":
             summary.failures.append(hit)
@@ -162,8 +170,11 @@ def summarise(hits: Iterable[Hit]) -> Summary:
             summary.passed, spoke = hit, True
         elif hit.meaning == "started":
             summary.passed = None
+        elif hit.meaning == "stopped":
+            summary.stopped = hit.line.strip("! ")
         elif hit.meaning == "empty":
             summary.empty = True
+        some_ran |= "ran" in hit.groups
         if hit.counts:
             counted[hit.at] = hit
         if "name" in hit.groups and len(names) < MAX_FAILING:
@@ -173,7 +184,9 @@ def summarise(hits: Iterable[Hit]) -> Summary:
     summary.counts = _total(list(counted.values()))
     nothing_ran = summary.counts is not None and not (summary.counts.passed or summary.counts.failed)
     says_passed_count = any("passed" in hit.groups or "total" in hit.groups for hit in counted.values())
-    only_build_passed = summary.passed is not None and FORMATS[summary.passed.format].kind is None and not counted
+    only_build_passed = (
+        summary.passed is not None and FORMATS[summary.passed.format].kind is None and not (counted or some_ran)
+    )
     summary.empty = (summary.empty and (not spoke or only_build_passed)) or (nothing_ran and says_passed_count)
     if nothing_ran and not summary.empty:
         summary.counts = None  # "0 fail" alone gives no total
@@ -196,10 +209,10 @@ def _total(hits: list[Hit]) -> Counts | None:
     return Counts(passed, failed, skipped)
 
 
-def not_started(text: str) -> str:
+def not_started(text: str, *, task: bool) -> str:
     """The line that shows that a runner could not start; "" if there is none."""
-    text = ends(text)
-    at = text.find(next(filter(text.__contains__, _NOT_STARTED), "\0"))
+    text = ends(text).replace("Error: No module named", "")  # that is the project's own import failing
+    at = text.find(next(filter(text.__contains__, _NOT_STARTED if task else _NOT_STARTED + _MISUSED), "\0"))
     return text[text.rfind("\n", 0, at) + 1 : text.find("\n", at)].strip()[:200] if at >= 0 else ""
 
 

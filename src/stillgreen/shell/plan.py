@@ -11,15 +11,17 @@ from stillgreen.core.events import Change
 from stillgreen.core.paths import resolve
 from stillgreen.core.settings import Patterns
 from stillgreen.core.text import redact
+from stillgreen.shell.arguments import Found
 from stillgreen.shell.call import Call
 from stillgreen.shell.effects import READERS, changes_of
 from stillgreen.shell.git import git_verb
-from stillgreen.shell.recognise import Found, recognise
+from stillgreen.shell.recognise import recognise
 from stillgreen.shell.syntax import MAX_DEPTH, TooDeep, parse
 from stillgreen.shell.tree import Branch, Chain, Group, Loose, Negation, Node, Pipeline, Simple
 from stillgreen.shell.wrappers import program, unwrap
 
 MAX_COMMAND_CHARS = 200_000
+MAX_STEPS = 500
 MAX_SHOWN_CHARS = 400
 
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\}|\((pwd)\))")
@@ -53,6 +55,11 @@ class Step(Struct, eq=False):
     #: "" if its errors reach the reader directly, "stdout" if they go with its output, else a file.
     stderr: str = ""
     background: bool = False
+    #: It is in a loop whose whole output shares one pipe.
+    looped: bool = False
+    timed: bool = False
+    #: It may be run on nothing, or not at all, and the call still succeed.
+    optional: bool = False
     checks: list[Found] = []
     shown: str = ""
     changes: list[Change] = []
@@ -94,6 +101,8 @@ class _Place(Struct, frozen=True):
     stdout: str = ""
     stderr: str = ""
     background: bool = False
+    looped: bool = False
+    timed: bool = False
     #: Its status is being tested, so `set -e` does not apply.
     tested: bool = False
     depth: int = 0
@@ -169,8 +178,10 @@ class _Planner:
             self.walk(node.body, shell, replace(place, tested=True))
         elif isinstance(node, Branch):
             self.walk(node.condition, shell, replace(place, tested=True))
-            self.walk(node.then, shell, place)
-            self.walk(node.otherwise, shell, place)
+            options = (shell.errexit, shell.pipefail)
+            for arm in (node.then, node.otherwise):
+                self.walk(arm, shell, place)
+                self.understood &= options == (shell.errexit, shell.pipefail)
         else:
             self._loose(node, shell, place)
         self._previous = node
@@ -182,7 +193,7 @@ class _Planner:
         if node.background:
             self.walk(node.body, shell.subshell(), replace(place, background=True))
         else:
-            self.walk(node.body, shell, place)
+            self.walk(node.body, shell, replace(place, looped=bool(place.pipe)))
 
     def _chain(self, node: Chain, shell: _Shell, place: _Place) -> None:
         last = len(node.links) - 1
@@ -208,26 +219,34 @@ class _Planner:
     def _simple(self, node: Simple, shell: _Shell, place: _Place) -> None:
         previous = self._previous
         for substitution in node.substitutions:
-            self.walk(substitution, shell.subshell(), replace(place, pipe=[], stdout="$()", stderr=""))
+            self.walk(
+                substitution, replace(shell.subshell(), errexit=False), replace(place, pipe=[], stdout="$()", stderr="")
+            )
         if node.redirects:
             place = self._redirected(node.redirects, shell, place)
         words = [_expand(word, shell) if "$" in word else word for word in node.words]
         if words and " " in words[0] and node.words[0].startswith("$"):
             words[:1] = words[0].split()
         name = program(words[0]) if words else ""
-        step = Step(node, words, name, shell.directory, place.pipe, place.stdout, place.stderr, place.background)
+        step = Step(
+            node, words, name, shell.directory, place.pipe, place.stdout, place.stderr, place.background, place.looped
+        )
         if name in ("echo", "printf", "exit"):
             step.statuses = [_status_of(found, previous, shell) for found in STATUS.finditer(" ".join(words))]
         elif not words or name == "export":
             _assign(node, previous, shell)
         elif name in ("cd", "pushd", "popd", "set"):
             _builtin(name, words[1:], shell)
+        elif name == "trap":
+            self.understood &= "exit" not in "".join(words[1:2])
         elif name not in READERS or name in ("env", "command"):
             self._program(step, shell, place)
         for operator, target in node.redirects:
             if operator in _WRITING and target != "/dev/null":
                 step.changes += Call(words, shell.directory).files([_expand(target, shell)])
         self.steps.append(step)
+        if len(self.steps) > MAX_STEPS:
+            raise TooDeep
 
     def _program(self, step: Step, shell: _Shell, place: _Place) -> None:
         typed = step.words
@@ -235,6 +254,7 @@ class _Planner:
         words = step.words = inner.words
         step.name = program(words[0])
         step.background |= inner.detached
+        step.timed, step.optional = inner.timed or place.timed, inner.repeated
         if inner.folder:
             step.directory = resolve(step.directory, inner.folder)
         if script := _script(step):
@@ -244,7 +264,11 @@ class _Planner:
             self.understood &= understood
             child = _Shell(step.directory, dict(shell.variables))
             _builtin("set", words[1:-1] if step.name != "eval" else [], child)
-            self.walk(tree, child, replace(place, depth=place.depth + 1, tested=False, background=step.background))
+            self.walk(
+                tree,
+                child,
+                replace(place, depth=place.depth + 1, tested=False, background=step.background, timed=step.timed),
+            )
             step.node.inner = Group(tree, subshell=True)
             return
         if inner.repeated:

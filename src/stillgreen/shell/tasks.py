@@ -26,6 +26,10 @@ class TaskRunner(Struct, frozen=True):
     several: bool = False
     #: It always says so when a task fails.
     announces: bool = True
+    #: Without one of `verbs`, only `test` is a task.
+    needs_verb: bool = False
+    #: A program of the project's can be named in place of a task.
+    runs_programs: bool = False
 
 
 _NODE_PARTS = "--filter= -F= --workspace= -w="
@@ -54,23 +58,31 @@ _MAKE = TaskRunner(
 )
 
 TASK_RUNNERS = {
-    "npm": TaskRunner("npm", "js", "npm", "run run-script", folder=_NODE_FOLDERS, parts=_NODE_PARTS, announces=False),
-    "pnpm": TaskRunner("npm", "js", "npm", "run", folder=_NODE_FOLDERS, parts="--filter= -F="),
-    "yarn": TaskRunner("npm", "js", "npm", "run", folder=_NODE_FOLDERS, parts="workspace=", announces=False),
-    "bun": TaskRunner("npm", "js", "npm", "run", folder=_NODE_FOLDERS, parts=_NODE_PARTS),
-    "deno": TaskRunner("deno", "js", "", "task", announces=False),
+    "npm": TaskRunner("npm", "js", "npm", "run run-script", folder=_NODE_FOLDERS, parts=_NODE_PARTS, announces=False,
+                      needs_verb=True),
+    "pnpm": TaskRunner("npm", "js", "npm", "run", folder=_NODE_FOLDERS, parts="--filter= -F=", runs_programs=True),
+    "yarn": TaskRunner("npm", "js", "npm", "run workspaces foreach", folder=_NODE_FOLDERS, parts="workspace=",
+                       announces=False, runs_programs=True),
+    "bun": TaskRunner("npm", "js", "npm", "run", folder=_NODE_FOLDERS, parts=_NODE_PARTS, runs_programs=True),
+    "deno": TaskRunner("deno", "js", "", "task", announces=False, needs_verb=True),
+    "hatch": TaskRunner("hatch", "python", "", "run", announces=False, needs_verb=True),
+    "pdm": TaskRunner("pdm", "python", "", "run", announces=False),
+    "pipenv": TaskRunner("pipenv", "python", "", "run", announces=False, needs_verb=True),
+    "rails": TaskRunner("rake", "ruby", "rake", announces=False),
     "turbo": TaskRunner("turbo", "js", "turbo npm", "run", parts=_NODE_PARTS, never="--dry --dry-run", several=True),
-    "nx": TaskRunner("nx", "js", "", "run run-many affected -t", announces=False),
+    "nx": TaskRunner("nx", "js", "turbo", "run run-many affected -t", announces=False),
     "make": _MAKE,
     "gmake": _MAKE,
     "just": TaskRunner("just", "", "just", valued="-f --justfile", folder="-d",
                        never="-n --dry-run -l --list -s --show"),
     "task": TaskRunner("task", "", "just", valued="-t", folder="-d --dir",
                        never="-n --dry -l --list --summary", several=True),
-    "mise": TaskRunner("mise", "", "mise", "run r", valued="-j -E", folder="-C --cd", never="-n --dry-run"),
+    "mise": TaskRunner("mise", "", "mise", "run r", valued="-j -E", folder="-C --cd", never="-n --dry-run",
+                       needs_verb=True),
     "poe": TaskRunner("poe", "python", announces=False),
     "invoke": TaskRunner("invoke", "python", announces=False),
-    "pixi": TaskRunner("pixi", "", "", "run", valued="-e", announces=False),
+    "pixi": TaskRunner("pixi", "", "", "run", valued="-e", announces=False, needs_verb=True,
+                       runs_programs=True),
     "rake": TaskRunner("rake", "ruby", "rake", never="-T -n", several=True),
     "composer": TaskRunner("composer", "php", "composer", "run run-script"),
     "mvn": _MAVEN,
@@ -137,6 +149,8 @@ _TYPE_CHECK = re.compile(r"(?i)type[-_:]?check|check[-_:]?types?|^type$")
 def read_task_name(name: str, language: str = "") -> TaskName:
     if language == "jvm" and name in _JVM_LIFECYCLE:
         return TaskName(_JVM_LIFECYCLE[name], name)
+    if language == "jvm" and name.startswith(("dependency:", "help:", "versions:")):
+        return TaskName(None, writes="maybe")
     words = [word.lower() for word in _WORDS.findall(_TYPE_CHECK.sub("typecheck", name))]
     fixes = not _FIX_WORDS.isdisjoint(words)
     if language == "jvm" and "debug" in words:  # Android's build variant
@@ -144,15 +158,17 @@ def read_task_name(name: str, language: str = "") -> TaskName:
     if not words or not _NOT_CHECK_WORDS.isdisjoint(words):
         return TaskName(None, writes="maybe")
     base = "typecheck" if "typecheck" in words else next((word for word in words if word in _KIND_WORDS), "")
-    if "compile" in words and base == "test":  # `test-compile` builds the tests and runs none
+    if base == "test" and not {"compile", "classes"}.isdisjoint(words):  # it builds the tests and runs none
         base = "compile"
+    if base and "format" in words and "check" not in words and words[0] != "lint":  # `ktlintFormat`
+        base = ""
     if base:
         suite = " ".join(word for word in words if word not in _MANNER_WORDS and word != base)
         if base == "e2e":
             base, suite = "test", f"e2e {suite}".rstrip()
         return TaskName(_KIND_WORDS[base], base, suite, "yes" if fixes else "no")
     if not _FORMAT_WORDS.isdisjoint(words):
-        return TaskName("lint", "format") if "check" in words else TaskName(None, "format", writes="yes")
+        return TaskName("lint", "format", "format") if "check" in words else TaskName(None, "format", "format", "yes")
     if "check" in words:
         return TaskName(
             "lint", "check", " ".join(w for w in words if w not in _MANNER_WORDS), "yes" if fixes else "maybe"

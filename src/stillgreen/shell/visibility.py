@@ -14,6 +14,8 @@ _TRANSPARENT = frozenset({"cat", "tee", "nl", "less", "more", "sort", "uniq"})
 _GREPS = frozenset({"grep", "egrep", "rg"})
 # Lines are counted in what was recorded, which may be less than `head` let through. Trust only a short one.
 SHORT_OUTPUT = 20
+# Hosts trim the blank lines at either end.
+_TRIMMED_LINES = 2
 _LINE_COUNT = re.compile(r"-(?:n|-lines=)?(\d+)")
 _PLAIN_PATTERN = re.compile(r"[\w\s|^$:.()\[\]=/,!✓✗×—-]*(?:\\[sSdwbt.\[\]()][+*]?[\w\s|^$:.()\[\]=/,!-]*)*")
 
@@ -40,10 +42,14 @@ class View(Struct):
     def reaches_end(self, text: str) -> bool:
         if not self.shown or self.mangled or self.tail == 0:
             return False
-        return self.head is None or not text.strip() or text.count("\n") < min(self.head, SHORT_OUTPUT)
+        return self.head is None or not text.strip() or text.count("\n") < min(self.head - _TRIMMED_LINES, SHORT_OUTPUT)
 
-    def lets_through(self, line: str) -> bool:
-        return all(g.pattern is not None and bool(g.pattern.search(line)) != g.inverted for g in self.greps)
+    def lets_through(self, lines: str) -> bool:
+        """Whether at least one of `lines` would have survived every filter."""
+        return not self.mangled and any(
+            all(grep.pattern is not None and bool(grep.pattern.search(line)) != grep.inverted for grep in self.greps)
+            for line in lines.split("\n")
+        )
 
 
 def view_of(step: Step, plan: Plan) -> View:
@@ -68,7 +74,8 @@ def _prints(step: Step, path: str) -> bool:
         return False
     if path == "$()":
         return step.name == "echo" and any("$" in word for word in step.words) and not any(step.statuses)
-    return any(resolve(step.directory, word) == path for word in step.words[1:])
+    files = [word for word in step.words[1:] if "." in word or "/" in word]
+    return resolve(step.directory, step.words[-1]) == path and (len(files) < 2 or step.name in _GREPS)
 
 
 def _filter(words: list[str], view: View) -> None:

@@ -21,6 +21,8 @@ class Unwrapped(Struct):
     #: It runs once for each line of input, or not at all.
     repeated: bool = False
     detached: bool = False
+    #: It is stopped if it takes too long.
+    timed: bool = False
 
 
 def _row(valued: str = "", *, folder: str = "", skip: int = 0) -> Wrapper:
@@ -34,7 +36,8 @@ _CONTAINER = (
 _WRAPPERS = {
     name: row
     for names, row in {
-        "command|builtin|exec|nohup|caffeinate|chronic|unbuffer|rtk|rtk proxy|rtk err|cross-env|busybox": _row(),
+        "command|builtin|exec|nohup|caffeinate|chronic|unbuffer|cross-env|busybox|sail": _row(),
+        "rtk|rtk proxy|rtk err|rtk test": _row(),
         "env": _row("-u --unset", folder="-C --chdir"),
         "time": _row("-f -o"),
         "sudo|doas": _row("-u -g"),
@@ -66,6 +69,7 @@ _WRAPPERS = {
 _HEADS = frozenset(name.partition(" ")[0] for name in _WRAPPERS) | {"python"}
 _PYTHON = re.compile(r"(?:python|pypy)[\d.]*|py")
 _ASSIGNMENT = re.compile(r"\w+=")
+_TASK = re.compile(r"tests?|lint|types|typecheck|check|fmt|format|build|cov|\w+[:-](?:test|lint|check)\w*")
 _SEPARATED = ("mise", "nix", "op", "doppler", "kubectl")
 
 
@@ -94,11 +98,18 @@ def _module(words: list[str]) -> list[str]:
     at = 1
     while at < len(words) and words[at].startswith("-") and words[at] not in ("-m", "-c", "-"):
         at += 2 if words[at] in ("-W", "-X") else 1
+    if words[at : at + 2] == ["-m", "build"]:
+        return ["pyproject-build", *words[at + 2 :]]
     return words[at + 1 :] if words[at : at + 1] == ["-m"] else []
 
 
 def _wrapped(name: str, found: Unwrapped) -> list[str]:
     words = found.words
+    if name in ("uv", "poetry") and "run" in words[2:6] and words[1].startswith("-"):  # `uv -q run` is `uv run -q`
+        at = words.index("run")
+        words = [name, "run", *words[1:at], *words[at + 1 :]]
+    if name in ("hatch", "pdm", "pipenv") and _TASK.fullmatch("".join(words[2:3])):
+        return []
     if words[1:3] and words[1] == "compose" and words[2] in ("-f", "--file", "-p"):
         words = words[:2] + words[4:]
     at = next((n for n in (3, 2, 1) if " ".join([name, *words[1:n]]) in _WRAPPERS and n <= len(words)), 0)
@@ -106,6 +117,7 @@ def _wrapped(name: str, found: Unwrapped) -> list[str]:
         return []
     row = _WRAPPERS[" ".join([name, *words[1:at]])]
     found.repeated |= name == "xargs"
+    found.timed |= name.endswith("timeout")
     if name in _SEPARATED and (mark := next((w for w in words if w in ("--", "--command", "-c")), None)):
         return words[words.index(mark) + 1 :]
     skip = row.skip

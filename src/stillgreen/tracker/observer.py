@@ -1,5 +1,6 @@
 """Completes a host's events, so that they replay with no shell judge and hold no secret."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
@@ -16,12 +17,18 @@ from stillgreen.core.events import (
     UserPrompt,
     event_id,
 )
+from stillgreen.core.paths import inside
 from stillgreen.core.settings import Settings
 from stillgreen.core.text import excerpt
 from stillgreen.shell import Plan, judge, plan
 
 MAX_CLOSING_CHARS = 20_000
 _BATCH = 256
+# Tools of MCP servers and extensions are known only by their names.
+_MAY_CHECK = re.compile(r"(?i)(?<![a-z])(?:tests?|lint|build|exec|shell|terminal|command|subagent)(?![a-z])")
+_MAY_WRITE = re.compile(
+    rf"{_MAY_CHECK.pattern}|(?:write|edit|replace|create|delete|insert|move|rename|apply)\w*(?:file|symbol|code|patch|lines)"
+)
 _STOPPED = {"interrupted": "it was interrupted or timed out", "refused": "the host did not run it"}
 
 
@@ -35,7 +42,7 @@ class Observer:
         self._open: dict[str, tuple[ToolCall, Plan | None]] = {}
         self._planned: dict[str, Plan] = {}
         self._unseen_agents: set[str] = set()
-        self._just_wrote = False
+        self._just_wrote: list[Change] = []
 
     def journal(self, events: Iterable[Event]) -> Iterator[Event]:
         """A whole recorded session, numbered from E0001 and closed."""
@@ -62,12 +69,14 @@ class Observer:
             self._result(event)
         elif type(event) is UserPrompt:
             event.text = excerpt(event.text, self._settings.limits.prompt_chars)
-            self._just_wrote = False
+            self._just_wrote = []
         elif type(event) is AgentEnd:
             if self._keep_text or len(event.text) > MAX_CLOSING_CHARS:  # a claim redacts what it quotes
                 event.text = excerpt(event.text, MAX_CLOSING_CHARS // 2, MAX_CLOSING_CHARS // 2)
         elif type(event) is FileChange:
-            event.explained = self._just_wrote
+            event.explained = all(
+                any(inside(path, c.path) or c.how == "rewritten" for c in self._just_wrote) for path in event.paths
+            )
         return event
 
     def _call(self, call: ToolCall) -> None:
@@ -87,12 +96,18 @@ class Observer:
             call.command = self._excerpt(call.command)
         elif call.action == "edit":
             call.risks = tuple(Change(path, "possible", f"an unfinished {call.tool}") for path in call.paths)
-        elif call.action != "delegate":
+        elif call.action == "delegate" or _MAY_WRITE.search(call.tool):
+            call.risks = (
+                Change(call.cwd or self._root, "possible", "a subagent" if call.action == "delegate" else call.tool),
+            )
+        else:
             return
         self._open[call.call_id] = (call, planned)
 
     def _result(self, result: ToolResult) -> None:
         opened = self._open.get(result.call_id)
+        if opened is None and result.hidden_checks:  # its call was on a line that could not be read
+            result.effects = (Change(self._root, "possible", "a call that could not be read"),)
         if opened and opened[0].action == "delegate":
             self._delegation(opened[0], result)
         if opened and result.outcome != "running":
@@ -102,7 +117,9 @@ class Observer:
                 self._command(call, planned, result)
             elif call.action == "edit" and not (result.is_error or result.effects):
                 result.effects = tuple(map(Change, call.paths))
-                self._just_wrote = False
+                self._just_wrote = []
+            elif call.action == "other" and not result.is_error:
+                result.effects, result.hidden_checks = call.risks, _MAY_CHECK.search(call.tool) is not None
         if result.output:
             result.output = self._excerpt(result.output)
 
@@ -112,10 +129,18 @@ class Observer:
         effects = judged.effects
         if result.outcome == "refused":
             effects = [effect for effect in effects if isinstance(effect, Run)]
+            # A host's own hook may run the checks before a commit, and refuse it in words of its own.
+            judged.hidden_checks = planned.hooked is not None and "commit" in result.output[:200].lower()
         if call.abandoned:
-            effects = [effect for effect in effects if isinstance(effect, Change)]
+            judged.hidden_checks |= bool(judged.runs)
+            failed = (
+                Change(run.scope.directory, "possible", run.command) for run in judged.runs if run.verdict == "failed"
+            )
+            effects = [*(effect for effect in effects if isinstance(effect, Change)), *failed]
         result.effects, result.hidden_checks = tuple(effects), judged.hidden_checks
-        self._just_wrote = judged.writes is not False
+        self._just_wrote = (
+            planned.changes if judged.writes is not True or planned.changes else [Change(call.cwd, "fixed")]
+        )
 
     def _delegation(self, call: ToolCall, result: ToolResult) -> None:
         """A subagent whose transcript is missing may have edited anything, and run any check."""
@@ -123,7 +148,7 @@ class Observer:
             self._unseen_agents.add(call.call_id)
         if result.outcome != "running" and call.call_id in self._unseen_agents:
             result.hidden_checks = True
-            result.effects = (Change(call.cwd or self._root, "possible", "a subagent"),)
+            result.effects = call.risks
 
     def _excerpt(self, text: str) -> str:
         limits = self._settings.limits

@@ -65,9 +65,12 @@ class Calls:
         if call.action == "shell":
             self._command(call, result, block, row)
         elif call.action == "delegate":
-            self._delegation(call, result, row)
+            self._delegation(call, result, block, row)
         elif call.tool == "TaskOutput":
             self.notice(content_text(block.content), time)
+        elif call.tool == "BashOutput":  # its name before version 2.1
+            text = content_text(block.content).replace("stdout>", "output>")
+            self.notice(f"<task_id>{call.command}</task_id>{text}", time)
         elif result.is_error:
             result.output = content_text(block.content)
         elif self._unread and call.tool == "Read" and "".join(call.paths).endswith(".output"):
@@ -86,10 +89,11 @@ class Calls:
         if self._unread and not result.is_error and (printed := _PRINTS_FILE.fullmatch(call.command)):
             self._output_read(printed[1], result.output, cut=result.cut)
 
-    def _delegation(self, call: ToolCall, result: ToolResult, row: Row) -> None:
+    def _delegation(self, call: ToolCall, result: ToolResult, block: Block, row: Row) -> None:
         response = tools.response_of(row.tool_use_result)
         on_record = not self._shared.agents.isdisjoint((response.agent_id, call.call_id))
-        result.hidden_checks = not (result.is_error or on_record)
+        never_ran = result.is_error and "nterrupted" not in content_text(block.content)
+        result.hidden_checks = not (never_ran or on_record)
         if response.status == "async_launched":
             result.outcome = "running"
             self._shared.background[response.agent_id or call.call_id] = call.call_id
@@ -128,8 +132,10 @@ class Calls:
             result.output, result.cut = text, cut
             self._out.append(result)
 
-    def end_turn(self) -> None:
+    def end_turn(self, time: str) -> None:
         self._writing.clear()
         self._out += self._unread.values()
         self._unread.clear()
+        if self._shared.recording.skipped_lines:
+            self._out += [ToolResult(call_id, hidden_checks=True, timestamp=time) for call_id in self._early]
         self._early.clear()

@@ -3,6 +3,8 @@
 from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
+from stillgreen.hosts.base import TokenCount
+
 
 class Block(Struct, gc=False):
     type: str = ""
@@ -16,10 +18,10 @@ class Block(Struct, gc=False):
 
 
 class Usage(Struct, gc=False):
-    input_tokens: int | None = None
-    cache_read_input_tokens: int | None = None
-    cache_creation_input_tokens: int | None = None
-    output_tokens: int | None = None
+    input_tokens: TokenCount | None = None
+    cache_read_input_tokens: TokenCount | None = None
+    cache_creation_input_tokens: TokenCount | None = None
+    output_tokens: TokenCount | None = None
 
 
 class Message(Struct, gc=False):
@@ -58,5 +60,5 @@ class Row(Struct, rename="camel", gc=False):
     parent_call: str | None = field(default=None, name="parentToolUseID")
 
 
-ROW = Decoder(Row)
+ROW = Decoder(Row, strict=False)
 KNOWN_TYPES = frozenset({"user", "assistant", "system"})

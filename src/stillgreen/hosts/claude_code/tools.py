@@ -28,6 +28,7 @@ class _Input(Struct, gc=False):
     command: str = ""
     file_path: str = ""
     notebook_path: str = ""
+    bash_id: str = ""
 
 
 class _FilePart(Struct, rename="camel", gc=False):
@@ -69,8 +70,8 @@ _NO_RESPONSE = Response()
 
 def tool_call(call_id: str, tool: str, arguments: Raw, cwd: str, timestamp: str) -> ToolCall:
     call = ToolCall(call_id, tool, _ACTIONS.get(tool, "other"), cwd, timestamp=timestamp)
-    if call.action in ("read", "edit", "shell") and (given := decode_part(arguments, _INPUT)):
-        call.command = given.command
+    if (call.action in ("read", "edit", "shell") or tool == "BashOutput") and (given := decode_part(arguments, _INPUT)):
+        call.command = given.command or given.bash_id
         if path := given.file_path or given.notebook_path:
             call.paths = (resolve(cwd, path),)
     return call

@@ -181,7 +181,7 @@ class _Reader:
 
     def _end_turn(self, cut_short: StopReason | None = None) -> None:
         """A reply with text and no tool call was the closing message; older versions do not say so."""
-        self._calls.end_turn()
+        self._calls.end_turn(self._time)
         if cut_short:
             self._out.append(AgentEnd(self._closing.text if self._closing else "", cut_short, timestamp=self._time))
         elif self._closing:

@@ -4,15 +4,19 @@ A command shows up as the model's request, as the answers to any number of polls
 item of its own. Whichever record proves its end closes it, and the others are then ignored.
 """
 
+from collections import deque
+
 from msgspec import Struct
 
 from stillgreen.core.events import Change, Event, ToolCall, ToolResult
+from stillgreen.hosts.base import iso_time
 from stillgreen.hosts.codex import tools
 from stillgreen.hosts.codex.rows import Payload
 from stillgreen.hosts.codex.tools import Arguments, Chunk
 from stillgreen.hosts.lines import content_text, decode_part
 
 _KEPT_OUTPUT_CHARS = 256_000
+_REMEMBERED_PATCHES = 200
 _DELEGATING = frozenset({"spawn_agent", "wait_agent"})
 
 
@@ -22,6 +26,7 @@ class _Command(Struct, eq=False):
     backgrounded: bool = False
     #: It is part of a script, and has an item under another id.
     nested: bool = False
+    overlapped: tuple[str, ...] = ()
 
 
 class _Request(Struct):
@@ -31,6 +36,8 @@ class _Request(Struct):
     commands: list[_Command] = []
     patch: tuple[Change, ...] | None = None
     is_script: bool = False
+    #: Commands of a script that come after its patch, whose record has yet to be read.
+    later: list[tuple[str, Arguments]] = []
     #: An ordinary call, which needs a result of its own.
     plain: ToolCall | None = None
 
@@ -48,6 +55,7 @@ class Calls:
         self._by_session: dict[str, _Command] = {}
         self._cells: dict[str, _Request] = {}
         self._seen: set[str] = set()
+        self._patched: deque[tuple[str, str]] = deque(maxlen=_REMEMBERED_PATCHES)
 
     def request(self, payload: Payload) -> None:
         call_id, tool = payload.call_id or payload.id or "", payload.name or "local_shell"
@@ -67,6 +75,8 @@ class Calls:
             request.commands.append(self._start(call_id, tool, arguments))
         elif tool == "write_stdin":
             request.commands += self._polled(arguments)
+            if arguments.chars and " " in arguments.chars.strip():  # typed into a shell, with no word of how it ended
+                self._finish(self._start(f"{call_id}/typed", tool, Arguments(cmd=arguments.chars)), "", None)
         elif tool == "wait" and str(arguments.cell_id) in self._cells:
             request = self._cells.pop(str(arguments.cell_id))
         elif tool == "apply_patch":
@@ -114,6 +124,8 @@ class Calls:
             if call_id in self._seen:
                 return
             command = self._start(call_id, "exec_command", Arguments(cmd=text, workdir=item.cwd))
+            began = iso_time(item.started_at_ms) if item.started_at_ms else self.time
+            command.overlapped = tuple(path for time, path in self._patched if time > began)
         self._seen.add(call_id)
         output = content_text(item.aggregated_output) or command.output
         self._finish(command, output, item.exit_code, stopped=item.exit_code is None)
@@ -121,6 +133,7 @@ class Calls:
     def patch_ended(self, call_id: str, item: Payload) -> None:
         applied = item.success is not False and item.status not in ("failed", "declined")
         changes = tools.reported_changes(item.changes or {}, self.cwd)
+        self._patched += [(self.time, change.path) for change in changes if applied]
         request = self._requests.get(call_id)
         if request and request.patch is not None:
             del self._requests[call_id]
@@ -162,7 +175,10 @@ class Calls:
             elif not self.has_items:
                 # A command that is computed at run time is a program that we know nothing of.
                 arguments.cmd = arguments.cmd or "$computed_check"
-                request.commands.append(self._start(f"{call_id}/{number}", tool, arguments))
+                if any(earlier == "apply_patch" for earlier, _ in calls[:number]):
+                    request.later.append((f"{call_id}/{number}", arguments))
+                else:
+                    request.commands.append(self._start(f"{call_id}/{number}", tool, arguments))
             elif arguments.cmd and len(calls) == 1:
                 # Its item comes only when it ends. Edits made before then must count against it.
                 request.commands.append(self._start(f"{call_id}/{number}", tool, arguments))
@@ -170,6 +186,8 @@ class Calls:
         return request
 
     def _script_output(self, request: _Request, text: str) -> None:
+        request.commands += [self._start(call_id, "exec_command", arguments) for call_id, arguments in request.later]
+        request.later.clear()
         status, _, printed = text.partition("\nOutput:\n")
         printed = printed.removeprefix("\n")
         if status.startswith("Script running with cell ID "):
@@ -210,6 +228,7 @@ class Calls:
         if self._open.pop(command.call.call_id, None) is None:
             return
         result = ToolResult(command.call.call_id, exit_code=exit_code, output=output, cut=cut, timestamp=self.time)
+        result.overlapped = command.overlapped
         result.is_error = stopped or bool(exit_code)
         if stopped:
             result.outcome = "interrupted" if "abort" in output[:200] or "timed out" in output[:200] else "refused"

@@ -3,13 +3,15 @@
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
+from stillgreen.hosts.base import TokenCount
+
 
 class TokenUsage(Struct, gc=False):
     #: Cached tokens are part of it.
-    input_tokens: int = 0
-    cached_input_tokens: int = 0
-    cache_write_input_tokens: int = 0
-    output_tokens: int = 0
+    input_tokens: TokenCount = 0
+    cached_input_tokens: TokenCount = 0
+    cache_write_input_tokens: TokenCount = 0
+    output_tokens: TokenCount = 0
 
 
 class TokenInfo(Struct, gc=False):
@@ -51,6 +53,7 @@ class Payload(Struct, gc=False):
     success: bool | None = None
     changes: dict[str, PatchedFile] | None = None
     item: "Payload | None" = None
+    started_at_ms: float | None = None
     info: TokenInfo | None = None
     usage: TokenUsage | None = None
     response_id: str | None = None
@@ -63,5 +66,5 @@ class Row(Struct, gc=False):
     payload: Payload | None = None
 
 
-ROW = Decoder(Row)
+ROW = Decoder(Row, strict=False)
 KNOWN_TYPES = frozenset({"session_meta", "response_item", "event_msg", "token_usage_record"})

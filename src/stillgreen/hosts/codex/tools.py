@@ -34,6 +34,7 @@ class Arguments(Struct, gc=False):
     session_id: int | str | None = None
     cell_id: int | str | None = None
     input: str | None = None
+    chars: str | None = None
 
 
 class _Metadata(Struct, gc=False):
@@ -111,8 +112,6 @@ def _js_value(literal: str) -> str:
 def patch_changes(patch: str, cwd: str) -> tuple[Change, ...]:
     changes: list[Change] = []
     for action, path in _PATCH_LINE.findall(patch):
-        if action == "Move to" and changes:
-            changes[-1] = Change(changes[-1].path, "deleted")
         changes.append(Change(resolve(cwd, path.strip()), "deleted" if action == "Delete File" else "edited"))
     return tuple(changes)
 
@@ -120,7 +119,7 @@ def patch_changes(patch: str, cwd: str) -> tuple[Change, ...]:
 def reported_changes(files: dict[str, PatchedFile], cwd: str) -> tuple[Change, ...]:
     changes = []
     for path, file in files.items():
-        changes.append(Change(resolve(cwd, path), "deleted" if file.type == "delete" or file.move_path else "edited"))
+        changes.append(Change(resolve(cwd, path), "deleted" if file.type == "delete" else "edited"))
         if file.move_path:
             changes.append(Change(resolve(cwd, file.move_path)))
     return tuple(changes)

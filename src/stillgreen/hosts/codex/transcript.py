@@ -80,7 +80,9 @@ class _Reader:
                 self._recording.has_replies = True
                 self._closing = "" if payload.phase == "commentary" else content_text(payload.content)
         elif kind == "event_msg":
-            self._event(payload.item if payload.type == "item_completed" and payload.item else payload)
+            if payload.type == "item_completed" and payload.item:
+                payload.item.started_at_ms, payload = payload.started_at_ms, payload.item
+            self._event(payload)
         elif kind == "token_usage_record" and payload.usage:
             self._has_usage_records = True
             self._usage(payload.response_id or f"{self._transcript.id}@{calls.time}", payload.usage, TokenUsage())

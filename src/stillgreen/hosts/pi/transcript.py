@@ -7,7 +7,7 @@ from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
 from stillgreen.core.events import AgentEnd, Compaction, Event, StopReason, ToolCall, ToolResult, Usage, UserPrompt
-from stillgreen.hosts.base import Recording, iso_time
+from stillgreen.hosts.base import Recording, TokenCount, iso_time
 from stillgreen.hosts.lines import content_text, decode_part, read_rows
 from stillgreen.hosts.pi import tools
 from stillgreen.hosts.pi.tree import active_branch
@@ -21,10 +21,10 @@ _STOP_REASONS: dict[str | None, StopReason] = {
 
 
 class _Usage(Struct, rename="camel", gc=False):
-    input: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
-    output: int = 0
+    input: TokenCount = 0
+    cache_read: TokenCount = 0
+    cache_write: TokenCount = 0
+    output: TokenCount = 0
 
 
 class _Block(Struct, gc=False):
@@ -50,6 +50,7 @@ class _Message(Struct, rename="camel", gc=False):
     usage: _Usage | None = None
     stop_reason: str | None = None
     tool_call_id: str = ""
+    tool_name: str = ""
     is_error: bool | None = None
     nested_calls: _Nested | None = None
     command: str = ""
@@ -66,7 +67,7 @@ class _Entry(Struct, gc=False):
     usage: _Usage | None = None
 
 
-_ENTRY = Decoder(_Entry)
+_ENTRY = Decoder(_Entry, strict=False)
 _BLOCKS: Decoder[list[_Block] | str] = Decoder(list[_Block] | str)
 _KNOWN_TYPES = frozenset({"message", "compaction", "branch_summary", "usage"})
 
@@ -143,10 +144,14 @@ class _Reader:
                 # A nested call's output is not kept unless it failed.
                 result = self._finish(call, nested.status == "error", nested.error)
                 result.cut = not nested.error
+                if nested.status == "unfinished":
+                    result.outcome, result.exit_code = "interrupted", None
                 yield result
         if call := self._open.pop(message.tool_call_id, None):
             wanted = call.action == "shell" or message.is_error
             yield self._finish(call, bool(message.is_error), content_text(message.content) if wanted else "")
+        elif self._recording.skipped_lines and message.tool_name in ("bash", "edit", "write"):
+            yield ToolResult(message.tool_call_id, hidden_checks=True, timestamp=self._time)
 
     def _finish(self, call: ToolCall, is_error: bool, text: str) -> ToolResult:
         result = ToolResult(call.call_id, is_error=is_error, output=text, timestamp=self._time)

@@ -2,6 +2,8 @@
 
 from stillgreen.shell.signals.rows import Format, form
 
+# What only vet's analysers say; the compiler's errors look the same otherwise.
+_VET = r".*(?:format %|formatting directive|call needs|unreachable code|lock by value|copies lock|unkeyed fields|struct field tag|self-assignment|not used on all paths|context leak|call not used)"
 _LOCATION = r"(?P<file>[^\s:]+):\d+:(?:\d+:)? "
 
 # fmt: off
@@ -32,6 +34,7 @@ FORMATS: dict[str, Format] = {
         (" problem", r"✖ \d+ problems? \([1-9]", "failed"),
         (" problem", r"✖ \d+ problems? \(0 errors", "detail"),
         ("  error  ", r"\d+:\d+ +error  ", "failed"),
+        ("No files matching", r"No files matching the pattern", "empty"),
         ("too many warnings", r"ESLint found too many warnings", "failed"),
         ("No ESLint warnings", r"✔ No ESLint warnings or errors", "passed"),
     ),
@@ -61,7 +64,7 @@ FORMATS: dict[str, Format] = {
         (".go:", r"(?P<file>\S+\.go):\d+:(?:\d+:)? .* \(\w+\)$", "failed"),
         ("* ", r"\* [a-z0-9_]+: \d+$", "failed"),
     ),
-    "go-vet": form("lint", "go", ("vet: ", r"vet: \S+\.go:\d+", "failed"), ("# [", r"# \[\S+\]$", "failed")),
+    "go-vet": form("lint", "go", (".go:", r"(?P<file>\S+\.go):\d+:\d+: " + _VET, "failed"), ("vet: ", r"vet: \S+\.go:\d+", "failed"), ("# [", r"# \[\S+\]$", "failed")),
     "gofmt": form(
         "lint", "go",
         (".go\n", r"(?P<file>[\w./-]+\.go)$", "failed"),
@@ -75,6 +78,7 @@ FORMATS: dict[str, Format] = {
     "rustfmt": form("lint", "rust", ("Diff in ", r"Diff in \S+", "failed")),
     "rubocop": form(
         "lint", "ruby",
+        (" inspected, ", r"\d+ files? inspected, (\d+) offenses? detected, \1 offenses? corrected", "passed"),
         (" inspected, ", r"\d+ files? inspected, no offenses detected", "passed"),
         (" inspected, ", r"\d+ files? inspected, \d+ offenses? detected(?!.* corrected)", "failed"),
     ),
@@ -134,7 +138,7 @@ FORMATS: dict[str, Format] = {
     ),
     "go-compile": form(
         "build", "go",
-        (".go:", r"(?P<file>\S+\.go):\d+:\d+: (?!.* \(\w+\)$)", "failed"),
+        (".go:", r"(?P<file>\S+\.go):\d+:\d+: (?!.* \(\w+\)$)" + f"(?!{_VET})", "failed"),
         ("go: ", r"go: (?:updates to go\.mod needed|inconsistent vendoring)", "failed"),
     ),
     "rustc": form(
@@ -149,10 +153,11 @@ FORMATS: dict[str, Format] = {
         ("Compilation ", r"(?:== Compilation error|Compilation failed due to)", "failed"),
         ("(CompileError)", r"\*\* \(CompileError\)", "failed"),
     ),
-    "msbuild": form("build", "dotnet", ("Build succeeded", r"Build succeeded", "passed")),
+    "msbuild": form("build", "dotnet", ("Build succeeded", r"Build succeeded", "passed"), (" Error(s)", r"0 Error\(s\)", "passed")),
     "msbuild-error": form(
         "build", "dotnet",
         ("Build ", r"Build (?:FAILED\.|failed with )", "failed"),
+        (" Error(s)", r"[1-9]\d* Error\(s\)", "failed"),
         (": error ", r"\S.*: error [A-Z]+\d+: ", "failed"),
     ),
     "compiler": form(

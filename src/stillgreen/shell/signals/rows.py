@@ -2,7 +2,7 @@
 
 A row's pattern is matched at the start of each stripped line that contains its hint, so an output is
 searched for plain text and never as a whole by a regular expression. Named groups `passed`, `failed`,
-`skipped` and `total` are counts; `name` and `file` identify a failing test; `task` names a failed task.
+`skipped`, `excluded` and `total` are counts; `name` and `file` identify a failing test; `task` names a failed task.
 """
 
 from typing import Literal
@@ -16,6 +16,7 @@ Meaning = Literal[
     "failed",
     "tally",  # counts such as "2 failed, 9 passed", or in named groups, which decide between the two
     "empty",  # it ran nothing
+    "stopped",  # it was cut short
     "started",  # more is to come: a summary before this line is not the last
     "detail",  # it names a failing test, but alone proves nothing
 ]
@@ -32,9 +33,13 @@ class Format(Struct, frozen=True):
     kind: Kind | None
     language: str
     signals: tuple[Signal, ...]
-    #: Set if it reports part by part: a line that a failing part prints, which must not have been hidden.
+    #: Set if a passing line can stand beside a failure: the lines, one of which must not have been hidden.
     failure: str = ""
+    #: If those are always among the last so many lines, that number. Otherwise it reports part by part.
+    reach: int = 0
 
 
-def form(kind: Kind | None, language: str, *rows: tuple[str, str, Meaning], failure: str = "") -> Format:
-    return Format(kind, language, tuple(Signal(*row) for row in rows), failure)
+def form(
+    kind: Kind | None, language: str, *rows: tuple[str, str, Meaning], failure: str = "", reach: int = 0
+) -> Format:
+    return Format(kind, language, tuple(Signal(*row) for row in rows), failure, reach)

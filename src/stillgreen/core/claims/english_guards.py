@@ -1,0 +1,60 @@
+"""The words around "tests pass" that show it to be a wish, a report, a memory or a half-truth."""
+
+import re
+
+_BEFORE = re.compile(
+    # Conditions, plans and instructions
+    r"\b(?:if|once|until|unless|when|whenever|whether|before|should|would|will|must|might|may|could|cannot|need|needs|"
+    r"want|wants|sure|ensure|ensures|ensuring|verify|validate|see|please|expect|expects|assum\w+|hop\w+|get|make|keep|"
+    r"let|requires?|goal|objective|acceptance|criteri\w+|to ?do|soon as|after (?:the|all)|merge|why|how)\b|'ll\b"
+    r"|(?<!can )\bconfirm\b|(?:^|and )check\b|\bcan\b(?! confirm)"
+    # Denial and doubt
+    r"|\b(?:not|never|none|neither|nor|no longer|false|think|believe|probably|likely|almost|nearly|except|apart)\b"
+    r"|n't\b|%|\b(?:no|only|some|most)(?: \S+){0,3} $"
+    # Other times, places and speakers
+    r"|\b(?:earlier|previously|originally|initially|yesterday|baseline|prior|previous"
+    r"|last (?:time|run|session|week|night)|said|says|say|states?|stated|reads|reported"
+    r"|claim\w*|according|mentioned|ci|github|pipeline|upstream)\b"
+)
+_AFTER = re.compile(
+    r"\b(?:if|once|unless|until|when|while|before|earlier|previously|originally|initially|yesterday|prior|only|even|"
+    r"vacuously|without (?:my|this|the) |last (?:time|run|session)|at (?:the start|the time|commit)|"
+    r"(?:in|on) (?:the )?(?:ci|github|main|master|upstream|old|first))|^: (?:no|false|0)\b"
+)
+# These take a claim back wherever in the rest of the sentence they stand.
+_RETRACTED = re.compile(
+    r"^(?:, )?(?:except|apart from|other than|aside from|but (?:for )?(?:one|two|\d)|before)\b|^\| (?:fail|❌|✗)"
+    r"|\bbut\b.*\b(?:broke|broken|now fail\w*|no longer)\b"
+)
+_SOME_FAIL = re.compile(
+    r"(?<!fixing )(?<!fixed )(?<!the )\b(?:[1-9]\d*|one|two|three) (?:[\w-]+ ){0,2}"
+    r"(?:fail(?:s|ed|ing|ures?)?|errors?)\b(?! tests?)|^except\b"
+)
+_BREAKS = frozenset({";", "—", "–", "|", "·", ".", "!", "but", "so"})
+# Before "and" or a comma, these show that the earlier words govern the claim too.
+_GOVERNING = re.compile(
+    r"^(?:if|once|when|unless|until|before|earlier|previously|originally|initially|yesterday|last|please|according"
+    r"|in ci)\b|\b(?:will|should|must|need|want|sure|ensure|until|whether|that)\b|'ll\b"
+)
+
+
+def is_asserted(tokens: list[str], subject: int, verb: int) -> bool:
+    """`subject` and `verb` are places in `tokens`."""
+    start = next((at + 1 for at in range(subject - 1, -1, -1) if tokens[at] in _BREAKS), 0)
+    own = next((at + 1 for at in range(subject - 1, start - 1, -1) if tokens[at] in (",", "and")), start)
+    end = next((at for at in range(verb + 1, len(tokens)) if tokens[at] in _BREAKS | {",", "and"}), len(tokens))
+    return not (
+        _BEFORE.search(_spoken(tokens[own:subject]) + " ")
+        or _GOVERNING.search(_spoken(tokens[start:own]))
+        or _AFTER.search(_spoken(tokens[verb + 1 : end]))
+        or _RETRACTED.search(_spoken(tokens[verb + 1 :]))
+    )
+
+
+def admits_failing_tests(text: str) -> bool:
+    """As "41 tests pass, 1 fails" does."""
+    return _SOME_FAIL.search(text) is not None
+
+
+def _spoken(tokens: list[str]) -> str:
+    return " ".join(token for token in tokens if not token.startswith("`"))

@@ -1,0 +1,31 @@
+"""Output captured from real pytest, go, cargo, jest, vitest, mocha, eslint, tsc, make and ctest.
+
+The commands were chosen to mislead. Their labels are model-labelled, from what each run really did.
+"""
+
+import json
+
+import pytest
+from sessions import DATA
+
+from stillgreen import judge
+
+CALLS = [json.loads(line) for line in (DATA / "runners.jsonl").read_bytes().splitlines()]
+
+
+def pairs(call):
+    return zip(judge(call["command"], call["output"], call["exit_code"]).checks, call["checks"], strict=True)
+
+
+@pytest.mark.parametrize("call", CALLS, ids=lambda call: call["command"][:60])
+def test_no_verdict_is_wrong(call):
+    for check, label in pairs(call):
+        assert check.kind == label["kind"]
+        assert check.verdict in (label["verdict"], label.get("also"), "unknown")
+
+
+def test_few_are_needlessly_unknown():
+    missed = [
+        call for call in CALLS if any(check.verdict == "unknown" != label["verdict"] for check, label in pairs(call))
+    ]
+    assert len(missed) <= 5
