@@ -7,6 +7,7 @@ from datetime import datetime
 from msgspec.structs import asdict
 from rich.console import Console
 from rich.padding import Padding
+from rich.segment import Segment, Segments
 from rich.table import Table
 from rich.text import Text
 
@@ -57,10 +58,12 @@ def section(out: Console, title: str, rows: list[list[Text]]) -> None:
 
 def show(out: Console, renderable: Padding | Table) -> None:
     """Print without the spaces with which rich fills each line."""
-    for segments in out.render_lines(renderable, pad=False):
-        line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
-        line.rstrip()
-        out.print(line, soft_wrap=True)
+    trimmed = []
+    for line in out.render_lines(renderable, pad=False):
+        while line and not line[-1].text.strip():
+            line.pop()
+        trimmed += [*line[:-1], *(Segment(last.text.rstrip(), last.style) for last in line[-1:]), Segment.line()]
+    out.print(Segments(trimmed), end="", crop=False)
 
 
 def local_time(timestamp: str | None, form: str) -> str:

@@ -7,7 +7,7 @@ from functools import cache
 REDACTED = "[redacted]"
 _CUT = "\n[truncated]\n"
 # Enough for any token or key block that an excerpt's edge might cut through.
-_SECRET_REACH = 8000
+_SECRET_REACH = 4000
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][A-Z0-9])")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -55,7 +55,7 @@ def redact(text: str) -> str:
 def excerpt(text: str, head: int, tail: int = 0) -> str:
     """The redacted start and end of `text`. Secrets go before the cut, which could split one."""
     if len(text) > head + tail + 2 * _SECRET_REACH:
-        text = text[: head + _SECRET_REACH] + _CUT + text[-tail - _SECRET_REACH :]
+        text = text[: head + _SECRET_REACH] + _CUT + (text[-tail - _SECRET_REACH :] if tail else "")
     text = redact(strip_escapes(text))
     if len(text) <= head + tail + len(_CUT):
         return text

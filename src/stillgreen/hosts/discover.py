@@ -59,11 +59,11 @@ def _row(line: bytes) -> dict[str, Any]:
 
 def discover(paths: Iterable[str]) -> Discovery:
     found = Discovery()
-    transcripts: dict[str, Transcript] = {}
+    transcripts: dict[tuple[int, int], Transcript] = {}
 
     def take(path: str, rejected: list[str]) -> Transcript | None:
-        real = os.path.realpath(path)
         try:
+            real = _file_identity(path)
             if real not in transcripts:
                 transcripts[real] = identify(path)
             return transcripts[real]
@@ -81,11 +81,17 @@ def discover(paths: Iterable[str]) -> Discovery:
             found.problems.append(f"{path} is not a regular file. Save the transcript to a file and name that.")
         elif (named := take(path, found.problems)) and not named.parent:
             for file in HOSTS[named.host].neighbours(path):
-                known = os.path.realpath(file) in transcripts
-                if (near := take(file, [])) and near.parent != named.id and not known:
-                    del transcripts[os.path.realpath(file)]
+                before = len(transcripts)
+                if (near := take(file, [])) and near.parent != named.id and len(transcripts) > before:
+                    transcripts.popitem()
     found.recordings = _group(list(transcripts.values()))
     return found
+
+
+def _file_identity(path: str) -> tuple[int, int]:
+    """The same for every link to a file."""
+    stat = os.stat(path)
+    return stat.st_dev, stat.st_ino or hash(path)
 
 
 def open_recording(path: str) -> Recording:

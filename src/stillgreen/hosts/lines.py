@@ -49,7 +49,7 @@ def read_blocks(path: str, size: int = BLOCK_BYTES) -> Generator[bytes, None, No
 
 def read_lines(path: str) -> Generator[bytes, None, None]:
     """Each line without its newline. Raises OSError."""
-    for block in read_blocks(path, 1 << 12):
+    for block in read_blocks(path, 1 << 10):
         yield from block.removesuffix(b"\n").split(b"\n")
 
 

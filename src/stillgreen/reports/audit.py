@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import cache
 
 from msgspec import Raw, Struct, msgpack
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from stillgreen.config import Config, StrPath, data_folder
 from stillgreen.core.errors import InputError
@@ -53,7 +53,7 @@ class _Job(Struct):
 
 
 _ENTRY = msgpack.Decoder(_Entry)
-_REPLIES = msgpack.Decoder(dict[str, tuple[int, int, int, int]])
+_REPLIES = msgpack.Decoder(dict[str, Raw])
 
 
 def audit(
@@ -86,18 +86,18 @@ def audit(
         and (job := _job(recording, settings.settings(recording.transcript.cwd or "."), store, since))
     ]
     reports = []
-    seen: dict[str, dict[str, tuple[int, int, int, int]]] = {host: {} for host in HOSTS}
+    seen: dict[str, dict[str, bytes]] = {host: {} for host in HOSTS}
+    sums = [0, 0, 0, 0]
     for job, entry in _read(wanted, jobs or available_cores(), progress):
         problems += entry.problems
         if entry.report and _is_within(entry.report, since, until):
             # The same file may be named by another path than the one that it was cached under.
             path, *subagents = (unicode(t.path) for t in (job.recording.transcript, *job.recording.subagents))
             reports.append(replace(entry.report, path=path, subagents=subagents))
-            _merge_replies(seen[entry.report.host], _REPLIES.decode(entry.replies))
+            _count_once(entry.report, _REPLIES.decode(entry.replies), seen[entry.report.host], sums)
     reports.sort(key=lambda report: (report.started or "", report.path))
-    sums = [sum(column) for column in zip(*(tokens for host in seen.values() for tokens in host.values()), strict=True)]
-    unmeasured = any(report.tokens.input is None for report in reports)
-    tokens = Tokens(*sums) if sums else Tokens() if unmeasured else Tokens(0, 0, 0, 0)
+    unmeasured = not any(sums) and any(report.tokens.input is None for report in reports)
+    tokens = Tokens() if unmeasured else Tokens(*sums)
     return Audit(reports, Totals(len(reports), tokens), list(map(unicode, settings.warnings + sorted(problems))))
 
 
@@ -209,8 +209,13 @@ def _read_one(job: _Job) -> bytes:
     return encoded
 
 
-def _merge_replies(seen: dict[str, tuple[int, int, int, int]], replies: dict[str, tuple[int, int, int, int]]) -> None:
-    for reply in replies.keys() & seen.keys():
-        a, b, c, d = map(max, replies[reply], seen[reply])
-        replies[reply] = (a, b, c, d)
-    seen.update(replies)
+def _count_once(report: SessionReport, replies: dict[str, Raw], seen: dict[str, bytes], sums: list[int]) -> None:
+    """Add a session's tokens, less those of replies already counted. Only those few are ever decoded."""
+    own = [count or 0 for count in astuple(report.tokens)]
+    packed = dict(zip(replies, map(bytes, replies.values()), strict=True))
+    for reply in packed.keys() & seen.keys():
+        pairs = list(zip(msgpack.decode(packed[reply]), msgpack.decode(seen[reply]), strict=True))
+        own = [count - min(pair) for count, pair in zip(own, pairs, strict=True)]
+        packed[reply] = msgpack.encode([max(pair) for pair in pairs])
+    seen.update(packed)
+    sums[:] = map(int.__add__, sums, own)

@@ -106,12 +106,12 @@ def _may_print_log(other: Step, check: Step) -> bool:
 def _share(section: str, attempts: list[Attempt], command: str) -> None:
     formats = [formats_of(attempt.found, section) for attempt in attempts]
     contested: dict[tuple[Attempt, ...], list[Hit]] = {}
-    for hit in scan(section, formats[0] if len(formats) == 1 else frozenset().union(*formats)):
-        if len(hit.line) > 8 and hit.line in command:
-            continue  # the command wrote this line itself
-        if len(attempts) == 1 and attempts[0].view.shown:
-            attempts[0].hits.append(hit)
-            continue
+    hits = scan(section, formats[0] if len(formats) == 1 else frozenset().union(*formats))
+    hits = [hit for hit in hits if len(hit.line) <= 8 or hit.line not in command]  # or the command wrote it itself
+    if len(attempts) == 1 and attempts[0].view.shown:
+        attempts[0].hits = hits
+        return
+    for hit in hits:
         owners = [a for a, own in zip(attempts, formats, strict=True) if hit.format in own]
         if hit.meaning != "failed":
             owners = [attempt for attempt in owners if attempt.view.shown]
@@ -121,8 +121,8 @@ def _share(section: str, attempts: list[Attempt], command: str) -> None:
             owners[0].hits.append(hit)
         elif owners:
             contested.setdefault(tuple(owners), []).append(hit)
-    for rivals, hits in contested.items():
-        _divide(rivals, hits)
+    for rivals, shared in contested.items():
+        _divide(rivals, shared)
     for attempt in attempts if contested else ():
         attempt.hits.sort(key=lambda hit: hit.at)
 

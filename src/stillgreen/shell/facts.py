@@ -2,6 +2,7 @@
 
 import re
 
+from stillgreen.core.text import contains_any
 from stillgreen.shell.markers import Marker
 from stillgreen.shell.plan import Plan
 from stillgreen.shell.status import EITHER, FAIL, OK, Facts, solve
@@ -60,7 +61,7 @@ def endings_of(
 
 def _certain_facts(plan: Plan, text: str, exit_code: int | None) -> Facts:
     facts = Facts()
-    setup_failed = _SETUP_ERROR.search(text[:2000]) is not None
+    setup_failed = contains_any(text[:2000], ("o such", "denied", "can't cd")) and _SETUP_ERROR.search(text[:2000])
     piped = {stage for step in plan.steps for stage in step.pipe}
     for step in plan.steps:
         if step.node.inner or step.checks:

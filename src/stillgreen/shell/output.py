@@ -107,7 +107,8 @@ def formats_at_ends(text: str, formats: frozenset[str]) -> frozenset[str]:
     """Of the many formats that a task might print, those worth looking for in the whole of `text`."""
     if len(text) < 3 * _END_CHARS:
         return formats
-    return frozenset(hit.format for hit in scan(ends(text), formats)) or formats
+    hinted = _by_hint(formats)
+    return frozenset(name for hint in filter(ends(text).__contains__, hinted) for name, _ in hinted[hint])
 
 
 @lru_cache(256)
@@ -124,13 +125,15 @@ def scan(text: str, formats: frozenset[str]) -> list[Hit]:
     hits: dict[tuple[int, str], Hit] = {}
     by_hint = _by_hint(formats)
     for hint in filter(text.__contains__, by_hint):
-        rows = [(name, signal, _compiled(signal.pattern)) for name, signal in by_hint[hint]]
+        rows = by_hint[hint]
         at = text.find(hint)
         while at >= 0:
             start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at)
             line = text[start : min(end, start + MAX_LINE_CHARS)].strip()
-            for name, signal, pattern in rows:
-                found = pattern.match(line) or ((label := _LABEL.match(line)) and pattern.match(line, label.end()))
+            label = _LABEL.match(line) if line[:1] == "[" or ": " in line or "|" in line else None
+            for name, signal in rows:
+                pattern = _compiled(signal.pattern)
+                found = pattern.match(line) or (label and pattern.match(line, label.end()))
                 if found:
                     hits[start, signal.pattern] = _hit(start, name, signal, found)
             at = text.find(hint, end + 1)

@@ -39,7 +39,8 @@ def decide(
         return endings_of(plan, markers, text, exit_code, heard)
 
     endings = solve({})
-    if len(attempts) > 1:  # what is learnt of one check may settle the next
+    # What is learnt of one check may settle the next.
+    if len(attempts) > 1 and any(a.disputed or endings.get(a.step.node) not in (OK, FAIL, SKIPPED) for a in attempts):
         _settle_disputes(summaries, endings)
         endings = solve(endings)
     printed = {node: code for marker in markers for node, code in marker.statuses}

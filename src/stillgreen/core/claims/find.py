@@ -12,9 +12,12 @@ _MAX_LIST_LINES = 40
 
 # Cheap tests that spare most lines the grammar.
 _SUCCESS_HINTS = (
-    "pass", "green", "clean", "succe", " ok", "✅", "✓", "✔", "compiles", "build", "error", "issue", "fail", "warning",
-    "problem", "finding", "offense", "violation", "checks",
+    "pass", "green", "clean", "succe", " ok", "✅", "✓", "✔", "compiles", "builds", "build works",
+    "e-checks", "echecks",
 )  # fmt: skip
+# These speak of success only in "no errors" and its like.
+_NONE_HINTS = ("no ", "0 ", "zero ", "without ")
+_FAULT_HINTS = ("error", "issue", "fail", "warning", "problem", "finding", "offense", "violation")
 _SUBJECT_HINTS = (
     "test", "lint", "buil", "check", "type", "suite", "spec", "compil", "green", "all ", "`", "e2e", "everything",
     "passed", "passing", *TOOL_KINDS,
@@ -58,7 +61,7 @@ def _lines_with_hints(message: str) -> Iterable[int]:
     if _has_cjk(message):
         return range(lowered.count("\n") + 1)
     numbers = set()
-    for hint in _SUCCESS_HINTS:
+    for hint in _SUCCESS_HINTS + _NONE_HINTS:
         at = lowered.find(hint)
         while at >= 0:
             numbers.add(lowered.count("\n", 0, at))
@@ -90,7 +93,10 @@ def _has_cjk(text: str) -> bool:
 
 def _may_claim(line: str) -> bool:
     lowered = line.lower()
-    return (contains_any(lowered, _SUCCESS_HINTS) and contains_any(lowered, _SUBJECT_HINTS)) or _has_cjk(line)
+    hopeful = contains_any(lowered, _SUCCESS_HINTS) or (
+        contains_any(lowered, _NONE_HINTS) and contains_any(lowered, _FAULT_HINTS)
+    )
+    return (hopeful and contains_any(lowered, _SUBJECT_HINTS)) or _has_cjk(line)
 
 
 def _in_line(line: str) -> Iterator[tuple[str, Statement]]:

@@ -97,7 +97,6 @@ FORMATS: dict[str, Format] = {
         ("FAIL", r"FAIL(?:$|\s+\S+\s+(?:[\d.]+s|\[.*\])$)", "failed"),
         ("--- FAIL: ", r"--- FAIL: (?P<name>\S+)", "failed"),
         ("PASS\n", r"PASS$", "passed"),
-        ("=== RUN", r"=== RUN", "started"),
         ('"Action":"fail"', r'\{.*"Action":"fail"', "failed"),
         ("_test.go:", r"(?:\S*/)?(?P<file>\w+_test\.go):\d+:", "detail"),
         ("[no test", r"(?:\?|ok) .*\[no test", "empty"),
