@@ -13,7 +13,7 @@ from msgspec.json import Decoder, decode
 from stillgreen.hosts.base import Recording
 
 MAX_LINE_BYTES = 32 * 1024 * 1024
-BLOCK_BYTES = 1 << 18
+BLOCK_BYTES = 1 << 17
 #: Stands in for a line over the limit.
 TOO_LONG = b"?"
 #: Of one message or output, this much is kept from each end.

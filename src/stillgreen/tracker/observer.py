@@ -23,7 +23,7 @@ from stillgreen.core.text import excerpt
 from stillgreen.shell import Plan, judge, plan
 
 MAX_CLOSING_CHARS = 20_000
-_BATCH = 256
+_BATCH = 512
 # Tools of MCP servers and extensions are known only by their names.
 _MAY_CHECK = re.compile(r"(?i)(?<![a-z])(?:tests?|lint|build|exec|shell|terminal|command|subagent)(?![a-z])")
 _MAY_WRITE = re.compile(
