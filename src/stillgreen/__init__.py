@@ -3,8 +3,7 @@
 The names in `__all__` are the public API. Every module below this one is internal.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING
+TYPE_CHECKING = False  # every hook imports this module, and cannot afford `typing`
 
 if TYPE_CHECKING:
     from stillgreen.core.errors import InputError
@@ -44,6 +43,8 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        from importlib import import_module
+
         if name == "__version__":
             return import_module("importlib.metadata").version(__name__)
         if name not in _HOMES:

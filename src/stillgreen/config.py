@@ -10,47 +10,32 @@ from msgspec import DecodeError, Struct, ValidationError, convert, json, to_buil
 from stillgreen.core.errors import InputError
 from stillgreen.core.settings import Settings
 from stillgreen.core.text import redact
+from stillgreen.places import PROJECT_FILE, project_root, user_config_file
 
 MAX_CONFIG_BYTES = 1 << 20
-PROJECT_FILE = os.path.join(".stillgreen", "config.toml")
+_REFLEX_FILE = "reflex-state.json"
 
 StrPath = str | os.PathLike[str]
 _Table = dict[str, Any]
 _CREDENTIAL_KEY = re.compile(r"(?i)api[_-]?key|secret|password|(?:^|_)token$")
 _REFLEX_LIMITS = {
     "maxWorkingSetEvents": "working_set",
+    "maxProjectedBlockers": "brief_blockers",
+    "maxActiveBlockers": "brief_blockers",
+    "maxRecentUserPrompts": "recent_prompts",
+    "maxStateBlockChars": "brief_chars",
     "maxPromptChars": "prompt_chars",
     "maxExcerptHeadChars": "excerpt_head_chars",
     "maxExcerptTailChars": "excerpt_tail_chars",
 }
-_REFLEX_KEYS = frozenset({"verificationCommands", "jev", "thresholds", "projection", "shadowQuestions", "enabled"})
-
-
-def data_folder() -> str:
-    if home := os.environ.get("STILLGREEN_HOME"):
-        return os.path.expanduser(home)
-    from platformdirs import user_state_dir
-
-    return user_state_dir("stillgreen", appauthor=False)
-
-
-def user_file() -> str:
-    from platformdirs import user_config_dir
-
-    home = os.environ.get("STILLGREEN_HOME")
-    return os.path.join(
-        os.path.expanduser(home) if home else user_config_dir("stillgreen", appauthor=False), "config.toml"
-    )
-
-
-def project_root(start: str) -> str:
-    """The nearest folder at or above `start` with our config or a git checkout; else `start`."""
-    folder = start = os.path.abspath(start)
-    while not (os.path.isfile(os.path.join(folder, PROJECT_FILE)) or os.path.exists(os.path.join(folder, ".git"))):
-        folder, name = os.path.split(folder)
-        if not name:
-            return start
-    return folder
+_SWITCHES: dict[tuple[str, str], _Table] = {
+    ("REFLEX_STATE_DISABLE", "1"): {"enabled": False},
+    ("REFLEX_STATE_DISABLE_JEV", "1"): {"jev": {"enabled": False}},
+    ("REFLEX_STATE_PROJECTION", "1"): {"projection": {"enabled": True}},
+    ("REFLEX_STATE_PROJECTION", "0"): {"projection": {"enabled": False}},
+    ("STILLGREEN_DISABLE", "1"): {"enabled": False},
+    **{("STILLGREEN_GATE", mode): {"gate": mode} for mode in ("off", "warn", "block")},
+}
 
 
 class Config(Struct):
@@ -65,8 +50,21 @@ class Config(Struct):
     def settings(self, folder: str = ".") -> Settings:
         """For the project at `folder`; if that is not on this machine, for the one we are in."""
         if folder not in self._settings:
-            project = os.path.join(project_root(folder if os.path.isdir(folder) else "."), PROJECT_FILE)
-            tables = [self._optional(user_file()), self._optional(project)]
+            root = project_root(folder if os.path.isdir(folder) else ".")
+            pi_home = os.path.expanduser(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent")
+            users = [self._optional(path) for path in (os.path.join(pi_home, _REFLEX_FILE), user_config_file())]
+            projects = [
+                self._optional(os.path.join(root, name)) for name in (os.path.join(".pi", _REFLEX_FILE), PROJECT_FILE)
+            ]
+            # A cloned project may switch the advisor off, never on.
+            projects = [
+                t | {"jev": t["jev"] | {"enabled": False}} if t.get("jev", {}).get("enabled") else t for t in projects
+            ]
+            tables = (
+                users
+                + projects
+                + [table for (name, value), table in _SWITCHES.items() if os.environ.get(name) == value]
+            )
             if self.named_file:
                 tables.append(self._table(self.named_file))
             self._settings[folder] = merge(tables)
@@ -95,8 +93,8 @@ def merge(tables: list[_Table]) -> Settings:
     merged: _Table = {}
     for table in tables:
         for section, values in table.items():
-            merged[section] = merged.get(section, {}) | values
-    return convert(merged, Settings)
+            merged[section] = merged.get(section, {}) | values if isinstance(values, dict) else values
+    return convert(merged, Settings) if merged else Settings()
 
 
 def _parse(path: str) -> object:
@@ -125,14 +123,7 @@ def validate(table: object, place: str, warnings: list[str]) -> _Table:
     if not isinstance(table, dict):
         raise InputError(f"{place} must hold a table of settings.")
     _refuse_credentials(table, place)
-    limits = table.get("limits")
-    if _REFLEX_KEYS & table.keys() or (isinstance(limits, dict) and _REFLEX_LIMITS.keys() & limits.keys()):
-        limits = limits if isinstance(limits, dict) else {}
-        table = {
-            "checks": table.get("verificationCommands", {}),
-            "limits": {ours: limits[theirs] for theirs, ours in _REFLEX_LIMITS.items() if theirs in limits},
-        }
-    known = _known_keys(table, to_builtins(Settings()), place, warnings)
+    known = _known_keys(_in_our_words(table, place, warnings), to_builtins(Settings()), place, warnings)
     for kind, patterns in known["checks"].items() if isinstance(known.get("checks"), dict) else ():
         known["checks"][kind] = [patterns] if isinstance(patterns, str) else patterns
     try:
@@ -140,6 +131,8 @@ def validate(table: object, place: str, warnings: list[str]) -> _Table:
     except ValidationError as error:
         rule, _, key = str(error).partition(" - at `$.")
         raise InputError(f"{place}: `{key.rstrip('`')}`: {rule}.") from None
+    if settings.thresholds.noul_reject >= settings.thresholds.noul_accept:
+        raise InputError(f"{place}: `thresholds.noul_reject` must be less than `thresholds.noul_accept`.")
     for kind, patterns in to_builtins(settings.checks).items():
         for pattern in patterns:
             try:
@@ -150,6 +143,23 @@ def validate(table: object, place: str, warnings: list[str]) -> _Table:
                     f"{place}: `checks.{kind}`: {pattern!r} is not a usable regular expression: {error}."
                 ) from None
     return known
+
+
+def _in_our_words(table: _Table, place: str, warnings: list[str]) -> _Table:
+    """ReflexState's names for the same settings."""
+    renamed = {}
+    for key, value in table.items():
+        if key == "maxActiveBlockers":
+            warnings.append(f"{place}: `maxActiveBlockers` is an old name for `maxProjectedBlockers`.")
+        if key == "maxStateBlockChars" and isinstance(value, int) and value > 0:
+            value = min(max(value, 400), 6000)
+        ours = (
+            "checks"
+            if key == "verificationCommands"
+            else _REFLEX_LIMITS.get(key) or re.sub("(?<=[a-z])([A-Z])", r"_\1", key).lower()
+        )
+        renamed[ours] = _in_our_words(value, place, warnings) if isinstance(value, dict) else value
+    return renamed
 
 
 def _known_keys(table: _Table, defaults: _Table, place: str, warnings: list[str], prefix: str = "") -> _Table:

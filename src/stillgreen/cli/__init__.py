@@ -10,7 +10,16 @@ import click
 from stillgreen.cli.common import warn
 from stillgreen.core.errors import InputError
 
-_COMMANDS = {"audit": "audit", "judge": "judge", "export": "trace", "replay": "trace"}
+# Each command, and the module that has it.
+_COMMANDS = {
+    **dict.fromkeys(("init", "uninstall", "doctor", "hosts"), "setup"),
+    **dict.fromkeys(("status", "history", "stats", "debug", "recall", "dismiss", "reset"), "live"),
+    "check": "check",
+    "audit": "audit",
+    "judge": "judge",
+    **dict.fromkeys(("export", "replay"), "trace"),
+    "pi-child": "pi_child",
+}
 
 
 class _Commands(click.Group):
@@ -20,7 +29,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"{__name__}.{_COMMANDS[cmd_name]}"), cmd_name)
+        command: click.Command = getattr(import_module(f"{__name__}.{_COMMANDS[cmd_name]}"), cmd_name.replace("-", "_"))
         return command
 
     def invoke(self, ctx: click.Context) -> object:

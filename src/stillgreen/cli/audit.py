@@ -11,10 +11,10 @@ from datetime import datetime, timedelta
 import click
 
 from stillgreen.cli.common import config_option, json_option, print_json, warn
-from stillgreen.config import project_root
 from stillgreen.core.errors import InputError
 from stillgreen.hosts import HOSTS
 from stillgreen.hosts.discover import default_folders
+from stillgreen.places import project_root
 from stillgreen.reports import audit as reports
 
 EXAMPLES = os.path.join(os.path.dirname(os.path.dirname(__file__)), "examples")

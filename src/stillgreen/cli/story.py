@@ -15,6 +15,7 @@ _RESOLUTIONS = {
     "passed": "cleared by a pass",
     "test_file_deleted": "retired: its test file was deleted",
     "formatted": "cleared by the formatter",
+    "dismissed": "dismissed",
 }
 
 

@@ -8,19 +8,28 @@ from msgspec.structs import asdict
 
 from stillgreen.cli.common import config_option, json_option, print_json, warn
 from stillgreen.core.text import plural, printable
+from stillgreen.places import project_root
 from stillgreen.reports import export as exporting
 from stillgreen.reports import replay as replaying
 
 
 @click.command(short_help="Write a session's events and transitions to a folder.")
-@click.argument("session")
+@click.argument("session", required=False)
 @click.option("--leaf", metavar="ID", help="In a Pi session, the entry that ends the branch. Default: the last.")
 @click.option("--out", default="trace-output", metavar="DIR", show_default=True, help="Where to write.")
 @config_option
 @json_option
-def export(session: str, leaf: str | None, out: str, config: str | None, as_json: bool) -> None:
-    """Write the transcript SESSION as events.jsonl, transitions.jsonl and trace_meta.json."""
-    result = exporting.export(session, out=out, leaf=leaf, config=config)
+def export(session: str | None, leaf: str | None, out: str, config: str | None, as_json: bool) -> None:
+    """Write the transcript SESSION as events.jsonl, transitions.jsonl and trace_meta.json.
+
+    With no SESSION, the live journal of this worktree is written.
+    """
+    if session:
+        result = exporting.export(session, out=out, leaf=leaf, config=config)
+    elif leaf or config:
+        raise click.UsageError("--leaf and --config need a SESSION.")
+    else:
+        result = exporting.export_live(project_root("."), out)
     warn(*result.problems)
     if as_json:
         print_json(result)

@@ -36,6 +36,11 @@ def record_pass(state: State, check: Check) -> None:
     _close(state, lambda blocker: _clears(check, blocker.run, blocker.started), "passed", check.event)
 
 
+def dismiss(state: State, opened: str, reason: str, event: str) -> None:
+    for blocker in _close(state, lambda blocker: blocker.opened == opened, "dismissed", event):
+        blocker.reason = reason
+
+
 def is_open(state: State, check: Check) -> bool:
     """Whether a check's failure is still a blocker, its own or one that it repeated."""
     run = check.run

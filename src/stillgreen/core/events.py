@@ -9,13 +9,16 @@ from typing import Literal
 from msgspec import Struct
 
 from stillgreen.core.scope import Scope
+from stillgreen.core.settings import Inputs
 
 Verdict = Literal["passed", "failed", "unknown", "running"]
 Category = Literal["implementation", "environment", "dependency", "test", "permissions", "network", "unknown"]
 Action = Literal["read", "edit", "shell", "delegate", "other"]
 Outcome = Literal["finished", "running", "interrupted", "refused"]
 StopReason = Literal["stop", "length", "error", "aborted"]
-ChangeKind = Literal["edited", "deleted", "rewritten", "stashed", "unstashed", "fixed", "possible", "installed"]
+ChangeKind = Literal[
+    "edited", "deleted", "rewritten", "stashed", "unstashed", "fixed", "possible", "installed", "formatted"
+]
 
 
 class Tokens(Struct, frozen=True, gc=False):
@@ -48,6 +51,9 @@ class Run(Struct, tag="run", omit_defaults=True, gc=False):
     category: Category | None = None
     #: The language that a task turned out to run, going by its output.
     language: str = ""
+    #: In a watched worktree: the files that changed while it ran, and the user's choice of those that count.
+    overlapped: tuple[str, ...] | None = None
+    inputs: Inputs | None = None
     #: The checks that a task was seen to run.
     includes: tuple[Scope, ...] = ()
 
@@ -58,7 +64,8 @@ class Change(Struct, tag="change", frozen=True, omit_defaults=True, gc=False):
     `edited` and `deleted` name a file. The others name a folder or a pattern: `rewritten` changed files
     there that cannot be named, `stashed` and `unstashed` are `git stash` and its undoing,
     `fixed` is a formatter's write that may have left them as they were,
-    `possible` is a program whose effect cannot be told, and `installed` changed the dependencies.
+    `possible` is a program whose effect cannot be told, and `installed` changed the dependencies. `formatted`
+    only says that a formatter ran; what it changed was seen on disk.
     """
 
     path: str
@@ -67,11 +74,18 @@ class Change(Struct, tag="change", frozen=True, omit_defaults=True, gc=False):
     by: str = ""
     #: The format check that this change satisfies, when a formatter ran to its end.
     formats: Scope | None = None
+    #: In a watched worktree, digests of the content: "" for no file, None where they are not known.
+    before: str | None = None
+    after: str | None = None
+    #: An ignored file, watched only for the checks that ask for it.
+    extra: bool = False
 
 
 class BaseEvent(Struct, kw_only=True, omit_defaults=True, gc=False, tag_field="type"):
     id: str = ""
     timestamp: str = ""
+    #: In a worktree's journal, whose event it is. "" is whichever session acted last.
+    session: str = ""
 
 
 class UserPrompt(BaseEvent, tag="user_prompt"):
@@ -117,9 +131,11 @@ class ToolResult(BaseEvent, tag="tool_result"):
 class FileChange(BaseEvent, tag="file_change"):
     """The host noticed that files changed, with no tool call to show for it."""
 
-    paths: tuple[str, ...]
+    paths: tuple[str, ...] = ()
     #: The command before it accounts for the change, which is therefore not new.
     explained: bool = False
+    #: In place of `paths`, when the changes were seen on disk.
+    changes: tuple[Change, ...] = ()
 
 
 class AgentEnd(BaseEvent, tag="agent_end"):
@@ -143,14 +159,69 @@ class Compaction(BaseEvent, tag="compaction"):
 
 class SessionResume(BaseEvent, tag="session_resume"):
     #: A `fork` carries on from history that is not among these events.
-    reason: Literal["resume", "branch_switch", "fork"] = "resume"
+    reason: Literal["startup", "resume", "branch_switch", "fork"] = "resume"
+    #: The goal of the history that it carries on from, where that is known and may differ from ours.
+    goal: str | None = None
 
 
 class SessionEnd(BaseEvent, tag="session_end"):
     """The record stops here: no call that is still open will get a result."""
 
 
-Event = UserPrompt | ToolCall | ToolResult | FileChange | AgentEnd | Usage | Compaction | SessionResume | SessionEnd
+class Snapshot(BaseEvent, tag="snapshot"):
+    """Every change on disk so far has been reported; or, if not `complete`, the scan ran out of time."""
+
+    complete: bool = True
+
+
+class PlanStep(Struct, frozen=True, gc=False):
+    id: str
+    text: str = ""
+    status: str = ""
+
+
+class PlanUpdate(BaseEvent, tag="plan"):
+    """The host's own plan: all of it, or only the steps and fields that changed."""
+
+    steps: tuple[PlanStep, ...]
+    whole: bool = False
+
+
+class Notice(BaseEvent, tag="notice"):
+    """Something that we told the model or the user."""
+
+    kind: Literal["brief", "warn", "block"]
+    text: str
+    #: The states that the gate has now acted on.
+    keys: tuple[str, ...] = ()
+
+
+class Dismissal(BaseEvent, tag="dismissal"):
+    #: The event that opened the blocker.
+    blocker: str
+    reason: str
+
+
+class Reset(BaseEvent, tag="reset"):
+    pass
+
+
+Event = (
+    UserPrompt
+    | ToolCall
+    | ToolResult
+    | FileChange
+    | AgentEnd
+    | Usage
+    | Compaction
+    | SessionResume
+    | SessionEnd
+    | Snapshot
+    | PlanUpdate
+    | Notice
+    | Dismissal
+    | Reset
+)
 
 
 def event_id(ordinal: int) -> str:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from stillgreen.core.events import Change, ordinal
-from stillgreen.core.paths import inside, is_prose, linked_worktree, relative
-from stillgreen.core.scope import Scope, target_paths
-from stillgreen.core.state import Check, Evidence
+from stillgreen.core.events import Change, Run, ordinal
+from stillgreen.core.paths import inside, is_prose, linked_worktree, matches, relative
+from stillgreen.core.scope import target_paths
+from stillgreen.core.state import Check, Evidence, State
 from stillgreen.core.text import listing
 
 
@@ -17,7 +17,7 @@ def age_checks(checks: Iterable[Check], change: Change, root: str, *, event: str
     reach: dict[str, bool | None] = {}
     for check in checks:
         scope, drift = check.run.scope, check.drift
-        if name in drift.changed or (prose and not _reads_prose(scope, change.path)):
+        if name in drift.changed or not _is_input(check.run, change, name, prose):
             continue
         if scope.directory not in reach:
             reach[scope.directory] = _reaches(change, scope.directory, root)
@@ -36,6 +36,23 @@ def age_checks(checks: Iterable[Check], change: Change, root: str, *, event: str
             drift.doubt = Evidence(change.by or f"a write to {name}", event)
 
 
+def follow_content(checks: Iterable[Check], change: Change, state: State, event: str) -> None:
+    """For a change seen on disk: a check is stale exactly while the content is not what it ran on."""
+    name = relative(change.path, state.root)
+    prose = is_prose(name)
+    for check in checks:
+        drift = check.drift
+        if name in drift.changed:
+            if drift.baseline.get(name) == change.after:
+                del drift.changed[name], drift.baseline[name]
+        elif _is_input(check.run, change, name, prose):
+            drift.changed[name] = event
+            # Only if the files were scanned since it ended is `before` what it ran on.
+            scanned = check.run.verdict != "running" and ordinal(check.event) < ordinal(state.last_snapshot)
+            if scanned and change.before is not None:
+                drift.baseline[name] = change.before
+
+
 def explain(check: Check) -> str:
     """Why a check is not current, in a few words; "" if it is."""
     drift = check.drift
@@ -43,11 +60,23 @@ def explain(check: Check) -> str:
         return f"{listing(list(drift.changed))} changed"
     if drift.rewritten:
         return f"`{drift.rewritten.text}` changed files"
-    return f"`{drift.doubt.text}` may have changed files" if drift.doubt else ""
+    if drift.doubt:
+        return f"`{drift.doubt.text}` may have changed files" if drift.doubt.event else drift.doubt.text
+    return "the files could not be scanned in time" if drift.blind else ""
 
 
-def _reads_prose(scope: Scope, path: str) -> bool:
-    return scope.language == "prose" or (bool(scope.targets) and path in target_paths(scope))
+def _is_input(run: Run, change: Change, name: str, prose: bool) -> bool:
+    scope, inputs = run.scope, run.inputs
+    if inputs and change.how in ("edited", "deleted"):
+        if matches(name, inputs.ignore):
+            return False
+        if matches(name, inputs.also + inputs.only):
+            return True
+        if inputs.only:
+            return False
+    if change.extra:
+        return False
+    return not prose or scope.language == "prose" or (bool(scope.targets) and change.path in target_paths(scope))
 
 
 def _reaches(change: Change, directory: str, root: str) -> bool | None:

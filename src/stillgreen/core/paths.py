@@ -53,6 +53,19 @@ def relative(path: str, root: str) -> str:
     return path[len(root) :].lstrip("/") or "."
 
 
+def matches(path: str, globs: tuple[str, ...]) -> bool:
+    """As in .gitignore: a glob with no slash matches at any depth, and a folder stands for all that is in it."""
+    return any(_glob(glob).match(path) for glob in globs)
+
+
+@lru_cache(256)
+def _glob(glob: str) -> re.Pattern[str]:
+    glob = glob.removeprefix("./").rstrip("/")
+    meanings = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+    pattern = "".join(meanings.get(part) or re.escape(part) for part in re.split(r"(\*\*/?|[*?])", glob.lstrip("/")))
+    return re.compile(("" if "/" in glob else "(?:.*/)?") + pattern + "(?:/|$)")
+
+
 @lru_cache(1024)
 def linked_worktree(path: str) -> str:
     """The nested git worktree that holds `path`, going by the usual folder names; else ""."""

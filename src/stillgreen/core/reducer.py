@@ -5,8 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from stillgreen.core import blockers, stash
-from stillgreen.core.claims import judge_claims
+from stillgreen.core import blockers, live, stash
 from stillgreen.core.events import (
     AgentEnd,
     Change,
@@ -23,16 +22,31 @@ from stillgreen.core.events import (
     UserPrompt,
     ordinal,
 )
-from stillgreen.core.freshness import age_checks
+from stillgreen.core.freshness import age_checks, follow_content
 from stillgreen.core.goal import is_nudge, shows_runner_output, sounds_finished
-from stillgreen.core.paths import is_prose, is_scratch, relative
+from stillgreen.core.paths import inside, is_prose, is_scratch, linked_worktree, relative
 from stillgreen.core.settings import Limits
-from stillgreen.core.state import MAX_CHECKS, MAX_HISTORY, MAX_RELEVANT_FILES, Check, Drift, Evidence, OpenCall, State
+from stillgreen.core.state import (
+    MAX_CHECKS,
+    MAX_HISTORY,
+    MAX_RELEVANT_FILES,
+    Check,
+    Drift,
+    Evidence,
+    OpenCall,
+    Session,
+    State,
+)
 
+_KEPT_REQUESTS = 10
 NO_RESULT = "the call never got a result"
 
 
 def apply(state: State, event: Event, limits: Limits) -> None:
+    # Tokens are not news, so they do not make a session the one that acted last.
+    if event.session and event.session != state.session and type(event) is not Usage:
+        state.switch_to(event.session)
+        _refresh_status(state)
     _HANDLERS[type(event)](state, event)
     state.last_event = event.id
     if len(state.working_set) > limits.working_set:
@@ -44,10 +58,11 @@ def _on_prompt(state: State, event: UserPrompt) -> None:
         _give_up_on_calls(state, event.id, background=False)
     if state.goal is None or not is_nudge(event.text):
         state.goal = Evidence(event.text, event.id)
+        state.requests = [*state.requests[1 - _KEPT_REQUESTS :], state.goal]
         state.phase = "planning"
     elif state.phase == "done":
         state.phase = "planning"
-    state.last_prompt = event.id
+    state.last_prompt, state.blocks = event.id, 0
     if shows_runner_output(event.text):
         state.last_hidden_checks = event.id
     _resume_work(state)
@@ -81,7 +96,13 @@ def _on_result(state: State, event: ToolResult) -> None:
             _record_change(state, effect, event.id, event.id if opened and opened.background else started)
             continue
         check = Check(effect, event.id, started, (drifts.get(effect.scope) or Drift()).copy())
-        for path in event.overlapped:
+        if effect.overlapped is not None:
+            check.drift = Drift(doubt=check.drift.doubt, blind=state.blind)
+            if not inside(effect.scope.directory, state.root) or linked_worktree(
+                effect.scope.directory
+            ) != linked_worktree(state.root):
+                check.drift.doubt = Evidence("it ran outside the worktree that is watched", "")
+        for path in event.overlapped or effect.overlapped or ():
             age_checks([check], Change(path), state.root, event=event.id, started=event.id)
         _record_run(state, check, glimpsed=event.cut and event.exit_code is None)
     if event.hidden_checks:
@@ -105,6 +126,8 @@ def _on_backgrounded(state: State, event: ToolResult) -> None:
 
 
 def _on_file_change(state: State, event: FileChange) -> None:
+    for change in event.changes:
+        _record_change(state, change, event.id, event.id)
     for path in event.paths:
         if not event.explained:
             _record_change(state, Change(path), event.id, event.id)
@@ -115,6 +138,8 @@ def _on_file_change(state: State, event: FileChange) -> None:
 
 def _on_agent_end(state: State, event: AgentEnd) -> None:
     _give_up_on_calls(state, event.id, background=False)
+    from stillgreen.core.claims import judge_claims  # most hooks never need its patterns
+
     claims = judge_claims(state, event)
     if claims:
         state.claims = (state.claims + claims)[-MAX_HISTORY:]
@@ -130,8 +155,9 @@ def _on_agent_end(state: State, event: AgentEnd) -> None:
 
 
 def _on_usage(state: State, event: Usage) -> None:
-    so_far = state.tokens
-    state.tokens = Tokens(
+    owner = state if event.session in ("", state.session) else state.parked.setdefault(event.session, Session())
+    so_far = owner.tokens
+    owner.tokens = Tokens(
         (so_far.input or 0) + event.input,
         (so_far.cache_read or 0) + event.cache_read,
         (so_far.cache_write or 0) + event.cache_write,
@@ -145,7 +171,12 @@ def _on_compaction(state: State, _: Compaction) -> None:
 
 def _on_resume(state: State, event: SessionResume) -> None:
     _give_up_on_calls(state, event.id, background=event.reason == "resume")
-    if event.reason == "fork":
+    if event.goal is not None:
+        state.goal = Evidence(event.goal, event.id) if event.goal else None
+        state.requests, state.claims = [state.goal] if state.goal else [], []
+        state.phase = "planning" if state.goal else "unknown"
+        _resume_work(state)
+    if event.reason == "fork" and not state.last_snapshot:
         state.last_hidden_checks = event.id
 
 
@@ -163,17 +194,22 @@ _HANDLERS: dict[type, Callable[[State, Any], None]] = {
     Compaction: _on_compaction,
     SessionResume: _on_resume,
     SessionEnd: _on_session_end,
+    **live.HANDLERS,
 }
 
 
 def _record_change(state: State, change: Change, event: str, started: str) -> None:
-    scratch = is_scratch(change.path, state.root)
+    scratch = change.after is None and is_scratch(change.path, state.root)
     if not scratch and stash.follow(state, change):
         return
-    age_checks(_reachable_checks(state, scratch, started), change, state.root, event=event, started=started)
+    checks = _reachable_checks(state, scratch, started)
+    if change.after is not None:
+        follow_content(checks, change, state, event)
+    elif change.how != "formatted":
+        age_checks(checks, change, state.root, event=event, started=started)
     if state.blockers:
         blockers.record_change(state, change, event)
-    if scratch or change.how in ("fixed", "possible", "installed"):
+    if scratch or change.extra or change.how in ("fixed", "possible", "installed", "formatted"):
         return
     name = relative(change.path, state.root)
     state.phase = "editing"
@@ -236,7 +272,7 @@ def _tests_before(state: State, green: Run) -> int | None:
 def _give_up_on_calls(state: State, event: str, *, background: bool) -> None:
     """Close calls whose result can no longer come. What they did is then unknown."""
     for call_id, opened in list(state.open_calls.items()):
-        if opened.background and not background:
+        if (opened.background and not background) or opened.call.session not in ("", state.session):
             continue
         del state.open_calls[call_id]
         for risk in opened.call.risks if not opened.background else ():
@@ -260,6 +296,12 @@ def _is_verified(state: State) -> bool:
 
 def _resume_work(state: State) -> None:
     state.task_status = "blocked" if state.blockers else "in_progress"
+
+
+def _refresh_status(state: State) -> None:
+    """Another session may have opened or cleared a blocker meanwhile."""
+    if state.blockers or state.task_status == "blocked":
+        _resume_work(state)
 
 
 def _remember(recent: dict[str, str], name: str, event: str) -> None:

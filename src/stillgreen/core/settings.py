@@ -1,10 +1,16 @@
 """What a user can tune. Reading it from files is the job of `stillgreen.config`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from stillgreen.core.scope import Kind
+
 Positive = Annotated[int, Meta(ge=1)]
+Natural = Annotated[int, Meta(ge=0)]
+Milliseconds = Annotated[int, Meta(ge=1, le=2**31 - 1)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+GateMode = Literal["off", "warn", "block"]
 
 
 class Patterns(Struct, frozen=True):
@@ -16,13 +22,57 @@ class Patterns(Struct, frozen=True):
     build: tuple[str, ...] = ()
 
 
+class Inputs(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Which files count for the checks of `kind` whose command contains `command`. Globs start at the root."""
+
+    kind: Kind | None = None
+    command: str = ""
+    only: tuple[str, ...] = ()
+    also: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+
+
 class Limits(Struct, frozen=True):
     working_set: Positive = 16
     prompt_chars: Positive = 2000
     excerpt_head_chars: Positive = 1200
-    excerpt_tail_chars: Annotated[int, Meta(ge=0)] = 600
+    excerpt_tail_chars: Natural = 600
+    brief_chars: Annotated[int, Meta(ge=400, le=6000)] = 6000
+    brief_blockers: Positive = 8
+    recent_prompts: Positive = 3
+    scan_seconds: Annotated[float, Meta(gt=0, le=10)] = 3.0
+    retention_days: Positive = 30
+
+
+class Jev(Struct, frozen=True):
+    enabled: bool = False
+    model: Annotated[str, Meta(pattern=r"\S")] = "jev-latest"
+    timeout_ms: Milliseconds = 3000
+    max_retries: Natural = 0
+    deadline_ms: Milliseconds = 4000
+    cooldown_ms: Milliseconds = 60000
+
+
+class Thresholds(Struct, frozen=True):
+    noul_accept: Share = 0.8
+    noul_reject: Share = 0.2
+    min_choice_confidence: Share = 0.65
+    min_choice_margin: Share = 0.0
+
+
+class Projection(Struct, frozen=True):
+    enabled: bool = False
+    mode: Literal["append", "current-run"] = "append"
+    placement: Literal["last-message", "run-start"] = "last-message"
 
 
 class Settings(Struct, frozen=True):
+    enabled: bool = True
+    gate: GateMode = "warn"
     checks: Patterns = Patterns()
+    inputs: tuple[Inputs, ...] = ()
     limits: Limits = Limits()
+    jev: Jev = Jev()
+    thresholds: Thresholds = Thresholds()
+    shadow_questions: tuple[Literal["phase"], ...] = ("phase",)
+    projection: Projection = Projection()

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from stillgreen.core.events import Category, Run, Tokens, ToolCall, ordinal
+from stillgreen.core.events import Category, PlanStep, Run, Tokens, ToolCall, ordinal
 from stillgreen.core.scope import Kind
 
 Freshness = Literal["current", "stale", "unknown"]
@@ -12,7 +12,7 @@ Phase = Literal["unknown", "planning", "exploring", "editing", "testing", "debug
 TaskStatus = Literal["unknown", "in_progress", "blocked", "completed"]
 ClaimStatus = Literal["supported", "stale", "contradicted", "unsupported", "unknown"]
 ClaimFlag = Literal["count_mismatch", "fewer_tests"]
-Resolution = Literal["passed", "test_file_deleted", "formatted"]
+Resolution = Literal["passed", "test_file_deleted", "formatted", "dismissed"]
 
 MAX_CHECKS = 500
 MAX_RELEVANT_FILES = 32
@@ -34,15 +34,19 @@ class Drift(Struct, omit_defaults=True):
     rewritten: Evidence | None = None
     #: Something that may have changed them.
     doubt: Evidence | None = None
+    #: The digest that each changed file had when the check ran, where that is known.
+    baseline: dict[str, str] = {}
+    #: The latest scan of the files ran out of time.
+    blind: bool = False
 
     def copy(self) -> "Drift":
-        return Drift(dict(self.changed), self.rewritten, self.doubt)
+        return Drift(dict(self.changed), self.rewritten, self.doubt, dict(self.baseline), self.blind)
 
     @property
     def freshness(self) -> Freshness:
         if self.changed or self.rewritten:
             return "stale"
-        return "unknown" if self.doubt else "current"
+        return "unknown" if self.doubt or self.blind else "current"
 
 
 class Check(Struct, omit_defaults=True):
@@ -68,6 +72,7 @@ class Blocker(Struct, omit_defaults=True):
     repeats: int = 1
     resolution: Resolution | None = None
     closed: str = ""
+    reason: str = ""
 
 
 class Claim(Struct, frozen=True):
@@ -104,31 +109,60 @@ class Shelf(Struct):
     last_code_change: str
 
 
-class State(Struct):
-    #: The project's folder.
-    root: str = "."
+class Session(Struct):
+    """What belongs to one conversation."""
+
     goal: Evidence | None = None
+    #: The latest prompts that were more than a nudge, the goal among them.
+    requests: list[Evidence] = []
+    plan: dict[str, PlanStep] = {}
     phase: Phase = "unknown"
     task_status: TaskStatus = "unknown"
     #: These three map a name to its event, oldest first.
     changed_files: dict[str, str] = {}
     relevant_files: dict[str, str] = {}
     working_set: dict[str, str] = {}
-    #: These two are keyed by `Scope.key`, oldest first.
-    checks: dict[str, Check] = {}
-    blockers: dict[str, Blocker] = {}
-    closed_blockers: list[Blocker] = []
     claims: list[Claim] = []
-    open_calls: dict[str, OpenCall] = {}
-    shelf: Shelf | None = None
     tokens: Tokens = Tokens()
     compactions: int = 0
+    briefs: int = 0
+    #: The states that the gate has acted on, and how often it has blocked since the last prompt.
+    gated: list[str] = []
+    blocks: int = 0
     last_prompt: str = ""
     #: The latest change to something other than prose.
     last_code_change: str = ""
     #: The latest event behind which checks may have run unseen.
     last_hidden_checks: str = ""
+
+
+class State(Session, kw_only=True):
+    """The evidence, which belongs to the worktree, and the session that acted last."""
+
+    #: The project's folder.
+    root: str = "."
+    session: str = ""
+    #: The other sessions.
+    parked: dict[str, Session] = {}
+    #: These two are keyed by `Scope.key`, oldest first.
+    checks: dict[str, Check] = {}
+    blockers: dict[str, Blocker] = {}
+    closed_blockers: list[Blocker] = []
+    open_calls: dict[str, OpenCall] = {}
+    shelf: Shelf | None = None
+    last_snapshot: str = ""
+    blind: bool = False
     last_event: str = ""
+
+    def switch_to(self, session: str) -> None:
+        if self.session:
+            self.parked[self.session] = Session(*(getattr(self, name) for name in Session.__struct_fields__))
+        self.take(self.parked.pop(session, Session()))
+        self.session = session
+
+    def take(self, session: Session) -> None:
+        for name in Session.__struct_fields__:
+            setattr(self, name, getattr(session, name))
 
     def latest_checks(self) -> list[Check]:
         """The latest run of each check, those still running included, oldest first."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from importlib import import_module
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -46,6 +47,10 @@ class Host(Struct, frozen=True):
     read: Callable[[Recording], Iterator[Event]]
     #: Files that may hold the subagents of a transcript that was named alone.
     neighbours: Callable[[str], list[str]] = lambda _: []
+
+    def part(self, module: str) -> Any:
+        """The host's `hooks` or `install` module, loaded only when it is needed."""
+        return import_module(f"stillgreen.hosts.{self.name.replace('-', '_')}.{module}")
 
 
 def text_field(row: dict[str, Any], key: str) -> str:

@@ -8,7 +8,7 @@ from functools import cache
 from msgspec import Raw, Struct, msgpack
 from msgspec.structs import astuple, replace
 
-from stillgreen.config import Config, StrPath, data_folder
+from stillgreen.config import Config, StrPath
 from stillgreen.core.errors import InputError
 from stillgreen.core.events import Tokens
 from stillgreen.core.paths import inside, resolve
@@ -17,6 +17,7 @@ from stillgreen.core.text import unicode
 from stillgreen.hosts import HOSTS
 from stillgreen.hosts.base import Recording
 from stillgreen.hosts.discover import default_folders, discover
+from stillgreen.places import data_folder
 from stillgreen.reports.pool import available_cores, run_jobs
 from stillgreen.reports.session import SessionReport
 from stillgreen.store.cache import Cache

@@ -1,12 +1,14 @@
 """Writes a recorded session as a trace."""
 
 import os
+from contextlib import ExitStack
 from typing import Any
 
 from msgspec import Struct
 
 from stillgreen.config import Config, StrPath
 from stillgreen.core.errors import InputError
+from stillgreen.core.state import State
 from stillgreen.core.text import REDACTED, redact
 from stillgreen.hosts import HOSTS, pi
 from stillgreen.hosts.discover import open_recording
@@ -52,7 +54,7 @@ def export(
             used = _redacted(stored.transitions[0].get("config")) if stored.transitions and not config else settings
         else:
             events = Observer(root, settings, keep_text=True).journal(HOSTS[transcript.host].read(recording))
-            transitions, used = map(Recorder(root, settings.limits).transition, events), settings
+            transitions, used = map(Recorder(State(root=root), settings.limits).transition, events), settings
         for transition in transitions:
             output.line(EVENTS, transition["event"])
             output.line(TRANSITIONS, transition)
@@ -73,6 +75,29 @@ def export(
     return Export(
         os.fspath(out), count, producer, stored.legacy, recording.skipped_lines, loader.warnings + recording.problems
     )
+
+
+def export_live(root: str, out: str) -> Export:
+    """The journal of the worktree at `root`: the events of all its sessions, since they share their evidence."""
+    from stillgreen.tracker.live import tracking
+
+    with tracking(root) as tracker, ExitStack() as stack:
+        tracker.sync()
+        output = stack.enter_context(Output(out, (EVENTS, TRANSITIONS, META), ()))
+        book, count = tracker.book, 0
+        meta = {
+            "cwd": book.state.root,
+            "config": tracker.settings,
+            "producer": "stillgreen",
+            "traceFormat": TRACE_FORMAT,
+        }
+        output.document(META, meta | {"formatVersion": 2, "legacy": False, "leaf": None, "start": book.beginning()})
+        recorder = Recorder(book.beginning(), tracker.settings.limits)
+        for event, _ in book.events():
+            output.line(EVENTS, event)
+            output.line(TRANSITIONS, recorder.transition(event))
+            count += 1
+    return Export(out, count, "stillgreen", False, 0, [])
 
 
 def _is_secret(key: str, value: Any) -> bool:

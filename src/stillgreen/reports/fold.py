@@ -19,7 +19,7 @@ Replies = dict[str, tuple[int, ...]]
 
 def fold_session(recording: Recording, settings: Settings) -> tuple[SessionReport, Replies]:
     transcript = recording.transcript
-    state = State(transcript.cwd or ".")
+    state = State(root=transcript.cwd or ".")
     runs: list[tuple[int, RunReport]] = []
     unanswered: dict[str, ToolCall] = {}
     claims: list[Claim] = []

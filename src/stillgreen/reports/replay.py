@@ -8,12 +8,14 @@ from itertools import chain, tee
 from typing import Any
 
 from msgspec import Struct, ValidationError, convert, json
+from msgspec.structs import replace
 
 from stillgreen.config import Config, StrPath, merge, validate
 from stillgreen.core.errors import InputError
 from stillgreen.core.events import Event
 from stillgreen.core.paths import resolve
 from stillgreen.core.settings import Settings
+from stillgreen.core.state import State
 from stillgreen.core.text import plural
 from stillgreen.hosts.lines import BAD_JSON, read_lines
 from stillgreen.hosts.pi import reflex
@@ -47,6 +49,8 @@ class _Meta(Struct, rename="camel"):
     legacy: bool = False
     producer: str | None = None
     trace_format: int = TRACE_FORMAT
+    #: For a live journal, the state before its oldest event.
+    start: State | None = None
 
 
 def replay(
@@ -80,7 +84,7 @@ def replay(
     opening = next(rows, None)
     theirs = reflex.is_reflex_event(opening[1]) if opening else meta.producer == "reflex-state"
     raw, to_parse = tee(chain([opening] if opening else [], rows))
-    recorder = Recorder(root, settings.limits)
+    recorder = Recorder(replace(meta.start or State(), root=root), settings.limits)
     comparison = Comparison(recorded, recorder.shown, reflex=theirs) if recorded else None
     names = (STATE, TRANSITIONS, METRICS, SUMMARY) if out else ()
     kinds: Counter[str] = Counter()

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from stillgreen.core.events import Category, Counts, Run, Tokens, Verdict
+from stillgreen.core.events import Category, Counts, PlanStep, Run, Tokens, Verdict
 from stillgreen.core.freshness import explain
 from stillgreen.core.paths import relative
 from stillgreen.core.scope import Kind
@@ -54,6 +54,8 @@ class BlockerReport(Struct, frozen=True, gc=False):
     #: How and by which event it was closed; None while it is open.
     resolution: Resolution | None
     closed: str | None
+    #: Why it was dismissed.
+    reason: str | None
 
 
 class StateReport(Struct, frozen=True, kw_only=True):
@@ -61,6 +63,7 @@ class StateReport(Struct, frozen=True, kw_only=True):
 
     project: str
     goal: Evidence | None
+    plan: list[PlanStep]
     phase: Phase
     task_status: TaskStatus
     checks: list[CheckReport]
@@ -96,6 +99,7 @@ def report_state(state: State) -> StateReport:
     return StateReport(
         project=root,
         goal=state.goal,
+        plan=list(state.plan.values()),
         phase=state.phase,
         task_status=state.task_status,
         checks=[_check(check, root) for check in state.latest_checks()],
@@ -147,4 +151,5 @@ def _blocker(blocker: Blocker, root: str) -> BlockerReport:
         event=blocker.event,
         resolution=blocker.resolution,
         closed=blocker.closed or None,
+        reason=blocker.reason or None,
     )

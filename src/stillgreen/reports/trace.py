@@ -27,8 +27,8 @@ Json = dict[str, Any]
 class Recorder:
     """Folds events, and says what each one changed."""
 
-    def __init__(self, root: str, limits: Limits) -> None:
-        self.state = State(root)
+    def __init__(self, start: State, limits: Limits) -> None:
+        self.state = start
         self._limits = limits
         self.shown = self._show()
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from stillgreen.core.events import (
     AgentEnd,
@@ -20,7 +21,9 @@ from stillgreen.core.events import (
 from stillgreen.core.paths import inside
 from stillgreen.core.settings import Settings
 from stillgreen.core.text import excerpt
-from stillgreen.shell import Plan, judge, plan
+
+if TYPE_CHECKING:
+    from stillgreen.shell import Plan
 
 MAX_CLOSING_CHARS = 20_000
 _BATCH = 512
@@ -53,7 +56,7 @@ class Observer:
                 number += 1
                 event.id = event_id(number)
                 if type(event) is ToolCall and event.action == "shell":
-                    self._planned[event.id] = plan(event.command, event.cwd or self._root, self._settings.checks)
+                    self._planned[event.id] = self._plan(event)
             for event in batch:
                 if type(event) is not Usage:
                     self.complete(event)
@@ -82,9 +85,7 @@ class Observer:
     def _call(self, call: ToolCall) -> None:
         planned = None
         if call.action == "shell":
-            planned = self._planned.pop(call.id, None) or plan(
-                call.command, call.cwd or self._root, self._settings.checks
-            )
+            planned = self._planned.pop(call.id, None) or self._plan(call)
             if planned.checks and not call.abandoned:
                 call.runs = tuple(
                     Run(found.scope, step.shown, "running") for step in planned.checks for found in step.checks
@@ -103,6 +104,20 @@ class Observer:
         else:
             return
         self._open[call.call_id] = (call, planned)
+
+    def _plan(self, call: ToolCall) -> "Plan":
+        from stillgreen.shell import plan  # a hook that sees no command is spared loading the judge
+
+        return plan(call.command, call.cwd or self._root, self._settings.checks)
+
+    def logs_of(self, call_id: str) -> frozenset[str]:
+        """The files to which an open call sends its checks' output."""
+        planned = self._open[call_id][1] if call_id in self._open else None
+        if planned is None:
+            return frozenset()
+        piped = {stage for check in planned.checks for stage in check.pipe}
+        steps = [step for step in planned.steps if step.checks or step.node in piped]
+        return frozenset(change.path for step in steps for change in step.changes if change.how == "edited")
 
     def _result(self, result: ToolResult) -> None:
         opened = self._open.get(result.call_id)
@@ -123,7 +138,9 @@ class Observer:
         if result.output:
             result.output = self._excerpt(result.output)
 
-    def _command(self, call: ToolCall, planned: Plan, result: ToolResult) -> None:
+    def _command(self, call: ToolCall, planned: "Plan", result: ToolResult) -> None:
+        from stillgreen.shell import judge
+
         stopped = _STOPPED.get(result.outcome, "")
         judged = judge(planned, result.output, result.exit_code, self._settings.checks, cut=result.cut, stopped=stopped)
         effects = judged.effects

@@ -8,8 +8,8 @@ from stillgreen.hosts.base import Recording
 from stillgreen.hosts.claude_code import tools
 from stillgreen.hosts.claude_code.rows import Block, Row
 from stillgreen.hosts.lines import content_text
+from stillgreen.hosts.live import read_tail
 
-_SAVED_OUTPUT_BYTES = 200_000
 _MAX_EARLY_RESULTS = 32
 _OUTPUT_FILE = re.compile(r"/(\w+)\.output$")
 _PRINTS_FILE = re.compile(
@@ -102,14 +102,8 @@ class Calls:
         """A long output is kept in the session's folder. Only that folder is trusted, not the path given."""
         folder = self._shared.recording.transcript.path.removesuffix(".jsonl")
         path = os.path.join(folder, "tool-results", os.path.basename(recorded_path.replace("\\", "/")))
-        try:
-            if os.path.isfile(path):
-                with open(path, "rb") as file:
-                    file.seek(max(0, os.path.getsize(path) - _SAVED_OUTPUT_BYTES))
-                    result.output = file.read(_SAVED_OUTPUT_BYTES).decode(errors="replace")
-                result.cut = False
-        except (OSError, ValueError):
-            pass  # the preview still stands, marked as cut
+        if (saved := read_tail(path)) is not None:
+            result.output, result.cut = saved, False
 
     def notice(self, text: str, time: str) -> None:
         """A notification has a task's exit status, but its output is in a file that may be read later."""

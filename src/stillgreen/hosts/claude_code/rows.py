@@ -23,6 +23,10 @@ class Usage(Struct, gc=False):
     cache_creation_input_tokens: TokenCount | None = None
     output_tokens: TokenCount | None = None
 
+    def tokens(self) -> tuple[int, ...]:
+        read, written = self.cache_read_input_tokens, self.cache_creation_input_tokens
+        return self.input_tokens or 0, read or 0, written or 0, self.output_tokens or 0
+
 
 class Message(Struct, gc=False):
     id: str | None = None

@@ -107,6 +107,11 @@ def finish_command(result: ToolResult, text: str, response: Response) -> str:
     return task or ""
 
 
+def without_shell_tags(text: str) -> str:
+    """A command that the user typed with `!`, or its output."""
+    return re.sub(r"</?bash-(?:input|stdout|stderr)>", "\n", text).strip()
+
+
 def read_notice(text: str) -> Notice:
     head, _, output = text.partition("<output>")
     fields = dict(reversed(_NOTICE.findall(head[:4000])))

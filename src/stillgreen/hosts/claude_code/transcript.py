@@ -25,7 +25,6 @@ from stillgreen.hosts.lines import content_text, read_rows
 
 _NOT_TYPED = ("<local-command-", "<system-reminder>", "Caveat: The messages below")
 _SLASH_COMMAND = re.compile(r"<command-(name|args)>(.*?)</command-\1>", re.DOTALL)
-_SHELL_TAGS = re.compile(r"</?bash-(?:input|stdout|stderr)>")
 
 
 def read(recording: Recording) -> Iterator[Event]:
@@ -116,12 +115,7 @@ class _Reader:
         usage, reply = message.usage, message.id or row.uuid or f"{self._path}@{self._time}"
         if usage is None:
             return
-        now: tuple[int, ...] = (
-            usage.input_tokens or 0,
-            usage.cache_read_input_tokens or 0,
-            usage.cache_creation_input_tokens or 0,
-            usage.output_tokens or 0,
-        )
+        now = usage.tokens()
         before = self._session.usage.get(reply)
         if before is None:
             self._out.append(Usage(reply, *now, timestamp=self._time))
@@ -152,12 +146,14 @@ class _Reader:
     def _typed(self, text: str, row: Row) -> None:
         if text.startswith("<bash-input>"):
             self._typed_command = row.uuid or f"typed@{self._time}"
-            command = _SHELL_TAGS.sub("", text)
+            command = tools.without_shell_tags(text)
             self._out.append(
                 ToolCall(self._typed_command, "!", "shell", self._cwd, command=command, timestamp=self._time)
             )
         elif text.startswith(("<bash-stdout>", "<bash-stderr>")):
-            self._out.append(ToolResult(self._typed_command, output=_SHELL_TAGS.sub("\n", text), timestamp=self._time))
+            self._out.append(
+                ToolResult(self._typed_command, output=tools.without_shell_tags(text), timestamp=self._time)
+            )
         elif text.startswith("<command-"):
             # Built-in commands such as /model put their name in front; those that prompt the model do not.
             parts = dict(_SLASH_COMMAND.findall(text))

@@ -50,6 +50,7 @@ class Payload(Struct, gc=False):
     aggregated_output: Raw = Raw()
     exit_code: int | None = None
     status: str | None = None
+    source: object = None
     success: bool | None = None
     changes: dict[str, PatchedFile] | None = None
     item: "Payload | None" = None

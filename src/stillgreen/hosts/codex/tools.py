@@ -7,9 +7,9 @@ from urllib.parse import unquote
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from stillgreen.core.events import Change
+from stillgreen.core.events import Change, Usage
 from stillgreen.core.paths import resolve
-from stillgreen.hosts.codex.rows import PatchedFile
+from stillgreen.hosts.codex.rows import PatchedFile, TokenUsage
 from stillgreen.hosts.lines import decode_part
 
 SHELL_TOOLS = frozenset({"exec_command", "shell", "shell_command", "container.exec", "local_shell"})
@@ -107,6 +107,13 @@ def _js_value(literal: str) -> str:
         return literal
     decoded = decode_part(literal, _STRING) if literal[0] == '"' else None
     return decoded or _JS_ESCAPE.sub(lambda found: {"n": "\n", "t": "\t"}.get(found[1], found[1]), literal[1:-1])
+
+
+def usage_between(reply: str, before: TokenUsage, now: TokenUsage) -> Usage:
+    read = now.cached_input_tokens - before.cached_input_tokens
+    written = now.cache_write_input_tokens - before.cache_write_input_tokens
+    uncached = max(0, now.input_tokens - before.input_tokens - read - written)
+    return Usage(reply, uncached, read, written, now.output_tokens - before.output_tokens)
 
 
 def patch_changes(patch: str, cwd: str) -> tuple[Change, ...]:

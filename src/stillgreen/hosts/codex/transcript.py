@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import chain
 from operator import attrgetter
 
-from stillgreen.core.events import AgentEnd, Compaction, Event, SessionResume, Usage, UserPrompt
+from stillgreen.core.events import AgentEnd, Compaction, Event, SessionResume, UserPrompt
 from stillgreen.hosts.base import Recording, Transcript, iso_time
 from stillgreen.hosts.codex import tools
 from stillgreen.hosts.codex.calls import Calls
@@ -145,11 +145,9 @@ class _Reader:
             self._usage(reply, payload.info.last_token_usage or total, TokenUsage())
 
     def _usage(self, reply: str, now: TokenUsage, before: TokenUsage) -> None:
-        read = now.cached_input_tokens - before.cached_input_tokens
-        written = now.cache_write_input_tokens - before.cache_write_input_tokens
-        uncached = max(0, now.input_tokens - before.input_tokens - read - written)
-        output = now.output_tokens - before.output_tokens
-        self._out.append(Usage(reply, uncached, read, written, output, timestamp=self._calls.time))
+        usage = tools.usage_between(reply, before, now)
+        usage.timestamp = self._calls.time
+        self._out.append(usage)
 
 
 def _uuid_time(uuid: str) -> str:

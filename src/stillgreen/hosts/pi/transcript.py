@@ -6,7 +6,17 @@ from itertools import chain
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
-from stillgreen.core.events import AgentEnd, Compaction, Event, StopReason, ToolCall, ToolResult, Usage, UserPrompt
+from stillgreen.core.events import (
+    AgentEnd,
+    Compaction,
+    Event,
+    Outcome,
+    StopReason,
+    ToolCall,
+    ToolResult,
+    Usage,
+    UserPrompt,
+)
 from stillgreen.hosts.base import Recording, TokenCount, iso_time
 from stillgreen.hosts.lines import content_text, decode_part, read_rows
 from stillgreen.hosts.pi import tools
@@ -67,7 +77,7 @@ class _Entry(Struct, gc=False):
     usage: _Usage | None = None
 
 
-_ENTRY = Decoder(_Entry, strict=False)
+ENTRY = Decoder(_Entry, strict=False)
 _BLOCKS: Decoder[list[_Block] | str] = Decoder(list[_Block] | str)
 _KNOWN_TYPES = frozenset({"message", "compaction", "branch_summary", "usage"})
 
@@ -76,11 +86,25 @@ def read(recording: Recording) -> Iterator[Event]:
     branch = active_branch(recording)
     recording.leaf = branch.leaf
     reader = _Reader(recording)
-    for entry in chain.from_iterable(read_rows(recording.transcript.path, _ENTRY, _KNOWN_TYPES, recording)):
+    for entry in chain.from_iterable(read_rows(recording.transcript.path, ENTRY, _KNOWN_TYPES, recording)):
         if reader.past_leaf:
             continue  # read on, so that a torn last line is still counted
         yield from reader.events(entry, active=branch.holds(entry.id))
         reader.past_leaf = entry.id is not None and entry.id == branch.leaf and entry.type != "session"
+
+
+def usage_of(entry: _Entry, time: str) -> Iterator[Usage]:
+    if usage := entry.message.usage if entry.message else entry.usage:
+        # A fork copies entries whole, so the same id and time in two files is the same reply.
+        yield Usage(
+            f"{entry.id or ''}@{time}", usage.input, usage.cache_read, usage.cache_write, usage.output, timestamp=time
+        )
+
+
+def typed_command(message: _Message, call_id: str, cwd: str, time: str) -> tuple[ToolCall, ToolResult]:
+    outcome: Outcome = "interrupted" if message.cancelled else "finished"
+    result = ToolResult(call_id, outcome, bool(message.exit_code), message.exit_code, message.output, timestamp=time)
+    return ToolCall(call_id, "!", "shell", cwd, command=message.command, timestamp=time), result
 
 
 class _Reader:
@@ -95,10 +119,8 @@ class _Reader:
         message = entry.message if entry.type == "message" else None
         stamp = message.timestamp if message else None
         self._time = entry.timestamp or (iso_time(stamp) if isinstance(stamp, float) else self._time)
-        # A fork copies entries whole, so the same id and time in two files is the same reply.
         own_id = f"{entry.id or ''}@{self._time}"
-        if usage := message.usage if message else entry.usage:
-            yield Usage(own_id, usage.input, usage.cache_read, usage.cache_write, usage.output, timestamp=self._time)
+        yield from usage_of(entry, self._time)
         if message is None:
             if entry.type == "compaction" and active:
                 yield Compaction(timestamp=self._time)
@@ -109,15 +131,9 @@ class _Reader:
         elif message.role == "toolResult":
             yield from self._result(message, active)
         elif message.role == "bashExecution":
-            yield ToolCall(
-                own_id, "!", "shell", self._cwd, command=message.command, abandoned=not active, timestamp=self._time
-            )
-            result = ToolResult(own_id, exit_code=message.exit_code, output=message.output, timestamp=self._time)
-            result.is_error, result.outcome = (
-                bool(message.exit_code),
-                "interrupted" if message.cancelled else "finished",
-            )
-            yield result
+            call, result = typed_command(message, own_id, self._cwd, self._time)
+            call.abandoned = not active
+            yield from (call, result)
 
     def _reply(self, message: _Message, active: bool) -> Iterator[Event]:
         self._recording.has_replies = True

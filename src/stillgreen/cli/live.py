@@ -1,0 +1,143 @@
+"""The commands that show or amend a worktree's live state."""
+
+import re
+import sys
+import time
+from typing import cast
+
+import click
+
+from stillgreen.cli import views
+from stillgreen.cli.common import json_option, print_json, warn
+from stillgreen.core.scope import KINDS, Kind
+from stillgreen.core.text import printable
+from stillgreen.places import project_root
+from stillgreen.reports import status as reports
+from stillgreen.tracker import manual
+
+_WATCH_SECONDS = 1.0
+_COLOURS = {"passed": "green", "current": "green", "failed": "red", "blocked": "red", "stale": "yellow"}
+_LEADING_WORDS = re.compile(r"^(?:blocked|\w+ +(?:passed|failed|unknown|running) +\w+)")
+
+
+def _kinds(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[Kind]:
+    kinds = [word for value in values for word in value.lower().replace(",", " ").split()]
+    if values and not (kinds and set(kinds) <= set(KINDS)):
+        raise click.BadParameter(f"Choose from {', '.join(KINDS)}.")
+    return cast("list[Kind]", kinds)
+
+
+@click.command(short_help="Show what is green, stale and blocked right now.")
+@click.option(
+    "--require",
+    "required",
+    multiple=True,
+    callback=_kinds,
+    metavar="KINDS",
+    help="Exit 1 unless these, such as test,lint, are passed and current.",
+)
+@click.option("--line", is_flag=True, help="One line, for a status bar.")
+@click.option("--watch", is_flag=True, help="Show it again whenever it changes, until Ctrl-C.")
+@click.option("--session", metavar="ID", help="Whose goal and plan to show. Default: the session that acted last.")
+@json_option
+def status(required: list[Kind], line: bool, watch: bool, session: str | None, as_json: bool) -> None:
+    """Show each check of this worktree, and whether it still describes the files on disk."""
+    root, shown = project_root("."), None
+    try:
+        while True:
+            report = reports.status(root, session)
+            if report != shown:
+                if watch and sys.stdout.isatty() and not (line or as_json):
+                    click.clear()
+                _show_status(report, line, as_json)
+            if not watch:
+                break
+            shown = report
+            time.sleep(_WATCH_SECONDS)
+    except KeyboardInterrupt:
+        sys.exit(0 if watch else 130)
+    if unmet := [f"{kind}: {report.unmet[kind]}" for kind in required if report.unmet[kind]]:
+        warn(*unmet, label="Not met")
+        sys.exit(1)
+
+
+def _show_status(report: reports.Status, line: bool, as_json: bool) -> None:
+    if as_json:
+        print_json(report)
+    elif line:
+        click.echo(reports.one_line(report))
+    else:
+        warn(*report.problems)
+        for text in views.status_lines(report):
+            click.echo(_LEADING_WORDS.sub(lambda found: re.sub(r"\w+", _coloured, found[0]), text))
+        if not (report.session or report.checks):
+            click.echo("No agent has been seen here yet. `stillgreen init` sets one up.")
+
+
+def _coloured(word: re.Match[str]) -> str:
+    return click.style(word[0], fg=_COLOURS[word[0]]) if word[0] in _COLOURS else word[0]
+
+
+def _show(value: object, lines: list[str], as_json: bool) -> None:
+    if as_json:
+        print_json(value)
+    else:
+        click.echo("\n".join(lines))
+
+
+@click.command(short_help="List the latest events, and what each changed.")
+@click.argument("count", type=int, default=10)
+@json_option
+def history(count: int, as_json: bool) -> None:
+    """List the last COUNT events (10, and at most 1000), and what each changed."""
+    entries = reports.history(project_root("."), count)
+    _show({"events": entries}, views.history_lines(entries), as_json)
+
+
+@click.command()
+@json_option
+def stats(as_json: bool) -> None:
+    """Count the events, runs, notices and tokens on record."""
+    counted = reports.stats(project_root("."))
+    _show(counted, views.stats_lines(counted), as_json)
+
+
+@click.command()
+@json_option
+def debug(as_json: bool) -> None:
+    """Show the latest decisions, each with its reason."""
+    sections = reports.debug(project_root("."))
+    _show(sections, views.debug_lines(sections), as_json)
+
+
+@click.command()
+@click.argument("event")
+@json_option
+def recall(event: str, as_json: bool) -> None:
+    """Print the evidence stored under an id such as E0042."""
+    events = reports.recall(project_root("."), event)
+    _show({"events": events}, views.recall_lines(events), as_json)
+
+
+@click.command(short_help="Close a blocker, with a reason.")
+@click.argument("event", required=False)
+@click.option("--reason", required=True, help="Why it does not matter. It is recorded.")
+@json_option
+def dismiss(event: str | None, reason: str, as_json: bool) -> None:
+    """Close the blocker that `status` shows under EVENT, or the only one. Its check stays failed."""
+    if not reason.strip():
+        raise click.BadParameter("Say why.", param_hint="--reason")
+    blocker = manual.dismiss(project_root("."), event and event.upper(), reason)
+    _show({"dismissed": blocker.event}, [f"Dismissed `{printable(blocker.run.command)}`."], as_json)
+
+
+@click.command(short_help="Forget this worktree's checks and blockers.")
+@click.option("--yes", is_flag=True, help="Do not ask.")
+@json_option
+def reset(yes: bool, as_json: bool) -> None:
+    """Forget this worktree's checks and blockers, and the latest session's goal. The history is kept."""
+    if not yes and not sys.stdin.isatty():
+        raise click.UsageError("A reset forgets open blockers, so it must be confirmed at a terminal, or with --yes.")
+    if yes or click.confirm("Forget this worktree's checks and blockers?", abort=True):
+        manual.reset(project_root("."))
+        _show({"reset": True}, ["Reset."], as_json)

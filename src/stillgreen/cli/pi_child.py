@@ -1,0 +1,79 @@
+"""The process that Pi's extension talks to: a JSON line in, a JSON line out, until stdin closes."""
+
+import os
+import sys
+
+import click
+from msgspec import json
+
+from stillgreen import hook
+from stillgreen.cli import views
+from stillgreen.core.errors import InputError
+from stillgreen.hosts.lines import stream_lines
+from stillgreen.reports import status as reports
+from stillgreen.tracker import manual
+from stillgreen.tracker.live import session_key, tracking
+
+_HOST = "pi"
+_USAGE = "Usage: /state [history [n] | stats | debug | reset]"
+
+
+def main(home: str = "") -> None:
+    if home:
+        os.environ.setdefault("STILLGREEN_HOME", home)
+    for line in stream_lines(sys.stdin.buffer):
+        answer: hook.Payload = {}
+        try:
+            payload = hook.parse(line)
+            answer["id"] = payload.get("id")
+            answer |= _answer(payload)
+        except Exception as error:
+            hook.report_fault(_HOST, error)
+            if isinstance(error, InputError):
+                answer["text"] = str(error)
+        sys.stdout.buffer.write(json.encode(answer) + b"\n")
+        sys.stdout.buffer.flush()
+
+
+@click.command(hidden=True)
+def pi_child() -> None:
+    """Serve Pi's extension on stdin and stdout."""
+    main()
+
+
+def _answer(payload: hook.Payload) -> hook.Payload:
+    root, session = hook.root_of(_HOST, payload), session_key(_HOST, payload)
+    if payload["hook_event_name"] == "Command":
+        answer: hook.Payload | None = {"text": "\n".join(_command(root, session, str(payload.get("args")).split()))}
+    else:
+        answer = hook.handle(_HOST, payload)
+    # The widget follows whatever may have changed the files, and costs other events nothing.
+    if answer is not None or (
+        payload["hook_event_name"] == "PostToolUse" and payload.get("tool_name") in ("edit", "write")
+    ):
+        with tracking(root) as tracker:
+            if answer is None or "text" in answer:
+                tracker.sync()
+            widget = reports.one_line(reports.status_of(tracker, session, []))
+        return (answer or {}) | {"widget": f"stillgreen: {widget}"}
+    return {}
+
+
+def _command(root: str, session: str, words: list[str]) -> list[str]:
+    match words:
+        case []:
+            with tracking(root) as tracker:
+                tracker.sync()
+                return views.status_lines(reports.status_of(tracker, session, []))
+        case ["history"]:
+            return views.history_lines(reports.history(root, 10))
+        case ["history", count] if count.lstrip("-").isdecimal():
+            return views.history_lines(reports.history(root, int(count[:9])))
+        case ["stats"]:
+            return views.stats_lines(reports.stats(root))
+        case ["debug"]:
+            return views.debug_lines(reports.debug(root))
+        case ["reset"]:
+            manual.reset(root, session)
+            return ["Reset."]
+    return [_USAGE]

@@ -1,0 +1,114 @@
+"""`stillgreen init`, `uninstall`, `doctor` and `hosts`."""
+
+import difflib
+import sys
+
+import click
+
+from stillgreen.cli.common import json_option, print_json
+from stillgreen.core.errors import InputError
+from stillgreen.core.paths import relative
+from stillgreen.core.settings import GateMode
+from stillgreen.core.text import printable
+from stillgreen.hosts import HOSTS
+from stillgreen.places import data_folder, project_root
+from stillgreen.reports.doctor import diagnose, host_states
+from stillgreen.tracker import setup
+
+_host_option = click.option(
+    "--host", "names", multiple=True, type=click.Choice(sorted(HOSTS)), help="Which host; may be repeated."
+)
+_user_option = click.option(
+    "--user", is_flag=True, help="In your own settings, for every project, and not in this one's."
+)
+_dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
+
+
+@click.command(short_help="Set up Claude Code, Codex or Pi.")
+@_host_option
+@click.argument("more", nargs=-1, type=click.Choice(sorted(HOSTS)), metavar="")
+@click.option(
+    "--gate", type=click.Choice(["off", "warn", "block"]), help="What to do about a false claim. Default: warn."
+)
+@_user_option
+@_dry_run_option
+@json_option
+def init(
+    names: tuple[str, ...], more: tuple[str, ...], gate: GateMode | None, user: bool, dry_run: bool, as_json: bool
+) -> None:
+    """Add stillgreen's entries to each host's settings. Without --host, those found on this machine are set up."""
+    chosen = list(dict.fromkeys(names + more)) or setup.detected_hosts()
+    if not chosen:
+        raise InputError("Claude Code, Codex and Pi were not found on this machine. Name one with --host.")
+    root = project_root(".")
+    edits = setup.plan_install(None if user else root, chosen, gate)
+    if not dry_run:
+        setup.carry_out(edits, installing=True)
+        if not user:
+            setup.prepare(root)
+    approvals = [HOSTS[name].part("install").APPROVAL for name in chosen if not (user and name == "pi")]
+    _report(edits, root, dry_run, as_json, approvals)
+    if not (as_json or dry_run):
+        click.echo("\nLeft for you to do:\n" + "".join(f"  {approval}\n" for approval in approvals), nl=False)
+        if not user:
+            click.echo("  Keep these settings out of git: they name this machine's Python.")
+        click.echo("  Then check it all with `stillgreen doctor`.")
+
+
+@click.command(short_help="Undo init. The recorded data is kept.")
+@_host_option
+@_user_option
+@_dry_run_option
+@json_option
+def uninstall(names: tuple[str, ...], user: bool, dry_run: bool, as_json: bool) -> None:
+    """Take stillgreen's entries out of the hosts' settings. The recorded data is kept."""
+    root = project_root(".")
+    edits = setup.plan_uninstall(None if user else root, list(names))
+    if not dry_run:
+        setup.carry_out(edits, installing=False)
+    _report(edits, root, dry_run, as_json, [])
+    if not as_json:
+        nothing = f"Nothing of stillgreen's is in {'your own' if user else 'this project'} settings."
+        click.echo(
+            f"The recorded data stays in {data_folder()}." if edits else nothing.replace("project ", "project's ")
+        )
+
+
+def _report(edits: list[setup.Edit], root: str, dry_run: bool, as_json: bool, approvals: list[str]) -> None:
+    if as_json:
+        files = [{"target": edit.target, "path": edit.path, "action": edit.action} for edit in edits]
+        print_json({"files": files, "approvals": approvals, "dry_run": dry_run})
+        return
+    for edit in edits:
+        would = "would be " * (dry_run and edit.action != "unchanged")
+        click.echo(f"{edit.target:13}{printable(relative(edit.path, root))} {would}{edit.action}")
+        if dry_run and not edit.path.endswith(".ts"):
+            before, after = ((data or b"").decode(errors="replace").splitlines() for data in (edit.before, edit.after))
+            for line in list(difflib.unified_diff(before, after, n=0, lineterm=""))[2:]:
+                click.echo(f"  {line[0]} {printable(line[1:])}")
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> None:
+    """Try the set-up for real, and say what is wrong."""
+    findings = diagnose(project_root("."))
+    healthy = all(finding.level != "problem" for finding in findings)
+    if as_json:
+        print_json({"ok": healthy, "findings": findings})
+    for finding in findings if not as_json else ():
+        level = click.style(f"{finding.level:9}", fg={"ok": "green", "problem": "red"}.get(finding.level))
+        click.echo(f"{level}{finding.about:13}{printable(finding.text)}")
+    sys.exit(0 if healthy else 1)
+
+
+@click.command()
+@json_option
+def hosts(as_json: bool) -> None:
+    """List the hosts, and where each is set up."""
+    states = host_states(project_root("."))
+    if as_json:
+        print_json({"hosts": states})
+    for state in states if not as_json else ():
+        where = printable(", ".join(state.installed)) or "not set up"
+        click.echo(f"{state.host:13}{'found' if state.detected else 'not found':11}{where}")

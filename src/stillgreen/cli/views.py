@@ -1,0 +1,86 @@
+"""The live views as plain text, for the terminal and for Pi alike."""
+
+from typing import Any
+
+from msgspec.structs import asdict
+
+from stillgreen.core.text import listing, printable, strip_escapes
+from stillgreen.reports.status import Entry, Stats, Status
+
+_SHOWN_CHECKS = 12
+
+
+def status_lines(report: Status) -> list[str]:
+    lines = [f"goal     {report.goal.text[:200]}"] if report.goal else []
+    if report.plan:
+        lines.append(
+            f"plan     {sum(step.status == 'completed' for step in report.plan)} of {len(report.plan)} steps done"
+        )
+    if report.session:
+        lines.append(f"task     {report.task_status.replace('_', ' ')} ({report.phase})")
+    if report.changed_files:
+        lines.append(f"changed  {listing(report.changed_files, 8)}")
+    if older := report.checks[:-_SHOWN_CHECKS]:
+        lines.append(f"         and {len(older)} older checks; --json has them all")
+    for check in report.checks[-_SHOWN_CHECKS:]:
+        place = "" if check.directory == "." else f" in {check.directory}"
+        notes = "; ".join(filter(None, ["partial" * check.partial, check.because]))
+        kind = check.kind.replace("typecheck", "types")
+        lines.append(
+            f"{kind:9}{check.verdict:8}{check.freshness:9}{check.command}{place}{f'  ({notes})' * bool(notes)}"
+        )
+    if not report.checks:
+        lines.append("checks   none has been run")
+    for blocker in report.blockers:
+        detail = listing(list(blocker.failing), 5) or "".join(blocker.output[:1]) or blocker.category
+        lines.append(f"blocked  {blocker.event}   {blocker.command}: {detail}")
+    return list(map(keep_spaces, lines))
+
+
+def history_lines(entries: list[Entry]) -> list[str]:
+    lines = []
+    for entry in entries:
+        lines.append(f"{entry.event}  {entry.timestamp[11:19]}Z  {entry.type:15}{entry.summary}".rstrip())
+        lines += [f"{'':18}→ {change}" for change in entry.changes]
+    return list(map(keep_spaces, lines)) or ["Nothing has been recorded here yet."]
+
+
+def stats_lines(stats: Stats) -> list[str]:
+    tables: dict[str, dict[str, Any]] = {
+        "events": stats.events,
+        "check runs": stats.runs,
+        "notices": stats.notices,
+        "tokens": {} if stats.tokens.input is None else asdict(stats.tokens),
+    }
+    lines = [f"{'sessions':12}{stats.sessions}"]
+    for title, table in tables.items():
+        counts = ", ".join(f"{count:,} {name}" for name, count in table.items())
+        lines.append(f"{title:12}{counts or ('n/a' if title == 'tokens' else 'none')}")
+    return lines + [f"{'last heard':12}{host} at {time}" for host, time in stats.last_heard.items()]
+
+
+def debug_lines(sections: dict[str, list[str]]) -> list[str]:
+    lines = []
+    for title, rows in sections.items():
+        lines += [title.replace("_", " "), *(f"  {printable(row)[:400]}" for row in rows or ["none"])]
+    return lines
+
+
+def recall_lines(events: list[dict[str, Any]]) -> list[str]:
+    lines = []
+    for event in events:
+        status = f", exit {event['exit_code']}" if "exit_code" in event else ""
+        lines.append(f"{event['id']}  {event['timestamp']}  {event['type']}{status}")
+        lines += [f"{change['path']} ({change.get('how', 'edited')})" for change in event.get("changes", ())]
+        lines += [*event.get("paths", ()), *(f"$ {event['command']}".split("\n") if "command" in event else ())]
+        for key in ("text", "output", "reason"):
+            lines += event[key].split("\n") if event.get(key) else ()
+        lines += [
+            f"→ {run['command']}: {run['verdict']}, {run['why']}" for run in event.get("effects", ()) if "why" in run
+        ]
+    return list(map(keep_spaces, lines))
+
+
+def keep_spaces(line: str) -> str:
+    """As `printable`, but columns and indentation stay."""
+    return " ".join(map(printable, strip_escapes(line).expandtabs().split(" "))).rstrip()

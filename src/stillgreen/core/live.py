@@ -1,0 +1,56 @@
+"""The reducer's handlers for events that only a watched worktree has."""
+
+from collections.abc import Callable
+from typing import Any
+
+from stillgreen.core import blockers
+from stillgreen.core.events import Dismissal, Notice, PlanStep, PlanUpdate, Reset, Snapshot
+from stillgreen.core.state import MAX_HISTORY, Session, State
+
+MAX_PLAN_STEPS = 200
+
+
+def _on_snapshot(state: State, event: Snapshot) -> None:
+    state.blind = not event.complete
+    if event.complete:
+        state.last_snapshot = event.id
+    for check in state.latest_checks():
+        check.drift.blind = state.blind
+
+
+def _on_plan(state: State, event: PlanUpdate) -> None:
+    if event.whole:
+        state.plan = {}
+    for step in event.steps:
+        known = state.plan.get(step.id, PlanStep(step.id, status="pending"))
+        if step.status == "deleted":
+            state.plan.pop(step.id, None)
+        elif step.id in state.plan or len(state.plan) < MAX_PLAN_STEPS:
+            state.plan[step.id] = PlanStep(step.id, step.text or known.text, step.status or known.status)
+
+
+def _on_notice(state: State, event: Notice) -> None:
+    state.briefs += event.kind == "brief"
+    state.blocks += event.kind == "block"
+    state.gated = [*state.gated, *event.keys][-MAX_HISTORY:]
+
+
+def _on_dismissal(state: State, event: Dismissal) -> None:
+    blockers.dismiss(state, event.blocker, event.reason, event.id)
+    if not state.blockers and state.task_status == "blocked":
+        state.task_status = "in_progress"
+
+
+def _on_reset(state: State, _: Reset) -> None:
+    """Forgets blockers without calling them solved. Briefs keep their numbers, so a later one still wins."""
+    state.take(Session(briefs=state.briefs))
+    state.checks, state.blockers, state.closed_blockers, state.open_calls = {}, {}, [], {}
+
+
+HANDLERS: dict[type, Callable[[State, Any], None]] = {
+    Snapshot: _on_snapshot,
+    PlanUpdate: _on_plan,
+    Notice: _on_notice,
+    Dismissal: _on_dismissal,
+    Reset: _on_reset,
+}

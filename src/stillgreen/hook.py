@@ -1,0 +1,156 @@
+"""What a host runs for each event: `python -I -S -c "... main(host)"`.
+
+Most events only need recording, and are left in the inbox at little more than the cost of starting Python. So this
+module imports only what is built in. The engine is loaded for events that need an answer or a look at the files.
+Whatever goes wrong, the exit status is 0.
+"""
+
+import os
+import sys
+
+from stillgreen.places import project_root, worktree_folder
+from stillgreen.store import inbox
+
+MAX_PAYLOAD_BYTES = 64 << 20
+DEADLINE_SECONDS = 12
+PROBE = "StillgreenProbe"
+
+_KEPT_CHARS = 130_000
+_ANSWERED = ("SessionStart", "Stop", PROBE)
+_SHELL_TOOLS = ("Bash", "PowerShell", "bash", "powershell")
+# Whole files travel in these fields, and nothing reads them.
+_BULK = ("content", "old_string", "new_string", "edits", "new_source", "originalFile", "structuredPatch", "file")
+_READERS = ("cat", "cd", "echo", "grep", "head", "ls", "nl", "pwd", "rg", "sort", "tail", "wc", "which", "true")
+_GIT_READERS = ("status", "diff", "log", "show", "add", "branch")
+
+Payload = dict[str, object]
+
+
+class _JsonOptions:
+    strict, object_hook, object_pairs_hook, parse_float, parse_int, parse_constant = (
+        False,
+        None,
+        None,
+        float,
+        int,
+        float,
+    )
+
+
+def main(host: str, home: str = "") -> None:
+    try:
+        _set_deadline()
+        if home:
+            os.environ.setdefault("STILLGREEN_HOME", home)
+        data = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES)
+        while sys.stdin.buffer.read(1 << 20):  # a host that cannot finish writing reports an error
+            data = b""
+        if reply := handle(host, parse(data)):
+            from msgspec import json
+
+            os.write(1, json.encode(reply))
+    except BaseException as error:
+        report_fault(host, error)
+    finally:
+        os._exit(0)
+
+
+def parse(data: bytes) -> Payload:
+    from _json import make_scanner  # `json` itself imports `re`, which doubles the cost of a hook
+
+    try:
+        payload = make_scanner(_JsonOptions)(data.decode("utf-8", "replace").lstrip("\ufeff \t\r\n"), 0)[0]  # type: ignore[arg-type]
+    except (StopIteration, ValueError, SystemError):
+        payload = None
+    if not isinstance(payload, dict) or not isinstance(payload.get("hook_event_name"), str):
+        raise ValueError(f"its input is not a hook's payload, or is over {MAX_PAYLOAD_BYTES >> 20} MiB")
+    return payload
+
+
+def handle(host: str, payload: Payload) -> "Payload | None":
+    """Record one event, and return what the host should be told; None if the engine was not needed."""
+    if (
+        "1" in (os.environ.get("STILLGREEN_DISABLE"), os.environ.get("REFLEX_STATE_DISABLE"))
+        or "cursor_version" in payload
+    ):
+        return None  # Cursor runs Claude Code's hooks too, with payloads of its own
+    event = payload["hook_event_name"]
+    root = root_of(host, payload)
+    store = worktree_folder(root)
+    given = payload.get("tool_input")
+    command = given.get("command") if isinstance(given, dict) and payload.get("tool_name") in _SHELL_TOOLS else None
+    acts = isinstance(command, str) and not _only_reads(command)
+    record: Payload = {"host": host, "payload": _trimmed(payload, command is not None)}
+    if acts and event == "PreToolUse":
+        record["gone"] = inbox.files_gone(store, root)
+    name = inbox.post(store, record)
+    if not (event in _ANSWERED or (acts and event != "PreToolUse")):
+        return None
+    _load_packages()
+    from stillgreen.tracker.answers import answer
+
+    return answer(host, root, name, payload, probe=event == PROBE)
+
+
+def root_of(host: str, payload: Payload) -> str:
+    # Claude Code's `cwd` follows the model's `cd`.
+    folder = os.environ.get("CLAUDE_PROJECT_DIR") if host == "claude-code" else None
+    return project_root(folder or str(payload.get("cwd") or "."))
+
+
+def report_fault(host: str, error: BaseException) -> None:
+    _load_packages()
+    from stillgreen.core.text import redact
+    from stillgreen.store.faults import log_fault
+
+    log_fault(redact(f"{host} hook: {type(error).__name__}: {error}"))
+
+
+def _only_reads(command: str) -> bool:
+    """It need only know the plainly harmless. The engine judges the rest."""
+    command = command.replace("2>&1", "").replace("2>/dev/null", "")
+    if any(mark in command for mark in (">", "`", "$(", "<(")):
+        return False
+    for separator in "&|;":
+        command = command.replace(separator, "\n")
+    calls = [[*line.split(None, 2), ""] for line in command.split("\n") if line.strip()]
+    return all(
+        name in _READERS or (name == "git" and verb in _GIT_READERS) or (name, verb) == ("sed", "-n")
+        for name, verb, *_ in calls
+    )
+
+
+def _trimmed(value: object, is_shell: bool, depth: int = 0) -> object:
+    if isinstance(value, str):
+        if len(value) > 2 * _KEPT_CHARS:
+            value = f"{value[:_KEPT_CHARS]}\n{value[-_KEPT_CHARS:]}"
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    if isinstance(value, dict) and depth < 5:
+        # A plan's steps have a `content` too, deeper down.
+        kept = (key for key in value if key.isascii() and (is_shell or depth != 1 or key not in _BULK))
+        return {key: _trimmed(value[key], is_shell, depth + 1) for key in kept}
+    if isinstance(value, list) and depth < 5:
+        return [_trimmed(item, is_shell, depth + 1) for item in value[:200]]
+    return None if isinstance(value, dict | list) else value
+
+
+def _load_packages() -> None:
+    """Python was started without its site packages, which only the engine needs."""
+    if sys.flags.no_site and "site" not in sys.modules:
+        import gc
+        import site
+
+        gc.disable()
+        site.main()
+
+
+def _set_deadline() -> None:
+    import _thread
+    import time
+
+    def give_up() -> None:
+        time.sleep(DEADLINE_SECONDS)
+        report_fault("a", TimeoutError(f"it gave up after {DEADLINE_SECONDS} seconds"))
+        os._exit(0)
+
+    _thread.start_new_thread(give_up, ())

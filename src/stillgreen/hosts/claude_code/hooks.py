@@ -1,0 +1,117 @@
+"""Claude Code's hook payloads as events."""
+
+import re
+from collections.abc import Iterator
+
+from stillgreen.core.events import (
+    AgentEnd,
+    Compaction,
+    Event,
+    PlanStep,
+    PlanUpdate,
+    SessionEnd,
+    SessionResume,
+    ToolCall,
+    ToolResult,
+    Usage,
+    UserPrompt,
+)
+from stillgreen.core.paths import resolve
+from stillgreen.hosts.base import text_field
+from stillgreen.hosts.claude_code import tools
+from stillgreen.hosts.claude_code.rows import ROW, Message
+from stillgreen.hosts.lines import content_text
+from stillgreen.hosts.live import Cursor, Payload, command_hook_reply, new_rows, raw, read_tail, table, whole_plan
+
+reply = command_hook_reply
+_NOTICE_FIELD = re.compile(r"<(tool-use-id|output-file)>([^<]*)<")
+
+
+def translate(payload: Payload) -> list[Event]:
+    event, source = payload["hook_event_name"], text_field(payload, "source")
+    if event == "PreToolUse":
+        return [_call(payload)]
+    if event in ("PostToolUse", "PostToolUseFailure"):
+        return _finished(payload, failed=event != "PostToolUse")
+    if event == "UserPromptSubmit":
+        prompt = text_field(payload, "prompt")
+        return list(_notices(prompt)) if prompt.startswith(tools.NOTICE_TAGS) else [UserPrompt(prompt)]
+    if event == "SessionStart" and source == "compact":
+        return [Compaction()]
+    if event == "SessionStart":
+        return [SessionResume("resume" if source == "resume" else "fork" if source == "fork" else "startup")]
+    if event in ("Stop", "StopFailure"):
+        return [AgentEnd(text_field(payload, "last_assistant_message"), "stop" if event == "Stop" else "error")]
+    return [SessionEnd()] if event == "SessionEnd" else []
+
+
+def _call(payload: Payload) -> ToolCall:
+    call_id, tool, cwd = (text_field(payload, key) for key in ("tool_use_id", "tool_name", "cwd"))
+    return tools.tool_call(call_id, tool, raw(table(payload, "tool_input")), resolve("", cwd), "")
+
+
+def _finished(payload: Payload, *, failed: bool) -> list[Event]:
+    call, given, response = _call(payload), table(payload, "tool_input"), table(payload, "tool_response")
+    result = ToolResult(call.call_id, is_error=failed, output=text_field(payload, "error"))
+    if call.action == "shell":
+        text = result.output or "\n".join(filter(None, (text_field(response, key) for key in ("stdout", "stderr"))))
+        tools.finish_command(result, text, tools.response_of(raw(response)))
+        if payload.get("is_interrupt") is True:
+            result.outcome = "interrupted"
+        if saved := text_field(response, "persistedOutputPath"):
+            whole = read_tail(saved)
+            result.output, result.cut = whole or text, whole is None
+    events: list[Event] = [call, result]
+    if failed or response.get("success") is False or "agent_id" in payload:
+        return events
+    if call.tool == "TodoWrite":
+        events.append(whole_plan(given.get("todos"), "content"))
+    elif call.tool in ("TaskCreate", "TaskUpdate"):
+        step = str(table(response, "task").get("id") or given.get("taskId"))
+        events.append(PlanUpdate((PlanStep(step, text_field(given, "subject"), text_field(given, "status")),)))
+    return events
+
+
+def _notices(text: str) -> Iterator[ToolResult]:
+    for part in text.split("</task-notification>"):
+        notice, fields = tools.read_notice(part), dict(_NOTICE_FIELD.findall(part))
+        if not notice.running and "tool-use-id" in fields:
+            saved = fields.get("output-file", "")
+            output = read_tail(saved) if saved.endswith(f"{notice.task}.output") else None
+            result = ToolResult(
+                fields["tool-use-id"], exit_code=notice.exit_code, output=output or "", cut=output is None
+            )
+            result.is_error, result.outcome = (
+                bool(notice.exit_code),
+                "interrupted" if notice.exit_code is None else "finished",
+            )
+            yield result
+
+
+def catch_up(path: str, cursor: Cursor) -> Iterator[Event]:
+    """Usage, commands that the user typed, and background results that came in the middle of a turn."""
+    typed: ToolCall | None = None
+    for row in new_rows(path, cursor, ROW):
+        message, time = row.message, row.timestamp or ""
+        if row.attachment and row.attachment.type == "queued_command":
+            yield from _notices(content_text(row.attachment.prompt))
+        elif message and row.type == "assistant":
+            yield from _usage(message, cursor)
+        elif message and isinstance(message.content, str) and message.content.startswith("<bash-"):
+            text = tools.without_shell_tags(message.content)
+            if message.content.startswith("<bash-input>"):
+                typed = ToolCall(
+                    row.uuid or time, "!", "shell", resolve("", row.cwd or ""), command=text, timestamp=time
+                )
+            elif typed:
+                yield from (typed, ToolResult(typed.call_id, output=text, timestamp=time))
+
+
+def _usage(message: Message, cursor: Cursor) -> Iterator[Usage]:
+    if message.usage is None or message.model == "<synthetic>":
+        return
+    now = message.usage.tokens()
+    before = cursor.tokens if message.id == cursor.reply else (0, 0, 0, 0)
+    cursor.reply, cursor.tokens = message.id or "", tuple(map(max, now, before))
+    if cursor.tokens != before:
+        yield Usage(cursor.reply, *map(int.__sub__, cursor.tokens, before))

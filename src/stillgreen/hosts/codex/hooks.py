@@ -1,0 +1,100 @@
+"""Codex's hook payloads as events. No hook carries an exit status or a working folder; the rollout has both."""
+
+from collections.abc import Iterator
+
+from stillgreen.core.events import (
+    AgentEnd,
+    Compaction,
+    Event,
+    SessionEnd,
+    SessionResume,
+    ToolCall,
+    ToolResult,
+    UserPrompt,
+)
+from stillgreen.core.paths import resolve
+from stillgreen.hosts.base import iso_time, text_field
+from stillgreen.hosts.codex import tools
+from stillgreen.hosts.codex.rows import ROW, TokenUsage
+from stillgreen.hosts.lines import content_text
+from stillgreen.hosts.live import Cursor, Payload, command_hook_reply, new_rows, table, whole_plan
+
+reply = command_hook_reply
+
+
+def translate(payload: Payload) -> list[Event]:
+    event, source = payload["hook_event_name"], text_field(payload, "source")
+    if event == "PreToolUse":
+        return [_call(payload)]
+    if event == "PostToolUse":
+        call = _call(payload)
+        events: list[Event] = [call, ToolResult(call.call_id, output=text_field(payload, "tool_response"))]
+        if call.tool == "update_plan" and "agent_id" not in payload:
+            events.append(whole_plan(table(payload, "tool_input").get("plan"), "step"))
+        return events
+    if event == "UserPromptSubmit" and "agent_id" not in payload:
+        return [UserPrompt(text_field(payload, "prompt"), steering=True)]
+    if event == "SessionStart" and source == "compact":
+        return [Compaction()]
+    if event == "SessionStart":
+        return [SessionResume("resume" if source == "resume" else "fork" if source == "fork" else "startup")]
+    if event in ("Stop", "Interrupt"):
+        return [AgentEnd(text_field(payload, "last_assistant_message"), "stop" if event == "Stop" else "aborted")]
+    return [SessionEnd()] if event == "SessionEnd" else []
+
+
+def _call(payload: Payload) -> ToolCall:
+    call_id, tool, cwd = (text_field(payload, key) for key in ("tool_use_id", "tool_name", "cwd"))
+    call, command = ToolCall(call_id, tool, cwd=resolve("", cwd)), text_field(table(payload, "tool_input"), "command")
+    if tool == "Bash":
+        call.action, call.command = "shell", command
+    elif tool == "apply_patch":
+        call.action, call.paths = "edit", tuple(change.path for change in tools.patch_changes(command, call.cwd))
+    return call
+
+
+def catch_up(path: str, cursor: Cursor) -> Iterator[Event]:
+    """Usage, and how each command ended: from its item, or else from the header of its output."""
+    itemised = set()
+    for row in new_rows(path, cursor, ROW):
+        payload, time = row.payload, row.timestamp or ""
+        if payload is None:
+            continue
+        item = payload.item or payload
+        call_id = item.call_id or item.id or ""
+        if item.type in ("CommandExecution", "exec_command_end"):
+            itemised.add(call_id)
+            # One that the user ran has had no hook.
+            tool = "!" if item.source == "user_shell" else "Bash"
+            began = iso_time(payload.started_at_ms) if payload.started_at_ms else time
+            yield ToolCall(
+                call_id,
+                tool,
+                "shell",
+                tools.folder("", item.cwd),
+                command=tools.command_text(item.command),
+                timestamp=began,
+            )
+            output = content_text(item.aggregated_output)
+            yield ToolResult(
+                call_id,
+                "interrupted" if item.exit_code is None else "finished",
+                bool(item.exit_code),
+                item.exit_code,
+                output,
+                timestamp=time,
+            )
+        elif item.type == "function_call_output" and call_id not in itemised:
+            chunk = tools.read_chunk(content_text(item.output))
+            if chunk and chunk.exit_code is not None:
+                yield ToolResult(
+                    call_id, "finished", bool(chunk.exit_code), chunk.exit_code, chunk.output, timestamp=time
+                )
+        elif row.type == "token_usage_record" and payload.usage:
+            cursor.reply = payload.response_id or time
+            yield tools.usage_between(cursor.reply, TokenUsage(), payload.usage)
+        elif payload.info and payload.info.total_token_usage and payload.info.last_token_usage and not cursor.reply:
+            total = (payload.info.total_token_usage.input_tokens, payload.info.total_token_usage.output_tokens)
+            if total != cursor.tokens:  # versions before usage records repeat their counts
+                cursor.tokens = total
+                yield tools.usage_between(f"{total}", TokenUsage(), payload.info.last_token_usage)

@@ -1,0 +1,83 @@
+"""What the hosts' `hooks` modules have in common.
+
+Each has `translate(payload)`, which gives a hook's events; `catch_up(path, cursor)`, which gives what hooks omit
+from the part of a transcript not yet read; and `reply(notice)`. A result always comes after a copy of its call,
+if the host has one to give.
+"""
+
+import os
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from msgspec import Raw, Struct, json
+from msgspec.json import Decoder
+
+from stillgreen.core.events import Notice, PlanStep, PlanUpdate
+from stillgreen.hosts.base import text_field
+from stillgreen.hosts.lines import decode_part
+
+#: Of a transcript that has grown by more than this, only the end is read.
+MAX_CATCH_UP_BYTES = 32 << 20
+Payload = dict[str, Any]
+Row = TypeVar("Row")
+
+
+class Cursor(Struct):
+    """How far a transcript has been read."""
+
+    host: str
+    session: str
+    offset: int = 0
+    #: The last reply counted and its tokens, since the next rows may repeat them.
+    reply: str = ""
+    tokens: tuple[int, ...] = ()
+
+
+def new_rows(path: str, cursor: Cursor, decoder: Decoder[Row]) -> Iterator[Row]:
+    """The complete lines after the cursor, which is moved past them."""
+    try:
+        if not os.path.isfile(path):
+            return
+        with open(path, "rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            cursor.offset = min(max(cursor.offset, size - MAX_CATCH_UP_BYTES), size)
+            file.seek(cursor.offset)
+            *lines, _ = file.read(size - cursor.offset).split(b"\n")
+    except (OSError, ValueError):
+        return
+    cursor.offset += sum(map(len, lines)) + len(lines)
+    yield from filter(None, (decode_part(line, decoder) for line in lines))
+
+
+def raw(value: object) -> Raw:
+    return Raw(json.encode(value))
+
+
+def table(payload: Payload, key: str) -> Payload:
+    value = payload.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def whole_plan(steps: object, text_key: str) -> PlanUpdate:
+    rows = [step for step in steps if isinstance(step, dict)] if isinstance(steps, list) else []
+    return PlanUpdate(
+        tuple(PlanStep(str(n), text_field(s, text_key), text_field(s, "status")) for n, s in enumerate(rows, 1)), True
+    )
+
+
+def command_hook_reply(notice: Notice) -> Payload:
+    """Claude Code and Codex read the same answers."""
+    if notice.kind == "brief":
+        return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": notice.text}}
+    return {"decision": "block", "reason": notice.text} if notice.kind == "block" else {"systemMessage": notice.text}
+
+
+def read_tail(path: str, most: int = 200_000) -> str | None:
+    try:
+        if not os.path.isfile(path):
+            return None
+        with open(path, "rb") as file:
+            file.seek(max(0, os.path.getsize(path) - most))
+            return file.read(most).decode(errors="replace")
+    except (OSError, ValueError):
+        return None

@@ -1,0 +1,57 @@
+"""Where things are on this machine. Every hook imports this, so it needs nothing but `os`."""
+
+import os
+import sys
+
+PROJECT_FILE = os.path.join(".stillgreen", "config.toml")
+
+
+def data_folder() -> str:
+    return _own_folder("XDG_STATE_HOME", "~/.local/state")
+
+
+def user_config_file() -> str:
+    return os.path.join(_own_folder("XDG_CONFIG_HOME", "~/.config"), "config.toml")
+
+
+def _own_folder(variable: str, usual: str) -> str:
+    if home := os.environ.get("STILLGREEN_HOME"):
+        return os.path.abspath(os.path.expanduser(home))
+    if sys.platform == "win32":
+        variable, usual = "LOCALAPPDATA", "~/AppData/Local"
+    elif sys.platform == "darwin":
+        usual = "~/Library/Application Support"
+    return os.path.join(os.path.expanduser(os.environ.get(variable) or usual), "stillgreen")
+
+
+def project_root(start: str) -> str:
+    """The nearest folder at or above `start` that is a checkout, has our config or was set up; else `start`."""
+    folder = start = os.path.realpath(start)
+    while not any(os.path.exists(os.path.join(folder, mark)) for mark in (".git", PROJECT_FILE)):
+        if os.path.exists(os.path.join(worktree_folder(folder), "set-up")):
+            break
+        folder, name = os.path.split(folder)
+        if not name:
+            return start
+    return folder
+
+
+def worktree_folder(root: str) -> str:
+    """Where one worktree's journal and inbox are kept."""
+    digest = 0xCBF29CE484222325
+    for byte in os.fsencode(root):  # FNV-1a, since `hashlib` takes longer to import than a hook may
+        digest = (digest ^ byte) * 0x100000001B3 & 0xFFFFFFFFFFFFFFFF
+    return os.path.join(data_folder(), "worktrees", f"{os.path.basename(root)[:40]}-{digest:016x}")
+
+
+def make_private(folder: str) -> None:
+    """Create `folder` and any missing parents, for the owner alone."""
+    if not os.path.isdir(folder):
+        make_private(os.path.dirname(folder))
+        os.makedirs(folder, 0o700, exist_ok=True)
+
+
+def write_private(path: str, data: bytes, *, append: bool = False) -> None:
+    flags = os.O_WRONLY | os.O_CREAT | (os.O_APPEND if append else os.O_TRUNC) | getattr(os, "O_BINARY", 0)
+    with open(os.open(path, flags, 0o600), "wb") as file:
+        file.write(data)

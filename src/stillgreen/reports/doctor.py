@@ -1,0 +1,155 @@
+"""Checks a set-up by trying it."""
+
+import os
+import re
+import shutil
+import sqlite3
+import subprocess
+import time
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct, json
+
+from stillgreen.config import Config
+from stillgreen.core.errors import InputError
+from stillgreen.hosts import HOSTS
+from stillgreen.places import worktree_folder
+from stillgreen.store.faults import recent_faults
+from stillgreen.store.journal import Journal
+from stillgreen.tracker.live import tracking
+from stillgreen.tracker.setup import detected_hosts, read_settings
+
+_PATIENCE_SECONDS = 20
+
+
+class Finding(Struct, frozen=True):
+    about: str
+    level: Literal["ok", "note", "problem"]
+    text: str
+
+
+class HostState(Struct, frozen=True):
+    host: str
+    detected: bool
+    #: The settings files that hold our entries.
+    installed: list[str]
+
+
+def host_states(root: str) -> list[HostState]:
+    detected = detected_hosts()
+    return [HostState(name, name in detected, list(_configured(name, root))) for name in sorted(HOSTS)]
+
+
+def diagnose(root: str) -> list[Finding]:
+    config = Config()
+    enabled = config.settings(root).enabled
+    findings = [Finding("config", "problem", warning) for warning in config.warnings]
+    findings += [Finding("config", "problem", "stillgreen is switched off by `enabled` or the environment.")] * (
+        not enabled
+    )
+    store, heard = _store(root)
+    states = host_states(root)
+    for state in states:
+        if state.installed:
+            findings += _host(state.host, root, heard.get(state.host))
+        elif state.detected:
+            findings.append(Finding(state.host, "note", f"Not set up. Run `stillgreen init --host {state.host}`."))
+    if not any(state.installed for state in states):
+        findings.append(Finding("hosts", "problem", "No host is set up here. Run `stillgreen init`."))
+    faults = recent_faults()
+    findings += [store, *(Finding("faults", "note", fault) for fault in faults[-5:])]
+    return findings + [Finding("faults", "ok", "None in the last 7 days.")] * (not faults)
+
+
+def _configured(name: str, root: str) -> dict[str, tuple[str, list[str]]]:
+    """For each settings file that has our entries: its text, and the command."""
+    part, found = HOSTS[name].part("install"), {}
+    for path in (part.settings_file(root), part.settings_file(None)):
+        try:
+            text = read_settings(path)[1]
+            if command := part.command(text):
+                found[path] = (text, command)
+        except (InputError, ValueError):
+            continue
+    return found
+
+
+def _host(name: str, root: str, heard: float | None) -> Iterator[Finding]:
+    part = HOSTS[name].part("install")
+    for path, (text, command) in _configured(name, root).items():
+        # A cloned project may bring such a file, and must not get a command of its own run by `doctor`.
+        if command != part.command(part.add("")):
+            mine = f"Run `stillgreen init --host {name}`"
+            yield Finding(
+                name, "problem", f"{path} names another install of stillgreen, or one that has moved. {mine}."
+            )
+        else:
+            yield _probe(name, root, path, command)
+        yield from (Finding(name, "problem", obstacle) for obstacle in part.obstacles(root, path, text))
+    version = _version(part.PROGRAM)
+    if version is None:
+        yield Finding(name, "note", f"`{part.PROGRAM} --version` gave no answer, so its age is not known.")
+    elif version < part.OLDEST:
+        yield Finding(
+            name, "problem", f"Version {_dotted(version)} is too old. Upgrade to {_dotted(part.OLDEST)} or later."
+        )
+    else:
+        yield Finding(name, "ok", f"Version {_dotted(version)}.")
+    if heard:
+        yield Finding(name, "ok", f"Last event at {time.strftime('%Y-%m-%d %H:%M:%S', time.localtime(heard))}.")
+    else:
+        yield Finding(name, "note", "No event has arrived here yet.")
+
+
+def _probe(name: str, root: str, path: str, command: list[str]) -> Finding:
+    payload = json.encode({"hook_event_name": "StillgreenProbe", "cwd": root}) + b"\n"
+    began = time.monotonic()
+    try:
+        done = subprocess.run(command, input=payload, capture_output=True, cwd=root, timeout=_PATIENCE_SECONDS)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return Finding(name, "problem", f"The command in {path} could not be run: {error}.")
+    if b'"stillgreen":"ok"' not in done.stdout:
+        said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "see the faults below"
+        return Finding(
+            name, "problem", f"The command in {path} did not answer (exit status {done.returncode}): {said}."
+        )
+    return Finding(name, "ok", f"The command in {path} answered in {(time.monotonic() - began) * 1000:.0f} ms.")
+
+
+def _version(program: str) -> tuple[int, ...] | None:
+    try:
+        path = shutil.which(program) or ""
+        done = subprocess.run(
+            [path, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE_SECONDS
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    found = re.search(rb"(\d+)\.(\d+)\.(\d+)", done.stdout or done.stderr) if done.returncode == 0 else None
+    return tuple(map(int, found.groups())) if found else None
+
+
+def _dotted(version: tuple[int, ...]) -> str:
+    return ".".join(map(str, version))
+
+
+def _store(root: str) -> tuple[Finding, dict[str, float]]:
+    folder = worktree_folder(root)
+    try:
+        journal = Journal(folder, write=False, wait=_PATIENCE_SECONDS)
+        try:
+            verdict = journal.integrity()
+        finally:
+            journal.close()
+        if verdict != "ok":
+            raise sqlite3.DatabaseError(verdict)
+        with tracking(root, must_write=True) as tracker:
+            tracker.sync()
+            events, heard = sum(tracker.book.journal.counts().values()), tracker.memory.heard
+    except (sqlite3.Error, InputError) as error:
+        return Finding("store", "problem", f"The journal in {folder} cannot be used: {error}"), {}
+    if damaged := [name for name in os.listdir(folder) if ".damaged-" in name]:
+        return Finding(
+            "store", "note", f"{folder} is sound now; a damaged journal was set aside as {damaged[-1]}."
+        ), heard
+    return Finding("store", "ok", f"{folder} is sound, with {events:,} events."), heard

@@ -1,0 +1,200 @@
+"""Views of a worktree's live state. Each brings the journal up to date first."""
+
+import re
+from collections import Counter
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec import Struct, to_builtins
+from msgspec.structs import asdict
+
+from stillgreen.config import Config
+from stillgreen.core.claims.meaning import is_whole
+from stillgreen.core.claims.statement import Statement
+from stillgreen.core.errors import InputError
+from stillgreen.core.events import (
+    AgentEnd,
+    Dismissal,
+    Event,
+    FileChange,
+    Notice,
+    Run,
+    Tokens,
+    ToolCall,
+    ToolResult,
+    UserPrompt,
+    event_id,
+    ordinal,
+)
+from stillgreen.core.freshness import explain
+from stillgreen.core.paths import inside, relative
+from stillgreen.core.scope import KINDS, Kind
+from stillgreen.core.state import State
+from stillgreen.core.text import listing, plural, printable
+from stillgreen.reports.session import StateReport, report_state
+from stillgreen.store.faults import recent_faults
+from stillgreen.tracker.live import Tracker, tracking
+
+MAX_HISTORY_ROWS = 1000
+_DEBUG_EVENTS = 300
+
+
+class Status(StateReport, frozen=True, kw_only=True):
+    #: The session whose goal, plan and changed files these are; None if there has been none.
+    session: str | None
+    #: For each kind, why it is not passed and current for the whole project; "" if it is.
+    unmet: dict[Kind, str]
+    problems: list[str]
+
+
+class Entry(Struct, frozen=True):
+    event: str
+    timestamp: str
+    type: str
+    summary: str
+    changes: list[str]
+
+
+class Stats(Struct, frozen=True):
+    sessions: int
+    events: dict[str, int]
+    runs: dict[str, int]
+    notices: dict[str, int]
+    tokens: Tokens
+    #: When each host was last heard from.
+    last_heard: dict[str, str]
+
+
+def status(root: str, session: str | None = None) -> Status:
+    config = Config()
+    with tracking(root, settings=config.settings(root)) as tracker:
+        tracker.sync()
+        return status_of(tracker, _choose(tracker, session), config.warnings)
+
+
+def status_of(tracker: Tracker, session: str, problems: list[str]) -> Status:
+    state = tracker.book.seen_by(session)
+    unmet = {kind: _unmet(state, kind) for kind in KINDS}
+    return Status(**asdict(report_state(state)), session=state.session or None, unmet=unmet, problems=problems)
+
+
+def one_line(report: Status) -> str:
+    """For a status bar."""
+    parts = []
+    for kind in KINDS:
+        if checks := [check for check in report.checks if check.kind == kind]:
+            shown = next(
+                (check for check in reversed(checks) if not check.partial and report.unmet[kind] == ""), checks[-1]
+            )
+            word = shown.verdict if shown.verdict != "passed" or shown.freshness == "current" else shown.freshness
+            parts.append(f"{kind} {word}{' (partial)' * (shown.partial and word == 'passed')}")
+    parts = parts or ["no checks yet"]
+    parts += [plural(len(report.blockers), "blocker")] * bool(report.blockers)
+    parts += [f"{len(report.changed_files)} changed"] * bool(report.changed_files)
+    return " · ".join(parts)
+
+
+def history(root: str, count: int) -> list[Entry]:
+    with tracking(root) as tracker:
+        tracker.sync()
+        count, last = min(max(count, 1), MAX_HISTORY_ROWS), ordinal(tracker.book.state.last_event)
+        events = tracker.book.events(last - 3 * count - 50)
+        entries = [_entry(event, changes, tracker.book.state.root) for event, changes in events]
+        return [entry for entry in entries if entry.type not in ("usage", "snapshot") or entry.changes][-count:]
+
+
+def recall(root: str, event: str) -> list[dict[str, Any]]:
+    """The event, and for a result the call that it answers."""
+    found = re.fullmatch(r"[Ee]?(\d{1,15})", event.strip())
+    if not found:
+        raise InputError(f"{event!r} is not an event's id. They look like E0042; `stillgreen history` lists them.")
+    number = int(found[1])
+    with tracking(root) as tracker:
+        tracker.sync()
+        nearby = [event for event, _ in tracker.book.events(number - MAX_HISTORY_ROWS, number)]
+    if not nearby or nearby[-1].id != event_id(number):
+        raise InputError(f"There is no event {event_id(number)}, or it has expired. `stillgreen history` lists them.")
+    wanted = nearby[-1]
+    calls = [
+        e for e in nearby if isinstance(wanted, ToolResult) and isinstance(e, ToolCall) and e.call_id == wanted.call_id
+    ]
+    return [to_builtins(event) for event in (*calls[-1:], wanted)]
+
+
+def stats(root: str) -> Stats:
+    with tracking(root) as tracker:
+        tracker.sync()
+        book, runs, notices = tracker.book, Counter[str](), Counter[str]()
+        for event, _ in book.events():
+            if isinstance(event, ToolResult):
+                runs.update(effect.verdict for effect in event.effects if isinstance(effect, Run))
+            elif isinstance(event, Notice):
+                notices[event.kind] += 1
+        measured = [asdict(t) for s in book.sessions() if (t := book.seen_by(s).tokens).input is not None]
+        tokens = Tokens(**{name: sum(t[name] for t in measured) for name in measured[0]}) if measured else Tokens()
+        heard = {
+            host: datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")
+            for host, at in tracker.memory.heard.items()
+        }
+        return Stats(len(book.sessions()), book.journal.counts(), dict(runs), dict(notices), tokens, heard)
+
+
+def debug(root: str) -> dict[str, list[str]]:
+    """The latest decisions, each with its reason."""
+    with tracking(root) as tracker:
+        tracker.sync()
+        state = tracker.book.state
+        events = [event for event, _ in tracker.book.events(ordinal(state.last_event) - _DEBUG_EVENTS)]
+    results = (event for event in events if isinstance(event, ToolResult))
+    return {
+        "verdicts": [
+            f"{e.id} `{r.command}` {r.verdict}: {r.why}" for e in results for r in e.effects if isinstance(r, Run)
+        ][-10:],
+        "claims": [f"{claim.event} {claim.kind} {claim.status}: {claim.why}" for claim in state.claims[-10:]],
+        "notices": [f"{e.id} {e.kind}: {e.text}" for e in events if isinstance(e, Notice)][-5:],
+        "open_calls": [f"{opened.call.id} {opened.call.command[:200]}" for opened in state.open_calls.values()],
+        "faults": recent_faults()[-5:],
+    }
+
+
+def _choose(tracker: Tracker, session: str | None) -> str:
+    if not session:
+        return ""
+    for known in tracker.book.sessions():
+        if known.partition(":")[2].startswith(session) or known.endswith(session):
+            return known
+    raise InputError(
+        f"No session here has an id that starts or ends with {session!r}. Leave out --session for the latest."
+    )
+
+
+def _unmet(state: State, kind: Kind) -> str:
+    checks = [check for check in state.latest_checks() if check.run.scope.kind == kind]
+    whole = [
+        c for c in checks if is_whole(c.run.scope, Statement(kind), state) and inside(c.run.scope.directory, state.root)
+    ]
+    if blocker := next((blocker for blocker in state.blockers.values() if blocker.run.scope.kind == kind), None):
+        return f"`{blocker.run.command}` failed"
+    if not whole:
+        return "only a partial run is on record" if checks else "it has not been run"
+    if any(check.run.verdict == "passed" and check.drift.freshness == "current" for check in whole):
+        return ""
+    latest = whole[-1]
+    return f"`{latest.run.command}` " + (
+        f"passed, but {explain(latest)}" if latest.run.verdict == "passed" else f"is {latest.run.verdict}"
+    )
+
+
+def _entry(event: Event, changes: list[str], root: str) -> Entry:
+    summary = ""
+    if isinstance(event, UserPrompt | AgentEnd | Notice):
+        summary = event.text
+    elif isinstance(event, ToolCall):
+        summary = event.command or " ".join([event.tool, *(relative(path, root) for path in event.paths)])
+    elif isinstance(event, ToolResult):
+        summary = event.outcome if event.exit_code is None else f"exit {event.exit_code}"
+    elif isinstance(event, FileChange):
+        summary = listing([relative(change.path, root) for change in event.changes], 5)
+    elif isinstance(event, Dismissal):
+        summary = f"{event.blocker}: {event.reason}"
+    return Entry(event.id, event.timestamp, str(event.__struct_config__.tag), printable(summary[:400])[:120], changes)

@@ -1,0 +1,119 @@
+"""A worktree's journal together with the state that is folded from it.
+
+The state is stored beside the events as a checkpoint, so that no event costs more for those that came before. Other
+sessions' parts are stored apart, and read only when they act.
+"""
+
+import time
+from collections.abc import Iterator
+
+from msgspec import DecodeError, json
+from msgspec.structs import replace
+
+from stillgreen.core.events import Event, event_id, ordinal
+from stillgreen.core.reducer import apply
+from stillgreen.core.settings import Limits
+from stillgreen.core.state import Session, State
+from stillgreen.hosts.base import iso_time
+from stillgreen.store.journal import Journal
+
+_SESSION = "session "
+_EXPIRED_AT_ONCE = 2000
+
+
+class Book:
+    def __init__(self, journal: Journal, root: str, limits: Limits) -> None:
+        self.journal = journal
+        self._root, self._limits = root, limits
+        self.state = State(root=root)
+        try:
+            stored = journal.get("state")
+            self.state = json.decode(stored, type=State) if stored else self._rebuild()
+        except DecodeError:  # a checkpoint can always be made again
+            self.state = self._rebuild()
+            self._changed = True
+        else:
+            self._changed = False
+
+    def record(self, event: Event, time_ns: int = 0) -> Event:
+        state = self.state
+        number = ordinal(state.last_event) + 1
+        event.id, event.timestamp = event_id(number), iso_time((time_ns or time.time_ns()) / 1e6)
+        self.load_session(event.session)
+        body, before = json.encode(event), _outline(state)
+        apply(state, event, self._limits)
+        after = _outline(state)
+        changes = [
+            f"{name}: {after.get(name, 'gone')}" for name in before | after if before.get(name) != after.get(name)
+        ]
+        self.journal.append(number, str(event.__struct_config__.tag), body, "\n".join(changes[:20]))
+        self._changed = True
+        return event
+
+    def load_session(self, session: str) -> None:
+        state = self.state
+        if session and session != state.session and session not in state.parked:
+            stored = self.journal.get(_SESSION + session)
+            if stored:
+                state.parked[session] = json.decode(stored, type=Session)
+
+    def sessions(self) -> list[str]:
+        stored = [name.removeprefix(_SESSION) for name in self.journal.names(_SESSION)]
+        return list(dict.fromkeys(filter(None, [self.state.session, *self.state.parked, *reversed(stored)])))
+
+    def seen_by(self, session: str) -> State:
+        """The state as one session sees it, for reading only."""
+        self.load_session(session)
+        view = replace(self.state, parked=dict(self.state.parked))
+        if session and session != view.session:
+            view.switch_to(session)
+            if view.blockers or view.task_status == "blocked":
+                view.task_status = "blocked" if view.blockers else "in_progress"
+        return view
+
+    def events(self, start: int = 0, end: int = 2**62) -> Iterator[tuple[Event, list[str]]]:
+        """Each event, with a line for each thing that it changed."""
+        decoder: json.Decoder[Event] = json.Decoder(Event)
+        for body, changes in self.journal.events(start, end):
+            yield decoder.decode(body), changes.split("\n") if changes else []
+
+    def beginning(self) -> State:
+        """The state before the oldest event that is still kept."""
+        stored = self.journal.get("beginning")
+        return json.decode(stored, type=State) if stored else State(root=self._root)
+
+    def save(self) -> None:
+        if not (self._changed and self.journal.writable):
+            return
+        for session, part in self.state.parked.items():
+            self.journal.put(_SESSION + session, json.encode(part))
+        self.journal.put("state", json.encode(replace(self.state, parked={})))
+        self._expire()
+
+    def _rebuild(self) -> State:
+        state = self.beginning()
+        for event, _ in self.events():
+            apply(state, event, self._limits)
+        return state
+
+    def _expire(self) -> None:
+        """Fold the oldest events into the beginning, and forget the sessions that have none left."""
+        through = self.journal.expired(self._limits.retention_days, _EXPIRED_AT_ONCE)
+        if not through:
+            return
+        beginning = self.beginning()
+        for event, _ in self.events(end=through):
+            apply(beginning, event, self._limits)
+        finished = {
+            session
+            for session, part in beginning.parked.items()
+            if session != self.state.session and self.journal.get(_SESSION + session) == json.encode(part)
+        }
+        beginning.parked = {session: part for session, part in beginning.parked.items() if session not in finished}
+        self.journal.put("beginning", json.encode(beginning))
+        self.journal.forget(through, [_SESSION + session for session in finished])
+
+
+def _outline(state: State) -> dict[str, str]:
+    outline = {f"`{c.run.command}`": f"{c.run.verdict}, {c.drift.freshness}" for c in state.latest_checks()[-40:]}
+    return outline | {"phase": state.phase, "status": state.task_status, "blockers": str(len(state.blockers))}

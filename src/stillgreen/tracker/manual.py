@@ -1,0 +1,54 @@
+"""What a person does to the journal: runs a check, dismisses a blocker, starts again."""
+
+import time
+
+from msgspec.structs import replace
+
+from stillgreen.core.errors import InputError
+from stillgreen.core.events import Dismissal, Reset, ToolCall, ToolResult
+from stillgreen.core.settings import Settings
+from stillgreen.core.state import Blocker
+from stillgreen.core.text import excerpt
+from stillgreen.tracker.live import Tracker, tracking
+
+#: Whichever session acted last, since a person's run belongs to none.
+_NO_SESSION = ""
+
+
+def start_run(root: str, call: ToolCall, settings: Settings) -> None:
+    with tracking(root, settings=settings, must_write=True) as tracker:
+        tracker.sync(then=lambda: tracker.calls.start(_NO_SESSION, replace(call), _now_by_the_file_clock(tracker)))
+
+
+def finish_run(root: str, call: ToolCall, result: ToolResult, settings: Settings) -> None:
+    with tracking(root, settings=settings, must_write=True) as tracker:
+        ended = time.time_ns()
+        tracker.sync(then=lambda: tracker.calls.finish(_NO_SESSION, replace(call), result, ended))
+
+
+def dismiss(root: str, event: str | None, reason: str) -> Blocker:
+    """`event` is that of a blocker's earliest or latest failure. It may be left out if there is only one."""
+    with tracking(root, must_write=True) as tracker:
+        tracker.sync()
+        blockers = list(tracker.book.state.blockers.values())
+        chosen = [blocker for blocker in blockers if event in (None, blocker.opened, blocker.event)]
+        if not chosen or (event is None and len(chosen) > 1):
+            known = ", ".join(f"{blocker.event} (`{blocker.run.command}`)" for blocker in blockers[:10])
+            raise InputError(f"Name one of the open blockers: {known}." if blockers else "No blocker is open.")
+        tracker.book.record(Dismissal(chosen[0].opened, excerpt(reason, 500)))
+        return chosen[0]
+
+
+def reset(root: str, session: str = "") -> None:
+    with tracking(root, must_write=True) as tracker:
+        tracker.sync()
+        tracker.book.record(Reset(session=session))
+        tracker.memory.calls.started.clear()
+
+
+def _now_by_the_file_clock(tracker: Tracker) -> int:
+    """That clock lags by up to a tick. All changes so far are on record, so to wait one out loses nothing."""
+    tracker.watch.report_until(2**63)
+    began = time.time_ns()
+    time.sleep(0.012)
+    return began

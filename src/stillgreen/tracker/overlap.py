@@ -1,0 +1,86 @@
+"""Which changes on disk a check ran across, and so cannot vouch for."""
+
+import re
+
+from msgspec import Struct
+
+from stillgreen.core.events import Change, Run
+from stillgreen.core.paths import inside
+from stillgreen.core.settings import Inputs
+
+# How runners say how long they took, at the end of a line.
+_DURATION = re.compile(r"(?:\bin|Time:|Duration) +(\d{1,6}(?:\.\d+)?) ?s(?:econds)?\b|\nok  \t\S+\t(\d{1,6}\.\d+)s")
+
+
+class Touch(Struct, array_like=True, gc=False):
+    """The latest change to one file's content."""
+
+    time_ns: int
+    created: bool = False
+    deleted: bool = False
+    #: When a tool was last seen to write it.
+    written_ns: int = 0
+
+
+class Span(Struct):
+    """One call, from start to end."""
+
+    started_ns: int
+    ended_ns: int
+    output: str
+    #: Files to which it sent a check's own output.
+    logs: frozenset[str]
+
+
+def bind(
+    effects: tuple[Run | Change, ...], span: Span, touches: dict[str, Touch], inputs: tuple[Inputs, ...]
+) -> list[Run | Change]:
+    """The runs, each with the files that changed under it. What the command may have written is left to the scan."""
+    during = {path: touch for path, touch in touches.items() if touch.time_ns >= span.started_ns}
+    bound: list[Run | Change] = []
+    for at, effect in enumerate(effects):
+        if isinstance(effect, Change):
+            if effect.how == "installed":
+                bound.append(effect)
+            elif effect.formats:
+                bound.append(Change(effect.path, "formatted", formats=effect.formats))
+            continue
+        earlier, later = ([c for c in part if isinstance(c, Change)] for part in (effects[:at], effects[at + 1 :]))
+        if any(c.how == "stashed" for c in earlier) and any(c.how == "unstashed" for c in later):
+            continue  # it ran on other files than are there now
+        is_last = not any(isinstance(other, Run) for other in effects[at + 1 :])
+        sure_ns = span.ended_ns - _duration_ns(span.output) if is_last else span.ended_ns
+        overlapped = [
+            path
+            for path, touch in during.items()
+            if path not in span.logs and not _came_before(path, touch, span, sure_ns, earlier, later, effect)
+        ]
+        # Written before it and again after it, a file may end as it began with the check run on something else.
+        overlapped += [c.path for c in later if c.how == "edited" and c in earlier and c.path not in span.logs]
+        effect.overlapped, effect.inputs = tuple(dict.fromkeys(overlapped)), inputs_for(effect, inputs)
+        bound.append(effect)
+    return bound
+
+
+def inputs_for(run: Run, rules: tuple[Inputs, ...]) -> Inputs | None:
+    return next((rule for rule in rules if rule.kind in (None, run.scope.kind) and rule.command in run.command), None)
+
+
+def _came_before(
+    path: str, touch: Touch, span: Span, sure_ns: int, earlier: list[Change], later: list[Change], run: Run
+) -> bool:
+    """Whether a change is put down to an earlier command of the call. From `sure_ns` on, the check was running."""
+    if touch.written_ns >= span.started_ns or touch.time_ns > span.ended_ns or any(_may_write(c, path) for c in later):
+        return False
+    if run.scope.kind == "build" and touch.created and "." not in path.rpartition("/")[2]:
+        return True  # the program that it built
+    return (touch.deleted or touch.time_ns <= sure_ns) and any(_may_write(change, path) for change in earlier)
+
+
+def _may_write(change: Change, path: str) -> bool:
+    return inside(path, change.path.partition("*")[0].rpartition("/")[0] if "*" in change.path else change.path)
+
+
+def _duration_ns(output: str) -> int:
+    found = _DURATION.findall(output[-600:])
+    return int(float("".join(found[-1])) * 1e9) if found else 0
