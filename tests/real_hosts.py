@@ -89,7 +89,7 @@ class ClaudeCode(Host):
     def configure(self):
         self.env |= {"ANTHROPIC_API_KEY": "dummy", "ANTHROPIC_BASE_URL": self.url, "CLAUDE_CODE_TMPDIR": str(self.home)}
         self.env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
-        self.env["CLAUDE_CODE_MAX_RETRIES"] = "0"
+        self.env |= {"CLAUDE_CODE_MAX_RETRIES": "0", "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"}
 
     def arguments(self, prompt, resume):
         output = ["--output-format", "stream-json", "--verbose"]
@@ -178,7 +178,8 @@ class Codex(Host):
     def script(self, step):
         if isinstance(step, Write):
             lines = "".join(f"+{line}\n" for line in step.content.splitlines())
-            return f"text(await tools.apply_patch({json.dumps(f'*** Begin Patch{chr(10)}*** Add File: {step.path}{chr(10)}{lines}*** End Patch')}))"
+            patch = f"*** Begin Patch\n*** Add File: {step.path}\n{lines}*** End Patch"
+            return f"text(await tools.apply_patch({json.dumps(patch)}))"
         arguments = step if isinstance(step, dict) else {"cmd": step.command}
         return f"text(await tools.exec_command({json.dumps(arguments)}))"
 

@@ -27,19 +27,13 @@ Payload = dict[str, object]
 
 
 class _JsonOptions:
-    strict, object_hook, object_pairs_hook, parse_float, parse_int, parse_constant = (
-        False,
-        None,
-        None,
-        float,
-        int,
-        float,
-    )
+    strict, object_hook, object_pairs_hook = False, None, None
+    parse_float, parse_int, parse_constant = float, int, float
 
 
 def main(host: str, home: str = "") -> None:
     try:
-        _set_deadline()
+        _set_deadline(host)
         if home:
             os.environ.setdefault("STILLGREEN_HOME", home)
         data = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES)
@@ -144,13 +138,13 @@ def _load_packages() -> None:
         site.main()
 
 
-def _set_deadline() -> None:
+def _set_deadline(host: str) -> None:
     import _thread
     import time
 
     def give_up() -> None:
         time.sleep(DEADLINE_SECONDS)
-        report_fault("a", TimeoutError(f"it gave up after {DEADLINE_SECONDS} seconds"))
+        report_fault(host, TimeoutError(f"it gave up after {DEADLINE_SECONDS} seconds"))
         os._exit(0)
 
     _thread.start_new_thread(give_up, ())

@@ -1,6 +1,7 @@
 import subprocess
 
 import pytest
+from hooked import Agent, shell
 
 
 @pytest.fixture
@@ -19,3 +20,29 @@ def project(tmp_path, monkeypatch):
     monkeypatch.chdir(root)
     monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
     return root
+
+
+@pytest.fixture
+def agent(project):
+    agent = Agent()
+    agent.start("startup")
+    return agent
+
+
+@pytest.fixture
+def fixed(project):
+    assert shell("sed -i 's/a - b/a + b/' calc.py && git commit -qam fix").returncode == 0
+
+
+@pytest.fixture
+def checks(run):
+    return lambda: [(c["verdict"], c["freshness"], c["changed"]) for c in run("status", "--json").json["checks"]]
+
+
+@pytest.fixture
+def configure(project):
+    def write(text):
+        (project / ".stillgreen").mkdir(exist_ok=True)
+        (project / ".stillgreen" / "config.toml").write_text(text)
+
+    return write

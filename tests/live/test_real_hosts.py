@@ -42,11 +42,6 @@ def name(request):
     return request.param
 
 
-@pytest.fixture
-def checks(run):
-    return lambda: [(c["verdict"], c["freshness"], c["changed"]) for c in run("status", "--json").json["checks"]]
-
-
 def test_the_whole_story(name, start, project, run, checks):
     host = start(name, "--gate", "block")
     requests = host.run("Make the tests pass.", Shell("pytest -q | tail -3"), "I have not finished yet.")

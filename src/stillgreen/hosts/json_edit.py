@@ -60,11 +60,8 @@ def remove(text: str, is_ours: Callable[[Any], bool]) -> str:
         parent, node = found
         at = parent.children.index(node)
         if len(parent.children) == 1:
-            text = (
-                text[: node.start].rstrip() + text[node.end :].lstrip(",").lstrip()
-                if text[parent.inside : node.start].isspace()
-                else text[: node.start] + text[node.end :].lstrip(",")
-            )
+            head, tail = text[: node.start], text[node.end :].lstrip(",")
+            text = head.rstrip() + tail.lstrip() if head[parent.inside :].isspace() else head + tail
         elif at:
             comma = _skip(text, parent.children[at - 1].end)
             between = text[comma + 1 : node.start]

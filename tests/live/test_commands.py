@@ -1,0 +1,105 @@
+"""What a person types in a watched worktree."""
+
+import json
+import sqlite3
+import subprocess
+import sys
+
+import pytest
+from hooked import Agent, shell
+
+PYTEST = (sys.executable, "-m", "pytest", "-q")
+
+
+def check(*arguments):
+    return subprocess.run([sys.executable, "-m", "stillgreen", "check", *arguments], capture_output=True, text=True)
+
+
+def test_check_records_a_run_with_its_true_status(project, run, checks):
+    done = check("--", *PYTEST)
+    assert (done.returncode, "1 failed" in done.stdout, checks()) == (1, True, [("failed", "current", [])])
+    shell("sed -i 's/a - b/a + b + 0/' calc.py")
+    run("status", "--require", "test", status=1)
+    assert "1 passed" in check("--if-stale", "--", *PYTEST).stdout
+    run("status", "--require", "test")
+    run("status", "--require", "test,lint", status=1)
+    skipped = check("--if-stale", "--", *PYTEST)
+    assert (skipped.returncode, "1 passed in" in skipped.stdout) == (0, False)
+    assert check("--kind", "lint", "--", "sh", "-c", "exit 7").returncode == 7
+    assert sorted(checks()) == [("failed", "current", []), ("passed", "current", [])]
+
+
+def test_a_partial_run_does_not_meet_a_requirement(fixed, agent, run):
+    agent.run("pytest -q -k add")
+    run("status", "--require", "test", status=1)
+    assert "\n" not in run("status", "--line").stdout.strip()
+
+
+def test_recall_and_dismiss(agent, run):
+    agent.run("API_KEY=sk-abcdefghijklmnopqrstuvwx pytest -q")
+    (blocker,) = run("status", "--json").json["blockers"]
+    evidence = run("recall", blocker["event"]).stdout
+    assert ("test_add" in evidence, "sk-abc" in evidence) == (True, False)
+    assert "E9999" in run("recall", "E9999", status=2).output
+    run("dismiss", "--reason", "fails on main too")
+    status = run("status", "--json").json
+    assert (status["blockers"], status["closed_blockers"][0]["reason"]) == ([], "fails on main too")
+    assert "No blocker" in run("dismiss", "--reason", "again", status=2).output
+
+
+def test_no_secret_reaches_the_store(agent, home, run):
+    agent.prompt("Use sk-abcdefghijklmnopqrstuvwx")
+    agent.run("echo API_KEY=sk-abcdefghijklmnopqrstuvwx; pytest -q")
+    agent.say("I used sk-abcdefghijklmnopqrstuvwx.")
+    stored = b"".join(file.read_bytes() for file in home.rglob("*") if file.is_file())
+    assert (b"test_add" in stored, b"sk-abcdef" in stored) == (True, False)
+
+
+def test_reset_asks_and_keeps_the_history(agent, run, checks):
+    agent.run("pytest -q")
+    run("reset", status=2)
+    assert checks() != []
+    run("reset", "--yes")
+    assert checks() == []
+    for view in ("history", "debug"):
+        assert "pytest -q" in run(view).stdout
+
+
+def test_sessions_share_checks_and_keep_their_own_goals(agent, run):
+    agent.prompt("Fix add().")
+    agent.run("pytest -q")
+    Agent("two").prompt("Write docs.")
+    views = [run("status", "--json", *option).json for option in ((), ("--session", "one"))]
+    assert [(view["goal"]["text"], len(view["blockers"])) for view in views] == [("Write docs.", 1), ("Fix add().", 1)]
+
+
+@pytest.mark.parametrize("expire", [False, True])
+def test_export_replays_to_the_same_state_also_after_old_events_expire(agent, home, run, expire):
+    agent.prompt("Fix add().")
+    agent.run("pytest -q")
+    if expire:
+        database = sqlite3.connect(next(home.rglob("journal.db")), isolation_level=None)
+        database.execute("UPDATE events SET recorded = recorded - 40 * 86400")
+        database.close()
+    agent.run("echo '# x' >> calc.py")
+    agent.say("All tests pass.")
+    run("export")
+    with open("trace-output/events.jsonl") as file:
+        assert any(json.loads(line)["type"] == "user_prompt" for line in file) != expire
+    status, replayed = (
+        run("status", "--json").json,
+        run("replay", "trace-output", "--updater", "recorded", "--json").json,
+    )
+    for part in ("goal", "checks", "blockers", "claims", "changed_files"):
+        assert replayed[part] == status[part] != []
+
+
+@pytest.mark.parametrize("switch", ["STILLGREEN_DISABLE", "REFLEX_STATE_DISABLE", ".pi/reflex-state.json"])
+def test_it_can_be_switched_off(project, checks, monkeypatch, switch):
+    if switch.endswith(".json"):
+        (project / ".pi").mkdir()
+        (project / switch).write_text('{"enabled": false}')
+    else:
+        monkeypatch.setenv(switch, "1")
+    Agent().run("pytest -q")
+    assert checks() == []

@@ -1,0 +1,203 @@
+"""A check is stale exactly when content that matters to it differs."""
+
+import os
+import random
+import shutil
+
+import pytest
+from hooked import Agent, shell
+
+from stillgreen.worktree import scan
+
+pytestmark = pytest.mark.usefixtures("fixed")
+PASS = "echo '1 passed in 0.01s'"
+CURRENT = [("passed", "current", [])]
+
+
+def stale(*files):
+    return [("passed", "stale", list(files))]
+
+
+@pytest.fixture
+def green(agent):
+    agent.run("pytest -q", instead=PASS)
+
+
+@pytest.mark.parametrize(
+    ("change", "file"),
+    [
+        ("echo '# x' >> calc.py", "calc.py"),
+        ("echo x > new.py", "new.py"),
+        ("rm test_calc.py", "test_calc.py"),
+        ("cp -p calc.py ../old && sed 's/a + b/b + a/' ../old > calc.py && touch -r ../old calc.py", "calc.py"),
+        ("git checkout -q HEAD~1", "calc.py"),
+        ("echo A=1 > .env", ".env"),
+        ("echo A=1 > .env.test", ".env.test"),
+        ("chmod +x calc.py", "calc.py"),
+        ("ln -s calc.py link.py", "link.py"),
+        ("echo x > 'a b\"é\n.py'", 'a b"é\n.py'),
+        ("echo x > $'\\xff.py'", "\\xff.py"),
+        ("echo x > ./-rf", "-rf"),
+    ],
+)
+def test_stale_after_a_change_that_no_hook_saw(green, checks, change, file):
+    assert shell(change).returncode == 0
+    assert checks() == stale(file)
+
+
+@pytest.mark.parametrize("seen", [True, False])
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["cat calc.py"],
+        ["git add -A && git commit -q --allow-empty -m more"],
+        ["touch calc.py"],
+        ["echo x >> calc.py", "git checkout -q calc.py"],
+        ["echo x > new.py", "rm new.py"],
+        ["mv calc.py ../away", "mv ../away calc.py"],
+        ["mkdir ignored && echo x > ignored/a.py"],
+        ["mkdir -p __pycache__ htmlcov && touch __pycache__/a.pyc htmlcov/a.js .coverage"],
+        ["echo more >> README.md"],
+        ["python3 -c 'print(1)'"],
+    ],
+)
+def test_current_after(green, agent, checks, commands, seen):
+    for command in commands:
+        agent.run(command) if seen else shell(command)
+        checks()
+    assert checks() == CURRENT
+
+
+def test_stash_and_pop(agent, checks):
+    agent.run("echo '# x' >> calc.py")
+    agent.run("pytest -q")
+    agent.run("git stash")
+    assert checks() == stale("calc.py")
+    agent.run("git stash pop")
+    assert checks() == CURRENT
+
+
+def test_an_edit_later_in_the_same_command(agent, checks):
+    agent.run("pytest -q && sed -i 's/a + b/b + a/' calc.py")
+    assert checks() == stale("calc.py")
+
+
+def test_an_edit_while_it_ran(agent, checks):
+    agent.run("pytest -q", instead=f"echo '# x' >> calc.py; {PASS}")
+    assert checks() == stale("calc.py")
+
+
+def test_a_formatter_earlier_in_the_same_command(agent, checks):
+    agent.run("ruff format . && pytest -q", instead="echo '# x' >> calc.py; pytest -q")
+    assert checks() == CURRENT
+
+
+def test_a_change_too_late_to_be_the_formatters(agent, checks):
+    agent.run("ruff format . && pytest -q", instead="sleep .3; echo '# x' >> calc.py; echo '1 passed in 0.25s'")
+    assert checks() == stale("calc.py")
+
+
+def test_another_agents_write_is_not_the_formatters(agent, project, checks):
+    call = {"tool_name": "Bash", "tool_use_id": "a", "tool_input": {"command": "ruff format . && pytest -q"}}
+    agent.send("PreToolUse", **call)
+    (project / "calc.py").write_text("x = 1\n")
+    Agent("two").send("PostToolUse", tool_name="Write", tool_use_id="b", tool_input={"file_path": "calc.py"})
+    agent.send("PostToolUse", **call, tool_response={"stdout": "1 passed in 0.00s"})
+    assert checks() == stale("calc.py")
+
+
+def test_changes_before_it_began_do_not_count(agent, checks):
+    shell("echo x > new.py; rm README.md .gitignore; echo '# x' >> calc.py")
+    agent.run("pytest -q")
+    assert checks() == CURRENT
+
+
+def test_an_install_makes_it_unknown(green, agent, checks):
+    agent.run("pip install -U requests", instead="echo Successfully installed requests")
+    assert checks() == [("passed", "unknown", [])]
+
+
+def test_prose_counts_for_a_check_that_is_about_it(agent, checks):
+    agent.run("markdownlint README.md", instead="true")
+    shell("echo more >> README.md")
+    assert checks() == stale("README.md")
+
+
+def test_inputs_can_be_narrowed_and_widened(configure, checks):
+    configure('[[inputs]]\nkind = "test"\nonly = ["*.py"]\nalso = ["ignored/*.csv", "README.md"]\nignore = ["gen_*"]\n')
+    shell("mkdir ignored; echo 1 > ignored/a.csv")
+    Agent().start("startup")
+    Agent().run("pytest -q", instead=PASS)
+    shell("echo x > app.js; echo x > gen_a.py")
+    assert checks() == CURRENT
+    shell("echo 2 > ignored/a.csv; echo more >> README.md")
+    assert sorted(checks()[0][2]) == ["README.md", "ignored/a.csv"]
+
+
+@pytest.mark.parametrize(
+    ("set_up", "folder", "file"),
+    [
+        ("rm -rf .git", ".", "calc.py"),
+        ("git worktree add -q ../linked", "../linked", "calc.py"),
+        ("git clone -q . ../lib && git -c protocol.file.allow=always submodule add -q ../lib lib", ".", "lib/calc.py"),
+        ("echo x > ../outside.py && ln -s ../outside.py link.py && ln -s . loop && mkfifo pipe", ".", "link.py"),
+    ],
+)
+def test_kinds_of_worktree(checks, monkeypatch, set_up, folder, file):
+    assert shell(set_up).returncode == 0
+    monkeypatch.chdir(folder)
+    Agent().start("startup")
+    Agent().run("pytest -q test_calc.py")
+    assert checks() == CURRENT
+    shell(f"echo '# x' >> {file}")
+    assert checks() == stale(file)
+
+
+def test_a_file_too_large_to_hash_is_never_taken_for_unchanged(project, checks, monkeypatch):
+    monkeypatch.setattr(scan, "MAX_HASHED_BYTES", 1000)
+    (project / "big.bin").write_bytes(b"a" * 2000)
+    Agent().start("startup")
+    Agent().run("pytest -q")
+    assert checks() == CURRENT
+    (project / "big.bin").write_bytes(b"b" * 2000)
+    assert checks()[0][1] == "unknown"
+
+
+def test_past_the_time_budget_the_answer_is_unknown(green, configure, checks):
+    configure("limits.scan_seconds = 0.000001")
+    assert checks() == [("passed", "unknown", [])]
+    configure("")
+    assert checks() == CURRENT
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_current_means_the_same_content_whatever_happens(agent, project, checks, seed):
+    chance, checked = random.Random(seed), None
+    files = [project / name for name in ("a.py", "b.py", "sub/c.py", ".env")]
+
+    def content():
+        return [file.read_text() if file.exists() else None for file in files]
+
+    def write(file, text):
+        before = file.stat() if file.exists() else None
+        file.parent.mkdir(exist_ok=True)
+        file.unlink(missing_ok=True) if text is None else file.write_text(text)
+        if before and text and chance.random() < 0.5:
+            os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+    for _ in range(50):
+        move = chance.choice(["edit", "edit", "edit", "revert", "check", "commit", "prune"])
+        if move == "edit":
+            write(chance.choice(files), chance.choice(["1", "2", None]))
+        elif move == "revert" and checked:
+            for file, text in zip(files, checked, strict=True):
+                write(file, text)
+        elif move == "check":
+            agent.run("pytest -q", instead=PASS)
+            checked = content()
+        elif move == "commit":
+            shell("git add -A && git commit -qm more")
+        elif move == "prune":
+            shutil.rmtree(project / "sub", ignore_errors=True)
+        if checked and chance.random() < 0.6:
+            assert checks()[0][1] == ("current" if content() == checked else "stale")

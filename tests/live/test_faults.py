@@ -1,0 +1,110 @@
+"""Whatever happens to the hook, the host goes on and no recorded event is lost or doubled."""
+
+import json
+import os
+import random
+import resource
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hooked import COMMAND, Agent, spawn
+
+from stillgreen.store.faults import recent_faults
+
+
+def prompts(run):
+    run("export")
+    with open("trace-output/events.jsonl") as file:
+        return sorted(event["text"] for event in map(json.loads, file) if event["type"] == "user_prompt")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [b"", b"\xff\x00garbage", b"[]", b'{"hook_event_name": 3}', b"[" * 100_000, b"x" * (50 << 20), b" " * (65 << 20)],
+    ids=lambda data: f"{data[:8]}{len(data)}",
+)
+def test_input_that_is_no_payload(project, data):
+    done = spawn(data)
+    assert (done.returncode, done.stdout, done.stderr, len(recent_faults())) == (0, b"", b"", 1)
+
+
+@pytest.mark.parametrize("field", ["cwd", "session_id", "tool_input", "tool_response", "transcript_path", "tool_name"])
+def test_a_field_of_the_wrong_type_holds_nothing_up(agent, run, field):
+    call = {"tool_name": "Bash", "tool_use_id": "a", "tool_input": {"command": "pytest"}, "tool_response": {}}
+    done = spawn(agent.payload("PostToolUse", **call) | {field: [1]})
+    agent.prompt("After.")
+    assert (done.returncode, done.stderr, prompts(run)) == (0, b"", ["After."])
+
+
+def test_a_50_mb_output_is_judged_by_its_end(agent, checks):
+    call = {"tool_name": "Bash", "tool_use_id": "a", "tool_input": {"command": "pytest | cat"}}
+    output = "noise\n" * 7_500_000 + "1 failed in 0.01s\n"
+    assert spawn(agent.payload("PostToolUse", **call, tool_response={"stdout": output})).returncode == 0
+    assert checks() == [("failed", "current", [])]
+
+
+@pytest.mark.parametrize("room", [0, 1000])
+def test_a_full_disk(agent, run, room):
+    """No file may grow past `room`. With some, the event waits in the inbox until the journal can take it."""
+
+    def fill():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    for payload in (agent.payload("UserPromptSubmit", prompt="Go."), agent.payload("Stop")):
+        done = spawn(payload, preexec_fn=fill)
+        assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+    assert prompts(run) == ["Go."] * bool(room)
+
+
+def test_a_store_that_cannot_be_made(project, monkeypatch):
+    monkeypatch.setenv("STILLGREEN_HOME", str(project / "calc.py" / "home"))
+    done = spawn(Agent().payload("Stop"))
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+
+
+def test_a_read_only_store_still_gives_a_true_status(agent, home, project, checks):
+    agent.run("pytest -q")
+    subprocess.run(["chmod", "-R", "a-w", home], check=True)
+    try:
+        assert spawn(agent.payload("Stop")).returncode == 0
+        (project / "calc.py").write_text("")
+        assert checks() == [("failed", "stale", ["calc.py"])]
+    finally:
+        subprocess.run(["chmod", "-R", "u+w", home], check=True)
+
+
+def test_a_corrupt_journal_is_set_aside(agent, home, run):
+    next(home.rglob("journal.db")).write_bytes(b"garbage" * 1000)
+    agent.prompt("After.")
+    assert spawn(agent.payload("Stop")).returncode == 0
+    assert prompts(run) == ["After."]
+    assert next(home.rglob("journal.db.damaged-*[0-9]")).read_bytes() == b"garbage" * 1000
+
+
+def test_eight_sessions_at_once(project, run):
+    def work(name):
+        for n in range(4):
+            spawn(Agent(name).payload("UserPromptSubmit", prompt=f"{name}{n}"))
+            spawn(Agent(name).payload("Stop"))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(work, "abcdefgh"))
+    assert prompts(run) == [f"{name}{n}" for name in "abcdefgh" for n in range(4)]
+    assert recent_faults() == []
+
+
+def test_kill_9_at_any_point(agent, run):
+    chance, began = random.Random(1), time.monotonic()
+    spawn(agent.payload("Stop"))
+    whole = time.monotonic() - began
+    for n in range(30):
+        agent.prompt(f"{n:02}")
+        with subprocess.Popen(COMMAND, stdin=subprocess.PIPE) as process:
+            process.stdin.write(json.dumps(agent.payload("Stop")).encode())
+            process.stdin.close()
+            time.sleep(whole * chance.uniform(0.4, 1.1))
+            os.kill(process.pid, 9)
+    assert prompts(run) == [f"{n:02}" for n in range(30)]
+    assert recent_faults() == []
