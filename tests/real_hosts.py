@@ -18,13 +18,15 @@ class Model(ThreadingHTTPServer):
     """A step is a closing message, or a `Shell` or `Write` call. A function among them is called on the way."""
 
     def __init__(self, host):
-        self.steps, self.requests = [], []
+        self.steps, self.subagent_steps, self.requests = [], [], []
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(handler):
                 request = json.loads(handler.rfile.read(int(handler.headers["content-length"])))
                 if host.is_summary_request(request, handler.headers):
                     step = SUMMARY
+                elif "x-openai-subagent" in handler.headers:
+                    step = self.subagent_steps.pop(0)
                 else:
                     self.requests.append(request)
                     while self.steps and callable(self.steps[0]):
@@ -164,6 +166,9 @@ class Codex(Host):
     def stream(self, step, name):
         if isinstance(step, str):
             item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
+        elif isinstance(step, tuple):
+            item = {"type": "function_call", "call_id": f"call_{name}", "namespace": "collaboration", "name": step[0]}
+            item["arguments"] = json.dumps(step[1])
         else:
             item = {"type": "custom_tool_call", "call_id": f"call_{name}", "name": "exec", "input": self.script(step)}
         tokens = 990_000 if getattr(step, "fills_context", False) else 100

@@ -4,6 +4,7 @@ import json
 import sqlite3
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import pytest
 from hooked import Agent, shell
@@ -27,6 +28,16 @@ def test_check_records_a_run_with_its_true_status(project, run, checks):
     assert (skipped.returncode, "1 passed in" in skipped.stdout) == (0, False)
     assert check("--kind", "lint", "--", "sh", "-c", "exit 7").returncode == 7
     assert sorted(checks()) == [("failed", "current", []), ("passed", "current", [])]
+
+
+def test_a_declared_check_is_judged_by_its_exit_status(project, run):
+    command = ("--kind", "build", "--", "cat calc.py; test -e flag")
+    assert check(*command).returncode == 1
+    assert len(run("status", "--json").json["blockers"]) == 1
+    (project / "flag").touch()
+    assert check(*command).returncode == 0
+    assert run("status", "--json", "--require", "build").json["blockers"] == []
+    assert check("--if-stale", *command).stdout == ""
 
 
 def test_a_partial_run_does_not_meet_a_requirement(fixed, agent, run):
@@ -103,3 +114,13 @@ def test_it_can_be_switched_off(project, checks, monkeypatch, switch):
         monkeypatch.setenv(switch, "1")
     Agent().run("pytest -q")
     assert checks() == []
+
+
+def test_a_command_that_the_user_typed_into_claude_code(agent, project, tmp_path, checks):
+    transcript = tmp_path / "session.jsonl"
+    texts = ("<bash-input>pytest -q</bash-input>", "<bash-stdout>1 failed in 0.01s</bash-stdout>")
+    row = {"type": "user", "cwd": str(project), "timestamp": datetime.now(UTC).isoformat()}
+    rows = [row | {"uuid": text[:12], "message": {"role": "user", "content": text}} for text in texts]
+    transcript.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    agent.send("UserPromptSubmit", prompt="See?", transcript_path=str(transcript))
+    assert checks() == [("failed", "current", [])]

@@ -140,6 +140,16 @@ def test_codex_exit_status_and_folder_come_from_the_rollout(start, project, run)
     assert (check["verdict"], check["freshness"], check["directory"]) == ("failed", "current", "sub")
 
 
+def test_codex_subagents(start, run, checks):
+    host = start("codex")
+    host.model.subagent_steps[:] = FIX, Shell("pytest -q >/dev/null"), "Fixed."
+    spawn = ("spawn_agent", {"task_name": "fix", "message": "Mend add()."})
+    host.run("Delegate it.", spawn, ("wait_agent", {"timeout_ms": 30_000}), "All tests pass.")
+    status = run("status", "--json").json
+    assert checks() == [("passed", "current", [])]
+    assert (status["goal"]["text"], status["claims"][0]["status"]) == ("Delegate it.", "supported")
+
+
 def test_doctor_knows_whether_codex_trusts_the_hooks(start, project, home, run, checks, monkeypatch):
     host = start("codex")
     host.flags = []

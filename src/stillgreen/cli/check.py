@@ -9,15 +9,14 @@ import time
 from contextlib import suppress
 
 import click
-from msgspec.structs import replace
 
 from stillgreen.cli.common import warn
 from stillgreen.config import Config
 from stillgreen.core.errors import InputError
 from stillgreen.core.events import ToolCall, ToolResult
 from stillgreen.core.scope import KINDS, Kind, Scope, covers
-from stillgreen.core.settings import Patterns, Settings
-from stillgreen.core.text import unicode
+from stillgreen.core.settings import Settings
+from stillgreen.core.text import excerpt, unicode
 from stillgreen.places import project_root
 from stillgreen.shell import plan
 from stillgreen.tracker import manual
@@ -39,12 +38,13 @@ def check(if_stale: bool, kind: Kind | None, command: tuple[str, ...]) -> None:
     text = unicode(command[0] if through_shell else shlex.join(command))
     root, folder = project_root("."), os.path.realpath(".").replace(os.sep, "/")
     settings = Config().settings(root)
-    if kind and not _scopes(text, folder, settings):
-        settings = replace(settings, checks=Patterns(**{kind: (r"\S.*",)}))
     scopes = _scopes(text, folder, settings)
+    declared = Scope(kind, excerpt(text, 200), folder, task=True) if kind and not scopes else None
+    scopes = [declared] if declared else scopes
     if not scopes:
         warn("stillgreen does not know this command as a check, so it records no verdict. Add --kind to give it one.")
     call = ToolCall(f"check-{os.getpid()}-{time.time_ns()}", "check", "shell", folder, command=text)
+    arguments = ["bash", "-c", text] if through_shell else list(command)
     try:
         if if_stale and scopes and _is_current(root, scopes):
             click.echo("Skipped: it has passed on these files.", err=True)
@@ -52,12 +52,11 @@ def check(if_stale: bool, kind: Kind | None, command: tuple[str, ...]) -> None:
         manual.start_run(root, call, settings)
     except InputError as error:
         warn(f"{error} This run will not be recorded.")
-        sys.exit(_run(["bash", "-c", text] if through_shell else list(command))[0])
-    code, output = _run(["bash", "-c", text] if through_shell else list(command))
+        sys.exit(_run(arguments)[0])
+    code, output = _run(arguments)
+    result = ToolResult(call.call_id, is_error=bool(code), exit_code=code, output=output)
     try:
-        manual.finish_run(
-            root, call, ToolResult(call.call_id, is_error=bool(code), exit_code=code, output=output), settings
-        )
+        manual.finish_run(root, call, result, settings, declared)
     except InputError as error:
         warn(str(error))
     sys.exit(code)

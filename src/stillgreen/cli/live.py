@@ -16,8 +16,7 @@ from stillgreen.reports import status as reports
 from stillgreen.tracker import manual
 
 _WATCH_SECONDS = 1.0
-_COLOURS = {"passed": "green", "current": "green", "failed": "red", "blocked": "red", "stale": "yellow"}
-_LEADING_WORDS = re.compile(r"^(?:blocked|\w+ +(?:passed|failed|unknown|running) +\w+)")
+_STANDING = re.compile(r"^blocked|(?<=^.{9})(?:passed|failed) +(?:current|stale|unknown)")
 
 
 def _kinds(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[Kind]:
@@ -69,13 +68,15 @@ def _show_status(report: reports.Status, line: bool, as_json: bool) -> None:
     else:
         warn(*report.problems)
         for text in views.status_lines(report):
-            click.echo(_LEADING_WORDS.sub(lambda found: re.sub(r"\w+", _coloured, found[0]), text))
+            click.echo(_STANDING.sub(_coloured, text))
         if not (report.session or report.checks):
             click.echo("No agent has been seen here yet. `stillgreen init` sets one up.")
 
 
-def _coloured(word: re.Match[str]) -> str:
-    return click.style(word[0], fg=_COLOURS[word[0]]) if word[0] in _COLOURS else word[0]
+def _coloured(found: re.Match[str]) -> str:
+    """Green is for passed and current alone."""
+    words = found[0].split()
+    return click.style(found[0], fg="red" if words[0] != "passed" else "green" if words[1] == "current" else "yellow")
 
 
 def _show(value: object, lines: list[str], as_json: bool) -> None:

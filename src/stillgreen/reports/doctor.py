@@ -13,6 +13,7 @@ from msgspec import Struct, json
 
 from stillgreen.config import Config
 from stillgreen.core.errors import InputError
+from stillgreen.core.text import plural
 from stillgreen.hosts import HOSTS
 from stillgreen.places import worktree_folder
 from stillgreen.store.faults import recent_faults
@@ -152,4 +153,4 @@ def _store(root: str) -> tuple[Finding, dict[str, float]]:
         return Finding(
             "store", "note", f"{folder} is sound now; a damaged journal was set aside as {damaged[-1]}."
         ), heard
-    return Finding("store", "ok", f"{folder} is sound, with {events:,} events."), heard
+    return Finding("store", "ok", f"{folder} is sound, with {plural(events, 'event')}."), heard

@@ -52,7 +52,13 @@ class Calls:
         self._record_call(self._observer(), replace(call, call_id=key, cwd=cwd, session=session), time_ns)
 
     def finish(
-        self, session: str, call: ToolCall | None, result: ToolResult, time_ns: int, started_ns: int = 0
+        self,
+        session: str,
+        call: ToolCall | None,
+        result: ToolResult,
+        time_ns: int,
+        started_ns: int = 0,
+        declared: Run | None = None,
     ) -> None:
         """`call` may be None for one that was started earlier; `started_ns` is for one that was not."""
         memory, key = self._memory, f"{session} {result.call_id}"
@@ -76,6 +82,7 @@ class Calls:
         self._watch.report_until(time_ns + 1, session)
         output, logs = result.output, observer.logs_of(key)
         observer.complete(result)
+        result.effects = (declared,) if declared else result.effects
         for path in call.paths if call.action == "edit" and not result.is_error else ():
             memory.touches.setdefault(path, Touch(0)).written_ns = time_ns
         span = Span(started_ns, time_ns, output, logs)

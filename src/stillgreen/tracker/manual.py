@@ -5,14 +5,16 @@ import time
 from msgspec.structs import replace
 
 from stillgreen.core.errors import InputError
-from stillgreen.core.events import Dismissal, Reset, ToolCall, ToolResult
+from stillgreen.core.events import Dismissal, Reset, Run, ToolCall, ToolResult
+from stillgreen.core.scope import Scope
 from stillgreen.core.settings import Settings
 from stillgreen.core.state import Blocker
-from stillgreen.core.text import excerpt
+from stillgreen.core.text import excerpt, redact, strip_escapes
 from stillgreen.tracker.live import Tracker, tracking
 
 #: Whichever session acted last, since a person's run belongs to none.
 _NO_SESSION = ""
+_INTERRUPTED = (130, 137, 143)
 
 
 def start_run(root: str, call: ToolCall, settings: Settings) -> None:
@@ -20,10 +22,12 @@ def start_run(root: str, call: ToolCall, settings: Settings) -> None:
         tracker.sync(then=lambda: tracker.calls.start(_NO_SESSION, replace(call), _now_by_the_file_clock(tracker)))
 
 
-def finish_run(root: str, call: ToolCall, result: ToolResult, settings: Settings) -> None:
+def finish_run(root: str, call: ToolCall, result: ToolResult, settings: Settings, declared: Scope | None) -> None:
+    """`declared`: the check that the person says the whole command is, for which its exit status is the verdict."""
+    run = _declared_run(declared, result) if declared else None
     with tracking(root, settings=settings, must_write=True) as tracker:
         ended = time.time_ns()
-        tracker.sync(then=lambda: tracker.calls.finish(_NO_SESSION, replace(call), result, ended))
+        tracker.sync(then=lambda: tracker.calls.finish(_NO_SESSION, replace(call), result, ended, declared=run))
 
 
 def dismiss(root: str, event: str | None, reason: str) -> Blocker:
@@ -44,6 +48,16 @@ def reset(root: str, session: str = "") -> None:
         tracker.sync()
         tracker.book.record(Reset(session=session))
         tracker.memory.calls.started.clear()
+
+
+def _declared_run(scope: Scope, result: ToolResult) -> Run:
+    why = f"its exit status was {result.exit_code}"
+    if not result.exit_code:
+        return Run(scope, scope.tool, "passed", why)
+    if result.exit_code in _INTERRUPTED:
+        return Run(scope, scope.tool, "unknown", "it was interrupted")
+    ending = redact(strip_escapes(result.output[-4000:])).strip().splitlines()[-3:]
+    return Run(scope, scope.tool, "failed", why, output=tuple(line[:200] for line in ending), category="unknown")
 
 
 def _now_by_the_file_clock(tracker: Tracker) -> int:
