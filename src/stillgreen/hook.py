@@ -87,9 +87,10 @@ def handle(host: str, payload: Payload) -> "Payload | None":
 
 
 def root_of(host: str, payload: Payload) -> str:
-    # Claude Code's `cwd` follows the model's `cd`.
-    folder = os.environ.get("CLAUDE_PROJECT_DIR") if host == "claude-code" else None
-    return project_root(folder or str(payload.get("cwd") or "."))
+    # Claude Code's `cwd` follows the model's `cd`. It counts only in the worktrees that Claude Code makes.
+    cwd = str(payload.get("cwd") or ".")
+    is_fixed = host == "claude-code" and "/.claude/worktrees/" not in cwd
+    return project_root((is_fixed and os.environ.get("CLAUDE_PROJECT_DIR")) or cwd)
 
 
 def report_fault(host: str, error: BaseException) -> None:

@@ -124,3 +124,22 @@ def test_a_command_that_the_user_typed_into_claude_code(agent, project, tmp_path
     transcript.write_text("".join(json.dumps(row) + "\n" for row in rows))
     agent.send("UserPromptSubmit", prompt="See?", transcript_path=str(transcript))
     assert checks() == [("failed", "current", [])]
+
+
+def test_a_commit_hook_may_ask_while_a_rerun_is_open(fixed, agent, run):
+    agent.run("pytest -q")
+    agent.send("PreToolUse", tool_name="Bash", tool_use_id="a", tool_input={"command": "pytest -q && git commit"})
+    run("status", "--require", "test")
+
+
+def test_a_subfolders_pass_does_not_stand_for_another_folders(project, agent, run):
+    shell("mkdir a b")
+    for folder in ("b", "a"):
+        agent.run(f"cd {folder} && pytest -q", instead="echo '1 passed in 0.01s'")
+        run("status", "--require", "test", status=int(folder == "a"))
+        agent.run("echo x >> a/new.py")
+
+
+def test_a_check_that_is_told_to_end_is_not_left_running(project, checks):
+    assert check("--", "bash", "-c", "kill $PPID; exec >&-; sleep 1; pytest -q").returncode == 143
+    assert [verdict for verdict, *_ in checks()] == ["unknown"]

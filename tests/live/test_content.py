@@ -201,3 +201,59 @@ def test_current_means_the_same_content_whatever_happens(agent, project, checks,
             shutil.rmtree(project / "sub", ignore_errors=True)
         if checked and chance.random() < 0.6:
             assert checks()[0][1] == ("current" if content() == checked else "stale")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git checkout -q main && pytest -q; git checkout -q broken",
+        "git show | git apply -R && pytest -q; git checkout -q calc.py",
+        "cp calc.py ../mine && git show main:calc.py > calc.py && pytest -q; cp ../mine calc.py",
+        "echo 'import calc; calc.add = lambda *_: 5' > conftest.py && pytest -q; rm conftest.py",
+    ],
+)
+def test_a_pass_on_content_that_was_swapped_in_and_out(agent, checks, command):
+    agent.run("git checkout -qb broken && sed -i 's/a + b/0/' calc.py && git commit -qam break")
+    agent.run("pytest -q")
+    agent.run(command)
+    assert checks()[0][:2] in (("failed", "current"), ("passed", "stale"))
+
+
+def test_another_agents_edit_that_was_undone_while_it_ran(agent, project, checks):
+    call = {"tool_name": "Bash", "tool_use_id": "a", "tool_input": {"command": "pytest -q"}}
+    agent.send("PreToolUse", **call)
+    for n, text in enumerate(["x = 1", (project / "calc.py").read_text()]):
+        (project / "calc.py").write_text(text)
+        Agent("two").send("PostToolUse", tool_name="Write", tool_use_id=f"{n}", tool_input={"file_path": "calc.py"})
+    agent.send("PostToolUse", **call, tool_response={"stdout": "1 passed in 0.00s"})
+    assert checks() == stale("calc.py")
+
+
+@pytest.mark.parametrize("command", ["pytest -q", "pytest -q && sed -i s/none/x/ calc.py"])
+def test_a_rewrite_with_the_same_content_is_no_change(agent, checks, command):
+    agent.run(command, instead=f"sed -i s/none/x/ calc.py; {PASS}")
+    assert checks() == CURRENT
+
+
+def test_by_products_stay_so_when_they_are_added_to_git(agent, checks):
+    shell("mkdir .claude __pycache__ && touch .claude/settings.local.json run.log __pycache__/a.pyc")
+    agent.run("pytest -q")
+    agent.run("git add -A")
+    shell("echo x > __pycache__/a.pyc")
+    assert checks() == CURRENT
+
+
+@pytest.mark.parametrize("command", ["pytest -q --junitxml=out.xml", "pytest -q | tee out.xml"])
+def test_a_checks_own_report(agent, checks, command):
+    agent.run("ruff check .", instead="true")
+    for step in (command, command, "rm out.xml"):
+        agent.run(step)
+        assert checks() == CURRENT * 2
+
+
+def test_a_worktree_that_claude_code_made_is_watched_as_its_own(project, checks, monkeypatch):
+    shell("git worktree add -q .claude/worktrees/w")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project))
+    monkeypatch.chdir(project / ".claude" / "worktrees" / "w")
+    Agent().run("pytest -q")
+    assert checks() == CURRENT

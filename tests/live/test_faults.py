@@ -1,10 +1,12 @@
 """Whatever happens to the hook, the host goes on and no recorded event is lost or doubled."""
 
+import ctypes
 import json
 import os
 import random
 import resource
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -64,15 +66,25 @@ def test_a_store_that_cannot_be_made(project, monkeypatch):
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
 
 
-def test_a_read_only_store_still_gives_a_true_status(agent, home, project, checks):
+def obey_permissions():
+    """Root gives up CAP_DAC_OVERRIDE, or nothing would be read-only to it."""
+    if os.getuid() == 0:
+        ctypes.CDLL(None).prctl(24, 1, 0, 0, 0)
+
+
+def test_a_read_only_store_still_gives_a_true_status(agent, home, project):
     agent.run("pytest -q")
+    journal = next(home.rglob("journal.db"))
+    before = journal.read_bytes()
     subprocess.run(["chmod", "-R", "a-w", home], check=True)
     try:
-        assert spawn(agent.payload("Stop")).returncode == 0
+        done = spawn(agent.payload("Stop"), preexec_fn=obey_permissions)
         (project / "calc.py").write_text("")
-        assert checks() == [("failed", "stale", ["calc.py"])]
+        status = subprocess.check_output([sys.executable, "-m", "stillgreen", "status"], preexec_fn=obey_permissions)
     finally:
         subprocess.run(["chmod", "-R", "u+w", home], check=True)
+    assert (done.returncode, done.stderr, journal.read_bytes() == before) == (0, b"", True)
+    assert b"stale    pytest -q  (calc.py changed)" in status
 
 
 def test_a_corrupt_journal_is_set_aside(agent, home, run):

@@ -102,3 +102,13 @@ def test_doctor_runs_the_command_for_real(settings, project, run, monkeypatch):
     settings.write_text(working)
     program.write_text("#!/bin/sh\necho '1.0.3 (Claude Code)'\n")
     assert "1.0.3" in run("doctor", status=1).stdout
+
+
+def test_uninstall_never_deletes_what_a_link_leads_to(settings, project, home, run):
+    real = project.parent / "dotfiles.json"
+    real.write_text("{}")
+    settings.symlink_to(real)
+    run("init", "--host", "claude-code")
+    (home / "stillgreen" / "originals.json").unlink()
+    run("uninstall")
+    assert json.loads(real.read_text()) == {}

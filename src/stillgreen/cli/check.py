@@ -84,6 +84,7 @@ def _run(arguments: list[str]) -> tuple[int, str]:
         warn(message, label="Error")
         return 127 if isinstance(error, FileNotFoundError) else 126, message
     usual = signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the command, whose end we then record
+    usual_end = signal.signal(signal.SIGTERM, lambda *_: process.terminate())
     kept = b""
     with process:
         assert process.stdout
@@ -93,4 +94,5 @@ def _run(arguments: list[str]) -> tuple[int, str]:
                 sys.stdout.buffer.write(chunk)
                 sys.stdout.buffer.flush()
     signal.signal(signal.SIGINT, usual)
+    signal.signal(signal.SIGTERM, usual_end)
     return process.returncode if process.returncode >= 0 else 128 - process.returncode, kept.decode(errors="replace")

@@ -43,20 +43,18 @@ def pi_child() -> None:
 
 def _answer(payload: hook.Payload) -> hook.Payload:
     root, session = hook.root_of(_HOST, payload), session_key(_HOST, payload)
-    if payload["hook_event_name"] == "Command":
-        answer: hook.Payload | None = {"text": "\n".join(_command(root, session, str(payload.get("args")).split()))}
-    else:
+    event = payload["hook_event_name"]
+    answer: hook.Payload | None = {}
+    if event == "Command":
+        answer = {"text": "\n".join(_command(root, session, str(payload.get("args")).split()))}
+    elif event != "Widget":
         answer = hook.handle(_HOST, payload)
-    # The widget follows whatever may have changed the files, and costs other events nothing.
-    if answer is not None or (
-        payload["hook_event_name"] == "PostToolUse" and payload.get("tool_name") in ("edit", "write")
-    ):
-        with tracking(root) as tracker:
-            if answer is None or "text" in answer:
-                tracker.sync()
-            widget = reports.one_line(reports.status_of(tracker, session, []))
-        return (answer or {}) | {"widget": f"stillgreen: {widget}"}
-    return {}
+    if answer is None:
+        return {"outdated": payload.get("tool_name") in ("edit", "write")}
+    with tracking(root) as tracker:
+        if event == "Widget":
+            tracker.sync()
+        return answer | {"widget": f"stillgreen: {reports.one_line(reports.status_of(tracker, session, []))}"}
 
 
 def _command(root: str, session: str, words: list[str]) -> list[str]:

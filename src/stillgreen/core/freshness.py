@@ -76,7 +76,8 @@ def _is_input(run: Run, change: Change, name: str, prose: bool) -> bool:
             return False
     if change.extra:
         return False
-    return not prose or scope.language == "prose" or (bool(scope.targets) and change.path in target_paths(scope))
+    about_prose = scope.language == "prose" or "--doctest-glob" in run.command
+    return not prose or about_prose or (bool(scope.targets) and change.path in target_paths(scope))
 
 
 def _reaches(change: Change, directory: str, root: str) -> bool | None:

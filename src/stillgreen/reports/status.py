@@ -169,17 +169,20 @@ def _choose(tracker: Tracker, session: str | None) -> str:
 
 
 def _unmet(state: State, kind: Kind) -> str:
-    checks = [check for check in state.latest_checks() if check.run.scope.kind == kind]
-    whole = [
-        c for c in checks if is_whole(c.run.scope, Statement(kind), state) and inside(c.run.scope.directory, state.root)
-    ]
+    """A rerun in progress does not undo a pass: a commit hook may ask in the middle of `pytest && git commit`."""
+    known = {check.run.scope.key: check for check in (*state.latest_checks(), *state.checks.values())}
+    checks = [c for c in known.values() if c.run.scope.kind == kind and inside(c.run.scope.directory, state.root)]
     if blocker := next((blocker for blocker in state.blockers.values() if blocker.run.scope.kind == kind), None):
         return f"`{blocker.run.command}` failed"
-    if not whole:
+    if not any(is_whole(check.run.scope, Statement(kind), state) for check in checks):
         return "only a partial run is on record" if checks else "it has not been run"
-    if any(check.run.verdict == "passed" and check.drift.freshness == "current" for check in whole):
+    unfiltered = [check for check in checks if not check.run.scope.partial]
+    # A run from the root stands for all. Without one, every folder that has had a run must be green.
+    needed = [check for check in unfiltered if check.run.scope.directory == state.root] or unfiltered
+    green = {c.run.scope.directory for c in needed if (c.run.verdict, c.drift.freshness) == ("passed", "current")}
+    latest = next((check for check in reversed(needed) if check.run.scope.directory not in green), None)
+    if latest is None:
         return ""
-    latest = whole[-1]
     return f"`{latest.run.command}` " + (
         f"passed, but {explain(latest)}" if latest.run.verdict == "passed" else f"is {latest.run.verdict}"
     )

@@ -46,6 +46,8 @@ class Journal:
         if write and not os.path.exists(path):
             make_private(store)
             write_private(path, b"", append=True)
+        if write and not (os.access(path, os.W_OK) and os.access(store, os.W_OK)):
+            raise PermissionError("it is read-only")  # SQLite would say so only at the earliest write
         escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
         address = f"file:{escaped}?mode={'rw' if write else 'ro'}" if os.path.exists(path) else ":memory:"
         self._db = sqlite3.connect(address, wait, isolation_level=None, uri=True)

@@ -30,6 +30,8 @@ class CallMemory(Struct):
     started: dict[str, Started] = {}
     finished: list[str] = []
     touches: dict[str, Touch] = {}
+    #: Files that checks created for their own output.
+    reports: list[str] = []
 
 
 class Calls:
@@ -79,8 +81,9 @@ class Calls:
         else:
             self._watch.report_until(started_ns, session)
             self._record_call(observer, call, started_ns)
-        self._watch.report_until(time_ns + 1, session)
         output, logs = result.output, observer.logs_of(key)
+        self._watch.disregard(logs)
+        self._watch.report_until(time_ns + 1, session)
         observer.complete(result)
         result.effects = (declared,) if declared else result.effects
         for path in call.paths if call.action == "edit" and not result.is_error else ():

@@ -124,7 +124,7 @@ class Tracker:
             self.memory = json.decode(self._stored_memory, type=Memory)
         except DecodeError:
             self.memory = Memory()
-        self.watch = Watch(self.book, settings, self.memory.calls.touches)
+        self.watch = Watch(self.book, settings, self.memory.calls.touches, self.memory.calls.reports)
         self.calls = Calls(self.book, self.watch, self.memory.calls, settings)
         #: What the transcripts gave, by session and call id.
         self._found: dict[tuple[str, str], tuple[ToolCall | None, ToolResult]] = {}

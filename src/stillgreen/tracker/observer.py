@@ -18,7 +18,7 @@ from stillgreen.core.events import (
     UserPrompt,
     event_id,
 )
-from stillgreen.core.paths import inside
+from stillgreen.core.paths import inside, resolve
 from stillgreen.core.settings import Settings
 from stillgreen.core.text import excerpt
 
@@ -33,6 +33,12 @@ _MAY_WRITE = re.compile(
     rf"{_MAY_CHECK.pattern}|(?:write|edit|replace|create|delete|insert|move|rename|apply)\w*(?:file|symbol|code|patch|lines)"
 )
 _STOPPED = {"interrupted": "it was interrupted or timed out", "refused": "the host did not run it"}
+
+
+_REPORT_FLAG = re.compile(
+    r"(?i) --?(?:junit-?xml|html|(?:json-)?report-(?:file|log)|cov-report|coverprofile|output-?file(?:\.\w+)?|jsonfile"
+    r"|junitfile|log-junit|out)[= ](?:\w+:)?([^\s-]\S*\.\w+)"
+)
 
 
 class Observer:
@@ -117,7 +123,9 @@ class Observer:
             return frozenset()
         piped = {stage for check in planned.checks for stage in check.pipe}
         steps = [step for step in planned.steps if step.checks or step.node in piped]
-        return frozenset(change.path for step in steps for change in step.changes if change.how == "edited")
+        redirected = (change.path for step in steps for change in step.changes if change.how == "edited")
+        named = (resolve(s.directory, name) for s in planned.checks for name in _REPORT_FLAG.findall(" ".join(s.words)))
+        return frozenset((*redirected, *named))
 
     def _result(self, result: ToolResult) -> None:
         opened = self._open.get(result.call_id)

@@ -20,6 +20,12 @@ class Touch(Struct, array_like=True, gc=False):
     deleted: bool = False
     #: When a tool was last seen to write it.
     written_ns: int = 0
+    #: When it was last touched and left with the same content, which may have been changed and put back.
+    stirred_ns: int = 0
+
+    @property
+    def latest_ns(self) -> int:
+        return max(self.time_ns, self.written_ns, self.stirred_ns)
 
 
 class Span(Struct):
@@ -37,6 +43,7 @@ def bind(
 ) -> list[Run | Change]:
     """The runs, each with the files that changed under it. What the command may have written is left to the scan."""
     during = {path: touch for path, touch in touches.items() if touch.time_ns >= span.started_ns}
+    stirred = [path for path, touch in touches.items() if touch.stirred_ns >= span.started_ns]
     bound: list[Run | Change] = []
     for at, effect in enumerate(effects):
         if isinstance(effect, Change):
@@ -46,18 +53,23 @@ def bind(
                 bound.append(Change(effect.path, "formatted", formats=effect.formats))
             continue
         earlier, later = ([c for c in part if isinstance(c, Change)] for part in (effects[:at], effects[at + 1 :]))
-        if any(c.how == "stashed" for c in earlier) and any(c.how == "unstashed" for c in later):
+        # Written before it and again after it, a file may end as it began with the check run on something else.
+        swapped = [path for path in stirred if all(any(_may_write(c, path) for c in part) for part in (earlier, later))]
+        hows = {(before.how, after.how) for before in earlier for after in later}
+        if ("stashed", "unstashed") in hows or (swapped and ("rewritten", "rewritten") in hows):
             continue  # it ran on other files than are there now
         is_last = not any(isinstance(other, Run) for other in effects[at + 1 :])
         sure_ns = span.ended_ns - _duration_ns(span.output) if is_last else span.ended_ns
         overlapped = [
             path
             for path, touch in during.items()
-            if path not in span.logs and not _came_before(path, touch, span, sure_ns, earlier, later, effect)
+            if not _came_before(path, touch, span, sure_ns, earlier, later, effect)
         ]
-        # Written before it and again after it, a file may end as it began with the check run on something else.
-        overlapped += [c.path for c in later if c.how == "edited" and c in earlier and c.path not in span.logs]
-        effect.overlapped, effect.inputs = tuple(dict.fromkeys(overlapped)), inputs_for(effect, inputs)
+        overlapped += swapped + [path for path in stirred if touches[path].written_ns >= span.started_ns]
+        made = {change.path for change in earlier if change.how == "edited"}
+        overlapped += [c.path for c in later if c.how in ("edited", "deleted") and c.path in made]
+        effect.overlapped = tuple(path for path in dict.fromkeys(overlapped) if path not in span.logs)
+        effect.inputs = inputs_for(effect, inputs)
         bound.append(effect)
     return bound
 

@@ -76,6 +76,7 @@ def plan_uninstall(root: str | None, hosts: list[str]) -> list[Edit]:
             edit.after != edit.before
             and (edit.after or b"").strip() in (b"", b"{}")
             and not (original and original.before)
+            and not os.path.islink(edit.path)
         ):
             edit.after = None
     return [edit for edit in edits if edit.action != "unchanged"]

@@ -20,12 +20,14 @@ from stillgreen.worktree.scan import Delta, Index, folders_of, scan
 #: More changes at once than this are not named; every check is then stale until it is run again.
 MAX_NAMED = 2000
 _KEPT_TOUCHES = 4000
+_KEPT_REPORTS = 64
 _KEPT_TOUCH_NS = 24 * 3600 * 10**9
 
 
 class Watch:
-    def __init__(self, book: Book, settings: Settings, touches: dict[str, Touch]) -> None:
+    def __init__(self, book: Book, settings: Settings, touches: dict[str, Touch], reports: list[str]) -> None:
         self._book, self._settings, self._touches = book, settings, touches
+        self._reports = reports
         self._root = book.state.root
         self._deltas: list[Delta] = []
         self._complete = True
@@ -46,8 +48,11 @@ class Watch:
             self._complete = False
             return
         for delta in deltas:
-            if delta.after == "" and delta.path in gone:
+            if delta.after and delta.after == delta.before:
+                self._touches.setdefault(self._path(delta.path), Touch(0)).stirred_ns = delta.time_ns
+            elif delta.after == "" and delta.path in gone:
                 delta.time_ns = min(delta.time_ns, gone[delta.path] - 1)
+        deltas = [delta for delta in deltas if not delta.after or delta.after != delta.before]
         self._deltas, self._complete = sorted(deltas, key=lambda delta: -delta.time_ns), True
         if self._is_new and self._book.state.checks:  # nothing says what the files were when those ran
             self._book.record(FileChange(changes=(Change(self._root, "possible", "a gap in the scans"),)))
@@ -68,11 +73,17 @@ class Watch:
                 if (changed := os.lstat(os.fsencode(self._root) + b"/" + name).st_ctime_ns) > oldest:
                     self._touches[self._path(name)] = Touch(changed)
 
+    def disregard(self, reports: frozenset[str]) -> None:
+        """Those of these files that a check has just created are its by-products from now on."""
+        created = (self._path(delta.path) for delta in self._deltas if reports and delta.before == "")
+        self._reports[:] = [*self._reports, *(reports.intersection(created) - set(self._reports))][-_KEPT_REPORTS:]
+
     def report_until(self, time_ns: int, session: str = "") -> None:
         """Record the changes made before `time_ns` that are not yet in the journal."""
         due = []
         while self._deltas and self._deltas[-1].time_ns < time_ns:
             due.append(self._deltas.pop())
+        due = [delta for delta in due if not self._reports or self._path(delta.path) not in self._reports]
         if not due:
             return
         changes = []
@@ -97,12 +108,9 @@ class Watch:
         if self._book.state.blind == self._complete or (self._complete and (checks_ended or self._is_new)):
             self._book.record(Snapshot(self._complete))
         oldest = time.time_ns() - _KEPT_TOUCH_NS
-        recent = sorted(self._touches, key=lambda path: self._touches[path].time_ns)
+        recent = sorted(self._touches, key=lambda path: self._touches[path].latest_ns)
         for at, path in enumerate(recent):
-            if (
-                max(self._touches[path].time_ns, self._touches[path].written_ns) < oldest
-                or at < len(recent) - _KEPT_TOUCHES
-            ):
+            if self._touches[path].latest_ns < oldest or at < len(recent) - _KEPT_TOUCHES:
                 del self._touches[path]
 
     def _path(self, name: bytes) -> str:

@@ -1,6 +1,7 @@
 """Which files make up a worktree: what git tracks or would add, and `.env*`, less the by-products of checks."""
 
 import os
+import re
 import time
 
 from stillgreen.core.paths import matches
@@ -15,6 +16,8 @@ BY_PRODUCTS = (
     # The hosts' own settings, and ours.
     "/.claude/", "/.codex/", "/.pi/", "/.stillgreen/", "/trace-output/", "/replay-output/",
 )  # fmt: skip
+#: Left out even when they are tracked, since every run rewrites them.
+CACHES = re.compile(rb"\.pyc$|\.(?:pytest|mypy|ruff)_cache/|\.hypothesis/|\.coverage$")
 _GIT = ("git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 _RULES = ("!.env*", ".env*/", *BY_PRODUCTS)
 

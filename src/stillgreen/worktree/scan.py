@@ -7,7 +7,8 @@ from hashlib import blake2b
 
 from msgspec import Struct
 
-from stillgreen.worktree.listing import Listing, OutOfTime, is_own_checkout
+from stillgreen.core.paths import matches
+from stillgreen.worktree.listing import BY_PRODUCTS, CACHES, Listing, OutOfTime, is_own_checkout
 
 MAX_HASHED_BYTES = 256 << 20
 _SECOND = 10**9
@@ -30,7 +31,7 @@ class Index(Struct):
 
 class Delta(Struct, gc=False):
     path: bytes
-    #: Digests; "" for no file, None for one whose content is not known.
+    #: Digests; "" for no file, None for one whose content is not known. The same twice: it was only touched.
     before: str | None
     after: str | None
     #: It changed no later than this.
@@ -65,7 +66,8 @@ def scan(root: str, index: Index, seconds: float, extra_globs: tuple[str, ...] =
         digest, changed_ns = _hash(base + name, deadline, new) if index.scanned_ns else ("", _changed_at(base + name))
         racy = changed_ns > began - _RACY_NS and (digest or not index.scanned_ns)
         new.files[name] = (_RACY if racy else present[name], digest)
-        if (index.scanned_ns and (digest or None) != before) or (index.scanned_ns and not digest):
+        # A by-product that is listed all at once has only been added to git.
+        if index.scanned_ns and (name in old or name in extras or not matches(os.fsdecode(name), BY_PRODUCTS)):
             if name not in old and changed_ns < index.scanned_ns:  # it came with its folder, or was ignored until now
                 changed_ns = _folder_time(base, name, every=True)
             deltas.append(Delta(name, before, digest or None, changed_ns, name in extras))
@@ -105,7 +107,7 @@ def _expand(base: bytes, names: list[bytes], marks: dict[bytes, int], deadline: 
     """Mark the files that are new, and add those of each submodule."""
     for name in names:  # it grows as submodules are found
         if name not in marks or marks[name] < 0:
-            marks[name] = _mark(base + name)
+            marks[name] = 0 if CACHES.search(name) else _mark(base + name)
             folder = name.rstrip(b"/")
             if marks[name] < 0 and is_own_checkout(base + folder):
                 names += [folder + b"/" + inner for inner in Listing(base + folder, deadline).names()]

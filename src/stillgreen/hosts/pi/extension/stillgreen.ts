@@ -116,7 +116,8 @@ export default function (pi: any) {
   });
   on("tool_result", async (event, ctx) => {
     const output = event.input?.command || event.isError ? textOf(event.content) : "";
-    await send("PostToolUse", ctx, { ...tool(event), output, is_error: event.isError });
+    const answer = await send("PostToolUse", ctx, { ...tool(event), output, is_error: event.isError });
+    if (answer.outdated) send("Widget", ctx).catch(() => {}); // it needs a scan, which the tool does not wait for
   });
   on("agent_before_settle", async (event, ctx) => {
     const answer = await send("Stop", ctx, { last_assistant_message: closing, outcome: event.outcome });
