@@ -183,7 +183,10 @@ def _unmet(state: State, kind: Kind) -> str:
     latest = next((check for check in reversed(needed) if check.run.scope.directory not in green), None)
     if latest is None:
         return ""
-    return f"`{latest.run.command}` " + (
+    place = (
+        "" if latest.run.scope.directory == state.root else f"in {relative(latest.run.scope.directory, state.root)} "
+    )
+    return f"`{latest.run.command}` {place}" + (
         f"passed, but {explain(latest)}" if latest.run.verdict == "passed" else f"is {latest.run.verdict}"
     )
 
