@@ -93,7 +93,7 @@ def test_a_formatter_earlier_in_the_same_command(agent, checks):
 
 
 def test_a_change_too_late_to_be_the_formatters(agent, checks):
-    agent.run("ruff format . && pytest -q", instead="sleep .3; echo '# x' >> calc.py; echo '1 passed in 0.25s'")
+    agent.run("ruff format . && pytest -q", instead="sleep 2; echo '# x' >> calc.py; echo '1 passed in 1.9s'")
     assert checks() == stale("calc.py")
 
 

@@ -102,6 +102,20 @@ def test_a_pass_in_one_host_counts_in_another(start, run, first, second):
     assert (status["goal"]["text"], status["claims"][0]["status"]) == ("Are we green?", "supported")
 
 
+def test_a_fork_keeps_the_goal(name, start, home):
+    host = start(name)
+    host.run("Make the tests pass.", Shell("pytest -q"), "Not finished.")
+    *command, prompt = host.arguments("continue", resume=name == "claude-code")
+    if name == "claude-code":
+        command.append("--fork-session")
+    elif name == "codex":
+        command += ["fork", next(home.glob(".codex/sessions/**/*.jsonl")).stem[-36:]]
+    else:
+        command[1:1] = ["--fork", str(next(home.glob(".pi/agent/sessions/**/*.jsonl")))]
+    assert host.execute([*command, prompt]).returncode == 0
+    assert "Goal: Make the tests pass." in json.dumps(host.model.requests[-1])
+
+
 def test_a_deleted_install_blocks_nothing(name, start, project):
     host = start(name)
     for file in project.glob(".*/**/*"):

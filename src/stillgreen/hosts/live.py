@@ -2,7 +2,8 @@
 
 Each has `translate(payload)`, which gives a hook's events; `catch_up(path, cursor)`, which gives what hooks omit
 from the part of a transcript not yet read; and `reply(notice)`. A result always comes after a copy of its call,
-if the host has one to give.
+if the host has one to give. A host whose forks copy no history also has `forked_from(path)`, which gives the id of
+the parent session.
 """
 
 import os

@@ -50,7 +50,7 @@ class Journal:
             raise PermissionError("it is read-only")  # SQLite would say so only at the earliest write
         escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
         address = f"file:{escaped}?mode={'rw' if write else 'ro'}" if os.path.exists(path) else ":memory:"
-        self._db = sqlite3.connect(address, wait, isolation_level=None, uri=True)
+        self._db = sqlite3.connect(address, timeout=wait, isolation_level=None, uri=True)
         try:
             if write:
                 self._db.execute("PRAGMA journal_mode = TRUNCATE")

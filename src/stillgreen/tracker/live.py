@@ -224,7 +224,7 @@ class Tracker:
         )
         if isinstance(event, SessionResume):
             if event.goal is None and event.reason != "startup" and not self.book.seen_by(record.session).goal:
-                event.goal = _recorded_goal(text_field(record.payload, "transcript_path"))
+                event.goal = self._inherited_goal(record)
             event.goal = event.goal and excerpt(event.goal, self.settings.limits.prompt_chars)
         elif isinstance(event, PlanUpdate):
             event.steps = tuple(replace(step, text=excerpt(step.text, 200)) for step in event.steps)
@@ -235,6 +235,12 @@ class Tracker:
         self.book.record(Observer(self.book.state.root, self.settings, keep_text=True).complete(event), record.time_ns)
         if isinstance(event, AgentEnd):
             self.memory.closings = dict([*self.memory.closings.items(), (record.name, event.id)][-16:])
+
+    def _inherited_goal(self, record: _Record) -> str | None:
+        path, hooks = text_field(record.payload, "transcript_path"), HOSTS[record.host].part("hooks")
+        parent = hooks.forked_from(path) if hasattr(hooks, "forked_from") else ""
+        goal = self.book.seen_by(f"{record.host}:{parent}").goal if parent else None
+        return goal.text if goal else _recorded_goal(path)
 
     def _settle(self, session: str, usage: dict[str, list[Event]]) -> None:
         """Record what only the transcript knew."""

@@ -53,6 +53,11 @@ def _call(payload: Payload) -> ToolCall:
     return call
 
 
+def forked_from(path: str) -> str:
+    opening = next(new_rows(path, Cursor("", ""), ROW), None)
+    return (opening and opening.payload and opening.payload.forked_from_id) or ""
+
+
 def catch_up(path: str, cursor: Cursor) -> Iterator[Event]:
     """Usage, and how each command ended: from its item, or else from the header of its output."""
     itemised = set()
