@@ -134,6 +134,15 @@ def test_inputs_can_be_narrowed_and_widened(configure, checks):
     assert sorted(checks()[0][2]) == ["README.md", "ignored/a.csv"]
 
 
+def test_inputs_for_one_package_of_many(configure, agent, checks):
+    configure('[[inputs]]\ndirectory = "a/"\nonly = ["a/"]\n')
+    shell("mkdir a b")
+    for folder in "ab":
+        agent.run(f"cd {folder} && pytest -q", instead=PASS)
+    shell("echo x > b/new.py")
+    assert checks() == CURRENT + stale("b/new.py")
+
+
 @pytest.mark.parametrize(
     ("set_up", "folder", "file"),
     [

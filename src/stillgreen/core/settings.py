@@ -23,10 +23,11 @@ class Patterns(Struct, frozen=True):
 
 
 class Inputs(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """Which files count for the checks of `kind` whose command contains `command`. Globs start at the root."""
+    """Which files count for the checks of `kind` run within `directory` whose command contains `command`."""
 
     kind: Kind | None = None
     command: str = ""
+    directory: str = "."
     only: tuple[str, ...] = ()
     also: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()

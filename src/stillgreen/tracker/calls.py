@@ -89,7 +89,7 @@ class Calls:
         for path in call.paths if call.action == "edit" and not result.is_error else ():
             memory.touches.setdefault(path, Touch(0)).written_ns = time_ns
         span = Span(started_ns, time_ns, output, logs)
-        result.effects = tuple(bind(result.effects, span, memory.touches, self._settings.inputs))
+        result.effects = tuple(bind(result.effects, span, memory.touches, self._settings.inputs, self._book.state.root))
         result.hidden_checks &= call.action != "delegate"  # a subagent's calls have hooks of their own
         if call.action != "shell" and not result.is_error:
             result.output = ""
@@ -110,7 +110,7 @@ class Calls:
         observer.complete(call)
         call.risks = ()  # whatever it writes, the scan will see
         for run in call.runs:
-            run.inputs = inputs_for(run, self._settings.inputs)
+            run.inputs = inputs_for(run, self._settings.inputs, self._book.state.root)
         self._book.record(call, time_ns)
 
     def _observer(self) -> Observer:

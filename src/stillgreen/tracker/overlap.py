@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from stillgreen.core.events import Change, Run
-from stillgreen.core.paths import inside
+from stillgreen.core.paths import inside, resolve
 from stillgreen.core.settings import Inputs
 
 # How runners say how long they took, at the end of a line.
@@ -39,7 +39,7 @@ class Span(Struct):
 
 
 def bind(
-    effects: tuple[Run | Change, ...], span: Span, touches: dict[str, Touch], inputs: tuple[Inputs, ...]
+    effects: tuple[Run | Change, ...], span: Span, touches: dict[str, Touch], inputs: tuple[Inputs, ...], root: str
 ) -> list[Run | Change]:
     """The runs, each with the files that changed under it. What the command may have written is left to the scan."""
     during = {path: touch for path, touch in touches.items() if touch.time_ns >= span.started_ns}
@@ -69,13 +69,14 @@ def bind(
         made = {change.path for change in earlier if change.how == "edited"}
         overlapped += [c.path for c in later if c.how in ("edited", "deleted") and c.path in made]
         effect.overlapped = tuple(path for path in dict.fromkeys(overlapped) if path not in span.logs)
-        effect.inputs = inputs_for(effect, inputs)
+        effect.inputs = inputs_for(effect, inputs, root)
         bound.append(effect)
     return bound
 
 
-def inputs_for(run: Run, rules: tuple[Inputs, ...]) -> Inputs | None:
-    return next((rule for rule in rules if rule.kind in (None, run.scope.kind) and rule.command in run.command), None)
+def inputs_for(run: Run, rules: tuple[Inputs, ...], root: str) -> Inputs | None:
+    here = (rule for rule in rules if inside(run.scope.directory, resolve(root, rule.directory.lstrip("/") or ".")))
+    return next((rule for rule in here if rule.kind in (None, run.scope.kind) and rule.command in run.command), None)
 
 
 def _came_before(
