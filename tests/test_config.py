@@ -60,3 +60,16 @@ def test_reflex_states_file(tmp_path):
 
 def test_a_named_file_must_be_valid(run):
     assert "missing.toml cannot be read" in run("judge", "ls", "--config", "missing.toml", status=2).stderr
+
+
+def test_reflex_states_places_and_variables(tmp_path, home, monkeypatch):
+    (home / ".pi" / "agent").mkdir(parents=True)
+    (home / ".pi" / "agent" / "reflex-state.json").write_text(
+        '{"limits": {"maxPromptChars": 50, "maxStateBlockChars": 900}}'
+    )
+    (tmp_path / ".pi").mkdir()
+    (tmp_path / ".pi" / "reflex-state.json").write_text('{"limits": {"maxPromptChars": 70}, "jev": {"enabled": true}}')
+    monkeypatch.setenv("REFLEX_STATE_PROJECTION", "1")
+    settings = Config().settings(str(tmp_path))
+    assert (settings.limits.prompt_chars, settings.limits.brief_chars) == (70, 900)
+    assert (settings.projection.enabled, settings.jev.enabled) == (True, False)

@@ -154,6 +154,26 @@ def test_codex_exit_status_and_folder_come_from_the_rollout(start, project, run)
     assert (check["verdict"], check["freshness"], check["directory"]) == ("failed", "current", "sub")
 
 
+def test_codex_command_that_outlives_its_call(start, project, checks):
+    seen = []
+
+    def let_it_end():
+        seen.append(checks())
+        (project.parent / "go").touch()
+
+    waiting = {"cmd": "while ! test -e ../go; do sleep 0.1; done; pytest -q; touch ../done", "yield_time_ms": 300}
+    until_done = Shell("while ! test -e ../done; do sleep 0.1; done; sleep 1")
+    start("codex").run("Check.", waiting, let_it_end, until_done, "Done.")
+    assert (seen, checks()) == ([[("running", "current", [])]], [("failed", "current", [])])
+
+
+def test_a_call_that_claude_code_refuses_is_not_left_running(start, project, checks):
+    host = start("claude-code")
+    (project / ".claude" / "settings.json").write_text('{"permissions": {"deny": ["Bash(pytest:*)"]}}')
+    host.run("Check.", Shell("pytest -q"), "I was not allowed to.")
+    assert [verdict for verdict, *_ in checks() if verdict != "unknown"] == []
+
+
 def test_codex_subagents(start, run, checks):
     host = start("codex")
     host.model.subagent_steps[:] = FIX, Shell("pytest -q >/dev/null"), "Fixed."
