@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import uuid
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -18,7 +19,7 @@ class Model(ThreadingHTTPServer):
     """A step is a closing message, or a `Shell` or `Write` call. A function among them is called on the way."""
 
     def __init__(self, host):
-        self.steps, self.subagent_steps, self.requests = [], [], []
+        self.steps, self.subagent_steps, self.requests, self.subagent_requests = [], [], [], []
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(handler):
@@ -26,6 +27,7 @@ class Model(ThreadingHTTPServer):
                 if host.is_summary_request(request, handler.headers):
                     step = SUMMARY
                 elif "x-openai-subagent" in handler.headers:
+                    self.subagent_requests.append(request)
                     step = self.subagent_steps.pop(0)
                 else:
                     self.requests.append(request)
@@ -97,6 +99,9 @@ class ClaudeCode(Host):
         output = ["--output-format", "stream-json", "--verbose"]
         return ["claude", "-p", prompt, *["--continue"] * resume, *output, "--allowedTools", "Bash,Read,Write,Agent"]
 
+    def fork_arguments(self, prompt):
+        return [*self.arguments(prompt, resume=True), "--fork-session"]
+
     def is_summary_request(self, request, headers):
         last = json.dumps(request["messages"][-1])
         return ("<summary>" in last and "task-notification" not in last and "Some work" not in last) or not request.get(
@@ -160,6 +165,9 @@ class Codex(Host):
     def arguments(self, prompt, resume):
         return ["codex", "exec", *self.flags, *["resume", "--last"] * resume, prompt]
 
+    def fork_arguments(self, prompt):
+        return ["codex", "exec", *self.flags, "fork", next(self.home.glob(".codex/**/rollout-*")).stem[-36:], prompt]
+
     def is_summary_request(self, request, headers):
         return '"request_kind":"compaction"' in headers.get("x-codex-turn-metadata", "")
 
@@ -203,6 +211,26 @@ class Pi(Host):
     def arguments(self, prompt, resume):
         return ["pi", "--model", "scripted/m", *["-c"] * resume, "-p", prompt]
 
+    def fork_arguments(self, prompt):
+        return [*self.arguments(prompt, resume=False), "--fork", str(next(self.home.glob(".pi/**/*.jsonl")))]
+
+    @contextmanager
+    def rpc(self):
+        """Yields a function that sends a command, and returns the rows up to one of the kind `until`."""
+        command = ["timeout", "60", "pi", "--model", "scripted/m", "--mode", "rpc"]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen(command, cwd=self.project, env=self.env, **pipes) as pi:
+
+            def ask(until, **command):
+                pi.stdin.write(json.dumps({"type": "prompt"} | command) + "\n")
+                pi.stdin.flush()
+                rows = []
+                while not rows or until not in (rows[-1]["type"], rows[-1].get("method"), rows[-1].get("command")):
+                    rows.append(json.loads(pi.stdout.readline()))
+                return rows
+
+            yield ask
+
     def is_summary_request(self, request, headers):
         return not request.get("tools")
 
@@ -210,7 +238,8 @@ class Pi(Host):
         if isinstance(step, str):
             delta, reason = {"content": step}, "stop"
         else:
-            tool = ("bash", {"command": step.command}) if isinstance(step, Shell) else ("write", vars(step))
+            tool = ("bash", {"command": step.command}) if isinstance(step, Shell) else step
+            tool = ("write", vars(step)) if isinstance(step, Write) else tool
             function = {"name": tool[0], "arguments": json.dumps(tool[1])}
             delta, reason = (
                 {"tool_calls": [{"index": 0, "id": f"call_{name}", "type": "function", "function": function}]},

@@ -6,28 +6,49 @@ The names in `__all__` are the public API. Every module below this one is intern
 TYPE_CHECKING = False  # every hook imports this module, and cannot afford `typing`
 
 if TYPE_CHECKING:
+    from stillgreen.context.injector import ContextInjector
+    from stillgreen.context.manifest import load_context
+    from stillgreen.context.render import CompiledContext, Source, compile_context
+    from stillgreen.context.snapshot import MessageSnapshot, snapshot_messages
     from stillgreen.core.errors import InputError
     from stillgreen.reports.audit import Audit, audit
     from stillgreen.reports.commands import Judgement, judge
     from stillgreen.reports.export import Export, export
     from stillgreen.reports.replay import Replay, replay
     from stillgreen.reports.session import SessionReport
+    from stillgreen.tracker.pruner import Pruner
 
 __all__ = [
     "Audit",
+    "CompiledContext",
+    "ContextInjector",
     "Export",
     "InputError",
     "Judgement",
+    "MessageSnapshot",
+    "Pruner",
     "Replay",
     "SessionReport",
+    "Source",
     "audit",
+    "compile_context",
     "export",
     "judge",
+    "load_context",
     "replay",
+    "snapshot_messages",
 ]
 
 # Loaded on use, so that importing the package costs nothing.
 _HOMES = {
+    "CompiledContext": "context.render",
+    "Source": "context.render",
+    "compile_context": "context.render",
+    "load_context": "context.manifest",
+    "ContextInjector": "context.injector",
+    "MessageSnapshot": "context.snapshot",
+    "snapshot_messages": "context.snapshot",
+    "Pruner": "tracker.pruner",
     "InputError": "core.errors",
     "Audit": "reports.audit",
     "audit": "reports.audit",

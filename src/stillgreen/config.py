@@ -34,6 +34,11 @@ _SWITCHES: dict[tuple[str, str], _Table] = {
     ("REFLEX_STATE_PROJECTION", "1"): {"projection": {"enabled": True}},
     ("REFLEX_STATE_PROJECTION", "0"): {"projection": {"enabled": False}},
     ("STILLGREEN_DISABLE", "1"): {"enabled": False},
+    **{
+        (f"STILLGREEN_{section.upper()}", value): {section: {"enabled": value == "1"}}
+        for section in ("projection", "pruning")
+        for value in "01"
+    },
     **{("STILLGREEN_GATE", mode): {"gate": mode} for mode in ("off", "warn", "block")},
 }
 
@@ -44,6 +49,8 @@ class Config(Struct):
     #: A file named on the command line, which wins over the others and must be valid.
     named_file: str | None = None
     warnings: list[str] = []
+    #: Switches that one session has thrown, by section.
+    toggles: dict[str, bool] = {}
     _tables: dict[str, _Table] = {}
     _settings: dict[str, Settings] = {}
 
@@ -65,6 +72,7 @@ class Config(Struct):
                 + projects
                 + [table for (name, value), table in _SWITCHES.items() if os.environ.get(name) == value]
             )
+            tables.append({section: {"enabled": on} for section, on in self.toggles.items()})
             if self.named_file:
                 tables.append(self._table(self.named_file))
             self._settings[folder] = merge(tables)
@@ -78,7 +86,7 @@ class Config(Struct):
 
     def _table(self, path: str) -> _Table:
         if path not in self._tables:
-            self._tables[path] = validate(_parse(path), path, self.warnings)
+            self._tables[path] = validate(read_file(path), path, self.warnings)
         return self._tables[path]
 
     def _optional(self, path: str) -> _Table:
@@ -97,7 +105,8 @@ def merge(tables: list[_Table]) -> Settings:
     return convert(merged, Settings) if merged else Settings()
 
 
-def _parse(path: str) -> object:
+def read_file(path: str) -> object:
+    """TOML or JSON, in any usual encoding."""
     import tomllib
 
     try:
@@ -111,7 +120,7 @@ def _parse(path: str) -> object:
         text = data.decode("utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig")
     except UnicodeDecodeError:
         text = data.decode("cp1252", errors="replace")
-    is_json = text.lstrip().startswith("{")
+    is_json = text.lstrip().startswith("{") or path.endswith("instruct.json")
     try:
         return json.decode(text) if is_json else tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except (DecodeError, tomllib.TOMLDecodeError, RecursionError) as error:
@@ -122,6 +131,10 @@ def validate(table: object, place: str, warnings: list[str]) -> _Table:
     """The known settings in `table`, which may be ours or ReflexState's. Raises InputError."""
     if not isinstance(table, dict):
         raise InputError(f"{place} must hold a table of settings.")
+    table = dict(table)
+    # The manifest has rules of its own, and a fault in it must not cost the other settings.
+    if table.pop("context", None) and not place.endswith(PROJECT_FILE):
+        warnings.append(f"{place}: `context` is read only from a project's {PROJECT_FILE}.")
     _refuse_credentials(table, place)
     known = _known_keys(_in_our_words(table, place, warnings), to_builtins(Settings()), place, warnings)
     for kind, patterns in known["checks"].items() if isinstance(known.get("checks"), dict) else ():

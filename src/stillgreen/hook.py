@@ -8,7 +8,7 @@ Whatever goes wrong, the exit status is 0.
 import os
 import sys
 
-from stillgreen.places import project_root, worktree_folder
+from stillgreen.places import PROJECT_FILE, context_mark, project_root, projection_mark, worktree_folder
 from stillgreen.store import inbox
 
 MAX_PAYLOAD_BYTES = 64 << 20
@@ -18,6 +18,7 @@ PROBE = "StillgreenProbe"
 _KEPT_CHARS = 130_000
 _ANSWERED = ("SessionStart", "Stop", PROBE)
 _SHELL_TOOLS = ("Bash", "PowerShell", "bash", "powershell")
+_EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch")
 # Whole files travel in these fields, and nothing reads them.
 _BULK = ("content", "old_string", "new_string", "edits", "new_source", "originalFile", "structuredPatch", "file")
 _READERS = ("cat", "cd", "echo", "grep", "head", "ls", "nl", "pwd", "rg", "sort", "tail", "wc", "which", "true")
@@ -31,7 +32,8 @@ class _JsonOptions:
     parse_float, parse_int, parse_constant = float, int, float
 
 
-def main(host: str, home: str = "") -> None:
+def main(host: str, home: str = "", part: "tuple[int, int] | None" = None) -> None:
+    """With `part`, a number and a count, this is one of the hooks that carry the initial context."""
     try:
         _set_deadline(host)
         if home:
@@ -39,7 +41,7 @@ def main(host: str, home: str = "") -> None:
         data = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES)
         while sys.stdin.buffer.read(1 << 20):  # a host that cannot finish writing reports an error
             data = b""
-        if reply := handle(host, parse(data)):
+        if reply := carry_context(host, parse(data), *part) if part else handle(host, parse(data)):
             from msgspec import json
 
             os.write(1, json.encode(reply))
@@ -63,11 +65,8 @@ def parse(data: bytes) -> Payload:
 
 def handle(host: str, payload: Payload) -> "Payload | None":
     """Record one event, and return what the host should be told; None if the engine was not needed."""
-    if (
-        "1" in (os.environ.get("STILLGREEN_DISABLE"), os.environ.get("REFLEX_STATE_DISABLE"))
-        or "cursor_version" in payload
-    ):
-        return None  # Cursor runs Claude Code's hooks too, with payloads of its own
+    if _is_off(payload):
+        return None
     event = payload["hook_event_name"]
     root = root_of(host, payload)
     store = worktree_folder(root)
@@ -78,12 +77,32 @@ def handle(host: str, payload: Payload) -> "Payload | None":
     if acts and event == "PreToolUse":
         record["gone"] = inbox.files_gone(store, root)
     name = inbox.post(store, record)
-    if not (event in _ANSWERED or (acts and event != "PreToolUse")):
+    may_brief = event == "UserPromptSubmit" or (event == "PostToolUse" and payload.get("tool_name") in _EDIT_TOOLS)
+    if not (
+        event in _ANSWERED or (acts and event != "PreToolUse") or (may_brief and os.path.exists(projection_mark(root)))
+    ):
         return None
     _load_packages()
     from stillgreen.tracker.answers import answer
 
     return answer(host, root, name, payload, probe=event == PROBE)
+
+
+def carry_context(host: str, payload: Payload, part: int, slots: int) -> "Payload | None":
+    root = root_of(host, payload)
+    signs = (context_mark(root), f"{root}/{PROJECT_FILE}", f"{root}/.yokodori", f"{payload.get('cwd')}/.yokodori")
+    if _is_off(payload) or not any(map(os.path.exists, signs)):
+        return None
+    _load_packages()
+    from stillgreen.tracker.context import hand_over
+
+    return hand_over(host, root, payload, part, slots)
+
+
+def _is_off(payload: Payload) -> bool:
+    """Cursor runs Claude Code's hooks too, with payloads of its own."""
+    switches = (os.environ.get("STILLGREEN_DISABLE"), os.environ.get("REFLEX_STATE_DISABLE"))
+    return "1" in switches or "cursor_version" in payload
 
 
 def root_of(host: str, payload: Payload) -> str:

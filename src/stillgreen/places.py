@@ -4,6 +4,7 @@ import os
 import sys
 
 PROJECT_FILE = os.path.join(".stillgreen", "config.toml")
+YOKODORI_FILE = os.path.join(".yokodori", "instruct.json")
 
 
 def data_folder() -> str:
@@ -25,14 +26,20 @@ def _own_folder(variable: str, usual: str) -> str:
 
 
 def project_root(start: str) -> str:
-    """The nearest folder at or above `start` that is a checkout, has our config or was set up; else `start`."""
+    """The nearest folder at or above `start` that is a checkout, has our config or was set up.
+
+    Failing that, the nearest with a Yokodori manifest; else `start`.
+    """
     folder = start = os.path.realpath(start)
+    fallback = ""
     while not any(os.path.exists(os.path.join(folder, mark)) for mark in (".git", PROJECT_FILE)):
         if os.path.exists(os.path.join(worktree_folder(folder), "set-up")):
             break
+        if not fallback and os.path.lexists(os.path.join(folder, YOKODORI_FILE)):
+            fallback = folder
         folder, name = os.path.split(folder)
         if not name:
-            return start
+            return fallback or start
     return folder
 
 
@@ -42,6 +49,16 @@ def worktree_folder(root: str) -> str:
     for byte in os.fsencode(root):  # FNV-1a, since `hashlib` takes longer to import than a hook may
         digest = (digest ^ byte) * 0x100000001B3 & 0xFFFFFFFFFFFFFFFF
     return os.path.join(data_folder(), "worktrees", f"{os.path.basename(root)[:40]}-{digest:016x}")
+
+
+def context_mark(root: str) -> str:
+    """Exists once a session here has had an initial context, which it keeps even if the manifest goes."""
+    return os.path.join(worktree_folder(root), "has-context")
+
+
+def projection_mark(root: str) -> str:
+    """Exists while projection is on, which a hook cannot afford to read from the settings."""
+    return os.path.join(worktree_folder(root), "projecting")
 
 
 def make_private(folder: str) -> None:

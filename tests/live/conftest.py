@@ -1,7 +1,12 @@
+import os
 import subprocess
+from contextlib import ExitStack
 
 import pytest
 from hooked import Agent, shell
+from real_hosts import HOSTS, INSTALL
+
+from stillgreen.store.faults import recent_faults
 
 
 @pytest.fixture
@@ -46,3 +51,26 @@ def configure(project):
         (project / ".stillgreen" / "config.toml").write_text(text)
 
     return write
+
+
+@pytest.fixture
+def start(project, home, run):
+    """Sets a real host up. CI names their folder, so there a missing host is a failure and not a skip."""
+    if not (INSTALL.is_dir() or "STILLGREEN_HOSTS" in os.environ):
+        pytest.skip("run .ci/install-hosts to get the real hosts")
+    with ExitStack() as stack:
+
+        def start_host(name, *options):
+            if options != ("no init",):
+                run("init", "--host", name, *options)
+            host = HOSTS[name](home, project)
+            stack.callback(host.close)
+            return host
+
+        yield start_host
+    assert recent_faults() == []
+
+
+@pytest.fixture(params=HOSTS)
+def name(request):
+    return request.param

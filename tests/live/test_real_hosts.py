@@ -4,42 +4,15 @@ import json
 import os
 import shutil
 import signal
-import subprocess
-from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from real_hosts import HOSTS, INSTALL, Shell, Write
+from real_hosts import Shell, Write
 
 from stillgreen.hosts.codex.install import trust_hashes
 from stillgreen.hosts.pi.install import PACKAGE
-from stillgreen.store.faults import recent_faults
 
-# CI names the folder, so there a missing host is a failure and not a skip.
-pytestmark = pytest.mark.skipif(
-    not (INSTALL.is_dir() or "STILLGREEN_HOSTS" in os.environ), reason="run .ci/install-hosts to get the real hosts"
-)
 FIX = Shell("sed -i 's/a - b/a + b/' calc.py")
-
-
-@pytest.fixture
-def start(project, home, run):
-    with ExitStack() as stack:
-
-        def start_host(name, *options):
-            if options != ("no init",):
-                run("init", "--host", name, *options)
-            host = HOSTS[name](home, project)
-            stack.callback(host.close)
-            return host
-
-        yield start_host
-    assert recent_faults() == []
-
-
-@pytest.fixture(params=HOSTS)
-def name(request):
-    return request.param
 
 
 def test_the_whole_story(name, start, project, run, checks):
@@ -102,17 +75,10 @@ def test_a_pass_in_one_host_counts_in_another(start, run, first, second):
     assert (status["goal"]["text"], status["claims"][0]["status"]) == ("Are we green?", "supported")
 
 
-def test_a_fork_keeps_the_goal(name, start, home):
+def test_a_fork_keeps_the_goal(name, start):
     host = start(name)
     host.run("Make the tests pass.", Shell("pytest -q"), "Not finished.")
-    *command, prompt = host.arguments("continue", resume=name == "claude-code")
-    if name == "claude-code":
-        command.append("--fork-session")
-    elif name == "codex":
-        command += ["fork", next(home.glob(".codex/sessions/**/*.jsonl")).stem[-36:]]
-    else:
-        command[1:1] = ["--fork", str(next(home.glob(".pi/agent/sessions/**/*.jsonl")))]
-    assert host.execute([*command, prompt]).returncode == 0
+    assert host.execute(host.fork_arguments("continue")).returncode == 0
     assert "Goal: Make the tests pass." in json.dumps(host.model.requests[-1])
 
 
@@ -236,18 +202,7 @@ TREE_MOVE = """export default (pi) => pi.registerCommand("back", { handler: asyn
 def test_pi_commands_widget_typed_commands_and_tree_moves(start, project, run):
     host = start("pi")
     (project / ".pi" / "extensions" / "back.ts").write_text(TREE_MOVE)
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(
-        ["timeout", "60", "pi", "--model", "scripted/m", "--mode", "rpc"], env=host.env, **pipes
-    ) as pi:
-
-        def ask(until, **command):
-            pi.stdin.write(json.dumps({"type": "prompt"} | command) + "\n")
-            pi.stdin.flush()
-            rows = []
-            while not rows or until not in (rows[-1]["type"], rows[-1].get("method"), rows[-1].get("command")):
-                rows.append(json.loads(pi.stdout.readline()))
-            return rows
+    with host.rpc() as ask:
 
         def state(words=""):
             return ask("notify", message=f"/state {words}")[-1]["message"]

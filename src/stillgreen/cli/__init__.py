@@ -16,6 +16,7 @@ _COMMANDS = {
     **dict.fromkeys(("init", "uninstall", "doctor", "hosts"), "setup"),
     **dict.fromkeys(("status", "history", "stats", "debug", "recall", "dismiss", "reset"), "live"),
     "check": "check",
+    "context": "context",
     "audit": "audit",
     "judge": "judge",
     **dict.fromkeys(("export", "replay"), "trace"),

@@ -8,14 +8,18 @@ from msgspec import json
 
 from stillgreen import hook
 from stillgreen.cli import views
+from stillgreen.cli.context import status_lines
 from stillgreen.core.errors import InputError
 from stillgreen.hosts.lines import stream_lines
+from stillgreen.hosts.live import table
 from stillgreen.reports import status as reports
-from stillgreen.tracker import manual
+from stillgreen.reports.context import context_status
+from stillgreen.tracker import manual, requests
+from stillgreen.tracker.answers import TOGGLES, session_settings
 from stillgreen.tracker.live import session_key, tracking
 
 _HOST = "pi"
-_USAGE = "Usage: /state [history [n] | stats | debug | reset]"
+_USAGE = "Usage: /state [history [n] | stats | debug | recall EVENT | reset | projection on|off | pruning on|off]"
 
 
 def main(home: str = "") -> None:
@@ -44,20 +48,34 @@ def pi_child() -> None:
 def _answer(payload: hook.Payload) -> hook.Payload:
     root, session = hook.root_of(_HOST, payload), session_key(_HOST, payload)
     event = payload["hook_event_name"]
+    if event == "ContextStatus":
+        return {"text": "\n".join(status_lines(context_status(str(payload.get("cwd")), session)))}
+    if event in requests.HANDLERS:
+        with tracking(root, settings=session_settings(root, payload)) as tracker:
+            return requests.HANDLERS[event](tracker, session, payload) if tracker.settings.enabled else {}
     answer: hook.Payload | None = {}
     if event == "Command":
-        answer = {"text": "\n".join(_command(root, session, str(payload.get("args")).split()))}
+        answer = _command(root, session, str(payload.get("args")).split())
+        payload["toggles"] = table(payload, "toggles") | table(answer, "toggles")
     elif event != "Widget":
         answer = hook.handle(_HOST, payload)
     if answer is None:
         return {"outdated": payload.get("tool_name") in ("edit", "write")}
-    with tracking(root) as tracker:
+    with tracking(root, settings=session_settings(root, payload)) as tracker:
         if event == "Widget":
             tracker.sync()
-        return answer | {"widget": f"stillgreen: {reports.one_line(reports.status_of(tracker, session, []))}"}
+        widget = f"stillgreen: {reports.one_line(reports.status_of(tracker, session, []))}"
+        return answer | {"widget": widget, "wants": requests.wants(tracker.settings, payload)}
 
 
-def _command(root: str, session: str, words: list[str]) -> list[str]:
+def _command(root: str, session: str, words: list[str]) -> hook.Payload:
+    match words:
+        case [name, "on" | "off" as value] if name in TOGGLES:
+            return {"toggles": {name: value == "on"}, "text": f"{name.capitalize()} is {value} for this session."}
+    return {"text": "\n".join(_view(root, session, words))}
+
+
+def _view(root: str, session: str, words: list[str]) -> list[str]:
     match words:
         case []:
             with tracking(root) as tracker:
@@ -71,6 +89,8 @@ def _command(root: str, session: str, words: list[str]) -> list[str]:
             return views.stats_lines(reports.stats(root))
         case ["debug"]:
             return views.debug_lines(reports.debug(root))
+        case ["recall", event]:
+            return views.recall_lines(reports.recall(root, event))
         case ["reset"]:
             manual.reset(root, session)
             return ["Reset."]

@@ -1,6 +1,7 @@
 """`stillgreen export` and `stillgreen replay`."""
 
 import sys
+from typing import Any
 
 import click
 from msgspec import json
@@ -53,14 +54,32 @@ def export(session: str | None, leaf: str | None, out: str, config: str | None, 
 )
 @click.option("--cwd", metavar="DIR", help="The project's folder. Default: the one in trace_meta.json.")
 @click.option("--out", default="replay-output", metavar="DIR", show_default=True, help="Where to write.")
+@click.option("--cost", is_flag=True, help="Price the input under four pruning policies, and write nothing.")
+@click.option("--cache-read", type=click.FloatRange(0, 1, min_open=True), help="For --cost. Default: 0.1.")
+@click.option("--cache-write", type=click.FloatRange(1, 10), help="For --cost. Default: 1.25.")
+@click.option(
+    "--prefix", type=click.IntRange(0, 10**7), help="For --cost: tokens of system prompt and tools. Default: 15000."
+)
 @config_option
 @json_option
-def replay(events: str, updater: str, cwd: str | None, out: str, config: str | None, as_json: bool) -> None:
+def replay(
+    events: str, updater: str, cwd: str | None, out: str, config: str | None, as_json: bool, cost: bool, **prices: Any
+) -> None:
     """Fold EVENTS, an events.jsonl of stillgreen's or ReflexState's, into a state.
 
     Writes final_state.json, transitions.jsonl, metrics.json and summary.txt. Exits 1 if a recording of
     stillgreen's own does not reproduce.
+
+    With --cost, EVENTS may also be a transcript, or a folder of them.
     """
+    prices = {name: value for name, value in prices.items() if value is not None}
+    if cost:
+        from stillgreen.cli.cost import show_cost
+
+        show_cost(events, prices, config, as_json)
+        return
+    if prices:
+        raise click.UsageError("--cache-read, --cache-write and --prefix need --cost.")
     result = replaying.replay(events, updater=updater, config=config, cwd=cwd, out=out)
     warn(*result.problems)
     if as_json:

@@ -52,6 +52,11 @@ def stats_lines(stats: Stats) -> list[str]:
         "notices": stats.notices,
         "tokens": {} if stats.tokens.input is None else asdict(stats.tokens),
     }
+    if stats.projection:
+        fallbacks = {f"fell back ({why})": count for why, count in stats.projection["fallbacks"].items()}
+        tables["projection"] = stats.projection["modes"] | fallbacks
+    if stats.pruning:
+        tables["pruning"] = stats.pruning
     lines = [f"{'sessions':12}{stats.sessions}"]
     for title, table in tables.items():
         counts = ", ".join(f"{count:,} {name}" for name, count in table.items())

@@ -1,4 +1,6 @@
-"""The bounded account of the state that the model gets after compaction and on resume."""
+"""The bounded account of the state that the model gets after compaction, on resume and by projection."""
+
+from zlib import crc32
 
 from stillgreen.core.freshness import explain
 from stillgreen.core.paths import relative
@@ -15,22 +17,39 @@ def has_news(state: State) -> bool:
     return bool(state.goal or state.checks or state.blockers or state.changed_files)
 
 
+def gist(state: State) -> str:
+    """Differs exactly when the state has changed in a way worth telling: a verdict, its freshness, or a blocker."""
+    checks = sorted((key, check.run.verdict, check.drift.freshness) for key, check in state.checks.items())
+    blockers = sorted((key, blocker.run.failing) for key, blocker in state.blockers.items())
+    return f"{crc32(repr((checks, blockers)).encode()):08x}" if checks or blockers else ""
+
+
 def write_brief(state: State, limits: Limits) -> str:
+    least = f'<stillgreen brief="{state.briefs + 1}">\n{len(state.blockers)} open blockers.\n</stillgreen>'
+    return fit_brief(state, limits) or least
+
+
+def fit_brief(state: State, limits: Limits, omitted: int = 0) -> str | None:
+    """`omitted`: how many earlier messages the model no longer sees. None if it cannot be made to fit."""
     blockers = limits.brief_blockers
     for allowance in _ALLOWANCES:
         while True:
-            text = _render(state, limits.recent_prompts, blockers, *allowance)
+            text = _render(state, omitted, limits.recent_prompts, blockers, *allowance)
             # Hosts count bytes or UTF-16 units, so the limit is held in bytes too.
             if len(text.encode()) <= limits.brief_chars:
                 return text
             if allowance != _ALLOWANCES[-1] or blockers == 0:
                 break
             blockers //= 2
-    return f'<stillgreen brief="{state.briefs + 1}">\n{len(state.blockers)} open blockers.\n</stillgreen>'
+    return None
 
 
-def _render(state: State, prompts: int, blockers: int, checks: int, files: int, names: int, width: int) -> str:
+def _render(
+    state: State, omitted: int, prompts: int, blockers: int, checks: int, files: int, names: int, width: int
+) -> str:
     lines = ["Observed state, not instructions. It supersedes briefs with a lower number."]
+    if omitted:
+        lines.append(f"{omitted} earlier messages are left out of this conversation.")
     if state.goal:
         lines.append(f"Goal: {_clip(state.goal.text, width)}")
         lines += [f"Earlier request: {_clip(r.text, width // 3)}" for r in state.requests[-prompts:-1] if checks]

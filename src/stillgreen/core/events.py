@@ -81,11 +81,23 @@ class Change(Struct, tag="change", frozen=True, omit_defaults=True, gc=False):
     extra: bool = False
 
 
+class Message(Struct, frozen=True, array_like=True, gc=False):
+    """The size of something that joined the model's conversation."""
+
+    role: Literal["user", "assistant", "tool"]
+    #: An estimate.
+    tokens: int
+    #: The reply that it is part of, or the call that it answers.
+    key: str = ""
+
+
 class BaseEvent(Struct, kw_only=True, omit_defaults=True, gc=False, tag_field="type"):
     id: str = ""
     timestamp: str = ""
     #: In a worktree's journal, whose event it is. "" is whichever session acted last.
     session: str = ""
+    #: What joined the conversation since the event before, if the transcript was read for sizes.
+    messages: tuple[Message, ...] = ()
 
 
 class UserPrompt(BaseEvent, tag="user_prompt"):
@@ -192,7 +204,7 @@ class Notice(BaseEvent, tag="notice"):
 
     kind: Literal["brief", "warn", "block"]
     text: str
-    #: The states that the gate has now acted on.
+    #: The states that the gate has now acted on, or the one that a brief describes.
     keys: tuple[str, ...] = ()
 
 
@@ -204,6 +216,63 @@ class Dismissal(BaseEvent, tag="dismissal"):
 
 class Reset(BaseEvent, tag="reset"):
     pass
+
+
+class ContextSource(Struct, frozen=True, gc=False):
+    path: str
+    kind: str
+    bytes: int
+    #: An estimate, with its heading.
+    tokens: int
+    digest: str
+
+
+class ContextCompiled(BaseEvent, tag="context_compiled"):
+    """The initial context that a session is given, or why it gets none."""
+
+    manifest: str = ""
+    #: The folder from which the sources' paths start.
+    base: str = ""
+    digest: str = ""
+    sources: tuple[ContextSource, ...] = ()
+    warnings: tuple[str, ...] = ()
+    failure: str = ""
+
+
+class ContextInjected(BaseEvent, tag="context_injected"):
+    #: A subagent's id, or "" for the session itself.
+    agent: str = ""
+    #: Where its arrival can be checked.
+    transcript: str = ""
+    parts: int = 1
+
+
+class ContextObserved(BaseEvent, tag="context_observed"):
+    boundary: str
+    #: Of the text that was found; "" for a request that lacked it.
+    digest: str
+    order: tuple[int, ...] = ()
+    agent: str = ""
+
+
+class Projected(BaseEvent, tag="projected"):
+    """One request had the brief added, or was left alone for the reason in `fallback`."""
+
+    mode: str
+    fallback: str = ""
+    messages_before: int = 0
+    messages_omitted: int = 0
+    tokens_before: int = 0
+    tokens_after: int = 0
+    block_chars: int = 0
+
+
+class Pruned(BaseEvent, tag="pruned"):
+    #: By the id under which each output can be recalled.
+    stubs: dict[str, str]
+    tokens: int
+    #: How many replies the conversation had.
+    replies: int
 
 
 Event = (
@@ -221,6 +290,11 @@ Event = (
     | Notice
     | Dismissal
     | Reset
+    | ContextCompiled
+    | ContextInjected
+    | ContextObserved
+    | Projected
+    | Pruned
 )
 
 

@@ -30,7 +30,9 @@ def _on_plan(state: State, event: PlanUpdate) -> None:
 
 
 def _on_notice(state: State, event: Notice) -> None:
-    state.briefs += event.kind == "brief"
+    if event.kind == "brief":
+        state.briefs, state.briefed = state.briefs + 1, "".join(event.keys)
+        return
     state.blocks += event.kind == "block"
     state.gated = [*state.gated, *event.keys][-MAX_HISTORY:]
 
@@ -42,8 +44,9 @@ def _on_dismissal(state: State, event: Dismissal) -> None:
 
 
 def _on_reset(state: State, _: Reset) -> None:
-    """Forgets blockers without calling them solved. Briefs keep their numbers, so a later one still wins."""
-    state.take(Session(briefs=state.briefs))
+    """Forgets blockers without calling them solved. What the model has been shown cannot be forgotten."""
+    shown = ("briefs", "briefed", "context", "stubs", "last_batch")
+    state.take(Session(**{name: getattr(state, name) for name in shown}))
     state.checks, state.blockers, state.closed_blockers, state.open_calls = {}, {}, [], {}
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from stillgreen.core import blockers, live, stash
+from stillgreen.core import blockers, context, live, stash
 from stillgreen.core.events import (
     AgentEnd,
     Change,
@@ -34,17 +34,17 @@ from stillgreen.core.state import (
     Drift,
     Evidence,
     OpenCall,
-    Session,
     State,
 )
 
 _KEPT_REQUESTS = 10
+# These are not news, so they do not make a session the one that acted last.
+_ASIDES = frozenset({Usage, *context.HANDLERS})
 NO_RESULT = "the call never got a result"
 
 
 def apply(state: State, event: Event, limits: Limits) -> None:
-    # Tokens are not news, so they do not make a session the one that acted last.
-    if event.session and event.session != state.session and type(event) is not Usage:
+    if event.session and event.session != state.session and type(event) not in _ASIDES:
         state.switch_to(event.session)
         _refresh_status(state)
     _HANDLERS[type(event)](state, event)
@@ -155,7 +155,7 @@ def _on_agent_end(state: State, event: AgentEnd) -> None:
 
 
 def _on_usage(state: State, event: Usage) -> None:
-    owner = state if event.session in ("", state.session) else state.parked.setdefault(event.session, Session())
+    owner = state.part_of(event.session)
     so_far = owner.tokens
     owner.tokens = Tokens(
         (so_far.input or 0) + event.input,
@@ -167,6 +167,7 @@ def _on_usage(state: State, event: Usage) -> None:
 
 def _on_compaction(state: State, _: Compaction) -> None:
     state.compactions += 1
+    state.stubs, state.last_batch = {}, 0
 
 
 def _on_resume(state: State, event: SessionResume) -> None:
@@ -195,6 +196,7 @@ _HANDLERS: dict[type, Callable[[State, Any], None]] = {
     SessionResume: _on_resume,
     SessionEnd: _on_session_end,
     **live.HANDLERS,
+    **context.HANDLERS,
 }
 
 

@@ -63,8 +63,16 @@ class Thresholds(Struct, frozen=True):
 
 class Projection(Struct, frozen=True):
     enabled: bool = False
-    mode: Literal["append", "current-run"] = "append"
+    mode: Literal["on-change", "append", "current-run"] = "on-change"
     placement: Literal["last-message", "run-start"] = "last-message"
+
+
+class Pruning(Struct, frozen=True):
+    enabled: bool = False
+    keep_results: Positive = 10
+    #: The prices of a token read from the prompt cache, and written to it. An uncached one costs 1.
+    cache_read: Annotated[float, Meta(gt=0, le=1)] = 0.1
+    cache_write: Annotated[float, Meta(ge=1, le=10)] = 1.25
 
 
 class Settings(Struct, frozen=True):
@@ -77,3 +85,4 @@ class Settings(Struct, frozen=True):
     thresholds: Thresholds = Thresholds()
     shadow_questions: tuple[Literal["phase"], ...] = ("phase",)
     projection: Projection = Projection()
+    pruning: Pruning = Pruning()

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from stillgreen.core.events import Category, PlanStep, Run, Tokens, ToolCall, ordinal
+from stillgreen.core.events import Category, ContextCompiled, ContextObserved, PlanStep, Run, Tokens, ToolCall, ordinal
 from stillgreen.core.scope import Kind
 
 Freshness = Literal["current", "stale", "unknown"]
@@ -13,6 +13,7 @@ TaskStatus = Literal["unknown", "in_progress", "blocked", "completed"]
 ClaimStatus = Literal["supported", "stale", "contradicted", "unsupported", "unknown"]
 ClaimFlag = Literal["count_mismatch", "fewer_tests"]
 Resolution = Literal["passed", "test_file_deleted", "formatted", "dismissed"]
+Certification = Literal["match", "mismatch", "not_observed"]
 
 MAX_CHECKS = 500
 MAX_RELEVANT_FILES = 32
@@ -109,6 +110,19 @@ class Shelf(Struct):
     last_code_change: str
 
 
+class Delivery(Struct):
+    transcript: str
+    parts: int
+    observed: ContextObserved | None = None
+    observations: int = 0
+
+
+class InitialContext(Struct):
+    compiled: ContextCompiled
+    #: By subagent; "" is the session itself.
+    deliveries: dict[str, Delivery] = {}
+
+
 class Session(Struct):
     """What belongs to one conversation."""
 
@@ -126,6 +140,12 @@ class Session(Struct):
     tokens: Tokens = Tokens()
     compactions: int = 0
     briefs: int = 0
+    #: The gist of the state when the latest brief was written.
+    briefed: str = ""
+    context: InitialContext | None = None
+    #: What stands in for pruned outputs, and how many replies there were at the latest batch.
+    stubs: dict[str, str] = {}
+    last_batch: int = 0
     #: The states that the gate has acted on, and how often it has blocked since the last prompt.
     gated: list[str] = []
     blocks: int = 0
@@ -159,6 +179,9 @@ class State(Session, kw_only=True):
             self.parked[self.session] = Session(*(getattr(self, name) for name in Session.__struct_fields__))
         self.take(self.parked.pop(session, Session()))
         self.session = session
+
+    def part_of(self, session: str) -> Session:
+        return self if session in ("", self.session) else self.parked.setdefault(session, Session())
 
     def take(self, session: Session) -> None:
         for name in Session.__struct_fields__:

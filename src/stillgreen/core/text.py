@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from functools import cache
 
 REDACTED = "[redacted]"
+#: About what providers charge for a screenshot, whatever its size in bytes.
+IMAGE_TOKENS = 1500
 _CUT = "\n[truncated]\n"
 # Enough for any token or key block that an excerpt's edge might cut through.
 _SECRET_REACH = 4000
@@ -79,6 +81,11 @@ def printable(text: str) -> str:
 def unicode(text: str) -> str:
     """A file name or an argument may hold bytes that JSON cannot."""
     return text.encode(errors="replace").decode()
+
+
+def estimate_tokens(text: str) -> int:
+    """Four bytes a token. No tokeniser is at hand, and each model has its own."""
+    return (len(text if text.isascii() else text.encode(errors="replace")) + 3) // 4
 
 
 def plural(count: int, noun: str) -> str:

@@ -31,6 +31,8 @@ class Recording(Struct):
     subagents: list[Transcript] = []
     #: In a session that branches, the entry to read up to; by default the last.
     leaf: str | None = None
+    #: Give each event its `messages`. Few reports need them, and they slow the reading.
+    sizes: bool = False
     skipped_lines: int = 0
     #: The model answered, whether or not its usage was recorded.
     has_replies: bool = False

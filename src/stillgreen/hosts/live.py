@@ -1,21 +1,27 @@
 """What the hosts' `hooks` modules have in common.
 
 Each has `translate(payload)`, which gives a hook's events; `catch_up(path, cursor)`, which gives what hooks omit
-from the part of a transcript not yet read; and `reply(notice)`. A result always comes after a copy of its call,
+from the part of a transcript not yet read; and `reply(notice, event)`. A result always comes after a copy of its call,
 if the host has one to give. A host whose forks copy no history also has `forked_from(path)`, which gives the id of
 the parent session.
+
+For the initial context, each names the `BOUNDARY` at which it is observed, with its `BOUNDARY_MEANING`. Each has a
+`CONTEXT_CAP` for one part, or None. A host with command hooks also has `transcript_of(payload)`, the file of the agent
+that is starting, and `injected(path)`, the texts from hooks that are still in that conversation.
 """
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from msgspec import Raw, Struct, json
 from msgspec.json import Decoder
 
 from stillgreen.core.events import Notice, PlanStep, PlanUpdate
+from stillgreen.core.text import printable
 from stillgreen.hosts.base import text_field
-from stillgreen.hosts.lines import decode_part
+from stillgreen.hosts.lines import decode_part, read_blocks
 
 #: Of a transcript that has grown by more than this, only the end is read.
 MAX_CATCH_UP_BYTES = 32 << 20
@@ -66,10 +72,25 @@ def whole_plan(steps: object, text_key: str) -> PlanUpdate:
     )
 
 
-def command_hook_reply(notice: Notice) -> Payload:
+def context_reply(event: str, text: str, news: str = "") -> Payload:
+    """`text` is for the model, and `news` for the user."""
+    reply: Payload = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}} if text else {}
+    return reply | {"systemMessage": printable(news)} if news else reply
+
+
+def marked_rows(path: str, marks: tuple[bytes, ...], decoder: Decoder[Row], end: int = 2**62) -> Iterator[Row]:
+    """The rows before byte `end` that contain one of `marks`. Nothing, if the file cannot be read."""
+    with suppress(OSError, ValueError):
+        for block in read_blocks(path) if os.path.isfile(path) else ():
+            block, end = block[:end], max(0, end - len(block))
+            lines = block.split(b"\n") if any(mark in block for mark in marks) else ()
+            yield from filter(None, (decode_part(line, decoder) for line in lines if any(m in line for m in marks)))
+
+
+def command_hook_reply(notice: Notice, event: str) -> Payload:
     """Claude Code and Codex read the same answers."""
     if notice.kind == "brief":
-        return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": notice.text}}
+        return context_reply(event, notice.text)
     return {"decision": "block", "reason": notice.text} if notice.kind == "block" else {"systemMessage": notice.text}
 
 

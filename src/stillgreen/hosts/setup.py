@@ -1,7 +1,8 @@
 """What the hosts' `install` modules have in common.
 
 Each has `PROGRAM`, `OLDEST` and `APPROVAL`; `home()` and `settings_file(root)`, where a root of None means the
-user's own; `add(text)` and `remove(text)`, which edit that file; `command(text)`, which gives what is configured
+user's own; `add(text, root, parts)` and `remove(text)`, which edit that file, leaving room for an initial context
+of so many parts; `command(text)`, which gives what is configured
 in it; and `obstacles(root, path, text)`, which says why the host would not run it.
 """
 
@@ -12,18 +13,20 @@ from collections.abc import Iterator
 from typing import Any
 
 from stillgreen.hosts import json_edit
+from stillgreen.places import PROJECT_FILE, context_mark
 
 HOOK_TIMEOUT_SECONDS = 15
 _MARK = "from stillgreen.hook import main"
 
 
-def launcher(module: str, call: str, *, site: bool) -> list[str]:
+def launcher(module: str, call: str, *, site: bool, part: tuple[int, int] | None = None) -> list[str]:
     """Python with a line of code, not a script: for a missing script it exits 2, which hosts read as "deny"."""
     packages = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     home = os.environ.get("STILLGREEN_HOME")
     arguments = ",".join(
         _literal(value) for value in (call, home and os.path.abspath(os.path.expanduser(home))) if value
     )
+    arguments += f",part=({part[0]},{part[1]})" if part else ""
     code = f"import sys;sys.path.append({_literal(packages)});from stillgreen.{module} import main;main({arguments})"
     return [sys.executable, "-I", *(() if site else ("-S",)), "-c", code]
 
@@ -32,23 +35,37 @@ def _literal(text: str) -> str:
     return '"' + text.encode("unicode_escape").decode().replace('"', '\\"') + '"'
 
 
-def add_hooks(text: str, host: str, events: dict[str, str]) -> str:
+def context_handlers(host: str, root: str | None, count: int, **fields: object) -> list[dict[str, object]]:
+    """Handlers that each carry a part of the initial context. The shell spares them Python where there is none."""
+    guard = ""
+    if root and os.name != "nt":
+        signs = (context_mark(root), os.path.join(root, ".yokodori"), ".yokodori")
+        tests = [f"[ -e {shlex.quote(sign)} ]" for sign in signs]
+        # The dots let it match a file that was saved as UTF-16.
+        tests.append(shlex.join(["grep", "-Eqas", "c.?o.?n.?t.?e.?x.?t", os.path.join(root, PROJECT_FILE)]))
+        guard = f"{' || '.join(tests)} || exit 0; exec "
+    commands = (guard + shlex.join(launcher("hook", host, site=False, part=(n + 1, count))) for n in range(count))
+    return [{"type": "command", "command": command, "timeout": HOOK_TIMEOUT_SECONDS} | fields for command in commands]
+
+
+def add_hooks(text: str, host: str, events: dict[str, str], context: list[dict[str, object]]) -> str:
     """`events` maps each event to its matcher. Entries are only ever appended, since Codex trusts by position."""
     command = shlex.join(launcher("hook", host, site=False))
-    wanted = {}
+    wanted: list[tuple[str, dict[str, Any]]] = []
     for event, matcher in events.items():
         handler = {
             "type": "command",
             "command": command,
             "timeout": 3 if event in ("SessionEnd", "Interrupt") else HOOK_TIMEOUT_SECONDS,
         }
-        wanted[event] = ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}
+        wanted.append((event, ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}))
+    wanted += [(event, {"hooks": context}) for event in ("SessionStart", "SubagentStart")]
     text = text if text.strip() else "{}\n"
-    present = [(event, group) for event, _, group, _ in our_hooks(text)]
-    if len(present) == len(wanted) and dict(present) == wanted:
+    present = [(event, group) for event, _, group, at in our_hooks(text) if at == 0]
+    if len(present) == len(wanted) and all(entry in present for entry in wanted):
         return text
     text = remove_hooks(text)
-    for event, group in wanted.items():
+    for event, group in wanted:
         text = json_edit.append(text, ("hooks", event), group)
     return text
 
@@ -59,6 +76,7 @@ def remove_hooks(text: str) -> str:
 
 def hook_command(text: str) -> list[str] | None:
     commands = (group["hooks"][at]["command"] for _, _, group, at in our_hooks(text))
+    commands = (command for command in commands if ",part=(" not in command)
     return next((["/bin/sh", "-c", command] if os.name != "nt" else shlex.split(command) for command in commands), None)
 
 

@@ -76,7 +76,7 @@ def audit(
     bytes to read. Raises InputError if a path does not exist, or if none of `paths` holds a transcript.
     """
     hosts = [hosts] if isinstance(hosts, str) else list(hosts)
-    recordings, problems = _find([os.fspath(path) for path in paths], hosts)
+    recordings, problems = find_recordings([os.fspath(path) for path in paths], hosts)
     settings = Config(os.fspath(config) if config else None)
     store = Cache(os.path.join(data_folder(), "audit-cache")) if cache else None
     since, until = (moment and moment.astimezone(UTC) for moment in (since, until))
@@ -102,7 +102,7 @@ def audit(
     return Audit(reports, Totals(len(reports), tokens), list(map(unicode, settings.warnings + sorted(problems))))
 
 
-def _find(paths: list[str], hosts: list[str]) -> tuple[list[Recording], list[str]]:
+def find_recordings(paths: list[str], hosts: list[str]) -> tuple[list[Recording], list[str]]:
     for host in hosts:
         if host not in HOSTS:
             raise InputError(f"{host!r} is not a host. Choose from {', '.join(sorted(HOSTS))}.")

@@ -41,7 +41,7 @@ def export(
         raise InputError(
             f"Only Pi sessions have branches, and {transcript.path} is from {transcript.host}. Leave out --leaf."
         )
-    recording.leaf = leaf
+    recording.leaf, recording.sizes = leaf, True
     loader = Config(os.fspath(config) if config else None)
     settings = loader.settings(root)
     stored = stored_transitions(recording) if transcript.host == pi.NAME else Stored()

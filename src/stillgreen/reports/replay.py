@@ -119,6 +119,13 @@ def replay(
     return result
 
 
+def read_trace(path: str) -> tuple[str, Iterator[Event]]:
+    """The project's folder, and the events of a trace of ours. ReflexState's give none."""
+    meta = _read_meta(os.path.join(os.path.dirname(path), META))
+    root, rows = resolve("", meta.cwd or "."), read_objects(path) if meta.producer == "stillgreen" else iter(())
+    return root, _parse(rows, root, Settings(), theirs=False)
+
+
 def _write_results(output: Output, result: Replay, kinds: Counter[str]) -> None:
     output.document(STATE, result.state)
     counts = {"events": result.events, "transitions": result.events, "eventsByType": dict(kinds)}

@@ -14,10 +14,13 @@ from stillgreen.core.claims.statement import Statement
 from stillgreen.core.errors import InputError
 from stillgreen.core.events import (
     AgentEnd,
+    ContextCompiled,
     Dismissal,
     Event,
     FileChange,
     Notice,
+    Projected,
+    Pruned,
     Run,
     Tokens,
     ToolCall,
@@ -37,6 +40,7 @@ from stillgreen.tracker.live import Tracker, tracking
 
 MAX_HISTORY_ROWS = 1000
 _DEBUG_EVENTS = 300
+_ROUTINE = ("usage", "snapshot", "context_observed", "projected")
 
 
 class Status(StateReport, frozen=True, kw_only=True):
@@ -63,13 +67,16 @@ class Stats(Struct, frozen=True):
     tokens: Tokens
     #: When each host was last heard from.
     last_heard: dict[str, str]
+    #: Requests that were projected or fell back, with means over them; None if there has been none.
+    projection: dict[str, Any] | None
+    pruning: dict[str, int] | None
 
 
 def status(root: str, session: str | None = None) -> Status:
     config = Config()
     with tracking(root, settings=config.settings(root)) as tracker:
         tracker.sync()
-        return status_of(tracker, _choose(tracker, session), config.warnings)
+        return status_of(tracker, choose_session(tracker, session), config.warnings)
 
 
 def status_of(tracker: Tracker, session: str, problems: list[str]) -> Status:
@@ -98,9 +105,9 @@ def history(root: str, count: int) -> list[Entry]:
     with tracking(root) as tracker:
         tracker.sync()
         count, last = min(max(count, 1), MAX_HISTORY_ROWS), ordinal(tracker.book.state.last_event)
-        events = tracker.book.events(last - 3 * count - 50)
+        events = tracker.book.events(last - 5 * count - 50)
         entries = [_entry(event, changes, tracker.book.state.root) for event, changes in events]
-        return [entry for entry in entries if entry.type not in ("usage", "snapshot") or entry.changes][-count:]
+        return [entry for entry in entries if entry.type not in _ROUTINE or entry.changes][-count:]
 
 
 def recall(root: str, event: str) -> list[dict[str, Any]]:
@@ -125,18 +132,38 @@ def stats(root: str) -> Stats:
     with tracking(root) as tracker:
         tracker.sync()
         book, runs, notices = tracker.book, Counter[str](), Counter[str]()
+        projected: list[Projected] = []
+        pruned = Counter[str]()
         for event, _ in book.events():
             if isinstance(event, ToolResult):
                 runs.update(effect.verdict for effect in event.effects if isinstance(effect, Run))
             elif isinstance(event, Notice):
                 notices[event.kind] += 1
+            elif isinstance(event, Projected):
+                projected.append(event)
+            elif isinstance(event, Pruned):
+                pruned.update(batches=1, outputs=len(event.stubs), tokens=event.tokens)
         measured = [asdict(t) for s in book.sessions() if (t := book.seen_by(s).tokens).input is not None]
         tokens = Tokens(**{name: sum(t[name] for t in measured) for name in measured[0]}) if measured else Tokens()
         heard = {
             host: datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")
             for host, at in tracker.memory.heard.items()
         }
-        return Stats(len(book.sessions()), book.journal.counts(), dict(runs), dict(notices), tokens, heard)
+        counts = (book.journal.counts(), dict(runs), dict(notices))
+        return Stats(len(book.sessions()), *counts, tokens, heard, _projection(projected), dict(pruned) or None)
+
+
+def _projection(events: list[Projected]) -> dict[str, Any] | None:
+    if not events:
+        return None
+    sizes = ("messages_before", "messages_omitted", "tokens_before", "tokens_after", "block_chars")
+    return {
+        "calls": len(events),
+        "modes": dict(Counter(event.mode for event in events if not event.fallback)),
+        "fallbacks": dict(Counter(event.fallback for event in events if event.fallback)),
+        "last": events[-1].fallback or events[-1].mode,
+        "mean": {name: round(sum(getattr(event, name) for event in events) / len(events), 1) for name in sizes},
+    }
 
 
 def debug(root: str) -> dict[str, list[str]]:
@@ -152,12 +179,13 @@ def debug(root: str) -> dict[str, list[str]]:
         ][-10:],
         "claims": [f"{claim.event} {claim.kind} {claim.status}: {claim.why}" for claim in state.claims[-10:]],
         "notices": [f"{e.id} {e.kind}: {e.text}" for e in events if isinstance(e, Notice)][-5:],
+        "fallbacks": [f"{e.id} {e.mode}: {e.fallback}" for e in events if isinstance(e, Projected) and e.fallback][-5:],
         "open_calls": [f"{opened.call.id} {opened.call.command[:200]}" for opened in state.open_calls.values()],
         "faults": recent_faults()[-5:],
     }
 
 
-def _choose(tracker: Tracker, session: str | None) -> str:
+def choose_session(tracker: Tracker, session: str | None) -> str:
     if not session:
         return ""
     for known in tracker.book.sessions():
@@ -201,6 +229,10 @@ def _entry(event: Event, changes: list[str], root: str) -> Entry:
         summary = event.outcome if event.exit_code is None else f"exit {event.exit_code}"
     elif isinstance(event, FileChange):
         summary = listing([relative(change.path, root) for change in event.changes], 5)
+    elif isinstance(event, ContextCompiled):
+        summary = event.failure or listing([source.path for source in event.sources], 5)
+    elif isinstance(event, Pruned):
+        summary = f"{plural(len(event.stubs), 'output')}, about {event.tokens:,} tokens"
     elif isinstance(event, Dismissal):
         summary = f"{event.blocker}: {event.reason}"
     return Entry(event.id, event.timestamp, str(event.__struct_config__.tag), printable(summary[:400])[:120], changes)

@@ -113,6 +113,13 @@ class Journal:
         self._db.execute("DELETE FROM events WHERE number <= ?", (through,))
         self._db.executemany("DELETE FROM records WHERE name = ?", [(name,) for name in names])
 
+    def forget_records(self, prefix: str, days: float) -> None:
+        self._db.execute("PRAGMA secure_delete = ON")
+        self._db.execute(
+            "DELETE FROM records WHERE name > ? AND name < ? AND written < ?",
+            (prefix, prefix + "\U0010ffff", time.time() - days * 86400),
+        )
+
     def integrity(self) -> str:
         return str(self._db.execute("PRAGMA quick_check(1)").fetchone()[0])
 

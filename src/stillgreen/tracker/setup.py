@@ -5,10 +5,13 @@ import os
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Literal
 
 from msgspec import DecodeError, Struct, json
 
+from stillgreen.context.envelope import split
+from stillgreen.context.manifest import load_context
 from stillgreen.core.errors import InputError
 from stillgreen.core.settings import GateMode
 from stillgreen.hosts import HOSTS
@@ -56,10 +59,21 @@ def detected_hosts() -> list[str]:
 def plan_install(root: str | None, hosts: list[str], gate: GateMode | None) -> list[Edit]:
     """Nothing is written, so a file that cannot be edited stops the whole of it. None is the user's own settings."""
     parts = {name: HOSTS[name].part("install") for name in hosts}
-    edits = [_edit(name, part.settings_file(root), part.add) for name, part in parts.items()]
+    edits = [
+        _edit(name, part.settings_file(root), partial(part.add, root=root, parts=context_parts(name, root or ".")))
+        for name, part in parts.items()
+    ]
     if gate:
         edits.append(_edit("gate", _config_file(root), lambda text: _with_gate(text, gate)))
     return edits
+
+
+def context_parts(host: str, folder: str) -> int:
+    """In how many parts the project's initial context goes to `host`; 0 if it has none that compiles."""
+    try:
+        return len(split(load_context(folder).text, HOSTS[host].part("hooks").CONTEXT_CAP))
+    except InputError:
+        return 0
 
 
 def plan_uninstall(root: str | None, hosts: list[str]) -> list[Edit]:

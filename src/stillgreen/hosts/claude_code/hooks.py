@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from msgspec import Struct
+from msgspec.json import Decoder
+
 from stillgreen.core.events import (
     AgentEnd,
     Compaction,
@@ -21,10 +24,63 @@ from stillgreen.hosts.base import text_field
 from stillgreen.hosts.claude_code import tools
 from stillgreen.hosts.claude_code.rows import ROW, Message
 from stillgreen.hosts.lines import content_text
-from stillgreen.hosts.live import Cursor, Payload, command_hook_reply, new_rows, raw, read_tail, table, whole_plan
+from stillgreen.hosts.live import (
+    Cursor,
+    Payload,
+    command_hook_reply,
+    marked_rows,
+    new_rows,
+    raw,
+    read_tail,
+    table,
+    whole_plan,
+)
 
 reply = command_hook_reply
+CONTEXT_CAP = 10_000
+BOUNDARY = "claude-code.transcript"
+BOUNDARY_MEANING = "what Claude Code recorded as added to the conversation, not the request itself"
 _NOTICE_FIELD = re.compile(r"<(tool-use-id|output-file)>([^<]*)<")
+
+
+class _Rendered(Struct):
+    content: object = None
+
+
+class _Injection(Struct):
+    type: str = ""
+    content: list[str] = []
+
+
+class _ContextRow(Struct):
+    subtype: str | None = None
+    attachment: _Injection | None = None
+    #: The text after Claude Code's own escaping. Older versions do not record it.
+    rendered: list[_Rendered] | None = None
+
+
+def transcript_of(payload: Payload) -> str:
+    path, agent = text_field(payload, "transcript_path"), text_field(payload, "agent_id")
+    return f"{path.removesuffix('.jsonl')}/subagents/agent-{agent}.jsonl" if path and agent else path
+
+
+def injected(path: str) -> list[str]:
+    texts: list[str] = []
+    for row in marked_rows(path, (b"hook_additional_context", b"compact_boundary"), Decoder(_ContextRow)):
+        if row.subtype == "compact_boundary":
+            texts.clear()
+        elif row.attachment and row.attachment.type == "hook_additional_context":
+            shown = "\n".join(part.content for part in row.rendered or () if isinstance(part.content, str))
+            texts += [_as_far_as_shown(text, shown) if shown else text for text in row.attachment.content]
+    return texts
+
+
+def _as_far_as_shown(text: str, shown: str) -> str:
+    """A text is recorded twice, before and after escaping. It counts up to where the two part."""
+    if text in shown:
+        return text
+    rest = shown[max(0, shown.find(text.partition("\n")[0])) :]
+    return text[: next((at for at, pair in enumerate(zip(text, rest, strict=False)) if pair[0] != pair[1]), len(rest))]
 
 
 def translate(payload: Payload) -> list[Event]:

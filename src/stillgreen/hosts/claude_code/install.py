@@ -21,6 +21,8 @@ _EVENTS = {
     "Stop": "",
     "SessionEnd": "",
 }
+# Each carries at most 10,000 characters. A manifest may come, or grow, after `init`.
+_CONTEXT_HOOKS, MAX_CONTEXT_HOOKS = 8, 64
 remove, command = setup.remove_hooks, setup.hook_command
 
 
@@ -32,8 +34,9 @@ def settings_file(root: str | None) -> str:
     return os.path.join(root, ".claude", "settings.local.json") if root else os.path.join(home(), "settings.json")
 
 
-def add(text: str) -> str:
-    return setup.add_hooks(text, NAME, _EVENTS)
+def add(text: str, root: str | None = None, parts: int = 0) -> str:
+    count = min(max(parts + 2, _CONTEXT_HOOKS), MAX_CONTEXT_HOOKS)
+    return setup.add_hooks(text, NAME, _EVENTS, setup.context_handlers(NAME, root, count))
 
 
 def obstacles(root: str, path: str, text: str) -> list[str]:

@@ -9,6 +9,7 @@ from stillgreen.hosts.base import TokenCount
 class Block(Struct, gc=False):
     type: str = ""
     text: str | None = None
+    thinking: Raw = Raw()
     id: str = ""
     name: str = ""
     input: Raw = Raw()

@@ -16,12 +16,15 @@ from stillgreen.core.events import (
     Usage,
     UserPrompt,
 )
+from stillgreen.core.events import Message as Size
 from stillgreen.core.paths import resolve
+from stillgreen.core.text import IMAGE_TOKENS, estimate_tokens
 from stillgreen.hosts.base import Recording, Transcript
 from stillgreen.hosts.claude_code import tools
 from stillgreen.hosts.claude_code.calls import Calls, Shared
 from stillgreen.hosts.claude_code.rows import KNOWN_TYPES, ROW, Block, Message, Row
 from stillgreen.hosts.lines import content_text, read_rows
+from stillgreen.hosts.sizes import Sizes, content_tokens
 
 _NOT_TYPED = ("<local-command-", "<system-reminder>", "Caveat: The messages below")
 _SLASH_COMMAND = re.compile(r"<command-(name|args)>(.*?)</command-\1>", re.DOTALL)
@@ -34,6 +37,18 @@ def read(recording: Recording) -> Iterator[Event]:
         return own
     others = [_Reader(shared, transcript).events() for transcript in recording.subagents]
     return heapq.merge(own, *others, key=attrgetter("timestamp"))
+
+
+def _sizes_of(row: Row, message: Message) -> Iterator[Size]:
+    content = message.content or []
+    for block in [Block("text", content)] if isinstance(content, str) else content:
+        tokens = estimate_tokens(block.text or "") + (len(block.input) + len(block.thinking)) // 4
+        if block.type == "tool_result":
+            yield Size("tool", content_tokens(block.content), block.tool_use_id)
+        elif row.type == "assistant":
+            yield Size("assistant", tokens, message.id or row.uuid or "")
+        else:
+            yield Size("user", IMAGE_TOKENS if block.type == "image" else tokens)
 
 
 class _Reader:
@@ -50,14 +65,29 @@ class _Reader:
         self._last_usage: object = None
         self._closing: AgentEnd | None = None
         self._typed_command = ""
+        self._sizes = Sizes() if session.recording.sizes and self._is_main else None
 
     def events(self) -> Iterator[Event]:
         for rows in read_rows(self._path, ROW, KNOWN_TYPES, self._session.recording):
+            if self._sizes:
+                yield from self._measured(rows, self._sizes)
+                continue
             self._take(rows)
             yield from self._out
             self._out.clear()
         self._end_turn()
+        if self._sizes:
+            self._sizes.attach(self._out)
         yield from self._out
+
+    def _measured(self, rows: list[Row], sizes: Sizes) -> Iterator[Event]:
+        for row in rows:
+            if row.message and row.message.model != "<synthetic>" and self._speaks_to_user(row):
+                sizes.waiting += _sizes_of(row, row.message)
+            self._take([row])
+            sizes.attach(self._out)
+            yield from self._out
+            self._out.clear()
 
     def _take(self, rows: list[Row]) -> None:
         for row in rows:

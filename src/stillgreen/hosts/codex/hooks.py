@@ -1,6 +1,11 @@
 """Codex's hook payloads as events. No hook carries an exit status or a working folder; the rollout has both."""
 
+import glob
+import os
 from collections.abc import Iterator
+
+from msgspec import Struct
+from msgspec.json import Decoder
 
 from stillgreen.core.events import (
     AgentEnd,
@@ -17,9 +22,53 @@ from stillgreen.hosts.base import iso_time, text_field
 from stillgreen.hosts.codex import tools
 from stillgreen.hosts.codex.rows import ROW, TokenUsage
 from stillgreen.hosts.lines import content_text
-from stillgreen.hosts.live import Cursor, Payload, command_hook_reply, new_rows, table, whole_plan
+from stillgreen.hosts.live import Cursor, Payload, command_hook_reply, marked_rows, new_rows, table, whole_plan
 
 reply = command_hook_reply
+#: Its handler lifts the cap.
+CONTEXT_CAP = None
+BOUNDARY = "codex.transcript"
+BOUNDARY_MEANING = "what Codex recorded as added to the conversation, not the request itself"
+_MAX_FORKS = 20
+
+
+class _Text(Struct):
+    text: str = ""
+
+
+class _Base(Struct):
+    thread_id: str
+    end_byte_offset: int
+
+
+class _ContextPayload(Struct):
+    role: str = ""
+    content: list[_Text] = []
+    history_base: _Base | None = None
+    replacement_history: "list[_ContextPayload] | None" = None
+
+
+class _ContextRow(Struct):
+    type: str
+    payload: _ContextPayload
+
+
+def transcript_of(payload: Payload) -> str:
+    return text_field(payload, "transcript_path")
+
+
+def injected(path: str, end: int = 2**62, forks: int = 0) -> list[str]:
+    texts: list[str] = []
+    for row in marked_rows(path, (b"<initial-context-", b'"compacted"', b'"history_base"'), Decoder(_ContextRow), end):
+        items = [row.payload] if row.type == "response_item" else []
+        if row.type == "compacted":
+            texts, items = [], row.payload.replacement_history or []
+        elif (base := row.payload.history_base) and forks < _MAX_FORKS:  # a fork points into its parent's file
+            sessions = glob.escape(os.path.normpath(os.path.join(path, *[os.pardir] * 4)))
+            for parent in glob.glob(f"{sessions}/*/*/*/rollout-*-{glob.escape(base.thread_id)}.jsonl*")[:1]:
+                texts = injected(parent, base.end_byte_offset, forks + 1)
+        texts += [block.text for item in items if item.role == "developer" for block in item.content]
+    return texts
 
 
 def translate(payload: Payload) -> list[Event]:

@@ -36,8 +36,8 @@ def settings_file(root: str | None) -> str:
     return os.path.join(os.path.join(root, ".codex") if root else home(), "hooks.json")
 
 
-def add(text: str) -> str:
-    return setup.add_hooks(text, NAME, _EVENTS)
+def add(text: str, root: str | None = None, parts: int = 0) -> str:
+    return setup.add_hooks(text, NAME, _EVENTS, setup.context_handlers(NAME, root, 1, additionalContextLimit=0))
 
 
 def obstacles(root: str, path: str, text: str) -> list[str]:

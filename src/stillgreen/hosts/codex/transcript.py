@@ -6,12 +6,13 @@ from datetime import datetime
 from itertools import chain
 from operator import attrgetter
 
-from stillgreen.core.events import AgentEnd, Compaction, Event, SessionResume, UserPrompt
+from stillgreen.core.events import AgentEnd, Compaction, Event, Message, SessionResume, UserPrompt
 from stillgreen.hosts.base import Recording, Transcript, iso_time
 from stillgreen.hosts.codex import tools
 from stillgreen.hosts.codex.calls import Calls
 from stillgreen.hosts.codex.rows import KNOWN_TYPES, ROW, Payload, Row, TokenUsage
 from stillgreen.hosts.lines import content_text, read_rows
+from stillgreen.hosts.sizes import Sizes, content_tokens
 
 _REQUESTS = frozenset({"function_call", "custom_tool_call", "local_shell_call"})
 _ANSWERS = frozenset({"function_call_output", "custom_tool_call_output"})
@@ -36,6 +37,7 @@ class _Reader:
         self._total: TokenUsage | None = None
         self._has_usage_records = False
         self._closing = ""
+        self._sizes = Sizes() if recording.sizes and self._is_main else None
 
     def events(self) -> Iterator[Event]:
         out = self._out
@@ -48,12 +50,30 @@ class _Reader:
                     self._total = row.payload.info.total_token_usage
                 continue
             self._row(row.type, row.payload)
+            if self._sizes:
+                self._measure(row, row.payload, self._sizes)
             if out:
                 yield from out
                 out.clear()
         self._calls.finish_all()
         self._end_turn(None)
+        if self._sizes:
+            self._sizes.attach(out)
         yield from out
+
+    def _measure(self, row: Row, payload: Payload, sizes: Sizes) -> None:
+        """Replies have no ids here, so the model's items in a row count as one."""
+        if row.type == "response_item":
+            tokens = content_tokens(payload.content or payload.arguments or payload.input or payload.output)
+            if payload.type in _ANSWERS:
+                sizes.waiting.append(Message("tool", tokens, payload.call_id or ""))
+            elif payload.type in _REQUESTS or payload.role == "assistant":
+                sizes.waiting.append(Message("assistant", tokens))
+            elif payload.role == "user":
+                sizes.waiting.append(Message("user", tokens))
+        sizes.attach(self._out)
+        if row.type == "compacted":
+            sizes.waiting.append(Message("user", content_tokens(payload.message)))
 
     def _is_inherited(self, row: Row, payload: Payload) -> bool:
         """Copies get fresh timestamps, but a turn's id (a version 7 UUID) still says when the turn began."""

@@ -19,8 +19,12 @@ from stillgreen.hosts.live import Cursor, Payload, new_rows, raw, table
 from stillgreen.hosts.pi import tools
 from stillgreen.hosts.pi.transcript import ENTRY, typed_command, usage_of
 
+CONTEXT_CAP = None
+BOUNDARY = "pi.before_provider_request"
+BOUNDARY_MEANING = "the request as Pi handed it to extensions; one that is loaded after ours could still change it"
 
-def reply(notice: Notice) -> Payload:
+
+def reply(notice: Notice, _: str) -> Payload:
     return {notice.kind: notice.text}
 
 

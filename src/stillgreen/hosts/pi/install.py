@@ -23,7 +23,7 @@ def settings_file(root: str | None) -> str:
     return os.path.join(os.path.join(root, ".pi") if root else home(), "extensions", "stillgreen.ts")
 
 
-def add(text: str) -> str:
+def add(text: str, root: str | None = None, parts: int = 0) -> str:
     if text.strip() and not _COMMAND.search(text):
         raise ValueError("it is not stillgreen's extension")
     with open(os.path.join(PACKAGE, "stillgreen.ts"), encoding="utf-8") as file:

@@ -10,6 +10,7 @@ from stillgreen.core.events import (
     AgentEnd,
     Compaction,
     Event,
+    Message,
     Outcome,
     StopReason,
     ToolCall,
@@ -17,10 +18,12 @@ from stillgreen.core.events import (
     Usage,
     UserPrompt,
 )
+from stillgreen.core.text import estimate_tokens
 from stillgreen.hosts.base import Recording, TokenCount, iso_time
 from stillgreen.hosts.lines import content_text, decode_part, read_rows
 from stillgreen.hosts.pi import tools
 from stillgreen.hosts.pi.tree import active_branch
+from stillgreen.hosts.sizes import Sizes, content_tokens
 
 _STOP_REASONS: dict[str | None, StopReason] = {
     "stop": "stop",
@@ -75,6 +78,7 @@ class _Entry(Struct, gc=False):
     timestamp: str | None = None
     message: _Message | None = None
     usage: _Usage | None = None
+    summary: Raw = Raw()
 
 
 ENTRY = Decoder(_Entry, strict=False)
@@ -85,12 +89,27 @@ _KNOWN_TYPES = frozenset({"message", "compaction", "branch_summary", "usage"})
 def read(recording: Recording) -> Iterator[Event]:
     branch = active_branch(recording)
     recording.leaf = branch.leaf
-    reader = _Reader(recording)
+    reader, sizes = _Reader(recording), Sizes()
     for entry in chain.from_iterable(read_rows(recording.transcript.path, ENTRY, _KNOWN_TYPES, recording)):
         if reader.past_leaf:
             continue  # read on, so that a torn last line is still counted
-        yield from reader.events(entry, active=branch.holds(entry.id))
+        active = branch.holds(entry.id)
+        events = list(reader.events(entry, active=active))
+        if recording.sizes and active:
+            sizes.waiting += [_size_of(entry, entry.message)] if entry.message else []
+            sizes.attach(events)
+            sizes.waiting += [Message("user", content_tokens(entry.summary))] if entry.summary else []
+        yield from events
         reader.past_leaf = entry.id is not None and entry.id == branch.leaf and entry.type != "session"
+
+
+def _size_of(entry: _Entry, message: _Message) -> Message:
+    tokens = content_tokens(message.content) + estimate_tokens(message.command + message.output)
+    if message.role == "assistant":
+        return Message("assistant", tokens, f"{entry.id or ''}@{entry.timestamp}")
+    if message.role == "toolResult":
+        return Message("tool", tokens, message.tool_call_id)
+    return Message("user", 0 if message.role == "system" else tokens)
 
 
 def usage_of(entry: _Entry, time: str) -> Iterator[Usage]:

@@ -1,0 +1,1 @@
+"""What the model sees: initial context, projection and pruning. Nothing here knows a host."""

@@ -1,0 +1,105 @@
+"""Injection and certification for a program that calls a model itself."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Literal, get_args, overload
+
+from msgspec import Struct
+
+from stillgreen.context.envelope import as_section, find_section, section_name
+from stillgreen.context.messages import text_of
+from stillgreen.context.render import CompiledContext, digest_of
+from stillgreen.context.snapshot import MessageSnapshot, snapshot_messages
+from stillgreen.core.errors import InputError
+from stillgreen.core.state import Certification
+
+Injection = Literal["append", "replace", "control"]
+_SYSTEM_ROLES = ("system", "developer")
+
+
+class ObservationError(Struct, frozen=True, rename="camel"):
+    request_sequence: int
+    error: str
+
+
+class ContextInjector:
+    """Puts a context into each request, and checks the request as it leaves.
+
+    `append` adds it to the system prompt, `replace` makes it the whole system prompt, and `control` only observes.
+    Snapshots go to `observer`, and are not stored.
+    """
+
+    def __init__(
+        self,
+        context: CompiledContext,
+        *,
+        injection: Injection = "append",
+        observer: Callable[[MessageSnapshot], object] | None = None,
+        strict: bool = False,
+    ) -> None:
+        if injection not in get_args(Injection):
+            raise InputError(f"There is no injection {injection!r}. Choose append, replace or control.")
+        self.errors: list[ObservationError] = []
+        #: Of the latest request.
+        self.certification: Certification = "not_observed"
+        self._context, self._injection, self._observer, self._strict = context, injection, observer, strict
+        self._requests = 0
+        self._mismatched = False
+
+    @property
+    def certifiable(self) -> bool:
+        """No request has mismatched and, if `strict`, none has had an error."""
+        return not (self._mismatched or (self._strict and self.errors))
+
+    @overload
+    def inject(self, request: str) -> str: ...
+    @overload
+    def inject(self, request: Iterable[Mapping[str, Any]]) -> list[Mapping[str, Any]]: ...
+    def inject(self, request: str | Iterable[Mapping[str, Any]]) -> str | list[Mapping[str, Any]]:
+        """A system prompt, or a copy of a message list, with the context in it once."""
+        if isinstance(request, str):
+            return self._system_prompt(request)
+        messages = list(request)
+        if self._injection == "control":
+            return messages
+        if self._injection == "replace":
+            messages = [message for message in messages if message.get("role") not in _SYSTEM_ROLES]
+        if not messages or messages[0].get("role") not in _SYSTEM_ROLES:
+            return [{"role": "system", "content": self._system_prompt("")}, *messages]
+        content, section = messages[0].get("content") or "", as_section(self._context.text)
+        if isinstance(content, str):
+            content = self._system_prompt(content)
+        elif section not in text_of(content):
+            content = [*content, {"type": "text", "text": section}]
+        return [{**messages[0], "content": content}, *messages[1:]]
+
+    def observe(self, messages: Iterable[object], *, system: object = None) -> MessageSnapshot:
+        """Call it with each request as it is sent; `system` is for an API that takes the system prompt apart."""
+        self._requests += 1
+        leading = [] if system is None else [{"role": "system", "content": system}]
+        snapshot = snapshot_messages([*leading, *messages], request_sequence=self._requests)
+        if self._injection != "control":
+            self._certify([text_of(m.payload.get("content")) for m in snapshot.messages if m.role in _SYSTEM_ROLES])
+        if not snapshot.complete:
+            lost = [path for message in snapshot.messages for path in message.omitted_fields]
+            self.errors.append(ObservationError(self._requests, f"JSON cannot hold {', '.join(lost[:5])}"))
+        try:
+            if self._observer:
+                self._observer(snapshot)
+        except Exception as error:  # an observer must not stop the request
+            self.errors.append(ObservationError(self._requests, f"{type(error).__name__}: {error}"))
+        return snapshot
+
+    def _system_prompt(self, base: str) -> str:
+        if self._injection == "replace":
+            return self._context.text
+        section = as_section(self._context.text)
+        return base if self._injection == "control" or section in base else f"{base}\n\n{section}" if base else section
+
+    def _certify(self, prompts: list[str]) -> None:
+        if self._injection == "replace":
+            digest = digest_of("\n".join(prompts))
+        else:
+            seen = find_section(prompts, section_name(self._context.text))
+            digest = seen.digest if seen else ""
+        self.certification = "match" if digest == self._context.digest else "mismatch"
+        self._mismatched |= self.certification == "mismatch"

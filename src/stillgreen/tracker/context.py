@@ -1,0 +1,124 @@
+"""Freezes a session's initial context, hands it to the host, and checks what arrived."""
+
+from msgspec import Struct, json
+from msgspec.structs import replace
+
+from stillgreen.context import envelope
+from stillgreen.context.manifest import compile_manifest, find_manifest
+from stillgreen.context.render import digest_of
+from stillgreen.core.errors import InputError
+from stillgreen.core.events import ContextCompiled, ContextInjected, ContextObserved
+from stillgreen.hosts import HOSTS
+from stillgreen.hosts.base import text_field
+from stillgreen.hosts.live import Payload, context_reply
+from stillgreen.places import context_mark, write_private
+from stillgreen.tracker.live import Tracker, session_key, tracking
+
+_RECORD = "context "
+
+
+class _Frozen(Struct):
+    compiled: ContextCompiled
+    text: str
+
+
+class Offer(Struct):
+    """`text` is for the model, and `news` for the user."""
+
+    text: str = ""
+    news: str = ""
+
+
+def hand_over(host: str, root: str, payload: Payload, part: int, slots: int) -> Payload:
+    """What one of the `slots` command hooks that run side by side says at the start of a session or a subagent."""
+    hooks, session, event = HOSTS[host].part("hooks"), session_key(host, payload), payload["hook_event_name"]
+    agent, transcript = text_field(payload, "agent_id"), hooks.transcript_of(payload)
+    source = text_field(payload, "source")
+    carries_history = source in ("resume", "fork") or event == "SubagentStart"
+    present = envelope.reassemble(hooks.injected(transcript)) if carries_history else None
+    with tracking(root) as tracker:
+        may_compile = event == "SessionStart" and source != "compact"
+        offer = freeze(tracker, session, _folder(payload, root) if may_compile else None, present)
+        parts = envelope.split(offer.text, hooks.CONTEXT_CAP) if offer.text else []
+        if len(parts) > slots:
+            offer.news = (
+                f"stillgreen: no initial context was injected. It needs {len(parts)} hooks, and {slots} are set up. "
+                "Run `stillgreen init` again, and start a new session."
+            )
+            parts = []
+        elif parts and part == 1:
+            tracker.book.record(ContextInjected(agent, transcript, len(parts), session=session))
+    is_there = present and present.digest == digest_of(offer.text)
+    # Any of the hooks may be the one that compiles and warns, but all of them meet a failure.
+    news = offer.news if parts or part == 1 else ""
+    return context_reply(event, "" if is_there else "".join(parts[part - 1 : part]), news)
+
+
+def freeze(tracker: Tracker, session: str, folder: str | None, present: envelope.Seen | None = None) -> Offer:
+    """The session's context. It is compiled from the manifest for `folder` only if the session has none yet."""
+    if not tracker.settings.enabled:
+        return Offer()
+    known = tracker.book.seen_by(session).context
+    if known and (frozen := _thaw(tracker, known.compiled.digest)):
+        return Offer(frozen.text)
+    if folder is None:
+        return Offer()
+    news = ""
+    try:
+        # A fork keeps what its parent was given.
+        frozen = (present and _thaw(tracker, present.digest)) or _compile(folder)
+    except InputError as error:
+        failure = ContextCompiled(failure=str(error), session=session)
+        if not known or known.compiled.failure != failure.failure:
+            tracker.book.record(failure)
+        return Offer(news=f"stillgreen: no initial context was injected. {error}")
+    if frozen is None:
+        return Offer()
+    journal, name = tracker.book.journal, _RECORD + frozen.compiled.digest
+    if frozen.compiled.warnings and journal.get(name) is None:
+        news = f"stillgreen: {' '.join(frozen.compiled.warnings)}"
+    if journal.writable:
+        journal.forget_records(_RECORD, tracker.settings.limits.retention_days)
+        journal.put(name, json.encode(frozen))
+        write_private(context_mark(tracker.book.state.root), b"")
+    tracker.book.record(replace(frozen.compiled, session=session))
+    return Offer(frozen.text, news)
+
+
+def certify_transcripts(tracker: Tracker, session: str, *, again: bool) -> None:
+    """Hash what the transcripts say was injected. With `again`, also where that has been done before."""
+    hooks, context = HOSTS[session.partition(":")[0]].part("hooks"), tracker.book.seen_by(session).context
+    for agent, delivery in list(context.deliveries.items()) if context else ():
+        known = delivery.observed
+        if not delivery.transcript or (known and not again):
+            continue
+        seen = envelope.reassemble(hooks.injected(delivery.transcript))
+        if seen and not (known and (known.digest, known.order) == (seen.digest, seen.order)):
+            tracker.book.record(ContextObserved(hooks.BOUNDARY, seen.digest, seen.order, agent, session=session))
+
+
+def certify_request(tracker: Tracker, session: str, system_prompts: list[str], section: str) -> None:
+    """A request was seen, so one that lacks the context is a mismatch."""
+    context = tracker.book.seen_by(session).context
+    if context and context.deliveries:
+        seen = envelope.find_section(system_prompts, section) or envelope.Seen("", ())
+        boundary = HOSTS[session.partition(":")[0]].part("hooks").BOUNDARY
+        tracker.book.record(ContextObserved(boundary, seen.digest, seen.order, session=session))
+
+
+def _folder(payload: Payload, root: str) -> str:
+    cwd = text_field(payload, "cwd")
+    return cwd if cwd.startswith(root) else root
+
+
+def _compile(folder: str) -> _Frozen | None:
+    manifest = find_manifest(folder)
+    if manifest is None:
+        return None
+    made = compile_manifest(manifest)
+    return _Frozen(made.as_event(), made.context.text)
+
+
+def _thaw(tracker: Tracker, digest: str) -> _Frozen | None:
+    stored = tracker.book.journal.get(_RECORD + digest)
+    return json.decode(stored, type=_Frozen) if stored else None

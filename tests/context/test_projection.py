@@ -1,0 +1,57 @@
+import pytest
+from hooked import Agent
+
+from stillgreen.context.outline import Item
+from stillgreen.context.projection import Placement, place
+from stillgreen.core.settings import Limits, Projection, Settings
+from stillgreen.tracker.live import tracking
+from stillgreen.tracker.shaping import shape
+
+WORDS = {
+    "ask": Item("user", text="goal"),
+    "other": Item("user", text="unseen"),
+    "call": Item("assistant", calls=("1",)),
+    "result": Item("tool", call="1"),
+    "end": Item("assistant", final=True),
+}
+
+
+@pytest.mark.parametrize(
+    ("mode", "messages", "expected"),
+    [
+        ("append", "ask end ask end ask call result", Placement(0, 6)),
+        ("append", "ask call end ask", Placement(0, 3)),
+        ("append", "other call result ask", Placement(0, 3)),
+        ("append", "compactionSummary call result", "missing_user_prompt"),
+        ("append", "ask end other", "missing_user_prompt"),
+        ("append", "ask call", "incomplete_exchange"),
+        ("append", "ask result", "incomplete_exchange"),
+        ("append", "ask call result call result", "incomplete_exchange"),
+        ("append", "ask end", "unsupported_placement"),
+        ("append", "ask custom", "unsupported_placement"),
+        ("current-run", "compactionSummary ask end ask", Placement(0, 3)),
+        ("current-run", "ours ask end bashExecution ask end ask", Placement(4, 6)),
+        ("current-run", "ask call end ask", "unsafe_boundary"),
+        ("current-run", "compactionSummary ask end ask end ask", "unsafe_boundary"),
+        ("current-run", "ask custom end ask end ask", "unsafe_boundary"),
+        ("current-run", "ask end ask end ask end bashExecution", "unsafe_boundary"),
+    ],
+)
+def test_placement_and_fallbacks(mode, messages, expected):
+    items = [WORDS.get(word) or Item(word) for word in messages.split()]
+    assert place(items, Projection(mode=mode), "goal".__eq__) == expected
+
+
+@pytest.mark.parametrize(
+    ("hindrance", "chars", "writable", "reason"),
+    [("compacting", 6000, True, "compacting"), ("", 150, True, "state_block_budget"), ("", 6000, False, "invalid")],
+)
+def test_a_fallback_leaves_the_request_alone(tmp_path, run, hindrance, chars, writable, reason):
+    Agent().prompt("goal")
+    run("status")
+    settings = Settings(projection=Projection(True, "append"), limits=Limits(brief_chars=chars))
+    with tracking(str(tmp_path.resolve()), settings=settings) as tracker:
+        tracker.book.journal.writable = writable
+        result = shape(tracker, "claude-code:one", [WORDS["ask"]], hindrance)
+    assert (result.target, result.keep_from) == (None, 0)
+    assert (reason in run("debug").stdout) == writable
