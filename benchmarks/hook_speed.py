@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from stillgreen import hook
+from stillgreen.hosts.claude_code import install
 from stillgreen.hosts.setup import launcher
 from stillgreen.tracker.live import tracking
 from stillgreen.tracker.setup import prepare
@@ -72,11 +73,16 @@ def seconds(command: list[str], payload: Payload) -> float:
 
 
 def measure(root: Path, rounds: int) -> None:
-    command, bare = launcher("hook", "claude-code", site=False), [sys.executable, "-I", "-S", "-c", "pass"]
+    bare = [sys.executable, "-I", "-S", "-c", "pass"]
+    groups = json.loads(install.add("", str(root)))["hooks"]
+    # A session start also runs the hooks that would carry an initial context.
+    extra = [["sh", "-c", handler["command"]] for handler in groups["SessionStart"][1]["hooks"]]
+    command = launcher("hook", "claude-code", site=False)
     times: dict[str, list[tuple[float, float]]] = {}
     for _ in range(rounds):
         for name, payloads in scenarios(root).items():
             ours = sum(seconds(command, in_session(root, payload)) for payload in payloads())
+            ours += sum(seconds(hook, {}) for hook in extra if name == "session start")
             times.setdefault(name, []).append((ours, seconds(bare, {})))
     for name, pairs in times.items():
         ours, floor = map(statistics.median, zip(*pairs, strict=True))

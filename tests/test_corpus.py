@@ -61,3 +61,9 @@ def test_few_alarms_and_few_unknowns():
     unknown = [run.verdict == "unknown" for session in sessions for run in session.check_runs]
     assert 0 < sum(claims) < 0.1 * len(claims)
     assert sum(unknown) < 0.2 * len(unknown)
+
+
+def test_pruning_pays(run):
+    report = run("replay", "--cost", CORPUS / "claude-code", "--json").json
+    ratios = {row["policy"]: row["ratio"] for row in report["policies"]}
+    assert ratios["stillgreen"] <= 0.75 < 1 < ratios["sliding"]

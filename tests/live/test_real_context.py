@@ -226,3 +226,15 @@ def test_pi_prunes_in_one_batch_and_recalls(configure, start, project, home, run
     before = host.model.requests[-1]
     host.run("continue", "Done.", resume=True)
     assert breaks([before, host.model.requests[0]]) == []
+
+
+def test_a_context_that_outgrew_its_hooks_is_not_sent_in_part(project, configure, start, run, status):
+    host = start("claude-code")
+    configure(MANIFEST)
+    (project / "rules.md").write_bytes(RULES.encode() + b"More to read.\n" * 9000)
+    assert "Règle" not in host.run("Go.", "Done.")[0]
+    assert "Run `stillgreen init` again" in host.done.stdout
+    assert "needs 16 hooks" in run("doctor", status=1).stdout
+    run("init", "--host", "claude-code")
+    host.run("Go.", "Done.")
+    assert (copies_of_rules(host.model.requests[0]), status()["certification"]) == (1, "match")

@@ -75,11 +75,14 @@ def test_a_pass_in_one_host_counts_in_another(start, run, first, second):
     assert (status["goal"]["text"], status["claims"][0]["status"]) == ("Are we green?", "supported")
 
 
-def test_a_fork_keeps_the_goal(name, start):
+def test_a_fork_keeps_the_goal(name, start, run):
     host = start(name)
     host.run("Make the tests pass.", Shell("pytest -q"), "Not finished.")
     assert host.execute(host.fork_arguments("continue")).returncode == 0
-    assert "Goal: Make the tests pass." in json.dumps(host.model.requests[-1])
+    assert ("Goal: Make the tests pass." in json.dumps(host.model.requests[-1])) == (name != "claude-code")
+    status = run("status", "--json").json
+    assert (status["goal"]["text"], run("stats", "--json").json["sessions"]) == ("Make the tests pass.", 2)
+    assert status["tokens"]["output"] <= 5  # the parent's replies are not counted again
 
 
 def test_a_deleted_install_blocks_nothing(name, start, project):

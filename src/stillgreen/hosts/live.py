@@ -35,6 +35,8 @@ class Cursor(Struct):
     host: str
     session: str
     offset: int = 0
+    #: Rows from before this time are copies, which a fork writes only after it has started.
+    since: str = ""
     #: The last reply counted and its tokens, since the next rows may repeat them.
     reply: str = ""
     tokens: tuple[int, ...] = ()

@@ -12,6 +12,7 @@ from typing import Literal
 from msgspec import Struct, json
 
 from stillgreen.config import Config
+from stillgreen.context.manifest import compile_manifest, find_manifest
 from stillgreen.core.errors import InputError
 from stillgreen.core.text import plural
 from stillgreen.hosts import HOSTS
@@ -19,7 +20,7 @@ from stillgreen.places import worktree_folder
 from stillgreen.store.faults import recent_faults
 from stillgreen.store.journal import Journal
 from stillgreen.tracker.live import tracking
-from stillgreen.tracker.setup import detected_hosts, read_settings
+from stillgreen.tracker.setup import context_parts, detected_hosts, read_settings
 
 _PATIENCE_SECONDS = 20
 
@@ -49,6 +50,7 @@ def diagnose(root: str) -> list[Finding]:
     findings += [Finding("config", "problem", "stillgreen is switched off by `enabled` or the environment.")] * (
         not enabled
     )
+    findings += _manifest(root)
     store, heard = _store(root)
     states = host_states(root)
     for state in states:
@@ -61,6 +63,18 @@ def diagnose(root: str) -> list[Finding]:
     faults = recent_faults()
     findings += [store, *(Finding("faults", "note", fault) for fault in faults[-5:])]
     return findings + [Finding("faults", "ok", "None in the last 7 days.")] * (not faults)
+
+
+def _manifest(root: str) -> list[Finding]:
+    try:
+        manifest = find_manifest(root)
+        made = compile_manifest(manifest) if manifest else None
+    except InputError as error:
+        return [Finding("context", "problem", str(error))]
+    if made is None:
+        return []
+    size = f"{plural(len(made.sources), 'source')}, about {sum(source.tokens for source in made.sources):,} tokens."
+    return [Finding("context", "ok", size), *(Finding("context", "note", warning) for warning in made.warnings)]
 
 
 def _configured(name: str, root: str) -> dict[str, tuple[str, list[str]]]:
@@ -80,6 +94,9 @@ def _host(name: str, root: str, heard: float | None) -> Iterator[Finding]:
     part = HOSTS[name].part("install")
     for path, (text, command) in _configured(name, root).items():
         # A cloned project may bring such a file, and must not get a command of its own run by `doctor`.
+        if (parts := context_parts(name, root)) > text.count(",part=(") // 2 > 0:
+            cure = f"Run `stillgreen init --host {name}`, or shorten it"
+            yield Finding(name, "problem", f"The initial context needs {parts} hooks, more than {path} has. {cure}.")
         if command != part.command(part.add("")):
             mine = f"Run `stillgreen init --host {name}`"
             yield Finding(

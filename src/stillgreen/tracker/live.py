@@ -13,11 +13,21 @@ from msgspec.structs import replace
 
 from stillgreen.config import Config
 from stillgreen.core.errors import InputError
-from stillgreen.core.events import AgentEnd, Event, PlanUpdate, SessionEnd, SessionResume, ToolCall, ToolResult
+from stillgreen.core.events import (
+    AgentEnd,
+    Compaction,
+    Event,
+    PlanUpdate,
+    SessionEnd,
+    SessionResume,
+    ToolCall,
+    ToolResult,
+)
+from stillgreen.core.goal import is_nudge
 from stillgreen.core.settings import Settings
 from stillgreen.core.text import excerpt, redact
 from stillgreen.hosts import HOSTS
-from stillgreen.hosts.base import text_field
+from stillgreen.hosts.base import iso_time, text_field
 from stillgreen.hosts.live import Cursor, Payload
 from stillgreen.places import worktree_folder
 from stillgreen.store import inbox
@@ -222,6 +232,10 @@ class Tracker:
             2**63 if isinstance(event, AgentEnd) else record.time_ns,
             "" if isinstance(event, SessionResume) else record.session,
         )
+        # Claude Code writes a fork's history only after its start has been answered.
+        looks_back = isinstance(event, AgentEnd | Compaction) and self._lacks_goal(record.session)
+        if looks_back and (goal := self._inherited_goal(record)):
+            self._record(SessionResume("branch_switch", goal), record)
         if isinstance(event, SessionResume):
             if event.goal is None and event.reason != "startup" and not self.book.seen_by(record.session).goal:
                 event.goal = self._inherited_goal(record)
@@ -235,6 +249,10 @@ class Tracker:
         self.book.record(Observer(self.book.state.root, self.settings, keep_text=True).complete(event), record.time_ns)
         if isinstance(event, AgentEnd):
             self.memory.closings = dict([*self.memory.closings.items(), (record.name, event.id)][-16:])
+
+    def _lacks_goal(self, session: str) -> bool:
+        goal = self.book.seen_by(session).goal
+        return goal is not None and is_nudge(goal.text)
 
     def _inherited_goal(self, record: _Record) -> str | None:
         path, hooks = text_field(record.payload, "transcript_path"), HOSTS[record.host].part("hooks")
@@ -258,13 +276,13 @@ def _new_cursor(record: _Record, path: str) -> Cursor:
     """History from before we were there is left alone."""
     is_old = text_field(record.payload, "source") in ("resume", "fork") or bool(record.payload.get("prompts"))
     size = os.path.getsize(path) if os.path.isfile(path) else 0
-    return Cursor(record.host, record.session, size if is_old else 0)
+    since = iso_time(record.time_ns / 1e6) if is_old and not size else ""
+    return Cursor(record.host, record.session, size if is_old else 0, since)
 
 
 def _recorded_goal(path: str) -> str | None:
     """The goal of a session that we meet in mid-life, such as a fork."""
     from stillgreen.core.events import UserPrompt
-    from stillgreen.core.goal import is_nudge
     from stillgreen.hosts.discover import open_recording
 
     try:

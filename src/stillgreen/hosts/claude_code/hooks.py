@@ -149,6 +149,8 @@ def catch_up(path: str, cursor: Cursor) -> Iterator[Event]:
     typed: ToolCall | None = None
     for row in new_rows(path, cursor, ROW):
         message, time = row.message, row.timestamp or ""
+        if time < cursor.since:
+            continue
         if row.attachment and row.attachment.type == "queued_command":
             yield from _notices(content_text(row.attachment.prompt))
         elif message and row.type == "assistant":
