@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from advisor_server import AdvisorServer
 from click.testing import CliRunner
 from hypothesis import settings
 from sessions import WRITERS
@@ -18,7 +19,7 @@ def home(tmp_path, monkeypatch):
     folder.mkdir()
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR"):
         monkeypatch.delenv(name, raising=False)
-    for name in ("XDG_CONFIG_HOME", "COLUMNS", "FORCE_COLOR"):
+    for name in ("XDG_CONFIG_HOME", "COLUMNS", "FORCE_COLOR", "TYPESAFE_API_KEY", "TYPESAFE_BASE_URL"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("STILLGREEN_HOME", str(folder / "stillgreen"))
@@ -44,3 +45,19 @@ def run():
         return result
 
     return invoke
+
+
+@pytest.fixture
+def jev(home):
+    """A scripted advisor's server, which the user's settings name. `turn_on` adds any further settings."""
+    server = AdvisorServer()
+
+    def write(text):
+        (home / "stillgreen").mkdir(exist_ok=True)
+        (home / "stillgreen" / "config.toml").write_text(f'[jev]\nbase_url = "{server.url}/v1/"\n{text}')
+
+    write("")
+    server.turn_on = lambda text="": write(f"enabled = true\n{text}")
+    yield server
+    server.shutdown()
+    server.server_close()

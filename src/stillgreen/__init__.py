@@ -6,6 +6,7 @@ The names in `__all__` are the public API. Every module below this one is intern
 TYPE_CHECKING = False  # every hook imports this module, and cannot afford `typing`
 
 if TYPE_CHECKING:
+    from stillgreen.advisor.base import Advisor
     from stillgreen.context.injector import ContextInjector
     from stillgreen.context.manifest import load_context
     from stillgreen.context.render import CompiledContext, Source, compile_context
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from stillgreen.tracker.pruner import Pruner
 
 __all__ = [
+    "Advisor",
     "Audit",
     "CompiledContext",
     "ContextInjector",
@@ -41,6 +43,7 @@ __all__ = [
 
 # Loaded on use, so that importing the package costs nothing.
 _HOMES = {
+    "Advisor": "advisor.base",
     "CompiledContext": "context.render",
     "Source": "context.render",
     "compile_context": "context.render",

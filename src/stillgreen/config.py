@@ -13,6 +13,8 @@ from stillgreen.core.text import redact
 from stillgreen.places import PROJECT_FILE, project_root, user_config_file
 
 MAX_CONFIG_BYTES = 1 << 20
+#: The sections that a variable, or a session, can switch on and off.
+TOGGLES = ("jev", "projection", "pruning")
 _REFLEX_FILE = "reflex-state.json"
 
 StrPath = str | os.PathLike[str]
@@ -36,7 +38,7 @@ _SWITCHES: dict[tuple[str, str], _Table] = {
     ("STILLGREEN_DISABLE", "1"): {"enabled": False},
     **{
         (f"STILLGREEN_{section.upper()}", value): {section: {"enabled": value == "1"}}
-        for section in ("projection", "pruning")
+        for section in TOGGLES
         for value in "01"
     },
     **{("STILLGREEN_GATE", mode): {"gate": mode} for mode in ("off", "warn", "block")},
@@ -61,11 +63,7 @@ class Config(Struct):
             pi_home = os.path.expanduser(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent")
             users = [self._optional(path) for path in (os.path.join(pi_home, _REFLEX_FILE), user_config_file())]
             projects = [
-                self._optional(os.path.join(root, name)) for name in (os.path.join(".pi", _REFLEX_FILE), PROJECT_FILE)
-            ]
-            # A cloned project may switch the advisor off, never on.
-            projects = [
-                t | {"jev": t["jev"] | {"enabled": False}} if t.get("jev", {}).get("enabled") else t for t in projects
+                self._of_project(os.path.join(root, name)) for name in (os.path.join(".pi", _REFLEX_FILE), PROJECT_FILE)
             ]
             tables = (
                 users
@@ -88,6 +86,14 @@ class Config(Struct):
         if path not in self._tables:
             self._tables[path] = validate(read_file(path), path, self.warnings)
         return self._tables[path]
+
+    def _of_project(self, path: str) -> _Table:
+        """A cloned project may switch the advisor off, and nothing more."""
+        table = self._optional(path)
+        if refused := [key for key, value in table.get("jev", {}).items() if (key, value) != ("enabled", False)]:
+            self.warnings.append(f"{path}: `jev.{refused[0]}` is ignored. Only {user_config_file()} can set it.")
+            table["jev"] = {key: value for key, value in table["jev"].items() if key not in refused}
+        return table
 
     def _optional(self, path: str) -> _Table:
         try:

@@ -32,8 +32,8 @@ class _JsonOptions:
     parse_float, parse_int, parse_constant = float, int, float
 
 
-def main(host: str, home: str = "", part: "tuple[int, int] | None" = None) -> None:
-    """With `part`, a number and a count, this is one of the hooks that carry the initial context."""
+def main(host: str, home: str = "", part: "tuple[int, int, str] | None" = None) -> None:
+    """With `part` (which, of how many, and whose), this is one of the hooks that carry the initial context."""
     try:
         _set_deadline(host)
         if home:
@@ -88,15 +88,16 @@ def handle(host: str, payload: Payload) -> "Payload | None":
     return answer(host, root, name, payload, probe=event == PROBE)
 
 
-def carry_context(host: str, payload: Payload, part: int, slots: int) -> "Payload | None":
+def carry_context(host: str, payload: Payload, part: int, slots: int, carrier: str) -> "Payload | None":
     root = root_of(host, payload)
     signs = (context_mark(root), f"{root}/{PROJECT_FILE}", f"{root}/.yokodori", f"{payload.get('cwd')}/.yokodori")
-    if _is_off(payload) or not any(map(os.path.exists, signs)):
+    is_main_call = payload["hook_event_name"] == "PreToolUse" and "agent_id" not in payload
+    if is_main_call or _is_off(payload) or not any(map(os.path.exists, signs)):
         return None
     _load_packages()
     from stillgreen.tracker.context import hand_over
 
-    return hand_over(host, root, payload, part, slots)
+    return hand_over(host, root, payload, part, slots, carrier)
 
 
 def _is_off(payload: Payload) -> bool:

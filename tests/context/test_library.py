@@ -165,3 +165,22 @@ def test_nothing_is_pruned_where_it_would_not_pay():
     """Each old output is small beside the call that follows it, which would have to be cached again."""
     _, sent = converse(chat, [("write", {"path": "a", "content": "y" * 8000}, "z" * 300, False)] * 60)
     assert "Pruned" not in json.dumps(sent[-1])
+
+
+@pytest.mark.parametrize("content", ["Base.", [{"type": "input_text", "text": "Base."}]])
+def test_a_newer_context_takes_the_place_of_an_older(content):
+    older, injector = ContextInjector(compile_context([Source("t", "task", "Old.")])), ContextInjector(CONTEXT)
+    stale = older.inject([{"role": "developer", "content": content}])
+    sent = injector.inject(stale)
+    assert ("Old." in json.dumps(sent), '"type": "text"' in json.dumps(sent), injector.certifiable) == (False,) * 3
+    injector.observe(sent)
+    assert injector.certifiable
+    injector.observe(stale + sent)
+    assert injector.certification == "mismatch"
+
+
+@pytest.mark.parametrize("wrong", [None, {"messages": []}, [object()]])
+def test_what_is_no_message_list_is_refused(wrong):
+    for call in (Pruner().prune, ContextInjector(CONTEXT).inject):
+        with pytest.raises(InputError):
+            call(wrong)

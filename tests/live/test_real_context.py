@@ -234,7 +234,40 @@ def test_a_context_that_outgrew_its_hooks_is_not_sent_in_part(project, configure
     (project / "rules.md").write_bytes(RULES.encode() + b"More to read.\n" * 9000)
     assert "Règle" not in host.run("Go.", "Done.")[0]
     assert "Run `stillgreen init` again" in host.done.stdout
+    assert "outgrown" in status()["failure"]
     assert "needs 16 hooks" in run("doctor", status=1).stdout
     run("init", "--host", "claude-code")
     host.run("Go.", "Done.")
     assert (copies_of_rules(host.model.requests[0]), status()["certification"]) == (1, "match")
+
+
+def test_a_codex_subagent_gets_it_again_after_compacting(rules, start):
+    host = start("codex")
+    host.model.subagent_steps[:] = Shell("ls"), Shell("pwd", fills_context=True), Shell("ls"), Shell("ls"), "Seen."
+    spawn = ("spawn_agent", {"task_name": "look", "message": "Look."})
+    host.run("Go.", spawn, ("wait_agent", {"timeout_ms": 30_000}), "Done.")
+    assert [copies_of_rules(sent) for sent in host.model.subagent_requests] == [1, 1, 0, 1, 1]
+
+
+def test_set_up_twice_it_is_sent_once(name, rules, start, run):
+    host = start(name)
+    run("init", "--host", name, "--user")
+    host.run("Go.", "Done.")
+    assert copies_of_rules(host.model.requests[0]) == 1
+
+
+@pytest.mark.parametrize("name", ["claude-code", "codex"])
+def test_a_match_does_not_outlive_a_compaction_that_lost_it(name, rules, start, run, status):
+    host = start(name)
+    host.run("Go.", "Done.")
+    run("uninstall")
+    host.run("More.", Shell("ls"), Shell("ls"), Shell("pwd", fills_context=True), "Done.", resume=True)
+    assert (copies_of_rules(host.model.requests[-1]), status()["certification"]) == (0, "mismatch")
+
+
+def test_pi_does_not_prune_what_cannot_be_recalled(configure, start):
+    configure("[pruning]\nenabled = true\n")
+    host = start("pi")
+    host.model.steps[:] = [Shell("seq 5000"), *[Shell("ls")] * 20, "Done."]
+    host.execute([*host.arguments("Go.", resume=False), "--tools", "bash"])
+    assert (len(host.model.requests), breaks(host.model.requests)) == (22, [])

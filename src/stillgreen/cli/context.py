@@ -52,13 +52,13 @@ def status(session: str | None, require: bool, as_json: bool) -> None:
 
 def status_lines(report: ContextStatus) -> list[str]:
     if report.failure:
-        return [keep_spaces(f"Nothing is injected. {report.failure}")]
+        return [keep_spaces(report.failure)] + ["Nothing is injected."] * (not report.session)
     if not (report.manifest and report.digest):
         return ["There is no manifest. Add [[context]] tables to .stillgreen/config.toml."]
     lines = _sources(report.manifest, report.digest, report.sources)
     lines.append(f"session   {report.session or 'the latest was not given it; a new one will be'}")
     if report.session:
-        lines.append(f"arrival   {_describe(report)}")
+        lines.append(f"arrival   {_describe(report)}{f', at {report.observed_at}' if report.observed_at else ''}")
     if report.boundary:
         lines.append(f"boundary  {report.boundary}: {boundary_meaning(report)}")
     lines += [f"subagent  {agent}: {_describe(proof)}" for agent, proof in report.subagents.items()]
@@ -80,7 +80,7 @@ def _sources(manifest: str, digest: str, sources: Sequence[ContextSource]) -> li
 def _describe(proof: Proof) -> str:
     verdict = proof.certification.replace("_", " ")
     if proof.certification == "mismatch":
-        verdict += f" (found {proof.observed_digest[:12]}…)" if proof.observed_digest else " (the request lacks it)"
+        verdict += f" (found {proof.observed_digest[:12]}…)" if proof.observed_digest else " (it is missing)"
     if not proof.order or (proof.parts == 1 and proof.order == (1,)):
         return verdict
     order = "in order" if proof.order == tuple(range(1, proof.parts + 1)) else f"as {', '.join(map(str, proof.order))}"

@@ -1,5 +1,6 @@
 """`stillgreen replay --cost`."""
 
+import math
 from typing import Any
 
 import click
@@ -22,6 +23,8 @@ _NAMES = {
 def show_cost(path: str, prices: dict[str, Any], config_file: str | None, as_json: bool) -> None:
     config, prefix = Config(config_file), prices.pop("prefix", DEFAULT_PREFIX)
     rules = replace(config.settings().pruning, **prices)
+    if math.isnan(rules.cache_read + rules.cache_write):
+        raise click.UsageError("A price must be a number.")
     report = price(path, rules, prefix, config)
     warn(*report.problems)
     if as_json:

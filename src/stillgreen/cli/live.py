@@ -9,6 +9,8 @@ import click
 
 from stillgreen.cli import views
 from stillgreen.cli.common import json_option, print_json, warn
+from stillgreen.cli.requests import show_requests
+from stillgreen.config import Config
 from stillgreen.core.scope import KINDS, Kind
 from stillgreen.core.text import printable
 from stillgreen.places import project_root
@@ -104,9 +106,14 @@ def stats(as_json: bool) -> None:
 
 
 @click.command()
+@click.option("--dry-run", is_flag=True, help="Print what an advisor would be sent, and send nothing.")
 @json_option
-def debug(as_json: bool) -> None:
+def debug(dry_run: bool, as_json: bool) -> None:
     """Show the latest decisions, each with its reason."""
+    if dry_run:
+        root = project_root(".")
+        show_requests(reports.dry_run(root), Config().settings(root).jev, as_json)
+        return
     sections = reports.debug(project_root("."))
     _show(sections, views.debug_lines(sections), as_json)
 

@@ -9,17 +9,19 @@ from msgspec import json
 from stillgreen import hook
 from stillgreen.cli import views
 from stillgreen.cli.context import status_lines
+from stillgreen.config import TOGGLES
 from stillgreen.core.errors import InputError
+from stillgreen.core.events import ordinal
 from stillgreen.hosts.lines import stream_lines
 from stillgreen.hosts.live import table
 from stillgreen.reports import status as reports
 from stillgreen.reports.context import context_status
 from stillgreen.tracker import manual, requests
-from stillgreen.tracker.answers import TOGGLES, session_settings
+from stillgreen.tracker.answers import attend_advisor, session_settings
 from stillgreen.tracker.live import session_key, tracking
 
 _HOST = "pi"
-_USAGE = "Usage: /state [history [n] | stats | debug | recall EVENT | reset | projection on|off | pruning on|off]"
+_USAGE = "Usage: /state [history [n] | stats | debug | recall EVENT | reset | jev|projection|pruning on|off]"
 
 
 def main(home: str = "") -> None:
@@ -62,9 +64,13 @@ def _answer(payload: hook.Payload) -> hook.Payload:
     if answer is None:
         return {"outdated": payload.get("tool_name") in ("edit", "write")}
     with tracking(root, settings=session_settings(root, payload)) as tracker:
-        if event == "Widget":
+        if event == "Widget" or "toggles" in answer:
             tracker.sync()
+        if "jev" in table(answer, "toggles"):
+            attend_advisor(tracker, session, ordinal(tracker.book.state.last_event), afresh=True)
         widget = f"stillgreen: {reports.one_line(reports.status_of(tracker, session, []))}"
+        if health := reports.advisor_health(tracker, session):
+            widget += f" · advisor {health['status']}"
         return answer | {"widget": widget, "wants": requests.wants(tracker.settings, payload)}
 
 

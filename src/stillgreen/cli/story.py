@@ -16,6 +16,8 @@ _RESOLUTIONS = {
     "test_file_deleted": "retired: its test file was deleted",
     "formatted": "cleared by the formatter",
     "dismissed": "dismissed",
+    "succeeded": "cleared when the same call succeeded",
+    "advised": "cleared on the advisor's word",
 }
 
 

@@ -7,7 +7,11 @@ import click
 from msgspec import json
 from msgspec.structs import asdict
 
+from stillgreen.advisor.request import Request
 from stillgreen.cli.common import config_option, json_option, print_json, warn
+from stillgreen.cli.requests import show_requests
+from stillgreen.cli.views import advisor_lines
+from stillgreen.config import Config
 from stillgreen.core.text import plural, printable
 from stillgreen.places import project_root
 from stillgreen.reports import export as exporting
@@ -48,12 +52,13 @@ def export(session: str | None, leaf: str | None, out: str, config: str | None, 
 @click.option(
     "--updater",
     default="noop",
-    metavar="noop|recorded[:PATH]",
+    metavar="noop|jev|recorded[:PATH]",
     show_default=True,
-    help="`recorded` also compares each state with the recorded one.",
+    help="`jev` sends evidence to the advisor. `recorded` reuses its answers, and compares each state.",
 )
 @click.option("--cwd", metavar="DIR", help="The project's folder. Default: the one in trace_meta.json.")
 @click.option("--out", default="replay-output", metavar="DIR", show_default=True, help="Where to write.")
+@click.option("--dry-run", is_flag=True, help="Print what `jev` would be sent, and send nothing.")
 @click.option("--cost", is_flag=True, help="Price the input under four pruning policies, and write nothing.")
 @click.option("--cache-read", type=click.FloatRange(0, 1, min_open=True), help="For --cost. Default: 0.1.")
 @click.option("--cache-write", type=click.FloatRange(1, 10), help="For --cost. Default: 1.25.")
@@ -63,7 +68,15 @@ def export(session: str | None, leaf: str | None, out: str, config: str | None, 
 @config_option
 @json_option
 def replay(
-    events: str, updater: str, cwd: str | None, out: str, config: str | None, as_json: bool, cost: bool, **prices: Any
+    events: str,
+    updater: str,
+    cwd: str | None,
+    out: str,
+    config: str | None,
+    as_json: bool,
+    dry_run: bool,
+    cost: bool,
+    **prices: Any,
 ) -> None:
     """Fold EVENTS, an events.jsonl of stillgreen's or ReflexState's, into a state.
 
@@ -80,16 +93,26 @@ def replay(
         return
     if prices:
         raise click.UsageError("--cache-read, --cache-write and --prefix need --cost.")
+    if dry_run:
+        requests: list[Request] = []
+        replaying.replay(events, updater="jev", config=config, cwd=cwd, dry_run=requests.append)
+        show_requests(requests, Config(config).settings().jev, as_json)
+        return
     result = replaying.replay(events, updater=updater, config=config, cwd=cwd, out=out)
     warn(*result.problems)
     if as_json:
-        print_json(asdict(result.state) | {"events": result.events, "differences": result.differences})
+        print_json(
+            asdict(result.state)
+            | {"events": result.events, "differences": result.differences, "advisor": result.advisor}
+        )
     else:
         from stillgreen.cli import story, style
 
         click.echo(f"Replayed {plural(result.events, 'event')} into {printable(out)}")
         story.tell_state(style.console(), result.state, everything=False)
-        if updater != "noop":
+        if updater == "jev":
+            click.echo("\n".join(["", *advisor_lines(result.advisor)]))
+        elif updater != "noop":
             _report_comparison(result)
     sys.exit(1 if result.diverged else 0)
 

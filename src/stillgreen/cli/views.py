@@ -4,7 +4,8 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from stillgreen.core.text import listing, printable, strip_escapes
+from stillgreen.advisor.metrics import AdvisorStats
+from stillgreen.core.text import listing, plural, printable, strip_escapes
 from stillgreen.reports.status import Entry, Stats, Status
 
 _SHOWN_CHECKS = 12
@@ -61,7 +62,27 @@ def stats_lines(stats: Stats) -> list[str]:
     for title, table in tables.items():
         counts = ", ".join(f"{count:,} {name}" for name, count in table.items())
         lines.append(f"{title:12}{counts or ('n/a' if title == 'tokens' else 'none')}")
+    if stats.advisor_health or stats.events.get("advice"):
+        lines += advisor_lines(stats.advisor)
+        health = stats.advisor_health or {}
+        state = f"{health['status']}, circuit {health['circuit']}" if health else "off"
+        lines.append(f"{'  health':12}{state}{f' ({reason})' if (reason := health.get('reason')) else ''}")
     return lines + [f"{'last heard':12}{host} at {time}" for host, time in stats.last_heard.items()]
+
+
+def advisor_lines(stats: AdvisorStats) -> list[str]:
+    def known(value: float | None, form: str) -> str:
+        return "n/a" if value is None else format(value, form)
+
+    rows = {
+        "advisor": plural(stats.calls, "call"),
+        "  failures": ", ".join(f"{count:,} {kind}" for kind, count in stats.failures.items()) or "none",
+        "  answers": f"{stats.applied:,} applied, {stats.uncertain:,} uncertain, {stats.late:,} late",
+        "  latency": ", ".join(f"{name} {time:,.0f} ms" for name, time in (stats.latency_ms or {}).items()) or "n/a",
+        "  tokens": f"{known(stats.input_tokens, ',')} input, {known(stats.output_tokens, ',')} output",
+        "  shadow": f"{known(stats.shadow_agreement, '.0%')} agreement on the phase",
+    }
+    return [f"{title:12}{text}" for title, text in rows.items()]
 
 
 def debug_lines(sections: dict[str, list[str]]) -> list[str]:

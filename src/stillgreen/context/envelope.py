@@ -63,9 +63,16 @@ def as_section(text: str) -> str:
 
 
 def find_section(system_prompts: Iterable[str], name: str) -> Seen | None:
-    for prompt in reversed(list(system_prompts)):
+    """Copies that differ are hashed together, so that they match nothing."""
+    copies = []
+    for prompt in system_prompts:
         _, opened, rest = prompt.partition(f"<{name}>\n")
-        if opened:
-            inner, closed, _ = rest.rpartition(f"\n</{name}>")
-            return Seen(digest_of(inner if closed else rest))
-    return None
+        inner, closed, _ = rest.rpartition(f"\n</{name}>")
+        copies += [inner if closed else rest] if opened else []
+    return Seen(digest_of("".join(dict.fromkeys(copies))), (1,) * len(copies)) if copies else None
+
+
+def without_section(prompt: str, name: str) -> str:
+    before, opened, rest = prompt.partition(f"<{name}>\n")
+    _, closed, after = rest.rpartition(f"\n</{name}>")
+    return before.removesuffix("\n\n") + after if opened and closed else prompt

@@ -5,8 +5,8 @@ from typing import Any, Literal, get_args, overload
 
 from msgspec import Struct
 
-from stillgreen.context.envelope import as_section, find_section, section_name
-from stillgreen.context.messages import text_of
+from stillgreen.context.envelope import as_section, find_section, section_name, without_section
+from stillgreen.context.messages import blocks_of, listed, text_of
 from stillgreen.context.render import CompiledContext, digest_of
 from stillgreen.context.snapshot import MessageSnapshot, snapshot_messages
 from stillgreen.core.errors import InputError
@@ -36,6 +36,8 @@ class ContextInjector:
         observer: Callable[[MessageSnapshot], object] | None = None,
         strict: bool = False,
     ) -> None:
+        if not isinstance(context, CompiledContext):
+            raise InputError("The context must come from `compile_context` or `load_context`.")
         if injection not in get_args(Injection):
             raise InputError(f"There is no injection {injection!r}. Choose append, replace or control.")
         self.errors: list[ObservationError] = []
@@ -47,8 +49,8 @@ class ContextInjector:
 
     @property
     def certifiable(self) -> bool:
-        """No request has mismatched and, if `strict`, none has had an error."""
-        return not (self._mismatched or (self._strict and self.errors))
+        """Requests have been observed, none has mismatched and, if `strict`, none has had an error."""
+        return self._requests > 0 and not (self._mismatched or (self._strict and self.errors))
 
     @overload
     def inject(self, request: str) -> str: ...
@@ -58,7 +60,7 @@ class ContextInjector:
         """A system prompt, or a copy of a message list, with the context in it once."""
         if isinstance(request, str):
             return self._system_prompt(request)
-        messages = list(request)
+        messages = listed(request)
         if self._injection == "control":
             return messages
         if self._injection == "replace":
@@ -68,12 +70,16 @@ class ContextInjector:
         content, section = messages[0].get("content") or "", as_section(self._context.text)
         if isinstance(content, str):
             content = self._system_prompt(content)
-        elif section not in text_of(content):
-            content = [*content, {"type": "text", "text": section}]
+        else:
+            kind = "input_text" if any(block.get("type") == "input_text" for block in blocks_of(content)) else "text"
+            opening = section.partition("\n")[0]
+            content = [*(b for b in content if not text_of([b]).startswith(opening)), {"type": kind, "text": section}]
         return [{**messages[0], "content": content}, *messages[1:]]
 
     def observe(self, messages: Iterable[object], *, system: object = None) -> MessageSnapshot:
         """Call it with each request as it is sent; `system` is for an API that takes the system prompt apart."""
+        if isinstance(messages, str | Mapping):
+            raise InputError("A list of messages is needed. Give a system prompt as `system=`.")
         self._requests += 1
         leading = [] if system is None else [{"role": "system", "content": system}]
         snapshot = snapshot_messages([*leading, *messages], request_sequence=self._requests)
@@ -92,8 +98,10 @@ class ContextInjector:
     def _system_prompt(self, base: str) -> str:
         if self._injection == "replace":
             return self._context.text
-        section = as_section(self._context.text)
-        return base if self._injection == "control" or section in base else f"{base}\n\n{section}" if base else section
+        if self._injection == "control":
+            return base
+        parts = (without_section(base, section_name(self._context.text)), as_section(self._context.text))
+        return "\n\n".join(filter(None, parts))
 
     def _certify(self, prompts: list[str]) -> None:
         if self._injection == "replace":

@@ -103,7 +103,9 @@ def compile_manifest(manifest: Manifest) -> Compiled:
         ContextSource(s.id[5:], s.kind, len(s.content.encode()), estimate_tokens(section.content), digest_of(s.content))
         for s, section in zip(sources, context.sections, strict=True)
     ]
-    return Compiled(manifest, context, described, _warnings(sources, described))
+    unknown = sorted({key for entry in manifest.entries for key in entry} - {"path", "kind", "rank"})
+    warnings = [f"`{key}` means nothing in a [[context]] entry." for key in unknown if not manifest.is_yokodori]
+    return Compiled(manifest, context, described, warnings + _warnings(sources, described))
 
 
 def has_changed(base: str, source: ContextSource) -> bool:

@@ -1,10 +1,11 @@
 """Reads tool calls and results out of message lists in Anthropic's, OpenAI's (chat or responses) or Pi's form."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from msgspec import DecodeError, json
 
+from stillgreen.core.errors import InputError
 from stillgreen.core.events import Action, ToolCall
 from stillgreen.core.paths import resolve
 from stillgreen.core.text import IMAGE_TOKENS, estimate_tokens
@@ -17,6 +18,16 @@ _ACTIONS: dict[str, Action] = {
         ("edit", "write", "multiedit", "edit_file", "write_file", "create", "str_replace", "insert"), "edit"
     ),
 }
+
+
+def listed(messages: object) -> list[Json]:
+    if isinstance(messages, str | Mapping) or not isinstance(messages, Iterable):
+        raise InputError(f"A list of messages is needed, and this is a {type(messages).__name__}.")
+    given = list(messages)
+    for number, message in enumerate(given):
+        if not isinstance(message, Mapping):
+            raise InputError(f"Message {number} is a {type(message).__name__}. Make it a dict, as with `model_dump()`.")
+    return given
 
 
 def text_of(content: object) -> str:

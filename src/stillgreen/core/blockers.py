@@ -41,6 +41,12 @@ def dismiss(state: State, opened: str, reason: str, event: str) -> None:
         blocker.reason = reason
 
 
+def close_error(state: State, key: str, how: Resolution, event: str) -> None:
+    """Only the blocker of an error can be closed so, never that of a check."""
+    if (wanted := state.blockers.get(key)) and wanted.run.scope.kind == "tool":
+        _close(state, lambda blocker: blocker is wanted, how, event)
+
+
 def is_open(state: State, check: Check) -> bool:
     """Whether a check's failure is still a blocker, its own or one that it repeated."""
     run = check.run

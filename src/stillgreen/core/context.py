@@ -16,7 +16,7 @@ def _on_compiled(state: State, event: ContextCompiled) -> None:
 def _on_injected(state: State, event: ContextInjected) -> None:
     if context := state.part_of(event.session).context:
         context.deliveries.pop(event.agent, None)
-        context.deliveries[event.agent] = Delivery(event.transcript, event.parts)
+        context.deliveries[event.agent] = Delivery(event)
         for agent in [agent for agent in context.deliveries if agent][:-_KEPT_SUBAGENTS]:
             del context.deliveries[agent]
 

@@ -121,6 +121,10 @@ class ToolCall(BaseEvent, tag="tool_call"):
     waits: bool = False
     #: On a branch of the conversation that was left. Its writes stay on disk; its checks are forgotten.
     abandoned: bool = False
+    #: It does more than read. Nothing of any other call is shown to an advisor.
+    acts: bool = False
+    #: A program in `command` that the rules do not know, with its leading arguments.
+    program: str = ""
 
 
 class ToolResult(BaseEvent, tag="tool_result"):
@@ -245,11 +249,13 @@ class ContextInjected(BaseEvent, tag="context_injected"):
     #: Where its arrival can be checked.
     transcript: str = ""
     parts: int = 1
+    #: How many the transcript showed at the time.
+    compactions: int = 0
 
 
 class ContextObserved(BaseEvent, tag="context_observed"):
     boundary: str
-    #: Of the text that was found; "" for a request that lacked it.
+    #: Of the text that was found; "" where it is known to be missing.
     digest: str
     order: tuple[int, ...] = ()
     agent: str = ""
@@ -275,6 +281,39 @@ class Pruned(BaseEvent, tag="pruned"):
     replies: int
 
 
+class Decision(Struct, frozen=True, omit_defaults=True, gc=False):
+    question: str
+    gate: Literal["applied", "uncertain", "late", "skipped", "error"]
+    #: None unless it was applied.
+    value: bool | str | None = None
+    probability: float | None = None
+    confidence: float | None = None
+    probabilities: dict[str, float] | None = None
+    #: Why it was skipped.
+    reason: str = ""
+
+
+class Advice(BaseEvent, tag="advice"):
+    """What an advisor answered about the event `about`."""
+
+    about: str
+    decisions: tuple[Decision, ...]
+    error: str = ""
+    detail: str = ""
+    #: None if nothing was sent.
+    latency_ms: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    model: str = ""
+    #: The phase by the rules, for the advisor's to be compared with.
+    phase: str = ""
+    #: Of that event: its call or its text, and what a blocker would show.
+    subject: str = ""
+    program: str = ""
+    cwd: str = ""
+    output: tuple[str, ...] = ()
+
+
 Event = (
     UserPrompt
     | ToolCall
@@ -295,6 +334,7 @@ Event = (
     | ContextObserved
     | Projected
     | Pruned
+    | Advice
 )
 
 

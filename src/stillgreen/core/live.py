@@ -43,11 +43,12 @@ def _on_dismissal(state: State, event: Dismissal) -> None:
         state.task_status = "in_progress"
 
 
-def _on_reset(state: State, _: Reset) -> None:
+def _on_reset(state: State, event: Reset) -> None:
     """Forgets blockers without calling them solved. What the model has been shown cannot be forgotten."""
     shown = ("briefs", "briefed", "context", "stubs", "last_batch")
     state.take(Session(**{name: getattr(state, name) for name in shown}))
     state.checks, state.blockers, state.closed_blockers, state.open_calls = {}, {}, [], {}
+    state.errors, state.programs, state.last_reset = {}, {}, event.id
 
 
 HANDLERS: dict[type, Callable[[State, Any], None]] = {

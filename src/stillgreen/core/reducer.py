@@ -5,8 +5,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from stillgreen.core import blockers, context, live, stash
+from stillgreen.core import advice, blockers, context, live, stash
 from stillgreen.core.events import (
+    Advice,
     AgentEnd,
     Change,
     Compaction,
@@ -87,6 +88,9 @@ def _on_result(state: State, event: ToolResult) -> None:
         _on_backgrounded(state, event)
         return
     opened = state.open_calls.pop(event.call_id, None)
+    if opened and opened.call.acts:
+        advice.follow_result(state, opened.call, event)
+        _refresh_status(state)
     if not (event.effects or event.is_error or event.hidden_checks):
         return
     started = opened.call.id if opened else event.id
@@ -144,6 +148,7 @@ def _on_agent_end(state: State, event: AgentEnd) -> None:
     if claims:
         state.claims = (state.claims + claims)[-MAX_HISTORY:]
     _resume_work(state)
+    state.closing = event.id
     if (
         event.stop_reason == "stop"
         and not state.blockers
@@ -195,6 +200,7 @@ _HANDLERS: dict[type, Callable[[State, Any], None]] = {
     Compaction: _on_compaction,
     SessionResume: _on_resume,
     SessionEnd: _on_session_end,
+    Advice: advice.on_advice,
     **live.HANDLERS,
     **context.HANDLERS,
 }
@@ -297,13 +303,13 @@ def _is_verified(state: State) -> bool:
 
 
 def _resume_work(state: State) -> None:
-    state.task_status = "blocked" if state.blockers else "in_progress"
+    state.task_status, state.closing = "blocked" if state.blockers else "in_progress", ""
 
 
 def _refresh_status(state: State) -> None:
-    """Another session may have opened or cleared a blocker meanwhile."""
+    """A blocker may have been opened or cleared meanwhile, as by another session."""
     if state.blockers or state.task_status == "blocked":
-        _resume_work(state)
+        state.task_status = "blocked" if state.blockers else "in_progress"
 
 
 def _remember(recent: dict[str, str], name: str, event: str) -> None:

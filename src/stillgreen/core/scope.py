@@ -18,7 +18,8 @@ _DESCENDING_LANGUAGES = frozenset({"python", "go"})
 class Scope(Struct, frozen=True, omit_defaults=True, gc=False):
     """A check's identity. Flags that only change what is printed are no part of it."""
 
-    kind: Kind
+    #: "tool" is for the blocker of an error that is no check's.
+    kind: Kind | Literal["tool"]
     tool: str
     directory: str
     language: str = ""
@@ -34,6 +35,11 @@ class Scope(Struct, frozen=True, omit_defaults=True, gc=False):
     filters: tuple[str, ...] = ()
     #: Flags that bring in code which a plain run does not see.
     extras: tuple[str, ...] = ()
+
+    @property
+    def check_kind(self) -> Kind:
+        assert self.kind != "tool"
+        return self.kind
 
     @property
     def key(self) -> str:

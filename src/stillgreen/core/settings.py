@@ -48,6 +48,10 @@ class Limits(Struct, frozen=True):
 class Jev(Struct, frozen=True):
     enabled: bool = False
     model: Annotated[str, Meta(pattern=r"\S")] = "jev-latest"
+    base_url: Annotated[str, Meta(pattern=r"^(https?://\S+)?$")] = ""
+    #: `module:name` of an Advisor to ask in Jev's place.
+    advisor: Annotated[str, Meta(pattern=r"^([\w.]+:\w+)?$")] = ""
+    max_request_bytes: Annotated[int, Meta(ge=1000, le=1 << 20)] = 24_000
     timeout_ms: Milliseconds = 3000
     max_retries: Natural = 0
     deadline_ms: Milliseconds = 4000

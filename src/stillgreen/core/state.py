@@ -4,7 +4,17 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from stillgreen.core.events import Category, ContextCompiled, ContextObserved, PlanStep, Run, Tokens, ToolCall, ordinal
+from stillgreen.core.events import (
+    Category,
+    ContextCompiled,
+    ContextInjected,
+    ContextObserved,
+    PlanStep,
+    Run,
+    Tokens,
+    ToolCall,
+    ordinal,
+)
 from stillgreen.core.scope import Kind
 
 Freshness = Literal["current", "stale", "unknown"]
@@ -12,7 +22,7 @@ Phase = Literal["unknown", "planning", "exploring", "editing", "testing", "debug
 TaskStatus = Literal["unknown", "in_progress", "blocked", "completed"]
 ClaimStatus = Literal["supported", "stale", "contradicted", "unsupported", "unknown"]
 ClaimFlag = Literal["count_mismatch", "fewer_tests"]
-Resolution = Literal["passed", "test_file_deleted", "formatted", "dismissed"]
+Resolution = Literal["passed", "test_file_deleted", "formatted", "dismissed", "succeeded", "advised"]
 Certification = Literal["match", "mismatch", "not_observed"]
 
 MAX_CHECKS = 500
@@ -111,8 +121,7 @@ class Shelf(Struct):
 
 
 class Delivery(Struct):
-    transcript: str
-    parts: int
+    sent: ContextInjected
     observed: ContextObserved | None = None
     observations: int = 0
 
@@ -150,6 +159,10 @@ class Session(Struct):
     gated: list[str] = []
     blocks: int = 0
     last_prompt: str = ""
+    #: The latest closing message, until the work goes on.
+    closing: str = ""
+    #: Entries of the working set about which an advisor has been asked.
+    weighed: list[str] = []
     #: The latest change to something other than prose.
     last_code_change: str = ""
     #: The latest event behind which checks may have run unseen.
@@ -164,11 +177,16 @@ class State(Session, kw_only=True):
     session: str = ""
     #: The other sessions.
     parked: dict[str, Session] = {}
-    #: These two are keyed by `Scope.key`, oldest first.
+    #: These two are keyed by `Scope.key`, oldest first. The blocker of an error is keyed by its call.
     checks: dict[str, Check] = {}
     blockers: dict[str, Blocker] = {}
     closed_blockers: list[Blocker] = []
     open_calls: dict[str, OpenCall] = {}
+    #: Calls that are no checks and last ended in an error, with that event.
+    errors: dict[str, str] = {}
+    #: The kind of check that an advisor takes each unknown program for, or "none".
+    programs: dict[str, str] = {}
+    last_reset: str = ""
     shelf: Shelf | None = None
     last_snapshot: str = ""
     blind: bool = False

@@ -21,7 +21,7 @@ _VALUE = r"""(?:"[^"\n]+"|'[^'\n]+'|[^\s"'&;,]+)"""
 # Each row: lower-case text that must be present, and a pattern whose first group is kept.
 _SECRETS = (
     (("private key",), r"(?s)()-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*KEY-----|\Z)"),
-    (("sk-", "sk_", "rk_"), r"()\b(?:sk-|[sr]k_(?:live|test)_)[\w-]{16,}"),
+    (("sk-", "sk_", "rk_"), r"()\b(?:sk-|[sr]k_(?:live|test)_)(?:[\w-]{16,}|(?=[\w-]*\d)[\w-]{8,})"),
     (("ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_"), r"()\b(?:gh[posur]|github_pat)_\w{20,}"),
     (("xox", "glpat-", "npm_", "hf_"), r"()\b(?:(?:xox[a-z]|glpat)-[\w-]{16,}|(?:npm|hf)_[A-Za-z0-9]{30,})"),
     (("akia", "asia", "aiza"), r"()\b(?:A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{30,})"),

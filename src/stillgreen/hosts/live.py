@@ -7,7 +7,7 @@ the parent session.
 
 For the initial context, each names the `BOUNDARY` at which it is observed, with its `BOUNDARY_MEANING`. Each has a
 `CONTEXT_CAP` for one part, or None. A host with command hooks also has `transcript_of(payload)`, the file of the agent
-that is starting, and `injected(path)`, the texts from hooks that are still in that conversation.
+that is starting, and `injected(path)`.
 """
 
 import os
@@ -27,6 +27,13 @@ from stillgreen.hosts.lines import decode_part, read_blocks
 MAX_CATCH_UP_BYTES = 32 << 20
 Payload = dict[str, Any]
 Row = TypeVar("Row")
+
+
+class Injected(Struct):
+    """The texts from hooks that are still in a conversation."""
+
+    texts: list[str] = []
+    compactions: int = 0
 
 
 class Cursor(Struct):

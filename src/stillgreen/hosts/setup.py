@@ -19,14 +19,14 @@ HOOK_TIMEOUT_SECONDS = 15
 _MARK = "from stillgreen.hook import main"
 
 
-def launcher(module: str, call: str, *, site: bool, part: tuple[int, int] | None = None) -> list[str]:
+def launcher(module: str, call: str, *, site: bool, part: tuple[int, int, str] | None = None) -> list[str]:
     """Python with a line of code, not a script: for a missing script it exits 2, which hosts read as "deny"."""
     packages = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     home = os.environ.get("STILLGREEN_HOME")
     arguments = ",".join(
         _literal(value) for value in (call, home and os.path.abspath(os.path.expanduser(home))) if value
     )
-    arguments += f",part=({part[0]},{part[1]})" if part else ""
+    arguments += f",part=({part[0]},{part[1]},{_literal(part[2])})" if part else ""
     code = f"import sys;sys.path.append({_literal(packages)});from stillgreen.{module} import main;main({arguments})"
     return [sys.executable, "-I", *(() if site else ("-S",)), "-c", code]
 
@@ -44,12 +44,13 @@ def context_handlers(host: str, root: str | None, count: int, **fields: object) 
         # The dots let it match a file that was saved as UTF-16.
         tests.append(shlex.join(["grep", "-Eqas", "c.?o.?n.?t.?e.?x.?t", os.path.join(root, PROJECT_FILE)]))
         guard = f"{' || '.join(tests)} || exit 0; exec "
-    commands = (guard + shlex.join(launcher("hook", host, site=False, part=(n + 1, count))) for n in range(count))
+    parts = ((n + 1, count, "project" if root else "user") for n in range(count))
+    commands = (guard + shlex.join(launcher("hook", host, site=False, part=part)) for part in parts)
     return [{"type": "command", "command": command, "timeout": HOOK_TIMEOUT_SECONDS} | fields for command in commands]
 
 
-def add_hooks(text: str, host: str, events: dict[str, str], context: list[dict[str, object]]) -> str:
-    """`events` maps each event to its matcher. Entries are only ever appended, since Codex trusts by position."""
+def add_hooks(text: str, host: str, events: dict[str, str], context: dict[str, list[dict[str, object]]]) -> str:
+    """Each event comes with its matcher, or its handlers. Entries are only appended, as Codex trusts by position."""
     command = shlex.join(launcher("hook", host, site=False))
     wanted: list[tuple[str, dict[str, Any]]] = []
     for event, matcher in events.items():
@@ -59,7 +60,7 @@ def add_hooks(text: str, host: str, events: dict[str, str], context: list[dict[s
             "timeout": 3 if event in ("SessionEnd", "Interrupt") else HOOK_TIMEOUT_SECONDS,
         }
         wanted.append((event, ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}))
-    wanted += [(event, {"hooks": context}) for event in ("SessionStart", "SubagentStart")]
+    wanted += [(event, {"hooks": handlers}) for event, handlers in context.items()]
     text = text if text.strip() else "{}\n"
     present = [(event, group) for event, _, group, at in our_hooks(text) if at == 0]
     if len(present) == len(wanted) and all(entry in present for entry in wanted):

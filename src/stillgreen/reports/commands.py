@@ -41,7 +41,7 @@ def judge(command: str, output: str = "", exit_code: int | None = None, *, confi
 def judge_with(patterns: Patterns, command: str, output: str, exit_code: int | None) -> Judgement:
     judged = shell.judge(shell.plan(command, ".", patterns), output, exit_code, patterns)
     checks = [
-        JudgedCheck(run.scope.kind, run.command, run.verdict, run.why, run.scope.partial, run.counts, run.failing)
+        JudgedCheck(run.scope.check_kind, run.command, run.verdict, run.why, run.scope.partial, run.counts, run.failing)
         for run in judged.runs
     ]
     named = (e.path for e in judged.effects if not isinstance(e, Run) and e.how in ("edited", "deleted"))

@@ -28,6 +28,7 @@ class Comparison:
         self._path = path
         self._reflex = reflex
         self._records = read_objects(path)
+        self._next = next(self._records, ("", None))
         self._recorded = deepcopy(start)
         self._listed: dict[str, tuple[Any, Any]] = {}
 
@@ -35,7 +36,7 @@ class Comparison:
         """`event` is as the events file has it."""
         if self.differences and not self._reflex:
             return  # whatever follows may be only a consequence
-        place, record = next(self._records, ("", None))
+        (place, record), self._next = self._next, next(self._records, ("", None))
         name = str(event.get("id"))
         if record is None:
             self._differ(name, "event", None, event.get("type"))
@@ -55,13 +56,16 @@ class Comparison:
             if self._recorded != replayed:
                 self._differ(name, *next(_unequal(self._recorded, replayed, "")))
 
+    def upcoming(self) -> Json:
+        return self._next[1] or {}
+
+    def upcoming_event(self) -> Json:
+        event = self.upcoming().get("event")
+        return event if isinstance(event, dict) else {}
+
     def finish(self) -> None:
-        if self._reflex or not self.differences:
-            for _, record in self._records:
-                event = record.get("event")
-                event = event if isinstance(event, dict) else {}
-                self._differ(str(event.get("id")), "event", event.get("type"), None)
-                break
+        if self._next[1] is not None and (self._reflex or not self.differences):
+            self._differ(str(self.upcoming_event().get("id")), "event", self.upcoming_event().get("type"), None)
 
     def _differ(self, event: str, field: str, recorded: Any, replayed: Any) -> None:
         if self._reflex and field.startswith("event"):

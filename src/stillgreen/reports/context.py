@@ -12,7 +12,7 @@ from stillgreen.core.state import Certification, Delivery
 from stillgreen.hosts import HOSTS
 from stillgreen.places import project_root
 from stillgreen.reports.status import choose_session
-from stillgreen.tracker.context import certify_transcripts
+from stillgreen.tracker.context import TOO_FEW_HOOKS, certify_transcripts
 from stillgreen.tracker.live import tracking
 
 ContextState = Literal["unconfigured", "ready", "observed", "configuration_failure", "certification_failure"]
@@ -28,6 +28,7 @@ class Proof(Struct, frozen=True, kw_only=True):
     #: Where the text was observed. The proof holds up to there, and no further.
     boundary: str | None = None
     observed_digest: str | None = None
+    observed_at: str | None = None
     #: How many parts were sent, and their numbers as they arrived.
     parts: int = 0
     order: tuple[int, ...] = ()
@@ -62,6 +63,12 @@ def context_status(folder: str, session: str | None = None) -> ContextStatus:
         return ContextStatus(state="unconfigured")
     if facts.failure:
         return ContextStatus(state="configuration_failure", failure=facts.failure)
+    if given and context and not context.deliveries:
+        return ContextStatus(state="configuration_failure", session=name, failure=TOO_FEW_HOOKS)
+    if not tracker.settings.enabled:
+        return ContextStatus(
+            state="configuration_failure", failure="stillgreen is switched off by `enabled` or the environment."
+        )
     proofs = {agent: _proof(d, facts.digest) for agent, d in (context.deliveries if context else {}).items()}
     own = proofs.pop("", Proof())
     failed = any(proof.certification == "mismatch" for proof in (own, *proofs.values()))
@@ -93,12 +100,13 @@ def _on_disk(folder: str) -> ContextCompiled | None:
 def _proof(delivery: Delivery, digest: str) -> Proof:
     seen = delivery.observed
     if seen is None:
-        return Proof(parts=delivery.parts)
+        return Proof(parts=delivery.sent.parts)
     return Proof(
         certification="match" if seen.digest == digest else "mismatch",
         boundary=seen.boundary,
         observed_digest=seen.digest or None,
-        parts=delivery.parts,
+        observed_at=seen.timestamp,
+        parts=delivery.sent.parts,
         order=seen.order,
         observations=delivery.observations,
     )

@@ -11,6 +11,7 @@ from typing import Literal
 
 from msgspec import Struct, json
 
+from stillgreen.advisor.jev import base_url, obstacle
 from stillgreen.config import Config
 from stillgreen.context.manifest import compile_manifest, find_manifest
 from stillgreen.core.errors import InputError
@@ -51,6 +52,15 @@ def diagnose(root: str) -> list[Finding]:
         not enabled
     )
     findings += _manifest(root)
+    if (jev := config.settings(root).jev).enabled:
+        why, address = obstacle(jev), jev.advisor or base_url(jev)
+        findings.append(
+            Finding(
+                "advisor",
+                "problem" if why else "ok",
+                f"It is on, but {why}." if why else f"On; evidence goes to {address}.",
+            )
+        )
     store, heard = _store(root)
     states = host_states(root)
     for state in states:

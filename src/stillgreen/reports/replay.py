@@ -1,18 +1,23 @@
-"""Folds a trace's events into a state again, with no transcript, disk or model."""
+"""Folds a trace's events into a state again, with no transcript or disk, and a model only if one is asked for."""
 
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from itertools import chain, tee
 from typing import Any
 
 from msgspec import Struct, ValidationError, convert, json
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
+from stillgreen.advisor.base import Advisor
+from stillgreen.advisor.jev import obstacle
+from stillgreen.advisor.metrics import AdvisorStats, summarise
+from stillgreen.advisor.request import Request
 from stillgreen.config import Config, StrPath, merge, validate
 from stillgreen.core.errors import InputError
-from stillgreen.core.events import Event
+from stillgreen.core.events import Advice, Event
 from stillgreen.core.paths import resolve
 from stillgreen.core.settings import Settings
 from stillgreen.core.state import State
@@ -22,9 +27,19 @@ from stillgreen.hosts.pi import reflex
 from stillgreen.reports.comparison import Comparison, Difference, legacy_error
 from stillgreen.reports.session import StateReport, report_state
 from stillgreen.reports.trace import EVENTS, META, TRACE_FORMAT, TRANSITIONS, Json, Output, Recorder, read_objects
+from stillgreen.reports.updaters import Updater, recorded_advice
 from stillgreen.tracker.observer import Observer
 
 STATE, METRICS, SUMMARY = "final_state.json", "metrics.json", "summary.txt"
+# ReflexState's names.
+_METRIC_NAMES = {
+    "calls": "jevCalls",
+    "failures": "jevFailures",
+    "shadow_agreement": "shadowAgreement",
+    "latency_ms": "jevLatencyMs",
+    "input_tokens": "jevInputTokens",
+    "output_tokens": "jevOutputTokens",
+}
 _EVENT_ID = re.compile(r"E[0-9]{1,18}")
 
 
@@ -36,6 +51,7 @@ class Replay(Struct, frozen=True):
     #: With the `recorded` updater: the earliest difference from a recording of ours, all from ReflexState's.
     differences: list[Difference]
     problems: list[str]
+    advisor: AdvisorStats
 
     @property
     def diverged(self) -> bool:
@@ -56,20 +72,23 @@ class _Meta(Struct, rename="camel"):
 def replay(
     events: StrPath,
     *,
-    updater: str = "noop",
+    updater: str | Advisor = "noop",
     config: StrPath | None = None,
     cwd: StrPath | None = None,
     out: StrPath | None = None,
+    dry_run: Callable[[Request], object] | None = None,
 ) -> Replay:
     """Replay an `events.jsonl` (or the folder that holds one), ours or ReflexState's.
 
-    `updater` is "noop", or "recorded" or "recorded:PATH" to compare each state with the recorded one. `config`
-    and `cwd` default to those in the neighbouring `trace_meta.json`. With `out`, the results are also written
-    there. Raises InputError.
+    `updater` is "noop" for the rules alone; "jev" or an Advisor, which is asked; or "recorded" or "recorded:PATH",
+    which reuses the recorded answers and compares each state with the recorded one. `config` and `cwd` default to
+    those in the neighbouring `trace_meta.json`. With `out`, the results are also written there. With `dry_run`,
+    each request for the advisor is handed to it and not sent. Raises InputError.
     """
     path = os.path.join(events, EVENTS) if os.path.isdir(events) else os.fspath(events)
     meta_path = os.path.join(os.path.dirname(path), META)
-    meta, recorded = _read_meta(meta_path), _recorded_path(updater, path)
+    asks = updater == "jev" or not isinstance(updater, str)
+    meta, recorded = _read_meta(meta_path), None if asks else _recorded_path(str(updater), path)
     if recorded and meta.legacy:
         raise legacy_error(path)
     if out is not None and (not os.fspath(out) or os.path.exists(os.path.join(out, EVENTS))):
@@ -78,45 +97,77 @@ def replay(
         )
     loader = Config(os.fspath(config) if config else None)
     settings = merge([validate(meta.config or {}, meta_path, []), loader.named()])
+    if asks:  # a trace may come from anyone, so it does not say where requests go
+        settings = replace(settings, jev=loader.settings().jev)
+    if updater == "jev" and not dry_run and (why := obstacle(settings.jev)):
+        raise InputError(f"The advisor cannot be asked: {why}.")
     root = resolve("", os.path.abspath(cwd) if cwd else meta.cwd or ".")
 
     rows = read_objects(path)
     opening = next(rows, None)
     theirs = reflex.is_reflex_event(opening[1]) if opening else meta.producer == "reflex-state"
     raw, to_parse = tee(chain([opening] if opening else [], rows))
-    recorder = Recorder(replace(meta.start or State(), root=root), settings.limits)
-    comparison = Comparison(recorded, recorder.shown, reflex=theirs) if recorded else None
     names = (STATE, TRANSITIONS, METRICS, SUMMARY) if out else ()
-    kinds: Counter[str] = Counter()
-    seen: set[str] = set()
-    with Output(
-        os.fspath(out or "."),
-        names,
-        [path, meta_path, recorded, loader.named_file, os.path.join(os.path.dirname(path), TRANSITIONS)],
-    ) as output:
+    inputs = [path, meta_path, recorded, loader.named_file, os.path.join(os.path.dirname(path), TRANSITIONS)]
+    advisor = Updater(settings, None if isinstance(updater, str) else updater)
+    with Output(os.fspath(out or "."), names, inputs) as output, closing(advisor.counsel):
+        fold = _Fold(Recorder(replace(meta.start or State(), root=root), settings.limits), output if out else None)
+        comparison = Comparison(recorded, fold.recorder.shown, reflex=theirs) if recorded else None
         for (place, row), event in zip(raw, _parse(to_parse, root, settings, theirs), strict=True):
-            if not _EVENT_ID.fullmatch(event.id) or event.id in seen:
-                raise InputError(f"{place} has the id {event.id!r}. Ids are E and a number, and none may repeat.")
-            seen.add(event.id)
-            kinds[row["type"]] += 1
-            transition = recorder.transition(event)
-            if out:
-                output.line(TRANSITIONS, transition)
+            fold.count(place, event)
+            if isinstance(event, Advice):
+                continue  # what counts is the updater's
+            fold.take(event)
+            if asks or theirs:
+                advisor.remember(event)
+            if asks:
+                fold.take(advisor.ask(fold.recorder.state, event, dry_run))
+            elif comparison and theirs:
+                fold.take(advisor.from_reflex(fold.recorder.state, event, comparison.upcoming()))
             if comparison:
-                comparison.step(row, recorder.shown)
+                comparison.step(row, fold.recorder.shown)
+            while comparison and not comparison.differences and comparison.upcoming_event().get("type") == "advice":
+                fold.take(recorded_advice(comparison.upcoming(), str(recorded)))
+                comparison.step(comparison.upcoming_event(), fold.recorder.shown)
         if comparison:
             comparison.finish()
-        differences = comparison.differences if comparison else []
+        shut_off = [f"The advisor was shut off: {advisor.breaker.shut_off}."] * bool(advisor.breaker.shut_off)
         result = Replay(
-            report_state(recorder.state),
-            len(seen),
+            report_state(fold.recorder.state),
+            fold.kinds.total(),
             "reflex-state" if theirs else "stillgreen",
-            differences,
-            loader.warnings,
+            comparison.differences if comparison else [],
+            loader.warnings + shut_off,
+            summarise(fold.advice),
         )
         if out:
-            _write_results(output, result, kinds)
+            _write_results(output, result, fold)
     return result
+
+
+class _Fold:
+    def __init__(self, recorder: Recorder, output: Output | None) -> None:
+        self.recorder = recorder
+        self.kinds: Counter[str] = Counter()
+        self.transitions = 0
+        self.advice: list[Advice] = []
+        self._output = output
+        self._seen: set[str] = set()
+
+    def count(self, place: str, event: Event) -> None:
+        if not _EVENT_ID.fullmatch(event.id) or event.id in self._seen:
+            raise InputError(f"{place} has the id {event.id!r}. Ids are E and a number, and none may repeat.")
+        self._seen.add(event.id)
+        self.kinds[str(event.__struct_config__.tag)] += 1
+
+    def take(self, event: Event | None) -> None:
+        if event is None:
+            return
+        transition = self.recorder.transition(event)
+        self.transitions += 1
+        self.advice += [event] if isinstance(event, Advice) else []
+        if self._output:
+            self._output.line(TRANSITIONS, transition)
 
 
 def read_trace(path: str) -> tuple[str, Iterator[Event]]:
@@ -126,11 +177,15 @@ def read_trace(path: str) -> tuple[str, Iterator[Event]]:
     return root, _parse(rows, root, Settings(), theirs=False)
 
 
-def _write_results(output: Output, result: Replay, kinds: Counter[str]) -> None:
+def _write_results(output: Output, result: Replay, fold: _Fold) -> None:
     output.document(STATE, result.state)
-    counts = {"events": result.events, "transitions": result.events, "eventsByType": dict(kinds)}
-    output.document(METRICS, counts | {"jevCalls": 0, "differences": result.differences})
-    output.text(SUMMARY, f"{plural(result.events, 'event')}, task status {result.state.task_status}, 0 model calls\n")
+    counts = {"events": result.events, "transitions": fold.transitions, "eventsByType": dict(fold.kinds)}
+    advisor = {
+        _METRIC_NAMES.get(name, name): value for name, value in asdict(result.advisor).items() if value is not None
+    }
+    output.document(METRICS, counts | advisor | {"differences": result.differences})
+    calls = plural(result.advisor.calls, "model call")
+    output.text(SUMMARY, f"{plural(result.events, 'event')}, task status {result.state.task_status}, {calls}\n")
 
 
 def _recorded_path(updater: str, events: str) -> str | None:
@@ -138,7 +193,7 @@ def _recorded_path(updater: str, events: str) -> str | None:
     if name == "recorded":
         return path or os.path.join(os.path.dirname(events), TRANSITIONS)
     if updater != "noop":
-        raise InputError(f"There is no updater {updater!r} in this version. Choose noop, recorded or recorded:PATH.")
+        raise InputError(f"There is no updater {updater!r}. Choose noop, jev, recorded or recorded:PATH.")
     return None
 
 

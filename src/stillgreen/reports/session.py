@@ -1,5 +1,7 @@
 """What an audit says of one session. These are the shapes of `audit --json`, and of the Python API."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from stillgreen.core.events import Category, Counts, PlanStep, Run, Tokens, Verdict
@@ -41,7 +43,8 @@ class CheckReport(Struct, frozen=True, gc=False):
 
 
 class BlockerReport(Struct, frozen=True, gc=False):
-    kind: Kind
+    #: "tool" for an error that an advisor takes to block the goal.
+    kind: Kind | Literal["tool"]
     command: str
     category: Category
     directory: str
@@ -116,13 +119,13 @@ def report_state(state: State) -> StateReport:
 
 
 def report_run(run: Run, event: str, timestamp: str) -> RunReport:
-    return RunReport(run.scope.kind, run.command, run.verdict, run.why, run.counts, event, timestamp)
+    return RunReport(run.scope.check_kind, run.command, run.verdict, run.why, run.counts, event, timestamp)
 
 
 def _check(check: Check, root: str) -> CheckReport:
     run, scope = check.run, check.run.scope
     return CheckReport(
-        kind=scope.kind,
+        kind=scope.check_kind,
         command=run.command,
         verdict=run.verdict,
         freshness=check.drift.freshness,

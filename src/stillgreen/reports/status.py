@@ -1,18 +1,23 @@
 """Views of a worktree's live state. Each brings the journal up to date first."""
 
 import re
+import time
 from collections import Counter
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
 from msgspec import Struct, to_builtins
 from msgspec.structs import asdict
 
+from stillgreen.advisor.metrics import AdvisorStats, summarise
+from stillgreen.advisor.request import Request
 from stillgreen.config import Config
 from stillgreen.core.claims.meaning import is_whole
 from stillgreen.core.claims.statement import Statement
 from stillgreen.core.errors import InputError
 from stillgreen.core.events import (
+    Advice,
     AgentEnd,
     ContextCompiled,
     Dismissal,
@@ -36,6 +41,7 @@ from stillgreen.core.state import State
 from stillgreen.core.text import listing, plural, printable
 from stillgreen.reports.session import StateReport, report_state
 from stillgreen.store.faults import recent_faults
+from stillgreen.tracker import advising
 from stillgreen.tracker.live import Tracker, tracking
 
 MAX_HISTORY_ROWS = 1000
@@ -70,6 +76,9 @@ class Stats(Struct, frozen=True):
     #: Requests that were projected or fell back, with means over them; None if there has been none.
     projection: dict[str, Any] | None
     pruning: dict[str, int] | None
+    advisor: AdvisorStats
+    #: Of the advisor, in the session that acted last; None if it is off there.
+    advisor_health: dict[str, str | None] | None
 
 
 def status(root: str, session: str | None = None) -> Status:
@@ -115,17 +124,13 @@ def recall(root: str, event: str) -> list[dict[str, Any]]:
     found = re.fullmatch(r"[Ee]?(\d{1,15})", event.strip())
     if not found:
         raise InputError(f"{event!r} is not an event's id. They look like E0042; `stillgreen history` lists them.")
-    number = int(found[1])
+    name = event_id(int(found[1]))
     with tracking(root) as tracker:
         tracker.sync()
-        nearby = [event for event, _ in tracker.book.events(number - MAX_HISTORY_ROWS, number)]
-    if not nearby or nearby[-1].id != event_id(number):
-        raise InputError(f"There is no event {event_id(number)}, or it has expired. `stillgreen history` lists them.")
-    wanted = nearby[-1]
-    calls = [
-        e for e in nearby if isinstance(wanted, ToolResult) and isinstance(e, ToolCall) and e.call_id == wanted.call_id
-    ]
-    return [to_builtins(event) for event in (*calls[-1:], wanted)]
+        pair = tracker.book.lookup(name)
+    if pair is None:
+        raise InputError(f"There is no event {name}, or it has expired. `stillgreen history` lists them.")
+    return [to_builtins(event) for event in reversed(pair) if event]
 
 
 def stats(root: str) -> Stats:
@@ -134,6 +139,7 @@ def stats(root: str) -> Stats:
         book, runs, notices = tracker.book, Counter[str](), Counter[str]()
         projected: list[Projected] = []
         pruned = Counter[str]()
+        advice: list[Advice] = []
         for event, _ in book.events():
             if isinstance(event, ToolResult):
                 runs.update(effect.verdict for effect in event.effects if isinstance(effect, Run))
@@ -141,6 +147,8 @@ def stats(root: str) -> Stats:
                 notices[event.kind] += 1
             elif isinstance(event, Projected):
                 projected.append(event)
+            elif isinstance(event, Advice):
+                advice.append(event)
             elif isinstance(event, Pruned):
                 pruned.update(batches=1, outputs=len(event.stubs), tokens=event.tokens)
         measured = [asdict(t) for s in book.sessions() if (t := book.seen_by(s).tokens).input is not None]
@@ -150,7 +158,23 @@ def stats(root: str) -> Stats:
             for host, at in tracker.memory.heard.items()
         }
         counts = (book.journal.counts(), dict(runs), dict(notices))
-        return Stats(len(book.sessions()), *counts, tokens, heard, _projection(projected), dict(pruned) or None)
+        shaping = (_projection(projected), dict(pruned) or None)
+        health = advisor_health(tracker, book.state.session)
+        return Stats(len(book.sessions()), *counts, tokens, heard, *shaping, summarise(advice), health)
+
+
+def advisor_health(tracker: Tracker, session: str) -> dict[str, str | None] | None:
+    desk = advising.desk_of(tracker.book.journal, session)
+    return desk.breaker.health(time.time()) if desk else None
+
+
+def dry_run(root: str) -> list[Request]:
+    """What an advisor would be asked, as things stand, about recent events that it has not answered on."""
+    with tracking(root) as tracker:
+        tracker.sync()
+        state, start = tracker.book.state, ordinal(tracker.book.state.last_event) - _DEBUG_EVENTS
+        answered = {event.about for event, _ in tracker.book.events(start) if isinstance(event, Advice)}
+        return [request for request in advising.pending(tracker, state.session, start) if request.about not in answered]
 
 
 def _projection(events: list[Projected]) -> dict[str, Any] | None:
@@ -179,10 +203,23 @@ def debug(root: str) -> dict[str, list[str]]:
         ][-10:],
         "claims": [f"{claim.event} {claim.kind} {claim.status}: {claim.why}" for claim in state.claims[-10:]],
         "notices": [f"{e.id} {e.kind}: {e.text}" for e in events if isinstance(e, Notice)][-5:],
+        "advice": [line for event in [e for e in events if isinstance(e, Advice)][-5:] for line in _advice(event)],
         "fallbacks": [f"{e.id} {e.mode}: {e.fallback}" for e in events if isinstance(e, Projected) and e.fallback][-5:],
         "open_calls": [f"{opened.call.id} {opened.call.command[:200]}" for opened in state.open_calls.values()],
         "faults": recent_faults()[-5:],
     }
+
+
+def _advice(advice: Advice) -> Iterator[str]:
+    if advice.error:
+        yield f"{advice.about} {advice.error}: {advice.detail}".rstrip(": ")
+    for decision in advice.decisions:
+        chances = decision.probabilities or ({} if decision.probability is None else {"yes": decision.probability})
+        shown = [f"{label} {chances[label]:.2f}" for label in sorted(chances, key=lambda label: -chances[label])[:3]]
+        shown += [] if decision.confidence is None else [f"confidence {decision.confidence:.2f}"]
+        value = "" if decision.value is None else f" {decision.value}".lower()
+        detail = ", ".join(shown) or decision.reason
+        yield f"{advice.about} {decision.question}: {decision.gate}{value}{f' ({detail})' if detail else ''}"
 
 
 def choose_session(tracker: Tracker, session: str | None) -> str:
@@ -231,6 +268,8 @@ def _entry(event: Event, changes: list[str], root: str) -> Entry:
         summary = listing([relative(change.path, root) for change in event.changes], 5)
     elif isinstance(event, ContextCompiled):
         summary = event.failure or listing([source.path for source in event.sources], 5)
+    elif isinstance(event, Advice):
+        summary = f"on {event.about}: {event.error or ', '.join(f'{d.question} {d.gate}' for d in event.decisions)}"
     elif isinstance(event, Pruned):
         summary = f"{plural(len(event.stubs), 'output')}, about {event.tokens:,} tokens"
     elif isinstance(event, Dismissal):

@@ -36,7 +36,7 @@ class Recorder:
         apply(self.state, event, self._limits)
         before, self.shown = self.shown, self._show()
         return {
-            "id": f"T{event.id[1:]}",
+            "id": f"T{event.id.removeprefix('E')}",
             "timestamp": event.timestamp,
             "event": event,
             "changes": diff(before, self.shown),

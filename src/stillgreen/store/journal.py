@@ -86,6 +86,10 @@ class Journal:
         if self.writable:
             self._db.execute("REPLACE INTO records VALUES (?, ?, ?)", (name, time.time(), body))
 
+    def delete(self, name: str) -> None:
+        if self.writable:
+            self._db.execute("DELETE FROM records WHERE name = ?", (name,))
+
     def append(self, number: int, kind: str, body: bytes, changes: str) -> None:
         if self.writable:
             self._db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?)", (number, time.time(), kind, body, changes))

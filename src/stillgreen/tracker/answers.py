@@ -3,16 +3,14 @@
 import os
 from contextlib import suppress
 
-from stillgreen.config import Config
+from stillgreen.config import TOGGLES, Config
 from stillgreen.core.brief import gist, has_news, write_brief
 from stillgreen.core.events import AgentEnd, Compaction, Notice, SessionResume, ordinal
 from stillgreen.core.settings import Settings
 from stillgreen.hosts import HOSTS, pi
 from stillgreen.hosts.live import Payload, table
 from stillgreen.places import projection_mark, write_private
-from stillgreen.tracker.live import Tracker, session_key, tracking
-
-TOGGLES = ("projection", "pruning")
+from stillgreen.tracker.live import ADVISING, Tracker, session_key, tracking
 
 
 def session_settings(root: str, payload: Payload) -> Settings:
@@ -25,27 +23,58 @@ def answer(host: str, root: str, posted: str, payload: Payload, *, probe: bool) 
     """`posted` is the name under which `payload` was left in the inbox. It is on record before any reply."""
     hooks, session, event = HOSTS[host].part("hooks"), session_key(host, payload), payload["hook_event_name"]
     settings = session_settings(root, payload)
-    # Pi asks for these itself, between requests.
-    projects = settings.projection.enabled and host != pi.NAME
     with tracking(root, settings=settings, must_write=True) as tracker:
+        since = ordinal(tracker.book.state.last_event)
         tracker.sync()
-        notice = None
         if probe or not settings.enabled:
             return {"stillgreen": "ok"} if probe else {}
-        if event == "SessionStart":
-            notice = _brief_at_start(tracker, session, hooks.translate(payload)[0])
-        elif event == "Stop":
-            _certify(tracker, session)
-            closing = tracker.memory.closings.get(posted)
-            notice = _gate(tracker, session, closing) if closing else None
-        elif projects and "agent_id" not in payload:
-            notice = brief_on_change(tracker, session)
-        if notice:
-            notice.session = session
-            tracker.book.record(notice)
+        is_start = event == "SessionStart" and payload.get("source") != "compact"
+        needs_worker = attend_advisor(tracker, session, since, afresh=is_start)
+        waits = event == "Stop" and settings.jev.enabled
+        notices = [] if waits else _notices(tracker, host, posted, payload)
+    if settings.jev.enabled:
+        from stillgreen.tracker import advising
+
+        if needs_worker:
+            advising.start_worker(root, session)
+        if waits:
+            advising.wait_for_worker(root, session, settings.jev.deadline_ms)
+            with tracking(root, settings=settings, must_write=True) as tracker:
+                notices = _notices(tracker, host, posted, payload)
     if host != pi.NAME:
-        _keep_mark(projection_mark(root), wanted=projects)
-    return hooks.reply(notice, event) if notice else {}
+        _keep_mark(projection_mark(root), wanted=settings.projection.enabled)
+    return {key: value for notice in notices for key, value in hooks.reply(notice, event).items()}
+
+
+def attend_advisor(tracker: Tracker, session: str, since: int, *, afresh: bool) -> bool:
+    """Whether there is something to ask it about the events after `since`, and no worker to do so."""
+    if not tracker.settings.jev.enabled:
+        tracker.book.journal.delete(ADVISING + session)
+        return False
+    from stillgreen.tracker.advising import attend
+
+    return attend(tracker, session, since, afresh=afresh)
+
+
+def _notices(tracker: Tracker, host: str, posted: str, payload: Payload) -> list[Notice]:
+    session, event, notice = session_key(host, payload), payload["hook_event_name"], None
+    if event == "SessionStart":
+        notice = _brief_at_start(tracker, session, HOSTS[host].part("hooks").translate(payload)[0])
+    elif event == "Stop":
+        _certify(tracker, session)
+        closing = tracker.memory.closings.get(posted)
+        notice = _gate(tracker, session, closing) if closing else None
+    elif tracker.settings.projection.enabled and host != pi.NAME and "agent_id" not in payload:  # Pi asks for its own
+        notice = brief_on_change(tracker, session)
+    notices = [notice] if notice else []
+    if tracker.settings.jev.enabled and not (notice and notice.kind == "warn"):
+        from stillgreen.tracker.advising import shut_off_notice
+
+        notices += shut_off_notice(tracker, session)
+    for notice in notices:
+        notice.session = session
+        tracker.book.record(notice)
+    return notices
 
 
 def brief_on_change(tracker: Tracker, session: str) -> Notice | None:
@@ -64,7 +93,7 @@ def _brief_at_start(tracker: Tracker, session: str, start: SessionResume | Compa
 
 def _certify(tracker: Tracker, session: str) -> None:
     context = tracker.book.seen_by(session).context
-    if context and any(sent.transcript and not sent.observed for sent in context.deliveries.values()):
+    if context and any(each.sent.transcript and not each.observed for each in context.deliveries.values()):
         from stillgreen.tracker.context import certify_transcripts
 
         certify_transcripts(tracker, session, again=False)

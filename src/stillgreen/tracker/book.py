@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from msgspec import DecodeError, json
 from msgspec.structs import replace
 
-from stillgreen.core.events import Event, event_id, ordinal
+from stillgreen.core.events import Event, ToolCall, ToolResult, event_id, ordinal
 from stillgreen.core.reducer import apply
 from stillgreen.core.settings import Limits
 from stillgreen.core.state import Session, State
@@ -19,6 +19,7 @@ from stillgreen.store.journal import Journal
 
 _SESSION = "session "
 _EXPIRED_AT_ONCE = 2000
+_FURTHEST_CALL = 1000
 
 
 class Book:
@@ -76,6 +77,22 @@ class Book:
         decoder: json.Decoder[Event] = json.Decoder(Event)
         for body, changes in self.journal.events(start, end):
             yield decoder.decode(body), changes.split("\n") if changes else []
+
+    def lookup(self, name: str) -> tuple[Event, ToolCall | None] | None:
+        """An event, and for a result the call that it answers. None if it has expired."""
+        number = ordinal(name)
+        event = next((event for event, _ in self.events(number, number)), None)
+        if not isinstance(event, ToolResult):
+            return (event, None) if event else None
+        for reach in (8, _FURTHEST_CALL):
+            calls = [
+                e
+                for e, _ in self.events(number - reach, number)
+                if isinstance(e, ToolCall) and e.call_id == event.call_id
+            ]
+            if calls:
+                return event, calls[-1]
+        return event, None
 
     def beginning(self) -> State:
         """The state before the oldest event that is still kept."""

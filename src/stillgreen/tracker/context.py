@@ -1,5 +1,7 @@
 """Freezes a session's initial context, hands it to the host, and checks what arrived."""
 
+import time
+
 from msgspec import Struct, json
 from msgspec.structs import replace
 
@@ -10,10 +12,15 @@ from stillgreen.core.errors import InputError
 from stillgreen.core.events import ContextCompiled, ContextInjected, ContextObserved
 from stillgreen.hosts import HOSTS
 from stillgreen.hosts.base import text_field
-from stillgreen.hosts.live import Payload, context_reply
+from stillgreen.hosts.live import Injected, Payload, context_reply
+from stillgreen.hosts.setup import HOOK_TIMEOUT_SECONDS
 from stillgreen.places import context_mark, write_private
 from stillgreen.tracker.live import Tracker, session_key, tracking
 
+TOO_FEW_HOOKS = (
+    "The initial context was not injected, as it has outgrown the hooks that carry it. "
+    "Run `stillgreen init` again, and start a new session."
+)
 _RECORD = "context "
 
 
@@ -29,29 +36,48 @@ class Offer(Struct):
     news: str = ""
 
 
-def hand_over(host: str, root: str, payload: Payload, part: int, slots: int) -> Payload:
-    """What one of the `slots` command hooks that run side by side says at the start of a session or a subagent."""
+def hand_over(host: str, root: str, payload: Payload, part: int, slots: int, carrier: str) -> Payload:
+    """What one of the `slots` command hooks that run side by side says to a conversation that may lack the context.
+
+    `carrier` tells the project's hooks from the user's own, where both are set up.
+    """
     hooks, session, event = HOSTS[host].part("hooks"), session_key(host, payload), payload["hook_event_name"]
-    agent, transcript = text_field(payload, "agent_id"), hooks.transcript_of(payload)
-    source = text_field(payload, "source")
-    carries_history = source in ("resume", "fork") or event == "SubagentStart"
-    present = envelope.reassemble(hooks.injected(transcript)) if carries_history else None
+    agent, transcript, source = text_field(payload, "agent_id"), hooks.transcript_of(payload), payload.get("source")
+    found: Injected = hooks.injected(transcript)
+    # The record of a compaction may not have been written yet.
+    present = envelope.reassemble(found.texts) if source != "compact" else None
     with tracking(root) as tracker:
         may_compile = event == "SessionStart" and source != "compact"
         offer = freeze(tracker, session, _folder(payload, root) if may_compile else None, present)
         parts = envelope.split(offer.text, hooks.CONTEXT_CAP) if offer.text else []
+        # Any of the hooks may be the one that compiles and warns, but all of them meet a failure.
+        news = offer.news if parts or part == 1 else ""
         if len(parts) > slots:
-            offer.news = (
-                f"stillgreen: no initial context was injected. It needs {len(parts)} hooks, and {slots} are set up. "
-                "Run `stillgreen init` again, and start a new session."
-            )
-            parts = []
-        elif parts and part == 1:
-            tracker.book.record(ContextInjected(agent, transcript, len(parts), session=session))
+            return context_reply(event, "", f"stillgreen: {TOO_FEW_HOOKS}" if part == 1 else "")
+        is_due = parts and (event != "PreToolUse" or _compacted_since(tracker, session, agent, found))
+        if not (is_due and _is_carrier(tracker, session, carrier)):
+            return context_reply(event, "", news)
+        if part == 1:
+            tracker.book.record(ContextInjected(agent, transcript, len(parts), found.compactions, session=session))
     is_there = present and present.digest == digest_of(offer.text)
-    # Any of the hooks may be the one that compiles and warns, but all of them meet a failure.
-    news = offer.news if parts or part == 1 else ""
     return context_reply(event, "" if is_there else "".join(parts[part - 1 : part]), news)
+
+
+def _compacted_since(tracker: Tracker, session: str, agent: str, found: Injected) -> bool:
+    """Codex fires no start for a subagent that has compacted, so its next call is the earliest chance."""
+    context = tracker.book.seen_by(session).context
+    delivery = context.deliveries.get(agent) if context else None
+    return found.compactions > (delivery.sent.compactions if delivery else 0)
+
+
+def _is_carrier(tracker: Tracker, session: str, carrier: str) -> bool:
+    """The set of hooks that came earlier to this start has it."""
+    journal, name = tracker.book.journal, f"{_RECORD}carrier {session}"
+    holder, until = json.decode(journal.get(name) or b'["", 0]', type=tuple[str, float])
+    if holder != carrier and time.time() < until:
+        return False
+    journal.put(name, json.encode((carrier, time.time() + HOOK_TIMEOUT_SECONDS)))
+    return True
 
 
 def freeze(tracker: Tracker, session: str, folder: str | None, present: envelope.Seen | None = None) -> Offer:
@@ -90,9 +116,11 @@ def certify_transcripts(tracker: Tracker, session: str, *, again: bool) -> None:
     hooks, context = HOSTS[session.partition(":")[0]].part("hooks"), tracker.book.seen_by(session).context
     for agent, delivery in list(context.deliveries.items()) if context else ():
         known = delivery.observed
-        if not delivery.transcript or (known and not again):
+        if not delivery.sent.transcript or (known and not again):
             continue
-        seen = envelope.reassemble(hooks.injected(delivery.transcript))
+        found: Injected = hooks.injected(delivery.sent.transcript)
+        # With no record of it, the writing may lag. After a compaction, it is gone.
+        seen = envelope.reassemble(found.texts) or (envelope.Seen("", ()) if found.compactions else None)
         if seen and not (known and (known.digest, known.order) == (seen.digest, seen.order)):
             tracker.book.record(ContextObserved(hooks.BOUNDARY, seen.digest, seen.order, agent, session=session))
 

@@ -39,6 +39,8 @@ from stillgreen.tracker.observer import Observer
 from stillgreen.tracker.watch import Watch
 
 LOCK_SECONDS = 8.0
+#: With a session, the name of the record of its advisor.
+ADVISING = "advising "
 _KEPT_CURSORS = 64
 #: So many of the latest transcripts are read at every sync; others, when their session acts.
 _FOLLOWED_CURSORS = 6

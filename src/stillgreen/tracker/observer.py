@@ -32,6 +32,7 @@ _MAY_CHECK = re.compile(r"(?i)(?<![a-z])(?:tests?|lint|build|exec|shell|terminal
 _MAY_WRITE = re.compile(
     rf"{_MAY_CHECK.pattern}|(?:write|edit|replace|create|delete|insert|move|rename|apply)\w*(?:file|symbol|code|patch|lines)"
 )
+_INLINE_CODE = re.compile(r" -[ce]?(?: |$)|^$|^a command ")
 _STOPPED = {"interrupted": "it was interrupted or timed out", "refused": "the host did not run it"}
 
 
@@ -100,8 +101,13 @@ class Observer:
                 call.risks = tuple(
                     Change(change.path, "possible", change.by or "an unfinished command") for change in planned.changes
                 )
+            if self._keep_text and not call.abandoned:
+                call.acts = bool(planned.checks or planned.changes or planned.hooked)
+                unknown = (change.by for change in planned.changes if change.how == "possible")
+                call.program = next((program for program in unknown if not _INLINE_CODE.search(program)), "")
             call.command = self._excerpt(call.command)
         elif call.action == "edit":
+            call.acts = self._keep_text and not call.abandoned
             call.risks = tuple(Change(path, "possible", f"an unfinished {call.tool}") for path in call.paths)
         elif call.action == "delegate" or _MAY_WRITE.search(call.tool):
             call.risks = (

@@ -41,7 +41,7 @@ class Pruner:
 
     def prune(self, messages: Iterable[Json]) -> list[Json]:
         """What to send in place of the whole history `messages`, which is not altered."""
-        messages = list(messages)
+        messages = forms.listed(messages)
         items, holders = _outline(messages)
         requests = pruning.requests_since(items, self._last_batch)
         if pruning.choose(items, self._stubs, pruning.Standing(), requests, self._rules) and (

@@ -50,7 +50,8 @@ def _changes(tracker: Tracker, session: str, _: Payload) -> Payload:
 def _shape(tracker: Tracker, session: str, payload: Payload) -> Payload:
     switched_off = table(payload, "toggles").get("projection") is False
     hindrance = "disabled" if switched_off else "compacting" if payload.get("compacting") else ""
-    return dict(to_builtins(shape(tracker, session, convert(payload["items"], list[Item]), hindrance)))
+    items, can_recall = convert(payload["items"], list[Item]), payload.get("can_recall") is True
+    return dict(to_builtins(shape(tracker, session, items, hindrance, can_recall=can_recall)))
 
 
 HANDLERS: dict[object, Callable[[Tracker, str, Payload], Payload]] = {

@@ -24,13 +24,15 @@ class Shape(Struct):
     block: str = ""
 
 
-def shape(tracker: Tracker, session: str, items: Sequence[Item], hindrance: str = "") -> Shape:
+def shape(
+    tracker: Tracker, session: str, items: Sequence[Item], hindrance: str = "", *, can_recall: bool = True
+) -> Shape:
     """`hindrance`: a reason not to project, which the host knows and we do not."""
     result = Shape()
     rules = tracker.settings.projection
     if rules.mode != "on-change" and (rules.enabled or hindrance == "disabled"):
         _project(tracker, session, items, hindrance, result)
-    if tracker.settings.pruning.enabled:
+    if tracker.settings.pruning.enabled and can_recall:
         result.stubs = _prune(tracker, session, items[result.keep_from :])
     return result
 

@@ -11,7 +11,7 @@ from stillgreen.core.claims.doubts import may_have_checked, may_matter
 from stillgreen.core.claims.find import find_statements
 from stillgreen.core.claims.meaning import agrees, is_whole, meant_by
 from stillgreen.core.claims.statement import Statement
-from stillgreen.core.events import AgentEnd, ordinal
+from stillgreen.core.events import Advice, AgentEnd, ordinal
 from stillgreen.core.freshness import explain
 from stillgreen.core.scope import KINDS, Kind
 from stillgreen.core.state import MAX_HISTORY, Check, Claim, ClaimFlag, ClaimStatus, State
@@ -61,6 +61,14 @@ def judge_claims(state: State, message: AgentEnd) -> list[Claim]:
                 flags=finding.flags,
             )
     return list(claims.values())
+
+
+def judge_general_claim(state: State, kind: Kind, advice: Advice) -> Claim:
+    """For a message in which an advisor, and not the rules, found a claim. The rules still judge it."""
+    checks = sorted(state.latest_checks(), key=lambda check: ordinal(check.started))[::-1]
+    finding = _judge(state, Statement(kind), checks)
+    why = f"{finding.why} (the advisor reads this as a claim)"
+    return Claim(kind, advice.subject, finding.status, why, advice.about, advice.timestamp, finding.evidence)
 
 
 def _unnamed_kinds(state: State, checks: list[Check], named: set[Kind | None]) -> list[Kind]:

@@ -26,6 +26,7 @@ from stillgreen.hosts.claude_code.rows import ROW, Message
 from stillgreen.hosts.lines import content_text
 from stillgreen.hosts.live import (
     Cursor,
+    Injected,
     Payload,
     command_hook_reply,
     marked_rows,
@@ -64,15 +65,15 @@ def transcript_of(payload: Payload) -> str:
     return f"{path.removesuffix('.jsonl')}/subagents/agent-{agent}.jsonl" if path and agent else path
 
 
-def injected(path: str) -> list[str]:
-    texts: list[str] = []
+def injected(path: str) -> Injected:
+    found = Injected()
     for row in marked_rows(path, (b"hook_additional_context", b"compact_boundary"), Decoder(_ContextRow)):
         if row.subtype == "compact_boundary":
-            texts.clear()
+            found = Injected([], found.compactions + 1)
         elif row.attachment and row.attachment.type == "hook_additional_context":
             shown = "\n".join(part.content for part in row.rendered or () if isinstance(part.content, str))
-            texts += [_as_far_as_shown(text, shown) if shown else text for text in row.attachment.content]
-    return texts
+            found.texts += [_as_far_as_shown(text, shown) if shown else text for text in row.attachment.content]
+    return found
 
 
 def _as_far_as_shown(text: str, shown: str) -> str:

@@ -36,7 +36,8 @@ def settings_file(root: str | None) -> str:
 
 def add(text: str, root: str | None = None, parts: int = 0) -> str:
     count = min(max(parts + 2, _CONTEXT_HOOKS), MAX_CONTEXT_HOOKS)
-    return setup.add_hooks(text, NAME, _EVENTS, setup.context_handlers(NAME, root, count))
+    handlers = setup.context_handlers(NAME, root, count)
+    return setup.add_hooks(text, NAME, _EVENTS, dict.fromkeys(("SessionStart", "SubagentStart"), handlers))
 
 
 def obstacles(root: str, path: str, text: str) -> list[str]:

@@ -22,7 +22,16 @@ from stillgreen.hosts.base import iso_time, text_field
 from stillgreen.hosts.codex import tools
 from stillgreen.hosts.codex.rows import ROW, TokenUsage
 from stillgreen.hosts.lines import content_text
-from stillgreen.hosts.live import Cursor, Payload, command_hook_reply, marked_rows, new_rows, table, whole_plan
+from stillgreen.hosts.live import (
+    Cursor,
+    Injected,
+    Payload,
+    command_hook_reply,
+    marked_rows,
+    new_rows,
+    table,
+    whole_plan,
+)
 
 reply = command_hook_reply
 #: Its handler lifts the cap.
@@ -57,18 +66,18 @@ def transcript_of(payload: Payload) -> str:
     return text_field(payload, "transcript_path")
 
 
-def injected(path: str, end: int = 2**62, forks: int = 0) -> list[str]:
-    texts: list[str] = []
+def injected(path: str, end: int = 2**62, forks: int = 0) -> Injected:
+    found = Injected()
     for row in marked_rows(path, (b"<initial-context-", b'"compacted"', b'"history_base"'), Decoder(_ContextRow), end):
         items = [row.payload] if row.type == "response_item" else []
         if row.type == "compacted":
-            texts, items = [], row.payload.replacement_history or []
+            found, items = Injected([], found.compactions + 1), row.payload.replacement_history or []
         elif (base := row.payload.history_base) and forks < _MAX_FORKS:  # a fork points into its parent's file
             sessions = glob.escape(os.path.normpath(os.path.join(path, *[os.pardir] * 4)))
             for parent in glob.glob(f"{sessions}/*/*/*/rollout-*-{glob.escape(base.thread_id)}.jsonl*")[:1]:
-                texts = injected(parent, base.end_byte_offset, forks + 1)
-        texts += [block.text for item in items if item.role == "developer" for block in item.content]
-    return texts
+                found = injected(parent, base.end_byte_offset, forks + 1)
+        found.texts += [block.text for item in items if item.role == "developer" for block in item.content]
+    return found
 
 
 def translate(payload: Payload) -> list[Event]:

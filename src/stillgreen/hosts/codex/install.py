@@ -37,7 +37,10 @@ def settings_file(root: str | None) -> str:
 
 
 def add(text: str, root: str | None = None, parts: int = 0) -> str:
-    return setup.add_hooks(text, NAME, _EVENTS, setup.context_handlers(NAME, root, 1, additionalContextLimit=0))
+    handlers = setup.context_handlers(NAME, root, 1, additionalContextLimit=0)
+    return setup.add_hooks(
+        text, NAME, _EVENTS, dict.fromkeys(("SessionStart", "SubagentStart", "PreToolUse"), handlers)
+    )
 
 
 def obstacles(root: str, path: str, text: str) -> list[str]:

@@ -191,7 +191,7 @@ export default function (pi: any) {
   on("context", async (event, ctx) => {
     if (!wants.shape) return undefined;
     const items = event.messages.map(outline);
-    const shape = await send("Shape", ctx, { items, compacting });
+    const shape = await send("Shape", ctx, { items, compacting, can_recall: pi.getActiveTools().includes("recall") });
     if (!shape.stubs) return undefined;
     const messages = event.messages.map((message: any, at: number) => {
       const stub = shape.stubs[items[at].id];
@@ -232,7 +232,7 @@ export default function (pi: any) {
   });
 
   pi.registerCommand("state", {
-    description: "What changed, what is still green, what is blocked. Also: history [n], stats, debug, reset, projection on|off, pruning on|off",
+    description: "What changed, what is still green, what is blocked. Also: history [n], stats, debug, reset, jev|projection|pruning on|off",
     async handler(args: string, ctx: any) {
       if (args.trim() === "reset") {
         await ctx.waitForIdle?.();

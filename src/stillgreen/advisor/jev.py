@@ -1,0 +1,90 @@
+"""TypeSafe's Jev, or any server with its route, through the official SDK."""
+
+import os
+from collections.abc import Mapping
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from stillgreen.advisor.base import Advisor, AdvisorFailure
+from stillgreen.core.settings import Jev
+
+HOSTED = "https://api.typesafe.ai"
+_FAILURES = {400: "bad_request", 401: "auth_error", 403: "auth_error", 404: "bad_request", 408: "timeout"}
+_FAILURES |= {413: "bad_request", 422: "unprocessable", 429: "rate_limit"}
+
+
+def base_url(settings: Jev) -> str:
+    url = os.environ.get("TYPESAFE_BASE_URL", "").strip() or settings.base_url or HOSTED
+    return url.rstrip("/").removesuffix("/v1")  # the SDK adds it
+
+
+def model_name(settings: Jev) -> str:
+    return os.environ.get("TYPESAFE_DEFAULT_MODEL", "").strip() or settings.model
+
+
+def obstacle(settings: Jev) -> str:
+    """Why it cannot be asked at all; "" if it can."""
+    if settings.advisor:
+        return ""
+    if find_spec("typesafe_sdk") is None:
+        return "its SDK is not installed. Install stillgreen with the `jev` extra"
+    if base_url(settings) == HOSTED and not os.environ.get("TYPESAFE_API_KEY", "").strip():
+        return "there is no key. Set TYPESAFE_API_KEY, or `jev.base_url` for a local server"
+    return ""
+
+
+def configured_advisor(settings: Jev) -> Advisor:
+    """Raises AdvisorFailure."""
+    if why := obstacle(settings):
+        raise AdvisorFailure("auth_error" if "key" in why else "unavailable", why)
+    if not settings.advisor:
+        return JevAdvisor(settings)
+    module, _, name = settings.advisor.partition(":")
+    try:
+        found = getattr(import_module(module), name)
+        advisor: Advisor = found() if isinstance(found, type) else found
+    except Exception as error:
+        raise AdvisorFailure("unavailable", f"{settings.advisor} cannot be loaded ({type(error).__name__})") from None
+    return advisor
+
+
+class JevAdvisor:
+    def __init__(self, settings: Jev) -> None:
+        import typesafe_sdk as sdk
+
+        try:
+            self._client = sdk.TypeSafeClient(
+                # The SDK refuses an empty key, which local servers do not need.
+                api_key=os.environ.get("TYPESAFE_API_KEY", "").strip() or "none",
+                model=model_name(settings),
+                base_url=base_url(settings),
+                timeout=settings.timeout_ms / 1000,
+                retry=sdk.RetryPolicy(max_retries=settings.max_retries),
+                compression=False,
+            )
+        except sdk.TypeSafeError:
+            raise AdvisorFailure(
+                "auth_error", "TYPESAFE_API_KEY has spaces or other characters that no key has"
+            ) from None
+
+    def ask(self, state: str, questions: Mapping[str, Any]) -> Mapping[str, Any]:
+        import typesafe_sdk as sdk
+
+        try:
+            return self._client.system_one(state, questions).model_dump()
+        except sdk.TypeSafeAPIResponseValidationError:
+            raise AdvisorFailure("invalid_response", "the SDK could not read it") from None
+        except sdk.TypeSafeAPIError as error:
+            kind = _FAILURES.get(error.status, "server_error" if error.status >= 500 else "sdk_error")
+            cure = ". Check TYPESAFE_API_KEY" * (kind == "auth_error")
+            raise AdvisorFailure(kind, f"the server answered {error.status}{cure}") from None
+        except sdk.TypeSafeAPITimeoutError:
+            raise AdvisorFailure("timeout") from None
+        except sdk.TypeSafeAPIConnectionError:
+            raise AdvisorFailure("connection_error") from None
+        except sdk.TypeSafeError:
+            raise AdvisorFailure("sdk_error") from None
+
+    def close(self) -> None:
+        self._client.close()
