@@ -4,6 +4,8 @@ import pytest
 from advisor_server import AdvisorServer
 from click.testing import CliRunner
 from hypothesis import settings
+from model_server import ModelServer
+from postgres_server import PostgresServer
 from sessions import WRITERS
 
 from stillgreen.cli import cli
@@ -20,6 +22,8 @@ def home(tmp_path, monkeypatch):
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR"):
         monkeypatch.delenv(name, raising=False)
     for name in ("XDG_CONFIG_HOME", "COLUMNS", "FORCE_COLOR", "TYPESAFE_API_KEY", "TYPESAFE_BASE_URL"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("STILLGREEN_STORE", "STILLGREEN_OWNER", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "PI_SESSION_ID"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("STILLGREEN_HOME", str(folder / "stillgreen"))
@@ -58,6 +62,29 @@ def jev(home):
 
     write("")
     server.turn_on = lambda text="": write(f"enabled = true\n{text}")
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with PostgresServer() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def location(request, tmp_path):
+    """Where a new, empty store is, once of each kind."""
+    return (
+        str(tmp_path / "runs.db") if request.param == "sqlite" else request.getfixturevalue("postgres").new_database()
+    )
+
+
+@pytest.fixture
+def endpoint():
+    server = ModelServer()
+    server.options = ("--base-url", server.url, "--model", "scripted")
     yield server
     server.shutdown()
     server.server_close()

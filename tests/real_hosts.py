@@ -58,6 +58,11 @@ class Write:
         self.path, self.content = path, content
 
 
+class Mcp:
+    def __init__(self, name, **arguments):
+        self.name, self.arguments = name, arguments
+
+
 class Host:
     def __init__(self, home, project):
         self.home, self.project = home, project
@@ -97,7 +102,15 @@ class ClaudeCode(Host):
 
     def arguments(self, prompt, resume):
         output = ["--output-format", "stream-json", "--verbose"]
-        return ["claude", "-p", prompt, *["--continue"] * resume, *output, "--allowedTools", "Bash,Read,Write,Agent"]
+        return [
+            "claude",
+            "-p",
+            prompt,
+            *["--continue"] * resume,
+            *output,
+            "--allowedTools",
+            "Bash,Read,Write,Agent,mcp__stillgreen",
+        ]
 
     def fork_arguments(self, prompt):
         return [*self.arguments(prompt, resume=True), "--fork-session"]
@@ -135,6 +148,8 @@ class ClaudeCode(Host):
         )
 
     def tool(self, step):
+        if isinstance(step, Mcp):
+            return f"mcp__stillgreen__{step.name}", step.arguments
         if isinstance(step, Shell):
             return "Bash", {"command": step.command}
         return "Write", {"file_path": str(self.project / step.path), "content": step.content}
@@ -189,6 +204,8 @@ class Codex(Host):
         )
 
     def script(self, step):
+        if isinstance(step, Mcp):
+            return f"text(await tools.mcp__stillgreen__{step.name}({json.dumps(step.arguments)}))"
         if isinstance(step, Write):
             lines = "".join(f"+{line}\n" for line in step.content.splitlines())
             patch = f"*** Begin Patch\n*** Add File: {step.path}\n{lines}*** End Patch"
@@ -240,6 +257,7 @@ class Pi(Host):
         else:
             tool = ("bash", {"command": step.command}) if isinstance(step, Shell) else step
             tool = ("write", vars(step)) if isinstance(step, Write) else tool
+            tool = (f"mcp__stillgreen__{step.name}", step.arguments) if isinstance(step, Mcp) else tool
             function = {"name": tool[0], "arguments": json.dumps(tool[1])}
             delta, reason = (
                 {"tool_calls": [{"index": 0, "id": f"call_{name}", "type": "function", "function": function}]},

@@ -11,38 +11,109 @@ if TYPE_CHECKING:
     from stillgreen.context.manifest import load_context
     from stillgreen.context.render import CompiledContext, Source, compile_context
     from stillgreen.context.snapshot import MessageSnapshot, snapshot_messages
-    from stillgreen.core.errors import InputError
+    from stillgreen.core.errors import (
+        BudgetExceeded,
+        ConflictError,
+        InputError,
+        ModelError,
+        NotFoundError,
+        OperationUncertain,
+        SkillStateError,
+        SourceChanged,
+        Stalled,
+        StepLimitExceeded,
+        StorageError,
+        UnmetError,
+        ValidationError,
+    )
+    from stillgreen.core.patches import apply_patch
     from stillgreen.reports.audit import Audit, audit
     from stillgreen.reports.commands import Judgement, judge
     from stillgreen.reports.export import Export, export
     from stillgreen.reports.replay import Replay, replay
     from stillgreen.reports.session import SessionReport
+    from stillgreen.skills.definition import Limits, Skill, Tool, ToolResult
+    from stillgreen.skills.generation.bundles import load_skill
+    from stillgreen.skills.models import AnthropicModel, OpenAIModel
+    from stillgreen.skills.runtime import SkillRuntime
+    from stillgreen.skills.store import SQLiteStore, Store, open_store
+    from stillgreen.skills.tasks import Tasks
     from stillgreen.tracker.pruner import Pruner
 
 __all__ = [
     "Advisor",
+    "AnthropicModel",
     "Audit",
+    "BudgetExceeded",
     "CompiledContext",
+    "ConflictError",
     "ContextInjector",
     "Export",
     "InputError",
     "Judgement",
+    "Limits",
     "MessageSnapshot",
+    "ModelError",
+    "NotFoundError",
+    "OpenAIModel",
+    "OperationUncertain",
     "Pruner",
     "Replay",
+    "SQLiteStore",
     "SessionReport",
+    "Skill",
+    "SkillRuntime",
+    "SkillStateError",
     "Source",
+    "SourceChanged",
+    "Stalled",
+    "StepLimitExceeded",
+    "StorageError",
+    "Store",
+    "Tasks",
+    "Tool",
+    "ToolResult",
+    "UnmetError",
+    "ValidationError",
+    "apply_patch",
     "audit",
     "compile_context",
     "export",
     "judge",
     "load_context",
+    "load_skill",
+    "open_store",
     "replay",
     "snapshot_messages",
 ]
 
 # Loaded on use, so that importing the package costs nothing.
 _HOMES = {
+    "load_skill": "skills.generation.bundles",
+    "SkillStateError": "core.errors",
+    "ValidationError": "core.errors",
+    "UnmetError": "core.errors",
+    "BudgetExceeded": "core.errors",
+    "ConflictError": "core.errors",
+    "NotFoundError": "core.errors",
+    "OperationUncertain": "core.errors",
+    "StepLimitExceeded": "core.errors",
+    "Stalled": "core.errors",
+    "SourceChanged": "core.errors",
+    "ModelError": "core.errors",
+    "StorageError": "core.errors",
+    "apply_patch": "core.patches",
+    "Skill": "skills.definition",
+    "Tool": "skills.definition",
+    "ToolResult": "skills.definition",
+    "Limits": "skills.definition",
+    "SQLiteStore": "skills.store",
+    "Store": "skills.store",
+    "open_store": "skills.store",
+    "SkillRuntime": "skills.runtime",
+    "OpenAIModel": "skills.models",
+    "AnthropicModel": "skills.models",
+    "Tasks": "skills.tasks",
     "Advisor": "advisor.base",
     "CompiledContext": "context.render",
     "Source": "context.render",

@@ -111,6 +111,15 @@ def merge(tables: list[_Table]) -> Settings:
     return convert(merged, Settings) if merged else Settings()
 
 
+def decode_text(data: bytes) -> str:
+    """A text file in any usual encoding, with plain line ends."""
+    try:
+        text = data.decode("utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def read_file(path: str) -> object:
     """TOML or JSON, in any usual encoding."""
     import tomllib
@@ -122,13 +131,10 @@ def read_file(path: str) -> object:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     if len(data) > MAX_CONFIG_BYTES:
         raise InputError(f"{path} is over 1 MiB, the limit for a config file.")
-    try:
-        text = data.decode("utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
+    text = decode_text(data)
     is_json = text.lstrip().startswith("{") or path.endswith("instruct.json")
     try:
-        return json.decode(text) if is_json else tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+        return json.decode(text) if is_json else tomllib.loads(text)
     except (DecodeError, tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid {'JSON' if is_json else 'TOML'}: {error}.") from None
 

@@ -1,9 +1,9 @@
-import os
 import subprocess
 from contextlib import ExitStack
 
 import pytest
 from hooked import Agent, shell
+from needs import need
 from real_hosts import HOSTS, INSTALL
 
 from stillgreen.store.faults import recent_faults
@@ -55,9 +55,8 @@ def configure(project):
 
 @pytest.fixture
 def start(project, home, run):
-    """Sets a real host up. CI names their folder, so there a missing host is a failure and not a skip."""
-    if not (INSTALL.is_dir() or "STILLGREEN_HOSTS" in os.environ):
-        pytest.skip("run .ci/install-hosts to get the real hosts")
+    """Sets a real host up."""
+    need(INSTALL.is_dir(), "run .ci/install-hosts to get the real hosts")
     with ExitStack() as stack:
 
         def start_host(name, *options):

@@ -7,16 +7,20 @@ from importlib import import_module
 from io import TextIOWrapper
 
 import click
+from msgspec import json
 
 from stillgreen.cli.common import warn
-from stillgreen.core.errors import InputError
+from stillgreen.core.errors import InputError, SkillStateError, StepLimitExceeded, UnmetError
 
 # Each command, and the module that has it.
 _COMMANDS = {
-    **dict.fromkeys(("init", "uninstall", "doctor", "hosts"), "setup"),
+    **dict.fromkeys(("init", "uninstall", "connect", "disconnect", "doctor", "hosts"), "setup"),
     **dict.fromkeys(("status", "history", "stats", "debug", "recall", "dismiss", "reset"), "live"),
     "check": "check",
     "context": "context",
+    **dict.fromkeys(("task", "artifact"), "task"),
+    **dict.fromkeys(("skill", "mcp"), "skill"),
+    "run": "run",
     "audit": "audit",
     "judge": "judge",
     **dict.fromkeys(("export", "replay"), "trace"),
@@ -37,11 +41,15 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         if os.environ.get("NO_COLOR"):
             ctx.color = False
+        as_json = "--json" in ctx.args
         try:
             return super().invoke(ctx)
         except InputError as error:
-            warn(*str(error).split("\n"), label="Error")
-            ctx.exit(2)
+            if as_json and isinstance(error, SkillStateError):
+                click.echo(json.encode({"error": error.code, "message": str(error)}), err=True)
+            else:
+                warn(*str(error).split("\n"), label="Not met" if isinstance(error, UnmetError) else "Error")
+            ctx.exit(1 if isinstance(error, UnmetError | StepLimitExceeded) else 2)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

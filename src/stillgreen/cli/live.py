@@ -8,13 +8,14 @@ from typing import cast
 import click
 
 from stillgreen.cli import views
-from stillgreen.cli.common import json_option, print_json, warn
+from stillgreen.cli.common import json_option, print_json, run_option, warn
 from stillgreen.cli.requests import show_requests
 from stillgreen.config import Config
 from stillgreen.core.scope import KINDS, Kind
 from stillgreen.core.text import printable
 from stillgreen.places import project_root
 from stillgreen.reports import status as reports
+from stillgreen.reports.runs import reading_runs
 from stillgreen.tracker import manual
 
 _WATCH_SECONDS = 1.0
@@ -90,10 +91,15 @@ def _show(value: object, lines: list[str], as_json: bool) -> None:
 
 @click.command(short_help="List the latest events, and what each changed.")
 @click.argument("count", type=int, default=10)
+@run_option
 @json_option
-def history(count: int, as_json: bool) -> None:
+def history(count: int, run_id: str | None, as_json: bool) -> None:
     """List the last COUNT events (10, and at most 1000), and what each changed."""
-    entries = reports.history(project_root("."), count)
+    if run_id:
+        with reading_runs(project_root(".")) as log:
+            entries = reports.run_history(log, run_id, count)
+    else:
+        entries = reports.history(project_root("."), count)
     _show({"events": entries}, views.history_lines(entries), as_json)
 
 

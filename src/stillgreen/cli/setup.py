@@ -5,19 +5,22 @@ import sys
 
 import click
 
-from stillgreen.cli.common import json_option, print_json
+from stillgreen.cli.common import json_option, print_json, warn
 from stillgreen.core.errors import InputError
 from stillgreen.core.paths import relative
 from stillgreen.core.settings import GateMode
 from stillgreen.core.text import printable
 from stillgreen.hosts import HOSTS
+from stillgreen.hosts.mcp_clients import CLIENTS
 from stillgreen.places import data_folder, project_root
 from stillgreen.reports.doctor import diagnose, host_states
-from stillgreen.tracker import setup
+from stillgreen.tracker import connections, setup
 
-_host_option = click.option(
-    "--host", "names", multiple=True, type=click.Choice(sorted(HOSTS)), help="Which host; may be repeated."
-)
+_PROJECT_CLIENTS = sorted(name for name, client in CLIENTS.items() if client.in_project)
+_HOST_NAMES = click.Choice(_PROJECT_CLIENTS)
+_client_argument = click.argument("host", type=click.Choice(sorted(CLIENTS)))
+_config_option = click.option("--config", metavar="FILE", help="The host's MCP file, if it is not in the usual place.")
+_host_option = click.option("--host", "names", multiple=True, type=_HOST_NAMES, help="Which host; may be repeated.")
 _user_option = click.option(
     "--user", is_flag=True, help="In your own settings, for every project, and not in this one's."
 )
@@ -26,22 +29,36 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes
 
 @click.command(short_help="Set up Claude Code, Codex or Pi.")
 @_host_option
-@click.argument("more", nargs=-1, type=click.Choice(sorted(HOSTS)), metavar="")
+@click.argument("more", nargs=-1, type=_HOST_NAMES, metavar="")
 @click.option(
     "--gate", type=click.Choice(["off", "warn", "block"]), help="What to do about a false claim. Default: warn."
 )
+@click.option("--mcp", is_flag=True, help="Also add the MCP server, which has the tools for tasks.")
 @_user_option
 @_dry_run_option
 @json_option
 def init(
-    names: tuple[str, ...], more: tuple[str, ...], gate: GateMode | None, user: bool, dry_run: bool, as_json: bool
+    names: tuple[str, ...],
+    more: tuple[str, ...],
+    gate: GateMode | None,
+    mcp: bool,
+    user: bool,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """Add stillgreen's entries to each host's settings. Without --host, those found on this machine are set up."""
     chosen = list(dict.fromkeys(names + more)) or setup.detected_hosts()
-    if not chosen:
+    if mcp and not (names or more):
+        chosen += [
+            name for name in connections.detected_clients(project_root(".")) if name not in (*HOSTS, "claude-desktop")
+        ]
+    # A host with no hooks can only have the server.
+    served, chosen = [name for name in chosen if mcp or name not in HOSTS], [name for name in chosen if name in HOSTS]
+    if not (chosen or served):
         raise InputError("Claude Code, Codex and Pi were not found on this machine. Name one with --host.")
     root = project_root(".")
     edits = setup.plan_install(None if user else root, chosen, gate)
+    edits += connections.plan_connect(None if user else root, served)
     if not dry_run:
         setup.carry_out(edits, installing=True)
         if not user:
@@ -64,14 +81,49 @@ def uninstall(names: tuple[str, ...], user: bool, dry_run: bool, as_json: bool) 
     """Take stillgreen's entries out of the hosts' settings. The recorded data is kept."""
     root = project_root(".")
     edits = setup.plan_uninstall(None if user else root, list(names))
+    more, kept = connections.plan_disconnect(None if user else root, list(names) or _PROJECT_CLIENTS)
+    edits += more
     if not dry_run:
         setup.carry_out(edits, installing=False)
+    warn(*(f"{path} is kept as it is, since you have edited our part of it." for path in kept))
     _report(edits, root, dry_run, as_json, [])
     if not as_json:
         nothing = f"Nothing of stillgreen's is in {'your own' if user else 'this project'} settings."
         click.echo(
             f"The recorded data stays in {data_folder()}." if edits else nothing.replace("project ", "project's ")
         )
+
+
+@click.command(short_help="Give a host the MCP server, and nothing else.")
+@_client_argument
+@click.option("--all", "everything", is_flag=True, help="With the tools for runs, artifacts and generation too.")
+@_config_option
+@_dry_run_option
+@json_option
+def connect(host: str, everything: bool, config: str | None, dry_run: bool, as_json: bool) -> None:
+    """Give HOST this project's MCP server. Restart the host afterwards."""
+    root = project_root(".")
+    edits = connections.plan_connect(root, [host], config=config, everything=everything)
+    if not dry_run:
+        setup.carry_out(edits, installing=True)
+    _report(edits, root, dry_run, as_json, [])
+
+
+@click.command()
+@_client_argument
+@_config_option
+@_dry_run_option
+@json_option
+def disconnect(host: str, config: str | None, dry_run: bool, as_json: bool) -> None:
+    """Undo connect. Runs and tasks are kept."""
+    root = project_root(".")
+    edits, kept = connections.plan_disconnect(root, [host], config=config)
+    if not dry_run:
+        setup.carry_out(edits, installing=False)
+    warn(*(f"{path} is kept as it is, since you have edited our part of it." for path in kept))
+    _report(edits, root, dry_run, as_json, [])
+    if not (edits or kept or as_json):
+        click.echo(f"{host} is not connected here.")
 
 
 def _report(edits: list[setup.Edit], root: str, dry_run: bool, as_json: bool, approvals: list[str]) -> None:
@@ -81,7 +133,7 @@ def _report(edits: list[setup.Edit], root: str, dry_run: bool, as_json: bool, ap
         return
     for edit in edits:
         would = "would be " * (dry_run and edit.action != "unchanged")
-        click.echo(f"{edit.target:13}{printable(relative(edit.path, root))} {would}{edit.action}")
+        click.echo(f"{edit.target:16}{printable(relative(edit.path, root))} {would}{edit.action}")
         if dry_run and not edit.path.endswith(".ts"):
             before, after = ((data or b"").decode(errors="replace").splitlines() for data in (edit.before, edit.after))
             for line in list(difflib.unified_diff(before, after, n=0, lineterm=""))[2:]:
@@ -89,16 +141,21 @@ def _report(edits: list[setup.Edit], root: str, dry_run: bool, as_json: bool, ap
 
 
 @click.command()
+@click.option("--mcp", is_flag=True, help="Also start the MCP server as each host would, and call it.")
 @json_option
-def doctor(as_json: bool) -> None:
+def doctor(mcp: bool, as_json: bool) -> None:
     """Try the set-up for real, and say what is wrong."""
     findings = diagnose(project_root("."))
+    if mcp:
+        from stillgreen.reports.mcp_doctor import check_connections
+
+        findings += check_connections(project_root("."))
     healthy = all(finding.level != "problem" for finding in findings)
     if as_json:
         print_json({"ok": healthy, "findings": findings})
     for finding in findings if not as_json else ():
         level = click.style(f"{finding.level:9}", fg={"ok": "green", "problem": "red"}.get(finding.level))
-        click.echo(f"{level}{finding.about:13}{printable(finding.text)}")
+        click.echo(f"{level}{finding.about:16}{printable(finding.text)}")
     sys.exit(0 if healthy else 1)
 
 
@@ -110,5 +167,5 @@ def hosts(as_json: bool) -> None:
     if as_json:
         print_json({"hosts": states})
     for state in states if not as_json else ():
-        where = printable(", ".join(state.installed)) or "not set up"
-        click.echo(f"{state.host:13}{'found' if state.detected else 'not found':11}{where}")
+        where = printable(", ".join([*state.installed, *(f"{path} (MCP)" for path in state.mcp)])) or "not set up"
+        click.echo(f"{state.host:16}{'found' if state.detected else 'not found':11}{where}")

@@ -8,7 +8,7 @@ from msgspec import json
 from msgspec.structs import asdict
 
 from stillgreen.advisor.request import Request
-from stillgreen.cli.common import config_option, json_option, print_json, warn
+from stillgreen.cli.common import config_option, json_option, print_json, run_option, warn
 from stillgreen.cli.requests import show_requests
 from stillgreen.cli.views import advisor_lines
 from stillgreen.config import Config
@@ -22,17 +22,24 @@ from stillgreen.reports import replay as replaying
 @click.argument("session", required=False)
 @click.option("--leaf", metavar="ID", help="In a Pi session, the entry that ends the branch. Default: the last.")
 @click.option("--out", default="trace-output", metavar="DIR", show_default=True, help="Where to write.")
+@run_option
 @config_option
 @json_option
-def export(session: str | None, leaf: str | None, out: str, config: str | None, as_json: bool) -> None:
+def export(
+    session: str | None, run_id: str | None, leaf: str | None, out: str, config: str | None, as_json: bool
+) -> None:
     """Write the transcript SESSION as events.jsonl, transitions.jsonl and trace_meta.json.
 
     With no SESSION, the live journal of this worktree is written.
     """
+    if session and run_id:
+        raise click.UsageError("Name a SESSION or a --run, not both.")
     if session:
         result = exporting.export(session, out=out, leaf=leaf, config=config)
     elif leaf or config:
         raise click.UsageError("--leaf and --config need a SESSION.")
+    elif run_id:
+        result = exporting.export_run(project_root("."), run_id, out)
     else:
         result = exporting.export_live(project_root("."), out)
     warn(*result.problems)

@@ -17,6 +17,10 @@ def status_lines(report: Status) -> list[str]:
         lines.append(
             f"plan     {sum(step.status == 'completed' for step in report.plan)} of {len(report.plan)} steps done"
         )
+    for task in report.tasks:
+        done = sum(step.status == "completed" for step in task.steps)
+        total = sum(step.status != "skipped" for step in task.steps)
+        lines.append(f"open     {task.task} ({task.owner}): {done} of {total} steps done")
     if report.session:
         lines.append(f"task     {report.task_status.replace('_', ' ')} ({report.phase})")
     if report.changed_files:
@@ -41,7 +45,8 @@ def status_lines(report: Status) -> list[str]:
 def history_lines(entries: list[Entry]) -> list[str]:
     lines = []
     for entry in entries:
-        lines.append(f"{entry.event}  {entry.timestamp[11:19]}Z  {entry.type:15}{entry.summary}".rstrip())
+        whose = f"[{entry.run}] " if entry.run else ""
+        lines.append(f"{entry.event}  {entry.timestamp[11:19]}Z  {entry.type:17}{whose}{entry.summary}".rstrip())
         lines += [f"{'':18}→ {change}" for change in entry.changes]
     return list(map(keep_spaces, lines)) or ["Nothing has been recorded here yet."]
 

@@ -2,6 +2,7 @@
 
 from zlib import crc32
 
+from stillgreen.core.events import TaskUpdate
 from stillgreen.core.freshness import explain
 from stillgreen.core.paths import relative
 from stillgreen.core.scope import Scope
@@ -14,7 +15,7 @@ _ALLOWANCES = ((8, 12, 5, 300), (4, 6, 3, 160), (2, 3, 1, 80), (0, 1, 0, 40))
 
 
 def has_news(state: State) -> bool:
-    return bool(state.goal or state.checks or state.blockers or state.changed_files)
+    return bool(state.goal or state.checks or state.blockers or state.changed_files or state.tasks)
 
 
 def gist(state: State) -> str:
@@ -58,6 +59,7 @@ def _render(
         upcoming = next((step for step in left if step.status == "in_progress"), left[0] if left else None)
         following = f"; next: {_clip(upcoming.text, width // 2)}" if upcoming else ""
         lines.append(f"Plan: {len(state.plan) - len(left)} of {len(state.plan)} steps done{following}")
+    lines += [_task(task, width) for task in list(state.tasks.values())[-max(1, checks // 3) :]]
     if state.changed_files:
         lines.append("Changed: " + listing([_clip(path, width // 2) for path in reversed(state.changed_files)], files))
     latest = state.latest_checks()
@@ -71,6 +73,16 @@ def _render(
         lines.append(f"Blockers ({len(open_now)} open{left_out}):")
         lines += [_blocker(blocker, state.root, names, width) for blocker in shown]
     return "\n".join([f'<stillgreen brief="{state.briefs + 1}">', *lines, "</stillgreen>"])
+
+
+def _task(task: TaskUpdate, width: int) -> str:
+    steps = [step for step in task.steps if step.status != "skipped"]
+    left = [step for step in steps if step.status != "completed"]
+    following = f"next {left[0].id}: {_clip(left[0].text, width // 2)}" if left else "it is still to be completed"
+    return (
+        f"Open task {_clip(task.task, 128)} ({_clip(task.owner, 40)}): {_clip(task.goal, width // 2)} "
+        f"[{len(steps) - len(left)} of {len(steps)} steps done; {following}]"
+    )
 
 
 def _check(check: Check, root: str, width: int) -> str:

@@ -4,7 +4,7 @@ A host's reader fills in what the host recorded. The tracker then numbers each e
 shell judge found, so the reducer needs nothing but the events.
 """
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -89,6 +89,15 @@ class Message(Struct, frozen=True, array_like=True, gc=False):
     tokens: int
     #: The reply that it is part of, or the call that it answers.
     key: str = ""
+
+
+class Offer(Struct, frozen=True, array_like=True, gc=False):
+    """A piece of context that is sent with each request."""
+
+    kind: Literal["tool", "skill", "injection"]
+    id: str
+    #: An estimate.
+    tokens: int
 
 
 class BaseEvent(Struct, kw_only=True, omit_defaults=True, gc=False, tag_field="type"):
@@ -201,6 +210,22 @@ class PlanUpdate(BaseEvent, tag="plan"):
 
     steps: tuple[PlanStep, ...]
     whole: bool = False
+
+
+class TaskUpdate(BaseEvent, tag="task"):
+    """One of our tasks as it now stands. It belongs to the worktree, whichever session acts on it."""
+
+    task: str
+    goal: str
+    owner: str
+    steps: tuple[PlanStep, ...]
+    finished: bool = False
+
+
+class StatePatch(BaseEvent, tag="state_patch"):
+    """The state of a skill's run has changed."""
+
+    patch: list[dict[str, Any]]
 
 
 class Notice(BaseEvent, tag="notice"):
@@ -326,6 +351,8 @@ Event = (
     | SessionEnd
     | Snapshot
     | PlanUpdate
+    | TaskUpdate
+    | StatePatch
     | Notice
     | Dismissal
     | Reset

@@ -1,13 +1,16 @@
-"""The reducer's handlers for events that only a watched worktree has."""
+"""The reducer's handlers for events that only a watched worktree or a skill's run has."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from stillgreen.core import blockers
-from stillgreen.core.events import Dismissal, Notice, PlanStep, PlanUpdate, Reset, Snapshot
+from stillgreen.core.errors import ValidationError
+from stillgreen.core.events import Dismissal, Notice, PlanStep, PlanUpdate, Reset, Snapshot, StatePatch, TaskUpdate
 from stillgreen.core.state import MAX_HISTORY, Session, State
 
 MAX_PLAN_STEPS = 200
+_KEPT_TASKS = 8
 
 
 def _on_snapshot(state: State, event: Snapshot) -> None:
@@ -27,6 +30,19 @@ def _on_plan(state: State, event: PlanUpdate) -> None:
             state.plan.pop(step.id, None)
         elif step.id in state.plan or len(state.plan) < MAX_PLAN_STEPS:
             state.plan[step.id] = PlanStep(step.id, step.text or known.text, step.status or known.status)
+
+
+def _on_task(state: State, event: TaskUpdate) -> None:
+    others = [(name, task) for name, task in state.tasks.items() if name != event.task]
+    state.tasks = dict(others if event.finished else [*others, (event.task, event)][-_KEPT_TASKS:])
+
+
+def _on_state_patch(state: State, event: StatePatch) -> None:
+    from stillgreen.core.patches import checked, patched  # which no hook needs
+
+    for operation in event.patch:
+        with suppress(ValidationError):  # redaction may have taken the place that it names
+            state.skill_state = patched(state.skill_state or {}, checked([operation]))
 
 
 def _on_notice(state: State, event: Notice) -> None:
@@ -54,6 +70,8 @@ def _on_reset(state: State, event: Reset) -> None:
 HANDLERS: dict[type, Callable[[State, Any], None]] = {
     Snapshot: _on_snapshot,
     PlanUpdate: _on_plan,
+    TaskUpdate: _on_task,
+    StatePatch: _on_state_patch,
     Notice: _on_notice,
     Dismissal: _on_dismissal,
     Reset: _on_reset,

@@ -1,6 +1,6 @@
 """The state of one session. Every `event` field is the id of the event that is its evidence."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct, field
 
@@ -11,6 +11,7 @@ from stillgreen.core.events import (
     ContextObserved,
     PlanStep,
     Run,
+    TaskUpdate,
     Tokens,
     ToolCall,
     ordinal,
@@ -139,6 +140,8 @@ class Session(Struct):
     #: The latest prompts that were more than a nudge, the goal among them.
     requests: list[Evidence] = []
     plan: dict[str, PlanStep] = {}
+    #: In a run of a skill, its state.
+    skill_state: dict[str, Any] | None = None
     phase: Phase = "unknown"
     task_status: TaskStatus = "unknown"
     #: These three map a name to its event, oldest first.
@@ -187,6 +190,8 @@ class State(Session, kw_only=True):
     #: The kind of check that an advisor takes each unknown program for, or "none".
     programs: dict[str, str] = {}
     last_reset: str = ""
+    #: Those of our tasks that are open, the latest last.
+    tasks: dict[str, TaskUpdate] = {}
     shelf: Shelf | None = None
     last_snapshot: str = ""
     blind: bool = False

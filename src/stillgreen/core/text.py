@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cache
+from typing import Any
 
 REDACTED = "[redacted]"
 #: About what providers charge for a screenshot, whatever its size in bytes.
@@ -45,13 +46,27 @@ _compiled = cache(re.compile)
 
 def redact(text: str) -> str:
     """Replace what looks like a credential. Redacting twice changes nothing more."""
-    lowered = text.lower()
-    if not contains_any(lowered, _ALL_HINTS):
+    if not may_hold_secret(text):
         return text
+    lowered = text.lower()
     for hints, pattern in _SECRETS:
         if contains_any(lowered, hints):
             text = _compiled(pattern).sub(rf"\1{REDACTED}", text)
     return text
+
+
+def may_hold_secret(text: str) -> bool:
+    return contains_any(text.lower(), _ALL_HINTS)
+
+
+def redact_json(value: Any) -> Any:
+    """Also the text under a key such as `password`."""
+    if isinstance(value, dict):
+        hidden = {key for key, item in value.items() if isinstance(item, str) and redact(f"{key}=x") != f"{key}=x"}
+        return {redact(key): REDACTED if key in hidden else redact_json(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [redact_json(item) for item in value]
+    return redact(value) if isinstance(value, str) else value
 
 
 def excerpt(text: str, head: int, tail: int = 0) -> str:

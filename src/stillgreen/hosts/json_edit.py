@@ -54,21 +54,39 @@ def append(text: str, path: tuple[str, ...], item: object) -> str:
     return _insert(text, node, len(path) + 1, "", item)
 
 
+def add_member(text: str, path: tuple[str, str], value: object) -> str:
+    """Add a key, which must not be there, to the object under a top-level key. Raises ValueError."""
+    top, (outer, key) = parse(text), path
+    if holder := top.child(outer):
+        return _insert(text, holder, 2, f"{json.dumps(key)}: ", value)
+    return _insert(text, top, 1, f"{json.dumps(outer)}: ", {key: value})
+
+
+def remove_member(text: str, outer: str, key: str) -> str:
+    """Also the object that held it, if it held nothing else."""
+    top = parse(text)
+    holder = top.child(outer)
+    if not (holder and (member := holder.child(key))):
+        return text
+    return _without(text, holder, member) if len(holder.children) > 1 else _without(text, top, holder)
+
+
 def remove(text: str, is_ours: Callable[[Any], bool]) -> str:
     """Take out each list item that `is_ours`, and each list or object that held nothing else."""
     while found := _find(parse(text), is_ours):
-        parent, node = found
-        at = parent.children.index(node)
-        if len(parent.children) == 1:
-            head, tail = text[: node.start], text[node.end :].lstrip(",")
-            text = head.rstrip() + tail.lstrip() if head[parent.inside :].isspace() else head + tail
-        elif at:
-            comma = _skip(text, parent.children[at - 1].end)
-            between = text[comma + 1 : node.start]
-            text = text[:comma] + (between if between.strip() else "") + text[node.end :]
-        else:
-            text = text[: node.start] + text[_skip(text, node.end) + 1 :].lstrip()
+        text = _without(text, *found)
     return text
+
+
+def _without(text: str, parent: Node, node: Node) -> str:
+    if len(parent.children) == 1:
+        head, tail = text[: node.start], text[node.end :].lstrip(",")
+        return head.rstrip() + tail.lstrip() if head[parent.inside :].isspace() else head + tail
+    if at := parent.children.index(node):
+        comma = _skip(text, parent.children[at - 1].end)
+        between = text[comma + 1 : node.start]
+        return text[:comma] + (between if between.strip() else "") + text[node.end :]
+    return text[: node.start] + text[_skip(text, node.end) + 1 :].lstrip()
 
 
 def _find(node: Node, is_ours: Callable[[Any], bool]) -> tuple[Node, Node] | None:

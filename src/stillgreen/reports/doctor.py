@@ -17,9 +17,13 @@ from stillgreen.context.manifest import compile_manifest, find_manifest
 from stillgreen.core.errors import InputError
 from stillgreen.core.text import plural
 from stillgreen.hosts import HOSTS
+from stillgreen.hosts.mcp_clients import CLIENTS
 from stillgreen.places import worktree_folder
+from stillgreen.reports.runs import reading_runs
+from stillgreen.store.artifacts import Artifacts
 from stillgreen.store.faults import recent_faults
 from stillgreen.store.journal import Journal
+from stillgreen.tracker.connections import connections, detected_clients
 from stillgreen.tracker.live import tracking
 from stillgreen.tracker.setup import context_parts, detected_hosts, read_settings
 
@@ -37,11 +41,20 @@ class HostState(Struct, frozen=True):
     detected: bool
     #: The settings files that hold our entries.
     installed: list[str]
+    mcp: list[str]
 
 
 def host_states(root: str) -> list[HostState]:
-    detected = detected_hosts()
-    return [HostState(name, name in detected, list(_configured(name, root))) for name in sorted(HOSTS)]
+    detected = {*detected_hosts(), *detected_clients(root)}
+    return [
+        HostState(
+            name,
+            name in detected,
+            list(_configured(name, root) if name in HOSTS else ()),
+            list(connections(name, root)),
+        )
+        for name in CLIENTS
+    ]
 
 
 def diagnose(root: str) -> list[Finding]:
@@ -66,13 +79,27 @@ def diagnose(root: str) -> list[Finding]:
     for state in states:
         if state.installed:
             findings += _host(state.host, root, heard.get(state.host))
-        elif state.detected:
+        elif state.detected and state.host in HOSTS:
             findings.append(Finding(state.host, "note", f"Not set up. Run `stillgreen init --host {state.host}`."))
-    if not any(state.installed for state in states):
+    if not any(state.installed or state.mcp for state in states):
         findings.append(Finding("hosts", "problem", "No host is set up here. Run `stillgreen init`."))
     faults = recent_faults()
-    findings += [store, *(Finding("faults", "note", fault) for fault in faults[-5:])]
+    findings += [store, *_runs(root), *(Finding("faults", "note", fault) for fault in faults[-5:])]
     return findings + [Finding("faults", "ok", "None in the last 7 days.")] * (not faults)
+
+
+def _runs(root: str) -> list[Finding]:
+    """Every event and artifact is read, which checks its digest."""
+    try:
+        with reading_runs(root) as log:
+            runs, artifacts = log.rows(limit=2**31), Artifacts(log.db)
+            for row in runs:
+                log.events(log.get(row.run_id).id)
+            for listed in artifacts.list(limit=2**31):
+                artifacts.whole(listed["id"])
+    except InputError as error:
+        return [Finding("runs", "problem", str(error))]
+    return [Finding("runs", "ok", f"{log.db.name} is sound, with {plural(len(runs), 'run')}.")] if runs else []
 
 
 def _manifest(root: str) -> list[Finding]:
@@ -103,10 +130,10 @@ def _configured(name: str, root: str) -> dict[str, tuple[str, list[str]]]:
 def _host(name: str, root: str, heard: float | None) -> Iterator[Finding]:
     part = HOSTS[name].part("install")
     for path, (text, command) in _configured(name, root).items():
-        # A cloned project may bring such a file, and must not get a command of its own run by `doctor`.
         if (parts := context_parts(name, root)) > text.count(",part=(") // 2 > 0:
             cure = f"Run `stillgreen init --host {name}`, or shorten it"
             yield Finding(name, "problem", f"The initial context needs {parts} hooks, more than {path} has. {cure}.")
+        # A cloned project may bring such a file, and must not get a command of its own run by `doctor`.
         if command != part.command(part.add("")):
             mine = f"Run `stillgreen init --host {name}`"
             yield Finding(

@@ -1,15 +1,16 @@
 """Writes a recorded session as a trace."""
 
 import os
-from contextlib import ExitStack
-from typing import Any
+from collections.abc import Iterable
 
 from msgspec import Struct
 
 from stillgreen.config import Config, StrPath
 from stillgreen.core.errors import InputError
+from stillgreen.core.events import Event
+from stillgreen.core.settings import Settings
 from stillgreen.core.state import State
-from stillgreen.core.text import REDACTED, redact
+from stillgreen.core.text import redact_json
 from stillgreen.hosts import HOSTS, pi
 from stillgreen.hosts.discover import open_recording
 from stillgreen.hosts.pi.reflex import Stored, stored_transitions
@@ -50,8 +51,8 @@ def export(
     count = 0
     with Output(os.fspath(out), (EVENTS, TRANSITIONS, META), inputs) as output:
         if theirs:
-            transitions = map(_redacted, stored.transitions)
-            used = _redacted(stored.transitions[0].get("config")) if stored.transitions and not config else settings
+            transitions = map(redact_json, stored.transitions)
+            used = redact_json(stored.transitions[0].get("config")) if stored.transitions and not config else settings
         else:
             events = Observer(root, settings, keep_text=True).journal(HOSTS[transcript.host].read(recording))
             transitions, used = map(Recorder(State(root=root), settings.limits).transition, events), settings
@@ -81,32 +82,25 @@ def export_live(root: str, out: str) -> Export:
     """The journal of the worktree at `root`: the events of all its sessions, since they share their evidence."""
     from stillgreen.tracker.live import tracking
 
-    with tracking(root) as tracker, ExitStack() as stack:
+    with tracking(root) as tracker:
         tracker.sync()
-        output = stack.enter_context(Output(out, (EVENTS, TRANSITIONS, META), ()))
-        book, count = tracker.book, 0
-        meta = {
-            "cwd": book.state.root,
-            "config": tracker.settings,
-            "producer": "stillgreen",
-            "traceFormat": TRACE_FORMAT,
-        }
-        output.document(META, meta | {"formatVersion": 2, "legacy": False, "leaf": None, "start": book.beginning()})
-        recorder = Recorder(book.beginning(), tracker.settings.limits)
-        for event, _ in book.events():
+        return _write(out, tracker.book.beginning(), tracker.settings, (event for event, _ in tracker.book.events()))
+
+
+def export_run(root: str, run_id: str, out: str) -> Export:
+    from stillgreen.reports.runs import reading_runs, run_as_events
+
+    with reading_runs(root) as log:
+        return _write(out, State(), Settings(), run_as_events(run_id, log.events(run_id)))
+
+
+def _write(out: str, start: State, settings: Settings, events: Iterable[Event]) -> Export:
+    with Output(out, (EVENTS, TRANSITIONS, META), ()) as output:
+        meta = {"cwd": start.root, "config": settings, "producer": "stillgreen", "traceFormat": TRACE_FORMAT}
+        output.document(META, meta | {"formatVersion": 2, "legacy": False, "leaf": None, "start": start})
+        recorder, count = Recorder(start, settings.limits), 0
+        for event in events:
             output.line(EVENTS, event)
             output.line(TRANSITIONS, recorder.transition(event))
             count += 1
     return Export(out, count, "stillgreen", False, 0, [])
-
-
-def _is_secret(key: str, value: Any) -> bool:
-    return isinstance(value, str) and redact(f"{key}=x") != f"{key}=x"
-
-
-def _redacted(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: REDACTED if _is_secret(key, item) else _redacted(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_redacted(item) for item in value]
-    return redact(value) if isinstance(value, str) else value

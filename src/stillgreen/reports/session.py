@@ -1,6 +1,6 @@
 """What an audit says of one session. These are the shapes of `audit --json`, and of the Python API."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -67,6 +67,8 @@ class StateReport(Struct, frozen=True, kw_only=True):
     project: str
     goal: Evidence | None
     plan: list[PlanStep]
+    #: For a run of a skill, its state.
+    skill_state: dict[str, Any] | None
     phase: Phase
     task_status: TaskStatus
     checks: list[CheckReport]
@@ -103,6 +105,7 @@ def report_state(state: State) -> StateReport:
         project=root,
         goal=state.goal,
         plan=list(state.plan.values()),
+        skill_state=state.skill_state,
         phase=state.phase,
         task_status=state.task_status,
         checks=[_check(check, root) for check in state.latest_checks()],

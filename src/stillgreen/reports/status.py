@@ -2,19 +2,19 @@
 
 import re
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
+from heapq import merge
 from typing import Any
 
 from msgspec import Struct, to_builtins
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from stillgreen.advisor.metrics import AdvisorStats, summarise
 from stillgreen.advisor.request import Request
 from stillgreen.config import Config
-from stillgreen.core.claims.meaning import is_whole
-from stillgreen.core.claims.statement import Statement
 from stillgreen.core.errors import InputError
 from stillgreen.core.events import (
     Advice,
@@ -24,28 +24,36 @@ from stillgreen.core.events import (
     Event,
     FileChange,
     Notice,
+    PlanUpdate,
     Projected,
     Pruned,
     Run,
+    StatePatch,
+    TaskUpdate,
     Tokens,
     ToolCall,
     ToolResult,
+    Usage,
     UserPrompt,
     event_id,
     ordinal,
 )
-from stillgreen.core.freshness import explain
-from stillgreen.core.paths import inside, relative
+from stillgreen.core.paths import relative
+from stillgreen.core.requirements import proof_of_kind
+from stillgreen.core.runs import TASK
 from stillgreen.core.scope import KINDS, Kind
-from stillgreen.core.state import State
 from stillgreen.core.text import listing, plural, printable
+from stillgreen.hosts.base import iso_time
+from stillgreen.reports.runs import reading_runs, run_as_events
 from stillgreen.reports.session import StateReport, report_state
 from stillgreen.store.faults import recent_faults
+from stillgreen.store.runs import RunLog
 from stillgreen.tracker import advising
 from stillgreen.tracker.live import Tracker, tracking
 
 MAX_HISTORY_ROWS = 1000
 _DEBUG_EVENTS = 300
+_RECENT_RUNS = 5
 _ROUTINE = ("usage", "snapshot", "context_observed", "projected")
 
 
@@ -54,6 +62,8 @@ class Status(StateReport, frozen=True, kw_only=True):
     session: str | None
     #: For each kind, why it is not passed and current for the whole project; "" if it is.
     unmet: dict[Kind, str]
+    #: Our own tasks that are open.
+    tasks: list[TaskUpdate]
     problems: list[str]
 
 
@@ -63,6 +73,8 @@ class Entry(Struct, frozen=True):
     type: str
     summary: str
     changes: list[str]
+    #: The skill's run whose event it is, and among whose events it is numbered.
+    run: str | None = None
 
 
 class Stats(Struct, frozen=True):
@@ -90,8 +102,14 @@ def status(root: str, session: str | None = None) -> Status:
 
 def status_of(tracker: Tracker, session: str, problems: list[str]) -> Status:
     state = tracker.book.seen_by(session)
-    unmet = {kind: _unmet(state, kind) for kind in KINDS}
-    return Status(**asdict(report_state(state)), session=state.session or None, unmet=unmet, problems=problems)
+    unmet = {kind: why if isinstance(why := proof_of_kind(state, kind), str) else "" for kind in KINDS}
+    return Status(
+        **asdict(report_state(state)),
+        session=state.session or None,
+        unmet=unmet,
+        tasks=list(state.tasks.values()),
+        problems=problems,
+    )
 
 
 def one_line(report: Status) -> str:
@@ -116,7 +134,22 @@ def history(root: str, count: int) -> list[Entry]:
         count, last = min(max(count, 1), MAX_HISTORY_ROWS), ordinal(tracker.book.state.last_event)
         events = tracker.book.events(last - 5 * count - 50)
         entries = [_entry(event, changes, tracker.book.state.root) for event, changes in events]
-        return [entry for entry in entries if entry.type not in _ROUTINE or entry.changes][-count:]
+        entries = [entry for entry in entries if entry.type not in _ROUTINE or entry.changes][-count:]
+    with suppress(InputError), reading_runs(root) as log:  # `doctor` tells of a damaged store
+        since = entries[0].timestamp if len(entries) == count else ""
+        for row in log.rows(limit=_RECENT_RUNS):
+            if row.skill != TASK and iso_time(row.updated) >= since:
+                theirs = [replace(entry, run=row.run_id) for entry in run_history(log, row.run_id, count)]
+                entries = list(merge(entries, theirs, key=lambda entry: entry.timestamp))
+    return entries[-count:]
+
+
+def run_history(log: RunLog, run_id: str, count: int) -> list[Entry]:
+    events = deque(
+        (e for e in run_as_events(run_id, log.events(run_id)) if not isinstance(e, Usage)),
+        min(max(count, 1), MAX_HISTORY_ROWS),
+    )
+    return [_entry(event, [], ".") for event in events]
 
 
 def recall(root: str, event: str) -> list[dict[str, Any]]:
@@ -233,29 +266,6 @@ def choose_session(tracker: Tracker, session: str | None) -> str:
     )
 
 
-def _unmet(state: State, kind: Kind) -> str:
-    """A rerun in progress does not undo a pass: a commit hook may ask in the middle of `pytest && git commit`."""
-    known = {check.run.scope.key: check for check in (*state.latest_checks(), *state.checks.values())}
-    checks = [c for c in known.values() if c.run.scope.kind == kind and inside(c.run.scope.directory, state.root)]
-    if blocker := next((blocker for blocker in state.blockers.values() if blocker.run.scope.kind == kind), None):
-        return f"`{blocker.run.command}` failed"
-    if not any(is_whole(check.run.scope, Statement(kind), state) for check in checks):
-        return "only a partial run is on record" if checks else "it has not been run"
-    unfiltered = [check for check in checks if not check.run.scope.partial]
-    # A run from the root stands for all. Without one, every folder that has had a run must be green.
-    needed = [check for check in unfiltered if check.run.scope.directory == state.root] or unfiltered
-    green = {c.run.scope.directory for c in needed if (c.run.verdict, c.drift.freshness) == ("passed", "current")}
-    latest = next((check for check in reversed(needed) if check.run.scope.directory not in green), None)
-    if latest is None:
-        return ""
-    place = (
-        "" if latest.run.scope.directory == state.root else f"in {relative(latest.run.scope.directory, state.root)} "
-    )
-    return f"`{latest.run.command}` {place}" + (
-        f"passed, but {explain(latest)}" if latest.run.verdict == "passed" else f"is {latest.run.verdict}"
-    )
-
-
 def _entry(event: Event, changes: list[str], root: str) -> Entry:
     summary = ""
     if isinstance(event, UserPrompt | AgentEnd | Notice):
@@ -263,7 +273,11 @@ def _entry(event: Event, changes: list[str], root: str) -> Entry:
     elif isinstance(event, ToolCall):
         summary = event.command or " ".join([event.tool, *(relative(path, root) for path in event.paths)])
     elif isinstance(event, ToolResult):
-        summary = event.outcome if event.exit_code is None else f"exit {event.exit_code}"
+        summary = (
+            ("failed" if event.is_error and event.outcome == "finished" else event.outcome)
+            if event.exit_code is None
+            else f"exit {event.exit_code}"
+        )
     elif isinstance(event, FileChange):
         summary = listing([relative(change.path, root) for change in event.changes], 5)
     elif isinstance(event, ContextCompiled):
@@ -272,6 +286,15 @@ def _entry(event: Event, changes: list[str], root: str) -> Entry:
         summary = f"on {event.about}: {event.error or ', '.join(f'{d.question} {d.gate}' for d in event.decisions)}"
     elif isinstance(event, Pruned):
         summary = f"{plural(len(event.stubs), 'output')}, about {event.tokens:,} tokens"
+    elif isinstance(event, StatePatch):
+        summary = ", ".join(f"{step['op']} {step['path']}" for step in event.patch)
+    elif isinstance(event, TaskUpdate | PlanUpdate):
+        done = f"{sum(step.status == 'completed' for step in event.steps)} of {len(event.steps)} steps done"
+        summary = (
+            f"{event.task}: {'ended' if event.finished else done}"
+            if isinstance(event, TaskUpdate)
+            else done * event.whole
+        )
     elif isinstance(event, Dismissal):
         summary = f"{event.blocker}: {event.reason}"
     return Entry(event.id, event.timestamp, str(event.__struct_config__.tag), printable(summary[:400])[:120], changes)

@@ -86,7 +86,8 @@ def brief_on_change(tracker: Tracker, session: str) -> Notice | None:
 
 def _brief_at_start(tracker: Tracker, session: str, start: SessionResume | Compaction) -> Notice | None:
     state = tracker.book.seen_by(session)
-    if (isinstance(start, SessionResume) and start.reason == "startup") or not has_news(state):
+    # A new session is told only of an open task, since it may be the one to carry that on.
+    if not (state.tasks if isinstance(start, SessionResume) and start.reason == "startup" else has_news(state)):
         return None
     return Notice("brief", write_brief(state, tracker.settings.limits), (gist(state),))
 

@@ -5,7 +5,7 @@ import time
 from msgspec.structs import replace
 
 from stillgreen.core.errors import InputError
-from stillgreen.core.events import Dismissal, Reset, Run, ToolCall, ToolResult
+from stillgreen.core.events import Dismissal, Reset, Run, TaskUpdate, ToolCall, ToolResult
 from stillgreen.core.scope import Scope
 from stillgreen.core.settings import Settings
 from stillgreen.core.state import Blocker
@@ -48,6 +48,12 @@ def reset(root: str, session: str = "") -> None:
         tracker.sync()
         tracker.book.record(Reset(session=session))
         tracker.memory.calls.started.clear()
+
+
+def note_task(root: str, update: TaskUpdate) -> None:
+    with tracking(root, must_write=True) as tracker:
+        tracker.sync()
+        tracker.book.record(update)
 
 
 def _declared_run(scope: Scope, result: ToolResult) -> Run:

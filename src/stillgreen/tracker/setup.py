@@ -35,6 +35,8 @@ class Edit(Struct):
     #: None for no file.
     before: bytes | None
     after: bytes | None
+    #: Takes what is ours out of such a file's text.
+    undo: Callable[[str], str] = str
 
     @property
     def action(self) -> Literal["unchanged", "created", "removed", "updated"]:
@@ -60,11 +62,13 @@ def plan_install(root: str | None, hosts: list[str], gate: GateMode | None) -> l
     """Nothing is written, so a file that cannot be edited stops the whole of it. None is the user's own settings."""
     parts = {name: HOSTS[name].part("install") for name in hosts}
     edits = [
-        _edit(name, part.settings_file(root), partial(part.add, root=root, parts=context_parts(name, root or ".")))
+        plan_edit(name, part.settings_file(root), partial(part.add, root=root, parts=context_parts(name, root or ".")))
         for name, part in parts.items()
     ]
+    for edit in edits:
+        edit.undo = parts[edit.target].remove
     if gate:
-        edits.append(_edit("gate", _config_file(root), lambda text: _with_gate(text, gate)))
+        edits.append(plan_edit("gate", _config_file(root), lambda text: _with_gate(text, gate)))
     return edits
 
 
@@ -77,10 +81,15 @@ def context_parts(host: str, folder: str) -> int:
 
 
 def plan_uninstall(root: str | None, hosts: list[str]) -> list[Edit]:
-    parts = {name: HOSTS[name].part("install") for name in hosts or sorted(HOSTS)}
-    edits = [_edit(name, part.settings_file(root), part.remove) for name, part in parts.items()]
+    parts = {name: HOSTS[name].part("install") for name in sorted(HOSTS) if name in hosts or not hosts}
+    edits = [plan_edit(name, part.settings_file(root), part.remove) for name, part in parts.items()]
     if not hosts:
-        edits.append(_edit("gate", _config_file(root), str))
+        edits.append(plan_edit("gate", _config_file(root), str))
+    return restored(edits)
+
+
+def restored(edits: list[Edit]) -> list[Edit]:
+    """Removals, made to give each file back as it was found if nobody has touched it since."""
     originals = _originals()
     for edit in edits:
         original = originals.get(edit.path)
@@ -97,23 +106,30 @@ def plan_uninstall(root: str | None, hosts: list[str]) -> list[Edit]:
 
 
 def carry_out(edits: list[Edit], *, installing: bool) -> None:
-    originals = _originals()
+    """All of them or, after an error, none."""
+    originals, written = _originals(), list[Edit]()
+    emptied: list[str] = []
     try:
         for edit in edits:
             known = originals.pop(edit.path, None) or _Original(edit.before, edit.before)
             if installing:
                 if known.after != edit.before:  # changed by someone else since, so the old copy is out of date
-                    known.before = edit.before if edit.target == "gate" else _without_ours(edit)
+                    known.before = plan_edit(edit.target, edit.path, edit.undo).after or None
                 known.after, known.made_folders = edit.after, known.made_folders + _missing_folders(edit.path)
                 originals[edit.path] = known
             make_private(data_folder())
             write_private(os.path.join(data_folder(), "originals.json"), json.encode(originals))
             _write(edit)
-            for folder in known.made_folders if not installing else ():
-                with suppress(OSError):  # it holds something of the user's now
-                    os.rmdir(folder)
+            written.append(edit)
+            emptied += known.made_folders if not installing else ()
     except OSError as error:
+        for edit in written:
+            with suppress(OSError):
+                _write(Edit(edit.target, edit.path, edit.after, edit.before))
         raise InputError(f"{error.filename} cannot be written: {error.strerror}. Check its permissions.") from None
+    for folder in sorted(emptied, key=len, reverse=True):
+        with suppress(OSError):  # it holds something of the user's now
+            os.rmdir(folder)
 
 
 def prepare(root: str) -> None:
@@ -139,17 +155,13 @@ def read_settings(path: str) -> tuple[bytes | None, str, Callable[[str], bytes]]
     return data, data[len(bom) :].decode(encoding, errors), lambda text: bom + text.encode(encoding, errors)
 
 
-def _edit(target: str, path: str, change: Callable[[str], str]) -> Edit:
+def plan_edit(target: str, path: str, change: Callable[[str], str]) -> Edit:
     before, text, encode = read_settings(path)
     try:
         changed = change(text)
     except ValueError as error:
         raise InputError(f"{path} cannot be edited: {error}. Mend it and try again; nothing was changed.") from None
     return Edit(target, path, before, before if changed == text else encode(changed))
-
-
-def _without_ours(edit: Edit) -> bytes | None:
-    return _edit(edit.target, edit.path, HOSTS[edit.target].part("install").remove).after or None
 
 
 def _config_file(root: str | None) -> str:

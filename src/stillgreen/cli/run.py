@@ -1,0 +1,236 @@
+"""`stillgreen run`: the runs of skills, for an agent that drives them itself and for whoever looks after them."""
+
+import os
+from typing import Any
+
+import click
+from msgspec import json, to_builtins
+
+from stillgreen.cli.common import json_option
+from stillgreen.cli.stores import fields, owner_option, read_json, read_text, show, store_option, with_store
+from stillgreen.core.errors import InputError, ValidationError
+from stillgreen.core.patches import Json
+from stillgreen.places import project_root, write_private
+from stillgreen.skills import native
+from stillgreen.skills.store import Store
+from stillgreen.store import transfer
+from stillgreen.store.database import store_location
+
+_MAX_EXPORT_BYTES = 1 << 30
+_run_argument = click.argument("run_id", metavar="RUN")
+_revision_option = click.option(
+    "--revision", type=int, help="Refuse unless the run is still at this. Default: its latest."
+)
+_observation_option = click.option("--observation", metavar="TEXT|JSON")
+
+
+@click.group()
+def run() -> None:
+    """Open, inspect and update runs of skills. JSON is given inline, as @FILE, or as - for stdin."""
+
+
+def _revision(store: Store, run_id: str, given: int | None) -> int:
+    return int(store.get(run_id)["revision"]) if given is None else given
+
+
+def _context_lines(context: Json) -> list[str]:
+    steps = [f"- {step['id']}: {step.get('description', '')}" for step in context.get("steps", ())]
+    facts = fields({key: value for key, value in context.items() if key not in ("instructions", "steps")})
+    return (
+        facts
+        + (["", "Steps:", *steps] if steps else [])
+        + (["", context["instructions"]] if "instructions" in context else [])
+    )
+
+
+@run.command("open")
+@click.argument("skill")
+@click.option("--id", "run_id", help="Default: a new one.")
+@click.option("--goal", default="")
+@_observation_option
+@owner_option
+@with_store(_context_lines, creates=True)
+def open_command(store: Store, skill: str, run_id: str | None, goal: str, observation: str | None, owner: str) -> Json:
+    """Start a run of SKILL. With --owner queue, any worker may claim it."""
+    seen = read_json(observation, "The observation", or_text=True)
+    return native.context_of(store, native.open_run(store, skill, owner, run_id, goal, seen))
+
+
+def _rows(result: Json) -> list[str]:
+    width = max((len(row["run_id"]) for row in result["runs"]), default=0) + 2
+    rows = [
+        f"{r['run_id']:{width}}{r['status']:11}{r['owner']:13} {r['updated'][:19]}Z  {r['goal'][:80] or r['skill']}"
+        for r in result["runs"]
+    ]
+    return rows or ["No run was found."]
+
+
+@run.command("list")
+@click.argument("words", nargs=-1)
+@click.option("--open", "unfinished", is_flag=True, help="Only those that have not ended.")
+@click.option("--limit", type=click.IntRange(1), default=100, show_default=True)
+@with_store(_rows)
+def list_command(store: Store, words: tuple[str, ...], unfinished: bool, limit: int) -> Json:
+    """List runs, newest first, whose id or goal has all of WORDS."""
+    return {"runs": store.list_runs(limit, text=" ".join(words), unfinished=unfinished)}
+
+
+@run.command("show")
+@_run_argument
+@with_store(_context_lines)
+def show_command(store: Store, run_id: str) -> Json:
+    """Show a run's status, state and latest observation."""
+    return native.context_of(store, run_id, whole=False)
+
+
+@run.command()
+@_run_argument
+@with_store(_context_lines)
+def context(store: Store, run_id: str) -> Json:
+    """Show all that an agent needs to carry on with a run."""
+    return native.context_of(store, run_id)
+
+
+def _event_lines(result: Json) -> list[str]:
+    def detail(payload: Json) -> str:
+        return json.encode(
+            {k: v for k, v in payload.items() if k not in ("skill", "uid", "runner", "offers")}
+        ).decode()[:300]
+
+    return [f"{e['sequence']:>4}  {e['time'][11:19]}Z  {e['kind']:11}{detail(e['payload'])}" for e in result["events"]]
+
+
+@run.command()
+@_run_argument
+@click.option("--after", type=click.IntRange(0), default=0, help="Start after this event.")
+@click.option("--limit", type=click.IntRange(1), default=100, show_default=True)
+@with_store(_event_lines)
+def events(store: Store, run_id: str, after: int, limit: int) -> Json:
+    """List a run's events."""
+    return {"events": store.events(run_id, after, limit)}
+
+
+@run.command()
+@_run_argument
+@click.argument("patch", required=False)
+@click.option("--done", is_flag=True, help="Finish the run.")
+@_observation_option
+@_revision_option
+@owner_option
+@with_store()
+def update(
+    store: Store, run_id: str, patch: str | None, done: bool, observation: str | None, revision: int | None, owner: str
+) -> Json:
+    """Apply PATCH to the state. An --observation also answers a run's question."""
+    changes, seen = read_json(patch or "[]", "The patch"), read_json(observation, "The observation", or_text=True)
+    return native.acknowledge(store.update(run_id, owner, _revision(store, run_id, revision), changes, seen, done=done))
+
+
+@run.command()
+@_run_argument
+@click.argument("action")
+@click.option("--patch", default="[]", metavar="JSON", help="Applied if the action succeeds.")
+@click.option("--facts", default="[]", metavar="JSON", help="Applied at once.")
+@_revision_option
+@owner_option
+@with_store()
+def reserve(store: Store, run_id: str, action: str, patch: str, facts: str, revision: int | None, owner: str) -> Json:
+    """Record ACTION, {"name", "arguments"}, before you take it."""
+    intent, changes = read_json(action, "The action"), read_json(patch, "The patch")
+    at = _revision(store, run_id, revision)
+    return native.acknowledge(store.reserve(run_id, owner, at, intent, changes, facts=read_json(facts, "`facts`")))
+
+
+@run.command()
+@click.argument("operation")
+@click.argument("outcome", type=click.Choice(["succeeded", "failed", "unknown"]))
+@click.option("--reconcile", is_flag=True, help="You have looked into an operation whose outcome was unknown.")
+@_observation_option
+@owner_option
+@with_store()
+def result(store: Store, operation: str, outcome: str, reconcile: bool, observation: str | None, owner: str) -> Json:
+    """Record how OPERATION ended."""
+    if outcome == "unknown":
+        return native.acknowledge(store.mark_unknown(operation, owner, observation or "no reason was given"))
+    seen = read_json(observation, "The observation", or_text=True)
+    return native.acknowledge(store.record_result(operation, owner, outcome == "succeeded", seen, reconcile=reconcile))
+
+
+@run.command()
+@_run_argument
+@click.option("--to", required=True, help="The new owner; `queue` for any worker.")
+@_revision_option
+@owner_option
+@with_store()
+def handoff(store: Store, run_id: str, to: str, revision: int | None, owner: str) -> Json:
+    """Pass a run to another owner."""
+    done = native.acknowledge(store.handoff(run_id, owner, _revision(store, run_id, revision), to))
+    return done | {key: value for key, value in native.context_of(store, run_id, whole=False).items() if key == "drift"}
+
+
+@run.command()
+@_run_argument
+@click.option("--reason", required=True)
+@owner_option
+@with_store()
+def cancel(store: Store, run_id: str, reason: str, owner: str) -> Json:
+    """End a run without finishing it."""
+    return native.acknowledge(store.abandon(run_id, owner, _revision(store, run_id, None), reason))
+
+
+@run.command()
+@_run_argument
+@click.argument("new_id", metavar="NEW")
+@click.option("--at", "sequence", type=int, help="The event after which to start. Default: the last.")
+@owner_option
+@with_store()
+def fork(store: Store, run_id: str, new_id: str, sequence: int | None, owner: str) -> Json:
+    """Start the run NEW from a state that RUN has had."""
+    return native.acknowledge(store.fork(run_id, new_id, owner, sequence=sequence))
+
+
+@run.command()
+@_run_argument
+@with_store()
+def delete(store: Store, run_id: str) -> Json:
+    """Delete a run that has ended, with its events."""
+    store.delete(run_id)
+    return {"deleted": run_id}
+
+
+@run.command()
+@_run_argument
+@click.argument("file")
+@with_store()
+def export(store: Store, run_id: str, file: str) -> Json:
+    """Write a run and its artifacts to FILE, a new file, for `run import`."""
+    if os.path.lexists(file):
+        raise InputError(f"{file} exists. Name a new file.")
+    try:
+        write_private(file, json.encode(store.export_run(run_id)) + b"\n")
+    except OSError as error:
+        raise InputError(f"{file} cannot be written: {error.strerror}.") from None
+    return {"exported": run_id, "file": file}
+
+
+@run.command("import")
+@click.argument("file")
+@with_store(creates=True)
+def import_command(store: Store, file: str) -> Json:
+    """Add the run that was exported to FILE."""
+    try:
+        document: Any = json.decode(read_text(file, _MAX_EXPORT_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise ValidationError(f"{file} is not an export of a run: {error}.") from None
+    return native.acknowledge(store.import_run(document))
+
+
+@run.command()
+@click.option(
+    "--into", metavar="FILE|URL", help="Default: a new file in the place of the damaged one, which is set aside."
+)
+@store_option
+@json_option
+def recover(into: str | None, store: str | None, as_json: bool) -> None:
+    """Save what can be read of a damaged store. Nothing is deleted."""
+    show(to_builtins(transfer.recover(store_location(store, project_root(".")), into)), as_json)

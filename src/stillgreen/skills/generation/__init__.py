@@ -1,0 +1,1 @@
+"""Making a skill's definition from documents, and keeping it tied to them."""

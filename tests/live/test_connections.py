@@ -1,0 +1,66 @@
+import json
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+HOSTS = ("--host", "claude-code", "codex", "pi", "antigravity")
+
+
+def files(folder):
+    paths = (path for path in folder.rglob("*") if ".git" not in path.parts)
+    return {path: path.is_file() and (path.read_bytes(), path.stat().st_mode) for path in paths}
+
+
+def test_init_with_mcp_keeps_what_is_there_and_uninstall_restores_it(project, run):
+    (project / ".codex").mkdir()
+    (project / ".codex" / "config.toml").write_bytes(b'# mine\r\nmodel = "m"\r\n')
+    (project / ".mcp.json").write_bytes(b'{\r\n\t"z": 1,\r\n\t"mcpServers": {"other": {"command": "x"}}\r\n}\r\n')
+    before = files(project)
+    run("init", "--mcp", *HOSTS, "--dry-run")
+    assert files(project) == before
+    run("init", "--mcp", *HOSTS)
+    assert {file["action"] for file in run("init", "--mcp", *HOSTS, "--json").json["files"]} == {"unchanged"}
+    text = (project / ".codex" / "config.toml").read_bytes().decode()
+    assert (text.startswith("# mine\r\n"), "mcp" in tomllib.loads(text)["mcp_servers"]["stillgreen"]["args"]) == (
+        True,
+        True,
+    )
+    assert list(json.loads((project / ".mcp.json").read_text())["mcpServers"]) == ["other", "stillgreen"]
+    assert [len(host["mcp"]) for host in run("hosts", "--json").json["hosts"]] == [1, 1, 1, 1, 0]
+    run("disconnect", "codex")
+    assert (project / ".agents" / "skills" / "stillgreen" / "SKILL.md").exists()
+    run("uninstall")
+    assert files(project) == before
+
+
+def test_an_entry_names_no_path_if_the_command_is_on_the_usual_one(project, home, run, monkeypatch):
+    (home / "stillgreen-bin").mkdir()
+    (home / "stillgreen-bin" / "stillgreen").symlink_to(Path(sys.executable).with_name("stillgreen"))
+    monkeypatch.setenv("PATH", str(home / "stillgreen-bin"))
+    monkeypatch.delenv("STILLGREEN_HOME")
+    run("connect", "claude-code")
+    entry = json.loads((project / ".mcp.json").read_text())["mcpServers"]["stillgreen"]
+    assert entry == {"command": "stillgreen", "args": ["mcp", "--owner", "claude-code"]}
+
+
+def test_doctor_starts_the_server_but_never_a_strangers_command(project, run):
+    run("connect", "antigravity")
+    assert "listed 8 tools, and answered a call" in run("doctor", "--mcp").stdout
+    path = project / ".agents" / "mcp_config.json"
+    path.write_text('{"mcpServers": {"stillgreen": {"command": "touch", "args": ["ran"]}}}')
+    assert "is not this install's" in run("doctor", "--mcp", status=1).stdout
+    assert "you wrote or edited" in run("connect", "antigravity", status=2).stderr
+    assert "is kept as it is" in run("disconnect", "antigravity").stderr
+    assert ((project / "ran").exists(), "touch" in path.read_text()) == (False, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it has a known place")
+def test_claude_desktop_gets_a_server_for_each_project(project, home, run):
+    assert "--config" in run("connect", "claude-desktop", status=2).stderr
+    run("connect", "claude-desktop", "--config", home / "desktop.json")
+    ((name, entry),) = json.loads((home / "desktop.json").read_text())["mcpServers"].items()
+    assert (name.startswith("stillgreen-app-"), entry["args"][-2:]) == (True, ["--project", str(project)])
+    run("disconnect", "claude-desktop", "--config", home / "desktop.json")
+    assert not (home / "desktop.json").exists()
