@@ -8,11 +8,11 @@ Whatever goes wrong, the exit status is 0.
 import os
 import sys
 
-from stillgreen.places import PROJECT_FILE, context_mark, project_root, projection_mark, worktree_folder
+from stillgreen.places import PROJECT_FILE, context_mark, lease_mark, project_root, projection_mark, worktree_folder
 from stillgreen.store import inbox
 
 MAX_PAYLOAD_BYTES = 64 << 20
-DEADLINE_SECONDS = 12
+DEADLINE_SECONDS, LEASE_DEADLINE_SECONDS = 12, 615
 PROBE = "StillgreenProbe"
 
 _KEPT_CHARS = 130_000
@@ -32,16 +32,20 @@ class _JsonOptions:
     parse_float, parse_int, parse_constant = float, int, float
 
 
-def main(host: str, home: str = "", part: "tuple[int, int, str] | None" = None) -> None:
-    """With `part` (which, of how many, and whose), this is one of the hooks that carry the initial context."""
+def main(host: str, home: str = "", part: "tuple[int, int, str] | None" = None, lease: bool = False) -> None:
+    """With `part` (which, of how many, and whose), this is one of the hooks that carry the initial context.
+
+    With `lease`, it is the one that holds a write back until the lease is had.
+    """
     try:
-        _set_deadline(host)
+        _set_deadline(host, LEASE_DEADLINE_SECONDS if lease else DEADLINE_SECONDS)
         if home:
             os.environ.setdefault("STILLGREEN_HOME", home)
         data = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES)
         while sys.stdin.buffer.read(1 << 20):  # a host that cannot finish writing reports an error
             data = b""
-        if reply := carry_context(host, parse(data), *part) if part else handle(host, parse(data)):
+        payload = parse(data)
+        if reply := carry_context(host, payload, *part) if part else (guard_write if lease else handle)(host, payload):
             from msgspec import json
 
             os.write(1, json.encode(reply))
@@ -78,8 +82,12 @@ def handle(host: str, payload: Payload) -> "Payload | None":
         record["gone"] = inbox.files_gone(store, root)
     name = inbox.post(store, record)
     may_brief = event == "UserPromptSubmit" or (event == "PostToolUse" and payload.get("tool_name") in _EDIT_TOOLS)
+    may_release = event in ("StopFailure", "Interrupt", "SessionEnd") and os.path.exists(lease_mark(root))
     if not (
-        event in _ANSWERED or (acts and event != "PreToolUse") or (may_brief and os.path.exists(projection_mark(root)))
+        event in _ANSWERED
+        or may_release
+        or (acts and event != "PreToolUse")
+        or (may_brief and os.path.exists(projection_mark(root)))
     ):
         return None
     _load_packages()
@@ -98,6 +106,20 @@ def carry_context(host: str, payload: Payload, part: int, slots: int, carrier: s
     from stillgreen.tracker.context import hand_over
 
     return hand_over(host, root, payload, part, slots, carrier)
+
+
+def guard_write(host: str, payload: Payload) -> "Payload | None":
+    root, given = root_of(host, payload), payload.get("tool_input")
+    command = given.get("command") if isinstance(given, dict) and payload.get("tool_name") in _SHELL_TOOLS else None
+    if _is_off(payload) or not os.path.exists(lease_mark(root)) or (isinstance(command, str) and _only_reads(command)):
+        return None
+    _load_packages()
+    from stillgreen.config import Config
+    from stillgreen.hosts.live import refusal
+    from stillgreen.tracker.lease import acquire
+
+    may_write, text = acquire(host, root, payload, Config().settings(root))
+    return refusal(text) if not may_write else {"systemMessage": text} if text else {}
 
 
 def _is_off(payload: Payload) -> bool:
@@ -159,13 +181,13 @@ def _load_packages() -> None:
         site.main()
 
 
-def _set_deadline(host: str) -> None:
+def _set_deadline(host: str, seconds: int) -> None:
     import _thread
     import time
 
     def give_up() -> None:
-        time.sleep(DEADLINE_SECONDS)
-        report_fault(host, TimeoutError(f"it gave up after {DEADLINE_SECONDS} seconds"))
+        time.sleep(seconds)
+        report_fault(host, TimeoutError(f"it gave up after {seconds} seconds"))
         os._exit(0)
 
     _thread.start_new_thread(give_up, ())

@@ -61,6 +61,11 @@ def projection_mark(root: str) -> str:
     return os.path.join(worktree_folder(root), "projecting")
 
 
+def lease_mark(root: str) -> str:
+    """Exists while the write lease is on."""
+    return os.path.join(worktree_folder(root), "leasing")
+
+
 def make_private(folder: str) -> None:
     """Create `folder` and any missing parents, for the owner alone."""
     if not os.path.isdir(folder):

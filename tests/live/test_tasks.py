@@ -54,7 +54,7 @@ def test_only_an_observed_pass_on_these_files_counts(location, agent):
             with pytest.raises(UnmetError, match=message):
                 call()
 
-        refused("it has not been run. Run the whole test check")
+        refused("it has not been run. Run the whole test check, at")
         agent.run("pytest -q | tail -1")
         refused("`pytest -q` failed. Run `pytest -q`")
         agent.run(FIX)
@@ -255,3 +255,34 @@ def test_a_task_begun_in_claude_code_is_finished_in_another_host(start, run, sec
     requests = start(second, "--mcp").run("Carry on.", *steps)
     assert "next s2: Mend it" in requests[0]
     assert f"({second}): completed, 2 of 2 done" in requests[-1]
+
+
+@pytest.mark.parametrize(
+    ("check", "ran"),
+    [
+        ("test", ["--kind", "test", "--", "true"]),
+        ("test", ["cd sub && pytest -q"]),
+        *(
+            (check, ["pytest -q"])
+            for check in ("pytest -m slow", "pytest sub", "pytest tests/gone.py", "pytest -W error")
+        ),
+    ],
+)
+def test_runs_that_only_seem_to_cover_a_check(check, ran, project, fixed, run, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    (project / "sub").mkdir()
+    (project / "sub" / "test_sub.py").write_text("def test_sub():\n    assert 1\n")
+    run("task", "start", "Go", "--step", f"Prove it :: {check}")
+    run("check", *ran)
+    run("task", "checkpoint", "Done.", status=1)
+
+
+def test_a_declared_check_or_hidden_options_clear_no_failure(project, run, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    (project / "test_more.py").write_text("def test_more():\n    assert 1\n")
+    run("check", "pytest", "-q", status=1)
+    run("check", "--kind", "test", "--", "true")
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-k more")
+    run("check", "pytest", "-q")
+    assert len(run("status", "--json").json["blockers"]) == 1
+    assert "not all of it" in run("task", "start", "Go", "--step", "a :: pytest && python smoke.py", status=2).stderr

@@ -65,6 +65,10 @@ def test_not_checks(command):
     [
         ("pytest -q -n 4 tests/", False),
         ("pytest -kone", True),
+        ("PYTEST_ADDOPTS='-k one' pytest", True),
+        ("env PYTEST_ADDOPTS=--lf uv run pytest", True),
+        ("export PYTEST_ADDOPTS='-m slow'; pytest", True),
+        ("PYTEST_ADDOPTS=-q pytest", False),
         ("go test ./...", False),
         ("npm test -- a.test.ts", True),
     ],

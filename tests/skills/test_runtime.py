@@ -1,9 +1,11 @@
 import asyncio
 import json
+import sys
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import wraps
+from typing import Annotated, Literal
 
 import msgspec
 import pydantic
@@ -326,3 +328,38 @@ def test_any_patch_applies_or_is_refused_and_leaves_its_input_alone(state, patch
     with suppress(ValidationError):
         assert isinstance(apply_patch(state, patch), dict)
     assert json.dumps([state, patch]) == before
+
+
+def test_a_write_is_not_reconciled_in_the_moment_that_it_times_out(store):
+    tool = tick(lambda *_: asyncio.sleep(5), timeout=0.05, reconcile=lambda *_: ToolResult(False, "not yet"))
+    with pytest.raises(OperationUncertain, match="--reconcile"):
+        drive(store, Script(act()), tool)
+
+
+def test_decorated_constrained_and_exiting_functions(store):
+    async def tick(n: Annotated[int, pydantic.Field(gt=0)]):
+        return n
+
+    def leave():
+        sys.exit(0)
+
+    model = Script(act(n=-1), act(n=2), act("leave"))
+    with pytest.raises(OperationUncertain, match="SystemExit"):
+        asyncio.run(SkillRuntime(store, model, [wraps(tick)(lambda **given: tick(**given)), leave]).run("run", "me"))
+    assert ("minimum of 0" in model.seen[1]["validation_feedback"], model.seen[2]["observation"]) == (True, 2)
+
+
+def test_a_large_output_is_read_as_it_was_until_the_run_ends(store):
+    def model(context):
+        seen = context["observation"]
+        return (
+            act("read_artifact", **seen["read_with"]["arguments"])
+            if "read_with" in seen
+            else DONE
+            if "text" in seen
+            else act()
+        )
+
+    result = drive(store, model, tick(lambda *_: ToolResult(True, "password = ask(user)\n" * 2000)))
+    assert result["observation"]["text"].startswith("password = ask(user)")
+    assert store.artifacts.read(store.artifacts.list()[0]["id"], exact=True)["text"].startswith("password = [redacted]")

@@ -22,6 +22,8 @@ _COMMANDS = {
     **dict.fromkeys(("skill", "mcp"), "skill"),
     "run": "run",
     "audit": "audit",
+    **dict.fromkeys(("progress", "lease"), "progress"),
+    "ledger": "ledger",
     "judge": "judge",
     **dict.fromkeys(("export", "replay"), "trace"),
     "pi-child": "pi_child",

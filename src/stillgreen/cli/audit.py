@@ -9,13 +9,16 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 import click
+from msgspec.structs import asdict
 
+from stillgreen.cli.archive import archive_options, write_tables
 from stillgreen.cli.common import config_option, json_option, print_json, warn
 from stillgreen.core.errors import InputError
 from stillgreen.hosts import HOSTS
 from stillgreen.hosts.discover import default_folders
 from stillgreen.places import project_root
 from stillgreen.reports import audit as reports
+from stillgreen.reports.session import SessionReport
 
 EXAMPLES = os.path.join(os.path.dirname(os.path.dirname(__file__)), "examples")
 _QUIET_SECONDS = 0.5
@@ -52,7 +55,7 @@ def _moment(_: click.Context, option: click.Parameter, text: str | None) -> date
 @click.option("--until", metavar="WHEN", callback=_moment, help="Only sessions begun by then, that day included.")
 @click.option("--all", "everything", is_flag=True, help="Show every row, not only the most important.")
 @click.option("--no-cache", is_flag=True, help="Read every file again, and store nothing.")
-@click.option("--jobs", "-j", type=click.IntRange(1, 512), metavar="N", help="Processes to use. Default: one a core.")
+@archive_options
 @config_option
 @json_option
 def audit(
@@ -66,6 +69,9 @@ def audit(
     everything: bool,
     no_cache: bool,
     jobs: int | None,
+    scheduler: str | None,
+    csv_file: str | None,
+    parquet: str | None,
     config: str | None,
     as_json: bool,
 ) -> None:
@@ -88,6 +94,7 @@ def audit(
             cache=not no_cache,
             jobs=jobs,
             progress=progress,
+            scheduler=scheduler,
         )
     warn(*result.problems)
     if result.problems and paths and not (result.sessions or project or hosts or session or since or until):
@@ -96,12 +103,29 @@ def audit(
         raise InputError(
             f"No session has an id that starts or ends with {session!r}. Leave out --session to list them."
         )
+    write_tables([_table_row(session) for session in result.sessions] if csv_file or parquet else [], csv_file, parquet)
     if as_json:
         print_json(result)
     elif not result.sessions:
         _explain_nothing(filtered=bool(paths or project or since or until), hosts=hosts)
     else:
         _render(result, everything)
+
+
+def _table_row(session: SessionReport) -> dict[str, object]:
+    facts = {
+        name: getattr(session, name) for name in ("host", "id", "path", "project", "started", "ended", "task_status")
+    }
+    counted = ("changed_files", "check_runs", "blockers", "claims", "flagged_claims")
+    tokens = {f"{name}_tokens": count for name, count in asdict(session.tokens).items()}
+    counts = {name: len(getattr(session, name)) for name in counted}
+    return (
+        facts
+        | {"goal": session.goal and session.goal.text}
+        | tokens
+        | counts
+        | {"skipped_lines": session.skipped_lines}
+    )
 
 
 def _render(result: reports.Audit, everything: bool) -> None:

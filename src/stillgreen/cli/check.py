@@ -14,7 +14,7 @@ from stillgreen.cli.common import warn
 from stillgreen.config import Config
 from stillgreen.core.errors import InputError
 from stillgreen.core.events import ToolCall, ToolResult
-from stillgreen.core.scope import KINDS, Kind, Scope, covers
+from stillgreen.core.scope import DECLARED, KINDS, Kind, Scope, covers
 from stillgreen.core.settings import Settings
 from stillgreen.core.text import excerpt, unicode
 from stillgreen.places import project_root
@@ -36,14 +36,18 @@ def check(if_stale: bool, kind: Kind | None, command: tuple[str, ...]) -> None:
     """
     through_shell = len(command) == 1 and " " in command[0] and not os.path.exists(command[0])
     text = unicode(command[0] if through_shell else shlex.join(command))
+    if (options := os.environ.get("PYTEST_ADDOPTS")) and "pytest" in text and not through_shell:
+        judged = f"{text} {unicode(options)}"  # they may leave tests out
+    else:
+        judged = text
     root, folder = project_root("."), os.path.realpath(".").replace(os.sep, "/")
     settings = Config().settings(root)
-    scopes = _scopes(text, folder, settings)
-    declared = Scope(kind, excerpt(text, 200), folder, task=True) if kind and not scopes else None
+    scopes = _scopes(judged, folder, settings)
+    declared = Scope(kind, excerpt(text, 200), folder, DECLARED, task=True) if kind and not scopes else None
     scopes = [declared] if declared else scopes
     if not scopes:
         warn("stillgreen does not know this command as a check, so it records no verdict. Add --kind to give it one.")
-    call = ToolCall(f"check-{os.getpid()}-{time.time_ns()}", "check", "shell", folder, command=text)
+    call = ToolCall(f"check-{os.getpid()}-{time.time_ns()}", "check", "shell", folder, command=judged)
     arguments = ["bash", "-c", text] if through_shell else list(command)
     try:
         if if_stale and scopes and _is_current(root, scopes):

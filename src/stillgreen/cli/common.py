@@ -6,6 +6,7 @@ import sys
 import click
 from msgspec import json
 
+from stillgreen.core.errors import BudgetExceeded, InputError
 from stillgreen.core.text import printable
 
 _CONTROLS = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\xaa-\xae]|\xe2\x81[\xa6-\xa9]")
@@ -30,3 +31,17 @@ def print_json(value: object) -> None:
 def warn(*messages: str, label: str = "Warning") -> None:
     for message in messages:
         click.echo(f"{label}: {printable(message)}", err=True)
+
+
+def read_text(name: str, most: int = 16 << 20) -> str:
+    """A file, or with `-` the standard input."""
+    from stillgreen.config import decode_text
+
+    try:
+        with open(name, "rb") if name != "-" else sys.stdin.buffer as file:
+            data = file.read(most + 1)
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror}.") from None
+    if len(data) > most:
+        raise BudgetExceeded(f"{name} is over {most >> 20} MiB, the limit.")
+    return decode_text(data)

@@ -16,7 +16,7 @@ from stillgreen.hosts.lines import stream_lines
 from stillgreen.hosts.live import table
 from stillgreen.reports import status as reports
 from stillgreen.reports.context import context_status
-from stillgreen.tracker import manual, requests
+from stillgreen.tracker import lease, manual, requests
 from stillgreen.tracker.answers import attend_advisor, session_settings
 from stillgreen.tracker.live import session_key, tracking
 
@@ -52,6 +52,11 @@ def _answer(payload: hook.Payload) -> hook.Payload:
     event = payload["hook_event_name"]
     if event == "ContextStatus":
         return {"text": "\n".join(status_lines(context_status(str(payload.get("cwd")), session)))}
+    if event == "Lease":
+        may_write, text = lease.acquire(
+            _HOST, root, payload | {"hook_event_name": "PreToolUse"}, session_settings(root, payload)
+        )
+        return {"warn": text, "refused": not may_write}
     if event in requests.HANDLERS:
         with tracking(root, settings=session_settings(root, payload)) as tracker:
             return requests.HANDLERS[event](tracker, session, payload) if tracker.settings.enabled else {}

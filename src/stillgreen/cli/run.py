@@ -6,8 +6,8 @@ from typing import Any
 import click
 from msgspec import json, to_builtins
 
-from stillgreen.cli.common import json_option
-from stillgreen.cli.stores import fields, owner_option, read_json, read_text, show, store_option, with_store
+from stillgreen.cli.common import json_option, read_text
+from stillgreen.cli.stores import fields, owner_option, read_json, show, store_option, with_store
 from stillgreen.core.errors import InputError, ValidationError
 from stillgreen.core.patches import Json
 from stillgreen.places import project_root, write_private

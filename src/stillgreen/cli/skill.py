@@ -10,8 +10,8 @@ from typing import Any
 
 import click
 
-from stillgreen.cli.common import json_option, print_json
-from stillgreen.cli.stores import owner_option, read_json, read_text, show, store_option, with_store
+from stillgreen.cli.common import json_option, print_json, read_text
+from stillgreen.cli.stores import owner_option, read_json, show, store_option, with_store
 from stillgreen.core.errors import InputError, NotFoundError
 from stillgreen.core.patches import Json
 from stillgreen.core.paths import relative

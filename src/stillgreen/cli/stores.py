@@ -1,7 +1,6 @@
 """What the commands for skills, runs, tasks and artifacts share."""
 
 import os
-import sys
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -9,14 +8,11 @@ from typing import Any
 import click
 from msgspec import json
 
-from stillgreen.cli.common import json_option, print_json
+from stillgreen.cli.common import json_option, print_json, read_text
 from stillgreen.cli.views import keep_spaces
-from stillgreen.config import decode_text
-from stillgreen.core.errors import BudgetExceeded, InputError
 from stillgreen.core.patches import parse_json
 from stillgreen.places import project_root
 from stillgreen.skills.store import Store
-from stillgreen.store.artifacts import MAX_ARTIFACT_BYTES
 from stillgreen.store.database import open_database, store_location
 
 store_option = click.option(
@@ -65,18 +61,6 @@ def fields(result: dict[str, Any]) -> list[str]:
         f"{key:{width}}{value if isinstance(value, str) else json.encode(value).decode()}"
         for key, value in result.items()
     ]
-
-
-def read_text(name: str, most: int = MAX_ARTIFACT_BYTES) -> str:
-    """A file, or with `-` the standard input."""
-    try:
-        with open(name, "rb") if name != "-" else sys.stdin.buffer as file:
-            data = file.read(most + 1)
-    except OSError as error:
-        raise InputError(f"{name} cannot be read: {error.strerror}.") from None
-    if len(data) > most:
-        raise BudgetExceeded(f"{name} is over {most >> 20} MiB, the limit.")
-    return decode_text(data)
 
 
 def read_json(given: str | None, what: str, *, or_text: bool = False) -> Any:

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from stillgreen.cli.stores import owner_option, read_text, with_store
+from stillgreen.cli.common import read_text
+from stillgreen.cli.stores import owner_option, with_store
 from stillgreen.core.patches import Json
 from stillgreen.hosts.base import iso_time
 from stillgreen.skills.store import Store
@@ -15,11 +16,6 @@ _task_option = click.option("--task", metavar="ID", help="Default: your one open
 _step_option = click.option(
     "--step", "steps", multiple=True, metavar="'TEXT[ :: CHECK]'", help="In order; may be repeated."
 )
-
-
-def _steps(given: tuple[str, ...]) -> list[Any]:
-    pairs = [step.partition(" :: ") for step in given]
-    return [{"text": text, "check": check} if marked else text for text, marked, check in pairs]
 
 
 def _line(task: Json) -> list[str]:
@@ -41,7 +37,7 @@ def task() -> None:
 def start(store: Store, goal: str, steps: tuple[str, ...], owner: str, **options: Any) -> Json:
     """Start a task, or resume the one with this GOAL. A CHECK is test, lint, typecheck, build or a command."""
     tasks = Tasks(store, owner)
-    return tasks.show(tasks.start(goal, _steps(steps), **options)["task"])
+    return tasks.show(tasks.start(goal, steps, **options)["task"])
 
 
 @task.command()
@@ -93,7 +89,7 @@ def checkpoint(store: Store, summary: str, evidence: str | None, owner: str, **o
 def plan(store: Store, steps: tuple[str, ...], blockers: tuple[str, ...], owner: str, **options: Any) -> Json:
     """Edit a task. With --step, list the whole new plan: the ids of the steps to keep, and new ones."""
     listed = [text for text in blockers if text] if blockers else None
-    return Tasks(store, owner).plan(_steps(steps) or None, blockers=listed, **options)
+    return Tasks(store, owner).plan(steps or None, blockers=listed, **options)
 
 
 @task.command()

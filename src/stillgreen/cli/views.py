@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from stillgreen.advisor.metrics import AdvisorStats
-from stillgreen.core.text import listing, plural, printable, strip_escapes
+from stillgreen.core.text import amount, duration, listing, plural, printable, strip_escapes
 from stillgreen.reports.status import Entry, Stats, Status
 
 _SHOWN_CHECKS = 12
@@ -23,6 +23,16 @@ def status_lines(report: Status) -> list[str]:
         lines.append(f"open     {task.task} ({task.owner}): {done} of {total} steps done")
     if report.session:
         lines.append(f"task     {report.task_status.replace('_', ' ')} ({report.phase})")
+    if since := report.since_advance:
+        spent = [f"{amount(since.tokens)} tokens"] * (since.tokens is not None) + [duration(since.seconds)]
+        spent += [plural(since.compactions, "compaction")] * bool(since.compactions)
+        since_when = f"since the last advance ({since.advance.text})" if since.advance else "with no advance yet"
+        lines.append(f"spent    {', '.join(spent)} {since_when}")
+    if report.reruns or report.loops:
+        waste = [f"{plural(report.reruns, 'check')} rerun while current ({duration(report.rerun_seconds)})"] * bool(
+            report.reruns
+        )
+        lines.append(f"repeats  {', '.join(waste + [plural(report.loops, 'loop')] * bool(report.loops))}")
     if report.changed_files:
         lines.append(f"changed  {listing(report.changed_files, 8)}")
     if older := report.checks[:-_SHOWN_CHECKS]:

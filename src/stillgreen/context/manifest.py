@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from collections.abc import Callable
 
 from msgspec import Struct
 
@@ -35,11 +36,17 @@ class Compiled(Struct, frozen=True):
     context: CompiledContext
     sources: list[ContextSource]
     warnings: list[str]
+    left_out: tuple[str, ...]
 
     def as_event(self) -> ContextCompiled:
         manifest = self.manifest
         return ContextCompiled(
-            manifest.path, manifest.base, self.context.digest, tuple(self.sources), tuple(self.warnings)
+            manifest.path,
+            manifest.base,
+            self.context.digest,
+            tuple(self.sources),
+            tuple(self.warnings),
+            left_out=self.left_out,
         )
 
 
@@ -47,9 +54,15 @@ class _Broken(Exception):
     """An entry breaks the rule in the message."""
 
 
-def load_context(project: StrPath = ".") -> CompiledContext:
-    """Compile the manifest of the project that holds the folder `project`. Raises InputError."""
-    return compile_project(os.fspath(project)).context
+def load_context(
+    project: StrPath = ".", *, gate: Callable[[str, str, str], bool] | None = None, run: str = ""
+) -> CompiledContext:
+    """Compile the manifest of the project that holds the folder `project`. Raises InputError.
+
+    A ledger's `gate` decides which of the sources that are marked `gated` the run named `run` gets.
+    """
+    made = compile_project(os.fspath(project))
+    return (compile_manifest(made.manifest, lambda name: gate("injection", name, run)) if gate else made).context
 
 
 def compile_project(folder: str) -> Compiled:
@@ -77,7 +90,8 @@ def find_manifest(folder: str) -> Manifest | None:
     return Manifest(path, folder, table.get("context"))
 
 
-def compile_manifest(manifest: Manifest) -> Compiled:
+def compile_manifest(manifest: Manifest, passes: Callable[[str], bool] = lambda _: True) -> Compiled:
+    """`passes` is asked about each source that is marked `gated`, by its id."""
     if not isinstance(manifest.entries, list) or not manifest.entries:
         raise InputError(f"{manifest.path}: `context` must be a list of entries, each with a path, a kind and a rank.")
     ranked: dict[int, Source] = {}
@@ -96,16 +110,18 @@ def compile_manifest(manifest: Manifest) -> Compiled:
         ranked[rank] = source
         paths.add(source.id)
         room -= len(source.content.encode())
-    sources = [ranked[rank] for rank in sorted(ranked)]
+    gated = [ranked[int(entry["rank"])].id for entry in manifest.entries if entry.get("gated") is True]
+    left_out = tuple(name for name in gated if not passes(name))
+    sources = [ranked[rank] for rank in sorted(ranked) if ranked[rank].id not in left_out]
     title = YOKODORI_TITLE if manifest.is_yokodori else OUR_TITLE
     context = render([(source.id, [source]) for source in sources], "balanced", title)
     described = [
         ContextSource(s.id[5:], s.kind, len(s.content.encode()), estimate_tokens(section.content), digest_of(s.content))
         for s, section in zip(sources, context.sections, strict=True)
     ]
-    unknown = sorted({key for entry in manifest.entries for key in entry} - {"path", "kind", "rank"})
+    unknown = sorted({key for entry in manifest.entries for key in entry} - {"path", "kind", "rank", "gated"})
     warnings = [f"`{key}` means nothing in a [[context]] entry." for key in unknown if not manifest.is_yokodori]
-    return Compiled(manifest, context, described, warnings + _warnings(sources, described))
+    return Compiled(manifest, context, described, warnings + _warnings(sources, described), left_out)
 
 
 def has_changed(base: str, source: ContextSource) -> bool:

@@ -58,7 +58,8 @@ def _render(
         left = [step for step in state.plan.values() if step.status != "completed"]
         upcoming = next((step for step in left if step.status == "in_progress"), left[0] if left else None)
         following = f"; next: {_clip(upcoming.text, width // 2)}" if upcoming else ""
-        lines.append(f"Plan: {len(state.plan) - len(left)} of {len(state.plan)} steps done{following}")
+        change = f" (latest change: {state.plan_move.kind})" if state.plan_move else ""
+        lines.append(f"Plan: {len(state.plan) - len(left)} of {len(state.plan)} steps done{following}{change}")
     lines += [_task(task, width) for task in list(state.tasks.values())[-max(1, checks // 3) :]]
     if state.changed_files:
         lines.append("Changed: " + listing([_clip(path, width // 2) for path in reversed(state.changed_files)], files))

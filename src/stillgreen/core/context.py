@@ -1,9 +1,18 @@
-"""The reducer's handlers for what the model was shown. None of it makes a session the one that acted last."""
+"""The reducer's handlers for what the model was shown, and for other events that are no act of a session."""
 
 from collections.abc import Callable
 from typing import Any
 
-from stillgreen.core.events import ContextCompiled, ContextInjected, ContextObserved, Projected, Pruned
+from stillgreen.core.events import (
+    ContextCompiled,
+    ContextInjected,
+    ContextObserved,
+    LeaseAccount,
+    Offered,
+    Projected,
+    Pruned,
+    Used,
+)
 from stillgreen.core.state import Delivery, InitialContext, State
 
 _KEPT_SUBAGENTS = 32
@@ -37,6 +46,6 @@ HANDLERS: dict[type, Callable[[State, Any], None]] = {
     ContextCompiled: _on_compiled,
     ContextInjected: _on_injected,
     ContextObserved: _on_observed,
-    Projected: lambda *_: None,
+    **dict.fromkeys((Projected, Offered, Used, LeaseAccount), lambda *_: None),
     Pruned: _on_pruned,
 }

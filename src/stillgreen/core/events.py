@@ -14,6 +14,7 @@ from stillgreen.core.settings import Inputs
 Verdict = Literal["passed", "failed", "unknown", "running"]
 Category = Literal["implementation", "environment", "dependency", "test", "permissions", "network", "unknown"]
 Action = Literal["read", "edit", "shell", "delegate", "other"]
+PieceKind = Literal["tool", "skill", "injection"]
 Outcome = Literal["finished", "running", "interrupted", "refused"]
 StopReason = Literal["stop", "length", "error", "aborted"]
 ChangeKind = Literal[
@@ -28,6 +29,11 @@ class Tokens(Struct, frozen=True, gc=False):
     cache_read: int | None = None
     cache_write: int | None = None
     output: int | None = None
+
+    @property
+    def total(self) -> int | None:
+        counts = (self.input, self.cache_read, self.cache_write, self.output)
+        return None if self.input is None else sum(filter(None, counts))
 
 
 class Counts(Struct, frozen=True, gc=False):
@@ -94,7 +100,7 @@ class Message(Struct, frozen=True, array_like=True, gc=False):
 class Offer(Struct, frozen=True, array_like=True, gc=False):
     """A piece of context that is sent with each request."""
 
-    kind: Literal["tool", "skill", "injection"]
+    kind: PieceKind
     id: str
     #: An estimate.
     tokens: int
@@ -105,6 +111,8 @@ class BaseEvent(Struct, kw_only=True, omit_defaults=True, gc=False, tag_field="t
     timestamp: str = ""
     #: In a worktree's journal, whose event it is. "" is whichever session acted last.
     session: str = ""
+    #: The subagent whose call or reply it is.
+    agent: str = ""
     #: What joined the conversation since the event before, if the transcript was read for sizes.
     messages: tuple[Message, ...] = ()
 
@@ -134,6 +142,8 @@ class ToolCall(BaseEvent, tag="tool_call"):
     acts: bool = False
     #: A program in `command` that the rules do not know, with its leading arguments.
     program: str = ""
+    #: A checksum of the arguments of a read or an edit.
+    signature: int = 0
 
 
 class ToolResult(BaseEvent, tag="tool_result"):
@@ -151,6 +161,9 @@ class ToolResult(BaseEvent, tag="tool_result"):
     overlapped: tuple[str, ...] = ()
     #: Checks may have run, or been read about, where we cannot see: a script, a subagent, CI.
     hidden_checks: bool = False
+    committed: bool = False
+    #: A checksum of the call and this result; -1 for a call that waits on something, and 0 if it is not known.
+    signature: int = 0
 
 
 class FileChange(BaseEvent, tag="file_change"):
@@ -199,10 +212,15 @@ class Snapshot(BaseEvent, tag="snapshot"):
     complete: bool = True
 
 
-class PlanStep(Struct, frozen=True, gc=False):
+class PlanStep(Struct, frozen=True, omit_defaults=True, gc=False):
+    #: "" in a plan whose steps are known by their text.
     id: str
-    text: str = ""
-    status: str = ""
+    text: str
+    status: str
+    #: What is shown while it runs.
+    label: str = ""
+    #: 1 for a part of the step before it.
+    level: int = 0
 
 
 class PlanUpdate(BaseEvent, tag="plan"):
@@ -231,7 +249,7 @@ class StatePatch(BaseEvent, tag="state_patch"):
 class Notice(BaseEvent, tag="notice"):
     """Something that we told the model or the user."""
 
-    kind: Literal["brief", "warn", "block"]
+    kind: Literal["brief", "warn", "block", "nudge"]
     text: str
     #: The states that the gate has now acted on, or the one that a brief describes.
     keys: tuple[str, ...] = ()
@@ -266,11 +284,11 @@ class ContextCompiled(BaseEvent, tag="context_compiled"):
     sources: tuple[ContextSource, ...] = ()
     warnings: tuple[str, ...] = ()
     failure: str = ""
+    #: The sources that the ledger's gate kept out.
+    left_out: tuple[str, ...] = ()
 
 
 class ContextInjected(BaseEvent, tag="context_injected"):
-    #: A subagent's id, or "" for the session itself.
-    agent: str = ""
     #: Where its arrival can be checked.
     transcript: str = ""
     parts: int = 1
@@ -283,7 +301,6 @@ class ContextObserved(BaseEvent, tag="context_observed"):
     #: Of the text that was found; "" where it is known to be missing.
     digest: str
     order: tuple[int, ...] = ()
-    agent: str = ""
 
 
 class Projected(BaseEvent, tag="projected"):
@@ -339,6 +356,39 @@ class Advice(BaseEvent, tag="advice"):
     output: tuple[str, ...] = ()
 
 
+class Offered(BaseEvent, tag="offered"):
+    """A change to one group of the pieces of context that are in force."""
+
+    group: str
+    pieces: tuple[Offer, ...]
+    withdrawn: tuple[str, ...] = ()
+    #: They replace the group.
+    whole: bool = False
+    #: They outlast a compaction.
+    lasting: bool = False
+    #: One that comes again is there twice.
+    piles_up: bool = False
+    #: They were in force before this record of them.
+    from_start: bool = False
+
+
+class Used(BaseEvent, tag="used"):
+    kind: PieceKind
+    piece: str
+    signal: str
+
+
+class LeaseAccount(BaseEvent, tag="lease"):
+    """One hold of the write lease; or, if it `ended` as "gave_up", a wait that got none."""
+
+    contended: int = 0
+    reported: int = 0
+    waited_ms: int = 0
+    held_ms: int = 0
+    idle_ms: int = 0
+    ended: str = "released"
+
+
 Event = (
     UserPrompt
     | ToolCall
@@ -362,6 +412,9 @@ Event = (
     | Projected
     | Pruned
     | Advice
+    | Offered
+    | Used
+    | LeaseAccount
 )
 
 

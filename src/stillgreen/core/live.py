@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from stillgreen.core import blockers
+from stillgreen.core import blockers, progress
 from stillgreen.core.errors import ValidationError
 from stillgreen.core.events import Dismissal, Notice, PlanStep, PlanUpdate, Reset, Snapshot, StatePatch, TaskUpdate
 from stillgreen.core.state import MAX_HISTORY, Session, State
@@ -22,17 +22,23 @@ def _on_snapshot(state: State, event: Snapshot) -> None:
 
 
 def _on_plan(state: State, event: PlanUpdate) -> None:
-    if event.whole:
-        state.plan = {}
-    for step in event.steps:
-        known = state.plan.get(step.id, PlanStep(step.id, status="pending"))
+    before, plan = list(state.plan.values()), {} if event.whole else dict(state.plan)
+    for number, step in enumerate(event.steps):
+        key = step.id or f"#{number}"
+        known = plan.get(key, PlanStep(step.id, "", "pending"))
         if step.status == "deleted":
-            state.plan.pop(step.id, None)
-        elif step.id in state.plan or len(state.plan) < MAX_PLAN_STEPS:
-            state.plan[step.id] = PlanStep(step.id, step.text or known.text, step.status or known.status)
+            plan.pop(key, None)
+        elif key in plan or len(plan) < MAX_PLAN_STEPS:
+            plan[key] = PlanStep(
+                step.id, step.text or known.text, step.status or known.status, step.label or known.label, step.level
+            )
+    state.plan = plan
+    progress.follow_plan(state, event, before, list(plan.values()))
 
 
 def _on_task(state: State, event: TaskUpdate) -> None:
+    known = state.tasks.get(event.task)
+    progress.follow_plan(state, event, known.steps if known else (), event.steps if known or not event.finished else ())
     others = [(name, task) for name, task in state.tasks.items() if name != event.task]
     state.tasks = dict(others if event.finished else [*others, (event.task, event)][-_KEPT_TASKS:])
 
@@ -40,6 +46,7 @@ def _on_task(state: State, event: TaskUpdate) -> None:
 def _on_state_patch(state: State, event: StatePatch) -> None:
     from stillgreen.core.patches import checked, patched  # which no hook needs
 
+    state.recent_calls = []
     for operation in event.patch:
         with suppress(ValidationError):  # redaction may have taken the place that it names
             state.skill_state = patched(state.skill_state or {}, checked([operation]))
@@ -61,7 +68,7 @@ def _on_dismissal(state: State, event: Dismissal) -> None:
 
 def _on_reset(state: State, event: Reset) -> None:
     """Forgets blockers without calling them solved. What the model has been shown cannot be forgotten."""
-    shown = ("briefs", "briefed", "context", "stubs", "last_batch")
+    shown = ("briefs", "briefed", "context", "stubs", "last_batch", "began")
     state.take(Session(**{name: getattr(state, name) for name in shown}))
     state.checks, state.blockers, state.closed_blockers, state.open_calls = {}, {}, [], {}
     state.errors, state.programs, state.last_reset = {}, {}, event.id

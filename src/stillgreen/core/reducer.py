@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from stillgreen.core import advice, blockers, context, live, stash
+from stillgreen.core import advice, blockers, context, live, progress, stash
 from stillgreen.core.events import (
     Advice,
     AgentEnd,
@@ -41,6 +41,7 @@ from stillgreen.core.state import (
 _KEPT_REQUESTS = 10
 # These are not news, so they do not make a session the one that acted last.
 _ASIDES = frozenset({Usage, *context.HANDLERS})
+_ACTS = frozenset({UserPrompt, ToolResult, AgentEnd})
 NO_RESULT = "the call never got a result"
 
 
@@ -50,6 +51,8 @@ def apply(state: State, event: Event, limits: Limits) -> None:
         _refresh_status(state)
     _HANDLERS[type(event)](state, event)
     state.last_event = event.id
+    if type(event) in _ACTS:
+        state.last_active = event.timestamp
     if len(state.working_set) > limits.working_set:
         _trim_working_set(state, limits.working_set)
 
@@ -63,7 +66,8 @@ def _on_prompt(state: State, event: UserPrompt) -> None:
         state.phase = "planning"
     elif state.phase == "done":
         state.phase = "planning"
-    state.last_prompt, state.blocks = event.id, 0
+    state.last_prompt, state.blocks, state.recent_calls = event.id, 0, []
+    state.began = state.began or event.timestamp
     if shows_runner_output(event.text):
         state.last_hidden_checks = event.id
     _resume_work(state)
@@ -88,6 +92,10 @@ def _on_result(state: State, event: ToolResult) -> None:
         _on_backgrounded(state, event)
         return
     opened = state.open_calls.pop(event.call_id, None)
+    if event.signature:
+        progress.follow_repeats(state, event)
+    if event.committed:
+        progress.observe(state, event, "commit", "a commit")
     if opened and opened.call.acts:
         advice.follow_result(state, opened.call, event)
         _refresh_status(state)
@@ -108,7 +116,11 @@ def _on_result(state: State, event: ToolResult) -> None:
                 check.drift.doubt = Evidence("it ran outside the worktree that is watched", "")
         for path in event.overlapped or effect.overlapped or ():
             age_checks([check], Change(path), state.root, event=event.id, started=event.id)
+        progress.follow_run(state, event, opened.call if opened else None, effect)
+        open_before = len(state.blockers)
         _record_run(state, check, glimpsed=event.cut and event.exit_code is None)
+        if len(state.blockers) < open_before:
+            progress.observe(state, event, "green", f"`{effect.command}` turned green")
     if event.hidden_checks:
         state.last_hidden_checks = event.id
     if opened and event.is_error and not event.effects:
@@ -172,7 +184,7 @@ def _on_usage(state: State, event: Usage) -> None:
 
 def _on_compaction(state: State, _: Compaction) -> None:
     state.compactions += 1
-    state.stubs, state.last_batch = {}, 0
+    state.stubs, state.last_batch, state.recent_calls = {}, 0, []
 
 
 def _on_resume(state: State, event: SessionResume) -> None:
@@ -207,6 +219,9 @@ _HANDLERS: dict[type, Callable[[State, Any], None]] = {
 
 
 def _record_change(state: State, change: Change, event: str, started: str) -> None:
+    if change.how not in ("possible", "fixed"):  # a script that is run again and again may be the loop
+        for session in (state, *state.parked.values()):
+            session.recent_calls = []
     scratch = change.after is None and is_scratch(change.path, state.root)
     if not scratch and stash.follow(state, change):
         return

@@ -33,6 +33,12 @@ def proof_of_scope(state: State, scope: Scope) -> list[Check] | str:
     return [check for check in wide if _is_green(check)][:1] or _why_not(wide[0], state.root)
 
 
+def ended_green(state: State) -> bool | None:
+    """Whether nothing is blocked, and each kind's latest run passed on the final files. None if no check has run."""
+    latest = {check.run.scope.kind: check for check in state.latest_checks()}
+    return not state.blockers and all(map(_is_green, latest.values())) if latest else None
+
+
 def _known(state: State) -> list[Check]:
     """A rerun in progress does not undo a pass: a commit hook may ask in the middle of `pytest && git commit`."""
     return list({check.run.scope.key: check for check in (*state.latest_checks(), *state.checks.values())}.values())

@@ -9,6 +9,9 @@ from stillgreen.core.paths import inside, linked_worktree, resolve
 Kind = Literal["test", "lint", "typecheck", "build"]
 KINDS: tuple[Kind, ...] = ("test", "lint", "typecheck", "build")
 
+#: The "language" of a command that someone declared to be a check. It covers no run but its own.
+DECLARED = "declared"
+
 # Naming only these folders is how people usually ask for everything.
 _USUAL_ROOTS = frozenset({"tests", "test", "spec", "src", "lib", "app"})
 # Their runners descend into every subfolder; others stop at a nested package or config.

@@ -79,6 +79,12 @@ class Pruning(Struct, frozen=True):
     cache_write: Annotated[float, Meta(ge=1, le=10)] = 1.25
 
 
+class Lease(Struct, frozen=True):
+    enabled: bool = False
+    wait_seconds: Annotated[float, Meta(ge=0, le=600)] = 60.0
+    idle_seconds: Annotated[float, Meta(gt=0)] = 600.0
+
+
 class Settings(Struct, frozen=True):
     enabled: bool = True
     gate: GateMode = "warn"
@@ -90,3 +96,6 @@ class Settings(Struct, frozen=True):
     shadow_questions: tuple[Literal["phase"], ...] = ("phase",)
     projection: Projection = Projection()
     pruning: Pruning = Pruning()
+    lease: Lease = Lease()
+    #: Who is told of a loop.
+    loops: Literal["off", "user", "model"] = "user"

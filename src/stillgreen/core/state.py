@@ -121,6 +121,25 @@ class Shelf(Struct):
     last_code_change: str
 
 
+class Move(Struct, frozen=True):
+    """A change to the plan, or an advance that was observed, with what had been spent by then."""
+
+    kind: str
+    text: str
+    event: str
+    timestamp: str
+    tokens: int | None
+    compactions: int
+
+
+class Loop(Struct):
+    signature: int
+    #: The result at which it became one, and its call.
+    event: str
+    call: str
+    times: int
+
+
 class Delivery(Struct):
     sent: ContextInjected
     observed: ContextObserved | None = None
@@ -151,6 +170,19 @@ class Session(Struct):
     claims: list[Claim] = []
     tokens: Tokens = Tokens()
     compactions: int = 0
+    #: When it was given its opening prompt, and when it last acted.
+    began: str = ""
+    last_active: str = ""
+    #: The latest of each source, and the latest of either that was an advance.
+    plan_move: Move | None = None
+    observed_move: Move | None = None
+    advance: Move | None = None
+    recent_calls: list[int] = []
+    loops: list[Loop] = []
+    #: Checks that ran again while they were current.
+    reruns: int = 0
+    rerun_seconds: float = 0.0
+    last_rerun: str = ""
     briefs: int = 0
     #: The gist of the state when the latest brief was written.
     briefed: str = ""
@@ -190,6 +222,8 @@ class State(Session, kw_only=True):
     #: The kind of check that an advisor takes each unknown program for, or "none".
     programs: dict[str, str] = {}
     last_reset: str = ""
+    #: For each failing check, the fewest tests that it has failed since it was green.
+    fewest_failing: dict[str, int] = {}
     #: Those of our tasks that are open, the latest last.
     tasks: dict[str, TaskUpdate] = {}
     shelf: Shelf | None = None

@@ -15,6 +15,8 @@ _SECRET_REACH = 4000
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][A-Z0-9])")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
+_ISO_TIME = r"(\d{4})-(\d\d)-(\d\d)[T ](\d\d):(\d\d):(\d\d(?:\.\d+)?)(?:([+-])(\d\d):?(\d\d))?"
+
 _SECRET_NAME = (
     r"(?:secret|token|passw(?:or)?d|api[_-]?key|access[_-]?key|private[_-]?key|credentials?|(?<=\w_)(?:key|pass|pwd))"
 )
@@ -101,6 +103,30 @@ def unicode(text: str) -> str:
 def estimate_tokens(text: str) -> int:
     """Four bytes a token. No tokeniser is at hand, and each model has its own."""
     return (len(text if text.isascii() else text.encode(errors="replace")) + 3) // 4
+
+
+def seconds_of(timestamp: str) -> float | None:
+    """Since the epoch, for a time in ISO form. The core may not import a module that can read the clock."""
+    found = _compiled(_ISO_TIME).match(timestamp)
+    if not found:
+        return None
+    year, month, day, hour, minute = map(int, found.groups()[:5])
+    year -= month <= 2
+    days = year * 365 + year // 4 - year // 100 + year // 400 + (153 * ((month + 9) % 12) + 2) // 5 + day - 719469
+    zone = (int(found[8]) * 60 + int(found[9])) * int(f"{found[7]}1") if found[7] else 0
+    return float(((days * 24 + hour) * 60 + minute - zone) * 60) + float(found[6])
+
+
+def amount(count: float | None) -> str:
+    if count is None:
+        return "n/a"
+    return f"{count / 1e6:,.2f}M" if count >= 999_950 else f"{count / 1e3:.1f}k" if count >= 1000 else f"{count:.0f}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 def plural(count: int, noun: str) -> str:

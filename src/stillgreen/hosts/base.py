@@ -33,6 +33,8 @@ class Recording(Struct):
     leaf: str | None = None
     #: Give each event its `messages`. Few reports need them, and they slow the reading.
     sizes: bool = False
+    #: Add the events that say what was offered to the model and what it used, for the ledger.
+    offers: bool = False
     skipped_lines: int = 0
     #: The model answered, whether or not its usage was recorded.
     has_replies: bool = False
@@ -51,7 +53,7 @@ class Host(Struct, frozen=True):
     neighbours: Callable[[str], list[str]] = lambda _: []
 
     def part(self, module: str) -> Any:
-        """The host's `hooks` or `install` module, loaded only when it is needed."""
+        """The host's `hooks`, `install` or `offers` module, loaded only when it is needed."""
         return import_module(f"stillgreen.hosts.{self.name.replace('-', '_')}.{module}")
 
 

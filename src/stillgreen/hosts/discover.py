@@ -7,19 +7,17 @@ from itertools import islice
 from typing import Any
 
 from msgspec import Struct
-from msgspec.json import Decoder
 from msgspec.structs import replace
 
 from stillgreen.core.errors import InputError
 from stillgreen.core.text import unicode
 from stillgreen.hosts import HOSTS
 from stillgreen.hosts.base import Recording, Transcript
-from stillgreen.hosts.lines import BAD_JSON, mend, read_lines
+from stillgreen.hosts.lines import BAD_JSON, OBJECT, mend, read_lines
 
 #: A file that shows no sign of a host in so many lines is not a transcript.
 MAX_OPENING_LINES = 200
 _SUFFIXES = (".jsonl", ".jsonl.zst")
-_OBJECT = Decoder(dict[str, Any])
 
 
 class Discovery(Struct):
@@ -51,7 +49,7 @@ def identify(path: str) -> Transcript:
 def _row(line: bytes) -> dict[str, Any]:
     for attempt in range(2):
         try:
-            return _OBJECT.decode(mend(line) if attempt else line)
+            return OBJECT.decode(mend(line) if attempt else line)
         except BAD_JSON:
             continue
     return {}

@@ -5,7 +5,7 @@ import io
 import re
 import sys
 from collections.abc import Callable, Container, Generator, Iterator
-from typing import IO, TypeVar
+from typing import IO, Any, TypeVar
 
 from msgspec import DecodeError, Raw, Struct
 from msgspec.json import Decoder, decode
@@ -25,6 +25,7 @@ _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 # JavaScript writes half an emoji when it cuts a string in two. Whole pairs and other escapes are kept.
 _HALF_CHARACTER = re.compile(rb"(\\ud[89ab]..\\ud[c-f]..|\\[^u])|\\ud[89a-f]..", re.IGNORECASE)
 
+OBJECT = Decoder(dict[str, Any])
 Row = TypeVar("Row")
 
 

@@ -3,7 +3,7 @@
 Each has `translate(payload)`, which gives a hook's events; `catch_up(path, cursor)`, which gives what hooks omit
 from the part of a transcript not yet read; and `reply(notice, event)`. A result always comes after a copy of its call,
 if the host has one to give. A host whose forks copy no history also has `forked_from(path)`, which gives the id of
-the parent session.
+the parent session. `was_interrupted(path, offset)` says whether the user has broken off a turn since.
 
 For the initial context, each names the `BOUNDARY` at which it is observed, with its `BOUNDARY_MEANING`. Each has a
 `CONTEXT_CAP` for one part, or None. A host with command hooks also has `transcript_of(payload)`, the file of the agent
@@ -76,9 +76,22 @@ def table(payload: Payload, key: str) -> Payload:
 
 def whole_plan(steps: object, text_key: str) -> PlanUpdate:
     rows = [step for step in steps if isinstance(step, dict)] if isinstance(steps, list) else []
-    return PlanUpdate(
-        tuple(PlanStep(str(n), text_field(s, text_key), text_field(s, "status")) for n, s in enumerate(rows, 1)), True
-    )
+    fields = ("id", text_key, "status", "activeForm")
+    return PlanUpdate(tuple(PlanStep(*(text_field(row, key) for key in fields)) for row in rows), True)  # type: ignore[arg-type]
+
+
+def refusal(text: str) -> Payload:
+    """Of a call, in the form of Claude Code and Codex."""
+    decision = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": text}
+    return {"hookSpecificOutput": decision, "systemMessage": text}
+
+
+def wrote_since(path: str, offset: int, marks: tuple[bytes, ...]) -> bool:
+    """Whether the transcript has one of `marks` after byte `offset`. Within a string, their quotes would be escaped."""
+    with suppress(OSError, ValueError), open(path, "rb") as file:
+        file.seek(max(offset, os.fstat(file.fileno()).st_size - (1 << 20)))
+        return any(map(file.read(1 << 20).__contains__, marks))
+    return False
 
 
 def context_reply(event: str, text: str, news: str = "") -> Payload:
@@ -98,7 +111,7 @@ def marked_rows(path: str, marks: tuple[bytes, ...], decoder: Decoder[Row], end:
 
 def command_hook_reply(notice: Notice, event: str) -> Payload:
     """Claude Code and Codex read the same answers."""
-    if notice.kind == "brief":
+    if notice.kind in ("brief", "nudge"):
         return context_reply(event, notice.text)
     return {"decision": "block", "reason": notice.text} if notice.kind == "block" else {"systemMessage": notice.text}
 

@@ -13,21 +13,23 @@ from collections.abc import Iterator
 from typing import Any
 
 from stillgreen.hosts import json_edit
-from stillgreen.places import PROJECT_FILE, context_mark
+from stillgreen.places import PROJECT_FILE, context_mark, lease_mark
 
 HOOK_TIMEOUT_SECONDS = 15
+_LEASE_TIMEOUT_SECONDS = 620
 _MARK = "from stillgreen.hook import main"
 
 
-def launcher(module: str, call: str, *, site: bool, part: tuple[int, int, str] | None = None) -> list[str]:
+def launcher(module: str, call: str, *, site: bool, more: str = "") -> list[str]:
     """Python with a line of code, not a script: for a missing script it exits 2, which hosts read as "deny"."""
     packages = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     home = os.environ.get("STILLGREEN_HOME")
     arguments = ",".join(
         _literal(value) for value in (call, home and os.path.abspath(os.path.expanduser(home))) if value
     )
-    arguments += f",part=({part[0]},{part[1]},{_literal(part[2])})" if part else ""
-    code = f"import sys;sys.path.append({_literal(packages)});from stillgreen.{module} import main;main({arguments})"
+    code = (
+        f"import sys;sys.path.append({_literal(packages)});from stillgreen.{module} import main;main({arguments}{more})"
+    )
     return [sys.executable, "-I", *(() if site else ("-S",)), "-c", code]
 
 
@@ -44,12 +46,20 @@ def context_handlers(host: str, root: str | None, count: int, **fields: object) 
         # The dots let it match a file that was saved as UTF-16.
         tests.append(shlex.join(["grep", "-Eqas", "c.?o.?n.?t.?e.?x.?t", os.path.join(root, PROJECT_FILE)]))
         guard = f"{' || '.join(tests)} || exit 0; exec "
-    parts = ((n + 1, count, "project" if root else "user") for n in range(count))
-    commands = (guard + shlex.join(launcher("hook", host, site=False, part=part)) for part in parts)
+    parts = (f",part=({n + 1},{count},{_literal('project' if root else 'user')})" for n in range(count))
+    commands = (guard + shlex.join(launcher("hook", host, site=False, more=part)) for part in parts)
     return [{"type": "command", "command": command, "timeout": HOOK_TIMEOUT_SECONDS} | fields for command in commands]
 
 
-def add_hooks(text: str, host: str, events: dict[str, str], context: dict[str, list[dict[str, object]]]) -> str:
+def lease_group(host: str, root: str | None, matcher: str) -> dict[str, Any]:
+    guard = f"[ -e {shlex.quote(lease_mark(root))} ] || exit 0; exec " if root and os.name != "nt" else ""
+    command = guard + shlex.join(launcher("hook", host, site=False, more=",lease=True"))
+    return {"matcher": matcher, "hooks": [{"type": "command", "command": command, "timeout": _LEASE_TIMEOUT_SECONDS}]}
+
+
+def add_hooks(
+    text: str, host: str, events: dict[str, str], context: dict[str, list[dict[str, object]]], lease: dict[str, Any]
+) -> str:
     """Each event comes with its matcher, or its handlers. Entries are only appended, as Codex trusts by position."""
     command = shlex.join(launcher("hook", host, site=False))
     wanted: list[tuple[str, dict[str, Any]]] = []
@@ -60,7 +70,7 @@ def add_hooks(text: str, host: str, events: dict[str, str], context: dict[str, l
             "timeout": 3 if event in ("SessionEnd", "Interrupt") else HOOK_TIMEOUT_SECONDS,
         }
         wanted.append((event, ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}))
-    wanted += [(event, {"hooks": handlers}) for event, handlers in context.items()]
+    wanted += [(event, {"hooks": handlers}) for event, handlers in context.items()] + [("PreToolUse", lease)]
     text = text if text.strip() else "{}\n"
     present = [(event, group) for event, _, group, at in our_hooks(text) if at == 0]
     if len(present) == len(wanted) and all(entry in present for entry in wanted):
@@ -77,7 +87,7 @@ def remove_hooks(text: str) -> str:
 
 def hook_command(text: str) -> list[str] | None:
     commands = (group["hooks"][at]["command"] for _, _, group, at in our_hooks(text))
-    commands = (command for command in commands if ",part=(" not in command)
+    commands = (command for command in commands if ",part=(" not in command and ",lease=" not in command)
     return next((["/bin/sh", "-c", command] if os.name != "nt" else shlex.split(command) for command in commands), None)
 
 

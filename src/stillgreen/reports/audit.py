@@ -18,7 +18,7 @@ from stillgreen.hosts import HOSTS
 from stillgreen.hosts.base import Recording
 from stillgreen.hosts.discover import default_folders, discover
 from stillgreen.places import data_folder
-from stillgreen.reports.pool import available_cores, run_jobs
+from stillgreen.reports.pool import Workers, left_out, located, run_jobs
 from stillgreen.reports.session import SessionReport
 from stillgreen.store.cache import Cache
 
@@ -68,17 +68,19 @@ def audit(
     cache: bool = True,
     jobs: int | None = 1,
     progress: Callable[[int, int], None] | None = None,
+    scheduler: str | None = None,
 ) -> Audit:
     """Audit the transcripts in `paths` (files or folders), or with no paths all those on this machine.
 
     `project`, `hosts`, `session` (the start or end of an id), `since` and `until` keep only some sessions.
-    `jobs` is the number of processes, None for one a core. `progress` is called with the bytes read and the
+    `jobs` is the number of processes, None for one a core; `scheduler` is a Dask cluster to use instead.
+    `progress` is called with the bytes read and the
     bytes to read. Raises InputError if a path does not exist, or if none of `paths` holds a transcript.
     """
     hosts = [hosts] if isinstance(hosts, str) else list(hosts)
     recordings, problems = find_recordings([os.fspath(path) for path in paths], hosts)
     settings = Config(os.fspath(config) if config else None)
-    store = Cache(os.path.join(data_folder(), "audit-cache")) if cache else None
+    store = Cache(os.path.join(data_folder(), "audit-cache")) if cache and not scheduler else None
     since, until = (moment and moment.astimezone(UTC) for moment in (since, until))
     wanted = [
         job
@@ -89,7 +91,7 @@ def audit(
     reports = []
     seen: dict[str, dict[str, bytes]] = {host: {} for host in HOSTS}
     sums = [0, 0, 0, 0]
-    for job, entry in _read(wanted, jobs or available_cores(), progress):
+    for job, entry in _read(wanted, Workers(jobs, scheduler), progress):
         problems += entry.problems
         if entry.report and _is_within(entry.report, since, until):
             # The same file may be named by another path than the one that it was cached under.
@@ -170,7 +172,7 @@ def _rules_version() -> bytes:
 
 
 def _read(
-    jobs: list[_Job], processes: int, progress: Callable[[int, int], None] | None
+    jobs: list[_Job], workers: Workers, progress: Callable[[int, int], None] | None
 ) -> Iterator[tuple[_Job, _Entry]]:
     unread = []
     for job in jobs:
@@ -184,7 +186,11 @@ def _read(
     import stillgreen.reports.fold  # noqa: F401  (loaded before workers are forked, and never for a cached audit)
 
     done, total = 0, sum(job.size for job in unread)
-    for job, encoded in run_jobs(_read_one, [(job.size, job) for job in unread], processes):
+    sent = {
+        id(there): (there, job) for job in unread if (there := replace(job, recording=located(job.recording, workers)))
+    }
+    for there, encoded in run_jobs(_read_one, [(there.size, there) for there, _ in sent.values()], workers):
+        job = sent[id(there)][1]
         done += job.size
         if progress:
             progress(done, total)
@@ -203,8 +209,7 @@ def _read_one(job: _Job) -> bytes:
             _Entry(replace(report, path="", subagents=[]), Raw(msgpack.encode(replies)), recording.problems)
         )
     except Exception as error:  # a fault of ours on one file must not cost the user all the others
-        problem = f"{path} was left out because of a fault in stillgreen ({error!r}). Please report it."
-        return msgpack.encode(_Entry(None, Raw(b"\x80"), [unicode(problem)]))
+        return msgpack.encode(_Entry(None, Raw(b"\x80"), [left_out(recording, error)]))
     if job.cache and not recording.problems:
         job.cache.put(os.path.abspath(path), job.fingerprint, encoded)
     return encoded

@@ -57,7 +57,7 @@ def context_status(folder: str, session: str | None = None) -> ContextStatus:
             certify_transcripts(tracker, name, again=True)
         context = tracker.book.seen_by(name).context
     given = context.compiled if context and context.compiled.digest else None
-    now = _on_disk(given.base if given else folder)
+    now = _on_disk(given.base, given.left_out) if given else _on_disk(folder, ())
     facts = given or now
     if facts is None:
         return ContextStatus(state="unconfigured")
@@ -81,7 +81,11 @@ def context_status(folder: str, session: str | None = None) -> ContextStatus:
         sources=[SourceStatus(**asdict(source), changed=has_changed(facts.base, source)) for source in facts.sources],
         outdated=now is None or now.digest != facts.digest,
         subagents=proofs,
-        warnings=[*facts.warnings, *([now.failure] if now and now.failure else [])],
+        warnings=[
+            *facts.warnings,
+            *(f"{name[5:]} was left out by the ledger's gate." for name in facts.left_out),
+            *([now.failure] if now and now.failure else []),
+        ],
     )
 
 
@@ -89,10 +93,10 @@ def boundary_meaning(report: ContextStatus) -> str:
     return str(HOSTS[report.session.partition(":")[0]].part("hooks").BOUNDARY_MEANING) if report.session else ""
 
 
-def _on_disk(folder: str) -> ContextCompiled | None:
+def _on_disk(folder: str, left_out: tuple[str, ...]) -> ContextCompiled | None:
     try:
         manifest = find_manifest(folder)
-        return compile_manifest(manifest).as_event() if manifest else None
+        return compile_manifest(manifest, lambda name: name not in left_out).as_event() if manifest else None
     except InputError as error:
         return ContextCompiled(failure=str(error))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from zlib import crc32
 
 from msgspec import json
 
@@ -50,7 +51,12 @@ def _translated(before: SkillRun, event: RunEvent, run: SkillRun) -> Iterator[Ev
         yield ToolCall(run.pending.id, action["name"], command=_shown({action["name"]: action["arguments"]}))
     elif event.ok is not None and before.pending:
         patch = before.pending.patch if event.ok else []
-        yield ToolResult(before.pending.id, is_error=not event.ok, output=_shown(event.observation))
+        signature = crc32(json.encode((before.pending.action, event.observation))) * (
+            not event.ok
+        )  # a success may be polling
+        yield ToolResult(
+            before.pending.id, is_error=not event.ok, output=_shown(event.observation), signature=signature
+        )
     elif event.kind == "completed":
         yield AgentEnd("The run is completed.")
     elif event.kind in ("asked", "abandoned", "unknown"):

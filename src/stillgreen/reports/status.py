@@ -42,7 +42,8 @@ from stillgreen.core.paths import relative
 from stillgreen.core.requirements import proof_of_kind
 from stillgreen.core.runs import TASK
 from stillgreen.core.scope import KINDS, Kind
-from stillgreen.core.text import listing, plural, printable
+from stillgreen.core.state import Move, Session
+from stillgreen.core.text import listing, plural, printable, seconds_of
 from stillgreen.hosts.base import iso_time
 from stillgreen.reports.runs import reading_runs, run_as_events
 from stillgreen.reports.session import StateReport, report_state
@@ -57,11 +58,25 @@ _RECENT_RUNS = 5
 _ROUTINE = ("usage", "snapshot", "context_observed", "projected")
 
 
+class SinceAdvance(Struct, frozen=True):
+    #: None if there has been none, and these are since the session began.
+    advance: Move | None
+    tokens: int | None
+    #: Up to the session's latest event.
+    seconds: float
+    compactions: int
+
+
 class Status(StateReport, frozen=True, kw_only=True):
     #: The session whose goal, plan and changed files these are; None if there has been none.
     session: str | None
     #: For each kind, why it is not passed and current for the whole project; "" if it is.
     unmet: dict[Kind, str]
+    since_advance: SinceAdvance | None
+    #: Checks that ran again while they were current, and the seconds that they took.
+    reruns: int
+    rerun_seconds: float
+    loops: int
     #: Our own tasks that are open.
     tasks: list[TaskUpdate]
     problems: list[str]
@@ -107,8 +122,23 @@ def status_of(tracker: Tracker, session: str, problems: list[str]) -> Status:
         **asdict(report_state(state)),
         session=state.session or None,
         unmet=unmet,
+        since_advance=since_advance(state),
+        reruns=state.reruns,
+        rerun_seconds=round(state.rerun_seconds, 1),
+        loops=len(state.loops),
         tasks=list(state.tasks.values()),
         problems=problems,
+    )
+
+
+def since_advance(session: Session) -> SinceAdvance | None:
+    last, total = session.advance, session.tokens.total
+    start, end = seconds_of(last.timestamp if last else session.began), seconds_of(session.last_active)
+    if start is None or end is None:
+        return None
+    tokens = None if total is None else total - ((last and last.tokens) or 0)
+    return SinceAdvance(
+        last, tokens, round(max(0.0, end - start), 1), session.compactions - (last.compactions if last else 0)
     )
 
 

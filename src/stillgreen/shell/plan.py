@@ -273,6 +273,8 @@ class _Planner:
             return
         if inner.repeated:
             words = [*words, "{}"]
+        if step.name in ("pytest", "py.test"):
+            words = [*words, *_added_options(step.node, typed, shell)]
         known = None
         if step.name not in ("git", "gh", "sed"):
             known = recognise(words, step.directory, self._patterns)
@@ -290,6 +292,14 @@ class _Planner:
         elif known is None and (step.changes or step.name == "gh"):
             opaque = step.name == "gh" or step.changes[0].how == "possible"
             self.hidden_checks |= opaque and bool(_CHECK_WORDS.search(" ".join(words[:3])[:200].partition("\n")[0]))
+
+
+def _added_options(node: Simple, typed: list[str], shell: _Shell) -> list[str]:
+    """What pytest is given through its environment, which may leave tests out."""
+    given = (
+        shell.variables | dict(node.assignments) | {name: value for name, _, value in (w.partition("=") for w in typed)}
+    )
+    return _split(given.get("PYTEST_ADDOPTS", ""))
 
 
 def _script(step: Step) -> str:

@@ -48,7 +48,7 @@ def _in_thread(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Futu
     def job() -> None:
         try:
             future.set_result(context.run(function, *arguments))
-        except StopIteration as error:  # which an asyncio future refuses to hold
+        except (StopIteration, SystemExit) as error:  # neither may reach the event loop
             future.set_exception(RuntimeError(repr(error)))
         except BaseException as error:
             future.set_exception(error)

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import asdict, dataclass, fields
 from hashlib import sha256
 from typing import Any, Literal, Self, get_args
@@ -82,6 +82,12 @@ class Skill:
         self.initial_state: Json = plain(given, "The initial state")
         self.check_state(self.initial_state, "The initial state")
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Skill) and self.fingerprint == other.fingerprint
+
+    def __hash__(self) -> int:
+        return hash(self.fingerprint)
+
     @property
     def fingerprint(self) -> str:
         return sha256(json.encode(self.to_dict(), order="sorted")).hexdigest()
@@ -160,13 +166,30 @@ class Tool:
         self.output = Schema(output_schema, f"The output schema of {name}", is_object=False) if output_schema else None
         self.input_schema = self.arguments.document
 
+    def specification(self) -> Json:
+        """What the model is shown of it."""
+        return {"name": self.name, "description": self.description, "input_schema": self.input_schema}
+
     @classmethod
     def from_function(cls, function: Callable[..., Any], **options: Any) -> Self:
         """Its name, docstring and annotations describe it. What it returns is the observation, unless a ToolResult."""
+        if (
+            not inspect.isroutine(function)
+            or inspect.isgeneratorfunction(function)
+            or inspect.isasyncgenfunction(function)
+        ):
+            raise ValidationError(f"{function!r} is no Tool, and no plain function that returns its result.")
         schema, convert = parameters_of(function)
         wants_id = "operation_id" in inspect.signature(function).parameters
 
-        def as_result(value: object) -> ToolResult:
+        async def once_awaited(value: Awaitable[object]) -> object:
+            return as_result(await value)
+
+        def as_result(value: object) -> Any:
+            if inspect.isawaitable(value):  # a decorator may hide that it is async
+                return once_awaited(value)
+            if inspect.isgenerator(value) or inspect.isasyncgen(value):
+                return ToolResult(False, {"error": "the tool is a generator, so it did not run"})
             return value if isinstance(value, ToolResult) else ToolResult(True, value)
 
         def call(arguments: Json, operation_id: str) -> Any:
@@ -176,9 +199,9 @@ class Tool:
                 return ToolResult(False, {"error": str(error)[:1000]})
             return function(**given, **({"operation_id": operation_id} if wants_id else {}))
 
-        async def call_async(arguments: Json, operation_id: str) -> ToolResult:
-            value = call(arguments, operation_id)
-            return as_result(await value if inspect.isawaitable(value) else value)
+        async def call_async(arguments: Json, operation_id: str) -> Any:
+            result = as_result(call(arguments, operation_id))
+            return await result if inspect.isawaitable(result) else result
 
         handler = call_async if inspect.iscoroutinefunction(function) else lambda *given: as_result(call(*given))
         described: Json = {"name": function.__name__, "description": inspect.getdoc(function) or ""}

@@ -101,6 +101,8 @@ async def _tried(tool: Tool, operation: Operation) -> ToolResult | str:
                 f"it took over {tool.timeout:g} s" if isinstance(error, TimeoutError) and not str(error) else str(error)
             )
             why = excerpt(unicode(f"{type(error).__name__}: {said}"), 1000)
+            if tool.effect == "write" and "Timeout" in type(error).__name__:
+                return why  # it may yet land, so to find nothing now would prove nothing
     return ToolResult(False, {"error": why}) if tool.effect == "read" else await _reconciled(tool, operation, why)
 
 
@@ -131,7 +133,7 @@ async def _give_up(store: Store, run: SkillRun, why: str) -> OperationUncertain:
     await stored(store, store.mark_unknown, run.pending.id, run.owner, why)
     return OperationUncertain(
         f"The outcome of the operation {run.pending.id} ({run.pending.action['name']}) is unknown: {why}. "
-        "Look at what it did, and record its result with reconcile."
+        f"Look at what it did, then: stillgreen run result {run.pending.id} succeeded|failed --reconcile"
     )
 
 

@@ -1,15 +1,39 @@
 """What the worktree's journal proves of the checks that a skill or a step requires."""
 
+import os
+import re
+from collections.abc import Callable
+from functools import partial
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from stillgreen.core.errors import UnmetError, ValidationError
+from stillgreen.core.events import Run
 from stillgreen.core.patches import Json
 from stillgreen.core.requirements import proof_of_kind, proof_of_scope
-from stillgreen.core.scope import KINDS, Scope
+from stillgreen.core.scope import DECLARED, KINDS, Scope, target_paths
 from stillgreen.core.settings import Settings
 from stillgreen.core.state import Check, State
 from stillgreen.shell import plan
 from stillgreen.tracker.live import tracking
+
+_PROJECT_FILES = (
+    "pyproject.toml",
+    "setup.py",
+    "package.json",
+    "Cargo.toml",
+    "go.mod",
+    "pom.xml",
+    "build.gradle",
+    "Gemfile",
+    "mix.exs",
+    "Makefile",
+)
+_CHANGES_NO_RESULT = re.compile(
+    r"-[qvxsk]+|-m|-t|-run(=.*)?|--|--(quiet|verbose|silent|tb|color|no-header|reporter)(=.*)?"
+)
+_USUAL_PLACE = re.compile(r"^(tests?|spec|src|lib|app)(/|$)|^[^/]*\.\w+(::|$)|/\.\.\.$")
 
 
 class Evidence(Struct):
@@ -26,29 +50,42 @@ class Evidence(Struct):
 
     def scopes(self, command: str) -> list[Scope]:
         planned = plan(command, self.state.root, self.settings.checks)
-        declared = [check.run.scope for check in self.state.checks.values() if check.run.scope.tool == command]
-        scopes = [found.scope for step in planned.checks for found in step.checks] or declared
-        if not scopes:
+        if declared := [check.run.scope for check in self.state.checks.values() if check.run.scope.tool == command]:
+            return declared
+        if not planned.checks or any(step.changes and not step.checks for step in planned.steps):
             raise ValidationError(
-                f"`{command[:200]}` is not a check that stillgreen knows. Name a runner's command or one of "
-                f"{', '.join(KINDS)}; or list it under [checks] in .stillgreen/config.toml."
+                f"`{command[:200]}` is not a check that stillgreen knows, or not all of it is. Name a runner's command "
+                f"or one of {', '.join(KINDS)}; or list it under [checks] in .stillgreen/config.toml."
             )
-        return scopes
+        return [found.scope for step in planned.checks for found in step.checks]
 
     def proof(self, requirement: str) -> list[Check] | str:
         """The runs that meet it, or why it is not met and what to run."""
         if requirement in KINDS:
-            found = [proof_of_kind(self.state, requirement)]
-            runs = [check.run for check in self.state.checks.values() if check.run.scope.kind == requirement]
-            command = next((f"`{run.command}`" for run in reversed(runs) if not run.scope.partial), "")
-        else:
-            found, command = (
-                [proof_of_scope(self.state, scope) for scope in self.scopes(requirement)],
-                f"`{requirement}`",
+            state = self._with(self._speaks_for_a_project)
+            found = [proof_of_kind(state, requirement)]
+            runs = [check.run for check in state.checks.values() if check.run.scope.kind == requirement]
+            whole = (run for run in reversed(runs) if not run.scope.partial and run.scope.directory == state.root)
+            command = next(
+                (f"`{run.command}`" for run in whole), f"the whole {requirement} check, at the project's root"
             )
+        else:
+            scopes, command = self.scopes(requirement), f"`{requirement}`"
+            found = [proof_of_scope(self._with(partial(_surely_did, requirement, scope)), scope) for scope in scopes]
         if why := next((each for each in found if isinstance(each, str)), ""):
-            return f"{why}. Run {command or f'the whole {requirement} check'}"
+            return f"{why}. Run {command}"
         return [check for each in found if not isinstance(each, str) for check in each]
+
+    def _with(self, counts: Callable[[Run], bool]) -> State:
+        return replace(self.state, checks={key: check for key, check in self.state.checks.items() if counts(check.run)})
+
+    def _speaks_for_a_project(self, run: Run) -> bool:
+        """An agent can declare any command a check, and can find a folder in which all tests pass."""
+        folder = run.scope.directory
+        is_project = folder == self.state.root or any(
+            os.path.exists(os.path.join(folder, name)) for name in _PROJECT_FILES
+        )
+        return is_project and run.scope.language != DECLARED
 
     def cite(self, requirement: str, what: str) -> list[Json]:
         proof = self.proof(requirement)
@@ -61,3 +98,20 @@ class Evidence(Struct):
     def hint(self) -> str:
         """With no hooks set up, no run is seen unless it is wrapped."""
         return "" if self.state.session else " through `stillgreen check --`, since no agent is watched here"
+
+
+def _surely_did(requirement: str, wanted: Scope, run: Run) -> bool:
+    """Stricter than to cover: a project's own settings may keep what is asked for out of a plain run."""
+    own = requirement if requirement.count("&&") + requirement.count(";") == 0 else ""
+    options = {
+        word
+        for word in own.partition("|")[0].split()
+        if word.startswith("-") and not _CHANGES_NO_RESULT.fullmatch(word)
+    }
+    if not options <= set(run.command.split()) or not set(wanted.filters) <= set(run.scope.filters):
+        return False
+    if run.scope.targets == wanted.targets:
+        return True
+    paths = [path.partition("::")[0].removesuffix("/...") for path in target_paths(wanted)]
+    is_usual = wanted.kind != "test" or bool(run.scope.targets) or all(_USUAL_PLACE.search(t) for t in wanted.targets)
+    return is_usual and all(map(os.path.exists, paths))

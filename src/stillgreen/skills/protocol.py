@@ -45,17 +45,13 @@ class Reply(NamedTuple):
     usage: Tokens | None = None
 
 
-def describe(tool: Tool) -> Json:
-    return {"name": tool.name, "description": tool.description, "input_schema": tool.input_schema}
-
-
 def fixed_part(skill: Skill, tools: Iterable[Tool]) -> Json:
     return {
         "instructions": skill.instructions,
         **({"steps": skill.steps} if skill.steps else {}),
         **({"required_checks": skill.checks} if skill.checks else {}),
         "state_schema": skill.state_schema,
-        "tools": [describe(tool) for tool in tools],
+        "tools": [tool.specification() for tool in tools],
         "response_contract": _CONTRACT,
         "response_rules": _RULES,
     }

@@ -30,7 +30,7 @@ from stillgreen.skills.store import READ_ARTIFACT, Store, require_owner, uncerta
 
 _AT_REST = (*FINISHED, "waiting")
 #: A step that succeeds may be polling, so it may repeat this many times as often as one that fails.
-_POLLING = 4
+_POLLING = 8
 _REMEMBERED_STEPS = 60
 
 
@@ -39,8 +39,9 @@ class SkillRuntime:
 
     `model(context)` returns a decision, as a dict or as JSON. `tools` are Tools or annotated functions.
     `observations` is how many of the latest the model sees. `injections` are further texts for it, by name; one may
-    be a function of the state that returns None when it does not apply. A `gate` leaves out the tools and injections
-    that have not earned their tokens. After `stall_after` failures of the same step, the run is stopped.
+    be a function of the state that returns None when it does not apply. A ledger's `gate` leaves out the tools and
+    injections that have not earned their tokens, and is told of each run that ends.
+    After `stall_after` failures of the same step, the run is stopped.
     """
 
     def __init__(
@@ -107,6 +108,8 @@ class SkillRuntime:
                     f"The run has used {run.tokens:,} tokens, and `max_tokens` is {max_tokens:,}. Raise it to go on."
                 )
             run = await self._step(run, drive)
+        if run.status in FINISHED and (ledger := getattr(self._gate, "ledger", None)):
+            ledger.record_run(self.store, run_id)
         if run.status not in _AT_REST:
             raise StepLimitExceeded(
                 f"The run {run_id!r} is not finished after {max_steps} steps. Run it again to go on."
@@ -200,9 +203,7 @@ class _Drive:
         self.tools = {READ_ARTIFACT: runtime._tools[READ_ARTIFACT]} | {tool.name: tool for tool in offered}
         self.injections = {n: text for n, text in runtime._injections.items() if passes("injection", n)}
         self.fixed = json.encode(protocol.fixed_part(self.skill, offered))
-        self.offers = tuple(
-            Offer("tool", tool.name, len(json.encode(protocol.describe(tool))) // 4) for tool in offered
-        )
+        self.offers = tuple(Offer("tool", tool.name, len(json.encode(tool.specification())) // 4) for tool in offered)
         self._steps: deque[int] = deque(maxlen=_REMEMBERED_STEPS)
 
     def watch(self, before: SkillRun, event: RunEvent, after: SkillRun, stall_after: int | None) -> None:
@@ -222,7 +223,9 @@ class _Drive:
 
 def _artifact_reader(store: Store) -> Tool:
     def read(arguments: Json, _: str) -> ToolResult:
-        window = store.artifacts.read(arguments["id"], arguments.get("offset", 0), arguments.get("length", 4000))
+        window = store.artifacts.read(
+            arguments["id"], arguments.get("offset", 0), arguments.get("length", 4000), exact=True
+        )
         return ToolResult(True, {key: window[key] for key in ("text", "next_offset", "total")})
 
     whole = {"type": "integer"}

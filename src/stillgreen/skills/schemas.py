@@ -78,6 +78,11 @@ def parameters_of(function: Callable[..., Any]) -> tuple[Json, Callable[[Json], 
             fields[name] = (hints[name],) if parameter.default is parameter.empty else (hints[name], parameter.default)
     rows: list[Any] = [(name, *field) for name, field in fields.items()]
     try:
+        if any(
+            marker in repr(hints)
+            for marker in ("FieldInfo(", "Gt(", "Ge(", "Lt(", "Le(", "Len(", "Constraints(", "Validator(")
+        ):
+            raise TypeError  # msgspec would pass over Pydantic's constraints
         shape = msgspec.defstruct("Arguments", rows, kw_only=True, forbid_unknown_fields=True)
         return schema_of(shape, function.__name__), lambda given: msgspec.structs.asdict(msgspec.convert(given, shape))
     except (ValidationError, TypeError):

@@ -4,7 +4,7 @@ import os
 import secrets
 from collections.abc import Callable
 from functools import reduce
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 from msgspec import UNSET, json
 from msgspec.structs import asdict, replace
@@ -12,7 +12,7 @@ from msgspec.structs import asdict, replace
 from stillgreen.config import StrPath
 from stillgreen.core.errors import BudgetExceeded, ConflictError, NotFoundError, OperationUncertain, ValidationError
 from stillgreen.core.patches import Json, Patch, checked, patched, plain
-from stillgreen.core.runs import FINISHED, TASK, Origin, RunEvent, SkillRun, advance, plan_of
+from stillgreen.core.runs import FINISHED, TASK, Origin, RunEvent, SkillRun, advance, operation_id, plan_of
 from stillgreen.core.text import excerpt, redact_json
 from stillgreen.hosts.base import iso_time
 from stillgreen.places import project_root
@@ -22,7 +22,7 @@ from stillgreen.skills.schemas import as_json
 from stillgreen.store import transfer
 from stillgreen.store.artifacts import MAX_ARTIFACT_BYTES, Artifacts
 from stillgreen.store.database import Database, SQLiteDatabase, open_database, store_location
-from stillgreen.store.runs import QUEUE, RunLog
+from stillgreen.store.runs import QUEUE, RunLog, RunRow
 
 MAX_ACTION_BYTES = 32_000
 READ_ARTIFACT = "read_artifact"
@@ -59,12 +59,19 @@ class Store:
     def list_runs(self, limit: int = 100, *, text: str = "", unfinished: bool = False) -> list[Json]:
         """Newest first. Every word of `text` is in a run's id or goal."""
         rows = self._log.rows(text=text, unfinished=unfinished, limit=limit)
-        return [asdict(row) | {"updated": iso_time(row.updated)} for row in rows]
+        return [
+            asdict(row) | {"id": row.run_id, "updated": iso_time(row.updated), "pending": self._pending(row)}
+            for row in rows
+        ]
 
     def events(self, run_id: str, after: int = 0, limit: int = 100) -> list[Json]:
-        listed = []
+        listed, run = [], self._log.get(_label(run_id))
+        operation = None
         for number, event in enumerate(self._log.events(_label(run_id), max(after, 0), limit), max(after, 0) + 1):
             payload = {key: value for key, value in as_json(event).items() if key not in ("kind", "time")}
+            operation = operation_id(run.uid, number) if event.action else operation
+            payload |= {"operation_id": operation} if event.action or event.ok is not None else {}
+            payload |= {} if event.ok is None else {"success": event.ok}
             listed.append({"sequence": number, "kind": event.kind, "time": iso_time(event.time), "payload": payload})
         return listed
 
@@ -84,16 +91,23 @@ class Store:
             "reserved", patch=checked(patch), facts=checked(facts or [], "`facts`"), action=checked_action(action)
         )
         run = self._write(run_id, owner, revision, event)
-        return view(run) | {"operation_id": run.pending and run.pending.id}
+        return view(run) | {"operation_id": run.pending and run.pending.id, "run": view(run)}
 
     def record_result(
-        self, operation_id: str, owner: str, success: bool, observation: Any, *, reconcile: bool = False
+        self,
+        operation_id: str,
+        owner: str,
+        success: bool,
+        observation: Any,
+        *,
+        reconcile: bool = False,
+        origin: Origin = "agent_reported",
     ) -> Json:
         """`reconcile` says that the outside world was looked at, which an operation marked unknown requires."""
-        if not isinstance(success, bool):
-            raise ValidationError("`success` must be True or False.")
+        if not isinstance(success, bool) or origin not in get_args(Origin):
+            raise ValidationError("`success` must be True or False, and `origin` agent_reported or runtime_observed.")
         run_id = self._log.run_of(_label(operation_id))
-        return view(self._finish(run_id, operation_id, owner, success, observation, "agent_reported", reconcile))
+        return view(self._finish(run_id, operation_id, owner, success, observation, origin, reconcile))
 
     def mark_unknown(self, operation_id: str, owner: str, reason: str) -> Json:
         def decide(run: SkillRun) -> RunEvent | None:
@@ -165,6 +179,10 @@ class Store:
         seen = self._fitted(_label(run_id), plain(observation, "The observation"), skill, "agent_reported")
         event = RunEvent("created", skill=skill.to_dict(), state=state, observation=seen, uid=secrets.token_hex(12))
         return self._log.create(run_id, [replace(event, owner=_label(owner, "An owner"))])
+
+    def _pending(self, row: RunRow) -> str | None:
+        pending = self._log.get(row.run_id).pending if row.status in ("running", "unknown") else None
+        return pending.id if pending else None
 
     def _skill(self, run: SkillRun) -> Skill:
         if run.uid not in self._skills:
@@ -254,7 +272,7 @@ class Store:
         text = observation if isinstance(observation, str) else encoded.decode()
         kept = text if size <= MAX_ARTIFACT_BYTES else excerpt(text, MAX_ARTIFACT_BYTES // 10, MAX_ARTIFACT_BYTES // 10)
         name = self.artifacts.put(
-            kept if kept.strip() else "(blank)", label="a large observation", run=run_id, origin=origin
+            kept if kept.strip() else "(blank)", label="a large observation", run=run_id, origin=origin, keep_exact=True
         )
         shown = min(1500, (room - 230) // 12)
         reader = {"name": READ_ARTIFACT, "arguments": {"id": name[:16], "offset": 0}}
@@ -332,5 +350,5 @@ def uncertain(run: SkillRun) -> str:
     )
     return (
         f"The operation {run.pending.id} ({run.pending.action['name']}) {why}. Do not repeat it. "
-        f"Look at what it did, and record its result{flag}."
+        f"Look at what it did, and record its result{flag}, as with `stillgreen run result`."
     )

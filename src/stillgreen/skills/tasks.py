@@ -20,7 +20,7 @@ from stillgreen.skills.store import Store
 
 MAX_STEPS = 200
 _MAX_TEXT, _MAX_CITED = 2000, 16
-#: A step is its text, or a dict with `text` and `check`; in a plan also with the `id` that it has had.
+#: "TEXT", "TEXT :: CHECK", or a dict with `text` and `check`. In a plan, an `id` may take the place of the text.
 Step = str | Json
 
 
@@ -197,7 +197,10 @@ class Tasks:
 
     def _step(self, given: Any, known: Json | None = None) -> Json:
         if isinstance(given, str):
-            given = {"id": given} if given in (known or {}) else {"text": given}
+            text, marked, check = given.partition(" :: ")
+            given = {"id" if known and re.fullmatch(r"s\d+", text) else "text": text} | (
+                {"check": check} if marked else {}
+            )
         allowed = {"text", "check", "id"} if known else {"text", "check"}
         if (
             not isinstance(given, dict)

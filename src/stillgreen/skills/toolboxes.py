@@ -55,7 +55,10 @@ async def mcp_tools(server: str) -> AsyncIterator[list[Tool]]:
 
     client: Any = Client(server) if server.startswith(("http://", "https://")) else None
     if client is None:
-        program, *arguments = shlex.split(server) or [""]
+        try:
+            program, *arguments = shlex.split(server)
+        except ValueError:
+            raise ValidationError("An MCP server's command is empty, or has a quote that is not closed.") from None
         client = Client(StdioServerParameters(command=program, args=arguments))
     try:
         await client.__aenter__()

@@ -19,7 +19,10 @@ class Artifacts:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def put(self, text: str, *, label: str = "", run: str = "", origin: Origin = "agent_reported") -> str:
+    def put(
+        self, text: str, *, label: str = "", run: str = "", origin: Origin = "agent_reported", keep_exact: bool = False
+    ) -> str:
+        """With `keep_exact`, the unredacted text is kept for the model of `run`, until that run ends."""
         if not isinstance(text, str) or not text.strip():
             raise ValidationError("An artifact must be text, and an empty one shows nothing.")
         if len(text) > MAX_ARTIFACT_BYTES or len(body := redact(unicode(text)).encode()) > MAX_ARTIFACT_BYTES:
@@ -35,15 +38,22 @@ class Artifacts:
             len(body),
             body,
         )
-        statement = "INSERT INTO artifacts VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
-        self._db.transact(lambda: self._db.execute(statement, row), write=True)
+        exact = sha256(given).digest() + given if keep_exact and (given := unicode(text).encode()) != body else None
+        again = "UPDATE SET exact = excluded.exact, run = excluded.run" if exact else "NOTHING"
+        statement = f"INSERT INTO artifacts VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO {again}"
+        self._db.transact(lambda: self._db.execute(statement, (*row, exact)), write=True)
         return row[0]
 
-    def read(self, id: str, offset: int = 0, length: int = 4000) -> dict[str, Any]:
+    def read(self, id: str, offset: int = 0, length: int = 4000, *, exact: bool = False) -> dict[str, Any]:
         """A window of characters. `id` may be cut to its first 8 digits or more."""
         if offset < 0 or not 0 < length <= MAX_WINDOW_CHARS:
             raise ValidationError(f"The offset must not be negative, and the length must be 1 to {MAX_WINDOW_CHARS}.")
         facts, text = self.whole(id)
+        query = "SELECT exact FROM artifacts WHERE id = ? AND exact IS NOT NULL"
+        for (kept,) in self._db.transact(lambda: self._db.execute(query, (facts["id"],)), write=False) if exact else ():
+            if sha256(kept[32:]).digest() != kept[:32]:
+                raise damaged(self._db.name, f"the artifact {facts['id'][:12]} has been altered")
+            text = kept[32:].decode()
         following = offset + length if offset + length < len(text) else None
         return facts | {"text": text[offset : offset + length], "next_offset": following, "total": len(text)}
 

@@ -27,7 +27,8 @@ MIGRATIONS = (
         "PRIMARY KEY (uid, sequence)) {packed}",
         "CREATE TABLE checkpoints (uid TEXT PRIMARY KEY, digest {bytes}, seal {bytes}, body {bytes})",
         "CREATE TABLE artifacts (id TEXT PRIMARY KEY, label TEXT, origin TEXT, run TEXT, created BIGINT, "
-        "size BIGINT, body {bytes})",
+        "size BIGINT, body {bytes}, exact {bytes})",
+        "CREATE INDEX artifacts_to_redact ON artifacts (run) WHERE exact IS NOT NULL",
     ),
 )
 _APPLICATION_ID = 0x53477275
@@ -93,6 +94,10 @@ class SQLiteDatabase:
             # With no log beside it nobody has it open, and SQLite could not make one here.
             address += "?mode=ro" if os.path.exists(f"{path}-wal") else "?immutable=1"
         else:
+            if os.path.isfile(path) and not os.path.exists(f"{path}.lock"):
+                with open(path, "rb") as file:
+                    if file.read(6) not in (b"", b"SQLite"):
+                        raise StorageError(f"{self.name} is not a store. Name another file.")
             make_private(os.path.dirname(path))
             self._lock = lock = FileLock(f"{path}.lock", WAIT_SECONDS)
             with lock:

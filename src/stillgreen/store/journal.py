@@ -94,10 +94,12 @@ class Journal:
         if self.writable:
             self._db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?)", (number, time.time(), kind, body, changes))
 
-    def events(self, start: int = 0, end: int = 2**62) -> Iterator[tuple[bytes, str]]:
+    def events(self, start: int = 0, end: int = 2**62, kinds: tuple[str, ...] = ()) -> Iterator[tuple[bytes, str]]:
         """The body of each event from `start` to `end`, both included, and what it changed."""
+        wanted = f"AND type IN ({', '.join('?' * len(kinds))})" if kinds else ""
         return self._db.execute(
-            "SELECT body, changes FROM events WHERE number BETWEEN ? AND ? ORDER BY number", (start, end)
+            f"SELECT body, changes FROM events WHERE number BETWEEN ? AND ? {wanted} ORDER BY number",
+            (start, end, *kinds),
         )
 
     def counts(self) -> dict[str, int]:

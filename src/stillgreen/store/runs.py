@@ -203,6 +203,8 @@ class RunLog:
         is_needed = run.status not in FINISHED and any(
             part and part.sensitive for part in (*run.observations, run.pending)
         )
+        if run.status in FINISHED:
+            self.db.execute("UPDATE artifacts SET exact = NULL WHERE run = ? AND exact IS NOT NULL", (run.id,))
         exact = json.encode((run.observations, run.pending)) if is_needed else b""
         self.db.execute(
             "UPDATE runs SET status = ?, owner = ?, revision = ?, sequence = ?, updated = ?, head = ?, exact = ? "

@@ -85,6 +85,8 @@ def recover(location: str, into: str | None) -> Recovery:
         raise ValidationError("Name a store to recover into with --into. The damaged one is left as it is.")
     if "://" not in location and not os.path.isfile(location):
         raise ValidationError(f"There is no store at {location}.")
+    if not into and not os.path.exists(f"{os.path.realpath(location)}.lock"):
+        raise ValidationError(f"{location} was never used as a store here. Name a new one with --into.")
     found = Recovery(location if into else f"{location}.damaged-{time.time_ns()}")
     for suffix in ("-wal", "-shm", "") if not into else ():
         with suppress(FileNotFoundError):

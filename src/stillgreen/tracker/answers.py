@@ -7,10 +7,13 @@ from stillgreen.config import TOGGLES, Config
 from stillgreen.core.brief import gist, has_news, write_brief
 from stillgreen.core.events import AgentEnd, Compaction, Notice, SessionResume, ordinal
 from stillgreen.core.settings import Settings
+from stillgreen.core.text import printable
 from stillgreen.hosts import HOSTS, pi
 from stillgreen.hosts.live import Payload, table
-from stillgreen.places import projection_mark, write_private
+from stillgreen.places import lease_mark, projection_mark, write_private
 from stillgreen.tracker.live import ADVISING, Tracker, session_key, tracking
+
+_ENDINGS = ("Stop", "StopFailure", "Interrupt", "SessionEnd")
 
 
 def session_settings(root: str, payload: Payload) -> Settings:
@@ -43,6 +46,9 @@ def answer(host: str, root: str, posted: str, payload: Payload, *, probe: bool) 
                 notices = _notices(tracker, host, posted, payload)
     if host != pi.NAME:
         _keep_mark(projection_mark(root), wanted=settings.projection.enabled)
+    _keep_mark(lease_mark(root), wanted=settings.lease.enabled)
+    if event in _ENDINGS[1:]:
+        return {}  # nobody is listening
     return {key: value for notice in notices for key, value in hooks.reply(notice, event).items()}
 
 
@@ -64,13 +70,21 @@ def _notices(tracker: Tracker, host: str, posted: str, payload: Payload) -> list
         _certify(tracker, session)
         closing = tracker.memory.closings.get(posted)
         notice = _gate(tracker, session, closing) if closing else None
-    elif tracker.settings.projection.enabled and host != pi.NAME and "agent_id" not in payload:  # Pi asks for its own
+    elif (
+        tracker.settings.projection.enabled and host != pi.NAME and "agent_id" not in payload and event not in _ENDINGS
+    ):  # Pi asks for its own
         notice = brief_on_change(tracker, session)
     notices = [notice] if notice else []
     if tracker.settings.jev.enabled and not (notice and notice.kind == "warn"):
         from stillgreen.tracker.advising import shut_off_notice
 
         notices += shut_off_notice(tracker, session)
+    if event != "SessionStart" and "agent_id" not in payload:
+        notices += _loop_notice(tracker, session, {notice.kind for notice in notices}, at_end=event in _ENDINGS)
+    if event in _ENDINGS and tracker.settings.lease.enabled and all(notice.kind != "block" for notice in notices):
+        from stillgreen.tracker.lease import release
+
+        release(tracker, session)
     for notice in notices:
         notice.session = session
         tracker.book.record(notice)
@@ -90,6 +104,18 @@ def _brief_at_start(tracker: Tracker, session: str, start: SessionResume | Compa
     if not (state.tasks if isinstance(start, SessionResume) and start.reason == "startup" else has_news(state)):
         return None
     return Notice("brief", write_brief(state, tracker.settings.limits), (gist(state),))
+
+
+def _loop_notice(tracker: Tracker, session: str, taken: set[str], *, at_end: bool) -> list[Notice]:
+    """A reply has room for one text to the user and one to the model, so this may have to wait its turn."""
+    state, to_model = tracker.book.seen_by(session), tracker.settings.loops == "model" and not at_end
+    loop = next((loop for loop in state.loops if f"loop {loop.signature}" not in state.gated), None)
+    if not loop or tracker.settings.loops == "off" or ("brief" if to_model else "warn") in taken:
+        return []
+    _, call = tracker.book.lookup(loop.event) or (None, None)
+    what = printable(call.command or " ".join((call.tool, *call.paths)))[:200].replace("<", "‹") if call else "one call"
+    text = f"stillgreen: `{what}` has given the same result {loop.times} times on the same files."
+    return [Notice("nudge" if to_model else "warn", text, (f"loop {loop.signature}",))]
 
 
 def _certify(tracker: Tracker, session: str) -> None:

@@ -72,10 +72,12 @@ class Book:
                 view.task_status = "blocked" if view.blockers else "in_progress"
         return view
 
-    def events(self, start: int = 0, end: int = 2**62) -> Iterator[tuple[Event, list[str]]]:
+    def events(
+        self, start: int = 0, end: int = 2**62, kinds: tuple[str, ...] = ()
+    ) -> Iterator[tuple[Event, list[str]]]:
         """Each event, with a line for each thing that it changed."""
         decoder: json.Decoder[Event] = json.Decoder(Event)
-        for body, changes in self.journal.events(start, end):
+        for body, changes in self.journal.events(start, end, kinds):
             yield decoder.decode(body), changes.split("\n") if changes else []
 
     def lookup(self, name: str) -> tuple[Event, ToolCall | None] | None:

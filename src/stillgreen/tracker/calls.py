@@ -93,6 +93,8 @@ class Calls:
         result.hidden_checks &= call.action != "delegate"  # a subagent's calls have hooks of their own
         if call.action != "shell" and not result.is_error:
             result.output = ""
+        if call.action == "edit":  # its text does not reach us, so one is like another
+            result.signature = 0
         self._book.record(result, time_ns)
         runs = [effect for effect in result.effects if isinstance(effect, Run)]
         self.checks_ended |= bool(runs)

@@ -10,11 +10,13 @@ from stillgreen.context.manifest import compile_manifest, find_manifest
 from stillgreen.context.render import digest_of
 from stillgreen.core.errors import InputError
 from stillgreen.core.events import ContextCompiled, ContextInjected, ContextObserved
+from stillgreen.core.ledger import GatePolicy
 from stillgreen.hosts import HOSTS
 from stillgreen.hosts.base import text_field
 from stillgreen.hosts.live import Injected, Payload, context_reply
 from stillgreen.hosts.setup import HOOK_TIMEOUT_SECONDS
 from stillgreen.places import context_mark, write_private
+from stillgreen.store.ledger import LedgerFile
 from stillgreen.tracker.live import Tracker, session_key, tracking
 
 TOO_FEW_HOOKS = (
@@ -58,7 +60,9 @@ def hand_over(host: str, root: str, payload: Payload, part: int, slots: int, car
         if not (is_due and _is_carrier(tracker, session, carrier)):
             return context_reply(event, "", news)
         if part == 1:
-            tracker.book.record(ContextInjected(agent, transcript, len(parts), found.compactions, session=session))
+            tracker.book.record(
+                ContextInjected(transcript, len(parts), found.compactions, agent=agent, session=session)
+            )
     is_there = present and present.digest == digest_of(offer.text)
     return context_reply(event, "" if is_there else "".join(parts[part - 1 : part]), news)
 
@@ -92,7 +96,7 @@ def freeze(tracker: Tracker, session: str, folder: str | None, present: envelope
     news = ""
     try:
         # A fork keeps what its parent was given.
-        frozen = (present and _thaw(tracker, present.digest)) or _compile(folder)
+        frozen = (present and _thaw(tracker, present.digest)) or _compile(tracker, session, folder)
     except InputError as error:
         failure = ContextCompiled(failure=str(error), session=session)
         if not known or known.compiled.failure != failure.failure:
@@ -122,7 +126,7 @@ def certify_transcripts(tracker: Tracker, session: str, *, again: bool) -> None:
         # With no record of it, the writing may lag. After a compaction, it is gone.
         seen = envelope.reassemble(found.texts) or (envelope.Seen("", ()) if found.compactions else None)
         if seen and not (known and (known.digest, known.order) == (seen.digest, seen.order)):
-            tracker.book.record(ContextObserved(hooks.BOUNDARY, seen.digest, seen.order, agent, session=session))
+            tracker.book.record(ContextObserved(hooks.BOUNDARY, seen.digest, seen.order, agent=agent, session=session))
 
 
 def certify_request(tracker: Tracker, session: str, system_prompts: list[str], section: str) -> None:
@@ -139,11 +143,12 @@ def _folder(payload: Payload, root: str) -> str:
     return cwd if cwd.startswith(root) else root
 
 
-def _compile(folder: str) -> _Frozen | None:
+def _compile(tracker: Tracker, session: str, folder: str) -> _Frozen | None:
     manifest = find_manifest(folder)
     if manifest is None:
         return None
-    made = compile_manifest(manifest)
+    ledger = LedgerFile.of_project(tracker.book.state.root)
+    made = compile_manifest(manifest, lambda name: ("injection", name) not in ledger.demoted(GatePolicy(), session))
     return _Frozen(made.as_event(), made.context.text)
 
 

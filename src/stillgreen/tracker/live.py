@@ -17,7 +17,6 @@ from stillgreen.core.events import (
     AgentEnd,
     Compaction,
     Event,
-    PlanUpdate,
     SessionEnd,
     SessionResume,
     ToolCall,
@@ -215,13 +214,15 @@ class Tracker:
             self.memory.heard[record.host] = record.time_ns / 1e9
         for event in events:
             if isinstance(event, ToolCall):
-                call = event
+                call, event.agent = event, text_field(record.payload, "agent_id")[:100]
                 if len(events) == 1:
                     self.calls.start(session, call, record.time_ns)
             elif isinstance(event, ToolResult):
                 fuller_call, fuller = self._found.pop((session, event.call_id), (None, event))
                 took = record.payload.get("duration_ms")
                 began = record.time_ns - int(took * 1e6) if isinstance(took, int | float) else 0
+                if fuller_call and call:
+                    fuller_call.agent = call.agent
                 self.calls.finish(session, fuller_call or call, fuller, record.time_ns, began)
             else:
                 if isinstance(event, AgentEnd | SessionEnd):
@@ -242,8 +243,6 @@ class Tracker:
             if event.goal is None and event.reason != "startup" and not self.book.seen_by(record.session).goal:
                 event.goal = self._inherited_goal(record)
             event.goal = event.goal and excerpt(event.goal, self.settings.limits.prompt_chars)
-        elif isinstance(event, PlanUpdate):
-            event.steps = tuple(replace(step, text=excerpt(step.text, 200)) for step in event.steps)
         elif isinstance(event, AgentEnd):
             self.watch.finish(checks_ended=self.calls.checks_ended)
             self.calls.checks_ended = False

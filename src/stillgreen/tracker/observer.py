@@ -4,12 +4,16 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
+from zlib import crc32
+
+from msgspec.structs import replace
 
 from stillgreen.core.events import (
     AgentEnd,
     Change,
     Event,
     FileChange,
+    PlanUpdate,
     Run,
     SessionEnd,
     ToolCall,
@@ -33,6 +37,14 @@ _MAY_WRITE = re.compile(
     rf"{_MAY_CHECK.pattern}|(?:write|edit|replace|create|delete|insert|move|rename|apply)\w*(?:file|symbol|code|patch|lines)"
 )
 _INLINE_CODE = re.compile(r" -[ce]?(?: |$)|^$|^a command ")
+_WAITS = re.compile(
+    r"(?:^|[\s;&|(])(?:sleep|wait|watch|until|gh|curl|wget|kubectl|docker|ps|pgrep|lsof|jobs|date|ping|nc|tmux|systemctl"
+    r"|git (?:fetch|ls-remote))(?:\s|$)|\.(?:log|output)\b"
+)
+_COMMITS = re.compile(r"\bgit\b[^\n|;&]* commit\b")
+_QUIET_COMMIT = re.compile(r"\bgit\b[^\n|;&]* commit\b[^\n|;&]* (?:-a?q\w*|--quiet)\b(?!.*(?:\||;))")
+_COMMITTED = re.compile(r"(?m)^\[[^\]\n]+ [0-9a-f]{7,}\] ")
+_TIMING = re.compile(r"\b\d[\d.]{0,12} ?m?s\b")
 _STOPPED = {"interrupted": "it was interrupted or timed out", "refused": "the host did not run it"}
 
 
@@ -42,10 +54,25 @@ _REPORT_FLAG = re.compile(
 )
 
 
-class Observer:
-    """With `keep_text`, commands and outputs stay in the events as redacted excerpts; without, they go."""
+def _checksum(text: str) -> int:
+    return crc32(text.encode(errors="replace")) or 1
 
-    def __init__(self, root: str, settings: Settings, *, keep_text: bool) -> None:
+
+def _gist(result: ToolResult) -> str:
+    """A runner's output has timings in it, so its verdict stands for it."""
+    runs = [run for run in result.effects if isinstance(run, Run) and run.verdict != "unknown"]
+    return _TIMING.sub("", str([(r.verdict, r.counts, r.failing, r.output) for r in runs])) if runs else result.output
+
+
+class Observer:
+    """With `keep_text`, commands and outputs stay in the events as redacted excerpts; without, they go.
+
+    With that or `signs`, results get the signatures by which a loop is noticed.
+    """
+
+    def __init__(self, root: str, settings: Settings, *, keep_text: bool, signs: bool = False) -> None:
+        self._signs = signs or keep_text
+        self._signatures: dict[str, int] = {}
         self._root = root
         self._settings = settings
         self._keep_text = keep_text
@@ -83,6 +110,8 @@ class Observer:
         elif type(event) is AgentEnd:
             if self._keep_text or len(event.text) > MAX_CLOSING_CHARS:  # a claim redacts what it quotes
                 event.text = excerpt(event.text, MAX_CLOSING_CHARS // 2, MAX_CLOSING_CHARS // 2)
+        elif type(event) is PlanUpdate:
+            event.steps = tuple(replace(s, text=excerpt(s.text, 200), label=excerpt(s.label, 200)) for s in event.steps)
         elif type(event) is FileChange:
             event.explained = all(
                 any(inside(path, c.path) or c.how == "rewritten" for c in self._just_wrote) for path in event.paths
@@ -91,6 +120,8 @@ class Observer:
 
     def _call(self, call: ToolCall) -> None:
         planned = None
+        if self._signs:
+            self._sign(call)
         if call.action == "shell":
             planned = self._planned.pop(call.id, None) or self._plan(call)
             if planned.checks and not call.abandoned:
@@ -116,6 +147,12 @@ class Observer:
         else:
             return
         self._open[call.call_id] = (call, planned)
+
+    def _sign(self, call: ToolCall) -> None:
+        if call.action == "shell" and _WAITS.search(call.command):
+            self._signatures[call.call_id] = -1
+        elif (call.action == "shell" or call.signature) and call.tool != "!" and not call.abandoned:
+            self._signatures[call.call_id] = _checksum(f"{call.agent} {call.cwd} {call.signature} {call.command}")
 
     def _plan(self, call: ToolCall) -> "Plan":
         from stillgreen.shell import plan  # a hook that sees no command is spared loading the judge
@@ -149,6 +186,8 @@ class Observer:
                 self._just_wrote = []
             elif call.action == "other" and not result.is_error:
                 result.effects, result.hidden_checks = call.risks, _MAY_CHECK.search(call.tool) is not None
+        if self._signs and result.outcome != "running" and (signature := self._signatures.pop(result.call_id, 0)):
+            result.signature = -1 if signature < 0 else _checksum(f"{signature} {result.exit_code} {_gist(result)}")
         if result.output:
             result.output = self._excerpt(result.output)
 
@@ -169,6 +208,11 @@ class Observer:
             )
             effects = [*(effect for effect in effects if isinstance(effect, Change)), *failed]
         result.effects, result.hidden_checks = tuple(effects), judged.hidden_checks
+        if "commit" in planned.command and not (stopped or call.abandoned):
+            is_quiet = (
+                result.exit_code == 0 and _QUIET_COMMIT.search(planned.command) and "to commit" not in result.output
+            )
+            result.committed = bool(is_quiet or (_COMMITS.search(planned.command) and _COMMITTED.search(result.output)))
         self._just_wrote = (
             planned.changes if judged.writes is not True or planned.changes else [Change(call.cwd, "fixed")]
         )

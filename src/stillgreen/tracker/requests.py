@@ -24,6 +24,7 @@ def wants(settings: Settings, payload: Payload) -> dict[str, bool]:
         "briefs": projects and not places,
         "shape": prunes or (places and (projects or "projection" in table(payload, "toggles"))),
         "recall": prunes,
+        "lease": settings.enabled and settings.lease.enabled,
     }
 
 

@@ -7,8 +7,8 @@ from stillgreen.core.events import Event, ToolCall, ToolResult
 from stillgreen.hosts.base import Recording
 from stillgreen.hosts.claude_code import tools
 from stillgreen.hosts.claude_code.rows import Block, Row
-from stillgreen.hosts.lines import content_text
-from stillgreen.hosts.live import read_tail
+from stillgreen.hosts.lines import OBJECT, content_text, decode_part
+from stillgreen.hosts.live import Payload, read_tail
 
 _MAX_EARLY_RESULTS = 32
 _OUTPUT_FILE = re.compile(r"/(\w+)\.output$")
@@ -25,6 +25,7 @@ class Shared:
         self.recording = recording
         self.usage: dict[str, tuple[int, ...]] = {}
         self.calls: set[str] = set()
+        self.noted: set[str] = set()
         #: Background task id to the call that started it.
         self.background: dict[str, str] = {}
         #: Subagents whose work is on record: by their id, or by that of the call that started them.
@@ -38,16 +39,20 @@ class Calls:
         self._open: dict[str, ToolCall] = {}
         #: Calls that may write are run one at a time. These have been made and have not ended.
         self._writing: set[str] = set()
+        self._planning: dict[str, Payload] = {}
         #: A quick tool's result can be written before its call.
         self._early: dict[str, tuple[Block, Row]] = {}
         #: Background commands that have ended, and whose output the agent may yet read.
         self._unread: dict[str, ToolResult] = {}
 
-    def call(self, block: Block, cwd: str, time: str) -> None:
+    def call(self, block: Block, cwd: str, time: str, agent: str) -> None:
         if block.id in self._shared.calls:
             return
         self._shared.calls.add(block.id)
         call = self._open[block.id] = tools.tool_call(block.id, block.name, block.input, cwd, time)
+        call.agent = agent
+        if block.name in tools.PLAN_TOOLS and not agent:
+            self._planning[block.id] = decode_part(block.input, OBJECT) or {}
         if call.action in ("edit", "shell"):
             call.waits = bool(self._writing)
             self._writing.add(call.call_id)
@@ -79,6 +84,11 @@ class Calls:
             self._output_read(call.paths[0], _LINE_NUMBER.sub("", text), cut=not whole)
         self._writing.discard(call.call_id)
         self._out.append(result)
+        if self._planning and (given := self._planning.pop(call.call_id, None)) and not result.is_error:
+            response = (decode_part(row.tool_use_result, OBJECT) if row.tool_use_result else None) or {}
+            if plan := tools.plan_update(call.tool, given, response, content_text(block.content)):
+                plan.timestamp = time
+                self._out.append(plan)
 
     def _command(self, call: ToolCall, result: ToolResult, block: Block, row: Row) -> None:
         response = tools.response_of(row.tool_use_result)

@@ -10,8 +10,6 @@ from stillgreen.core.events import (
     AgentEnd,
     Compaction,
     Event,
-    PlanStep,
-    PlanUpdate,
     SessionEnd,
     SessionResume,
     ToolCall,
@@ -34,7 +32,7 @@ from stillgreen.hosts.live import (
     raw,
     read_tail,
     table,
-    whole_plan,
+    wrote_since,
 )
 
 reply = command_hook_reply
@@ -119,13 +117,8 @@ def _finished(payload: Payload, *, failed: bool) -> list[Event]:
             whole = read_tail(saved)
             result.output, result.cut = whole or text, whole is None
     events: list[Event] = [call, result]
-    if failed or response.get("success") is False or "agent_id" in payload:
-        return events
-    if call.tool == "TodoWrite":
-        events.append(whole_plan(given.get("todos"), "content"))
-    elif call.tool in ("TaskCreate", "TaskUpdate"):
-        step = str(table(response, "task").get("id") or given.get("taskId"))
-        events.append(PlanUpdate((PlanStep(step, text_field(given, "subject"), text_field(given, "status")),)))
+    if not (failed or "agent_id" in payload) and (plan := tools.plan_update(call.tool, given, response, "")):
+        events.append(plan)
     return events
 
 
@@ -174,3 +167,7 @@ def _usage(message: Message, cursor: Cursor) -> Iterator[Usage]:
     cursor.reply, cursor.tokens = message.id or "", tuple(map(max, now, before))
     if cursor.tokens != before:
         yield Usage(cursor.reply, *map(int.__sub__, cursor.tokens, before))
+
+
+def was_interrupted(path: str, offset: int) -> bool:
+    return wrote_since(path, offset, (b'"text":"[Request interrupted', b'"content":"[Request interrupted'))

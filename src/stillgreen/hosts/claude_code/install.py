@@ -19,6 +19,7 @@ _EVENTS = {
     "PostToolUseFailure": "Bash|PowerShell",
     "SubagentStop": "",
     "Stop": "",
+    "StopFailure": "",
     "SessionEnd": "",
 }
 # Each carries at most 10,000 characters. A manifest may come, or grow, after `init`.
@@ -36,8 +37,9 @@ def settings_file(root: str | None) -> str:
 
 def add(text: str, root: str | None = None, parts: int = 0) -> str:
     count = min(max(parts + 2, _CONTEXT_HOOKS), MAX_CONTEXT_HOOKS)
+    lease = setup.lease_group(NAME, root, "Bash|PowerShell|Edit|Write|MultiEdit|NotebookEdit")
     handlers = setup.context_handlers(NAME, root, count)
-    return setup.add_hooks(text, NAME, _EVENTS, dict.fromkeys(("SessionStart", "SubagentStart"), handlers))
+    return setup.add_hooks(text, NAME, _EVENTS, dict.fromkeys(("SessionStart", "SubagentStart"), handlers), lease)
 
 
 def obstacles(root: str, path: str, text: str) -> list[str]:

@@ -37,10 +37,19 @@ class Message(Struct, gc=False):
     usage: Usage | None = None
 
 
-class Attachment(Struct, gc=False):
+class Attachment(Struct, rename="camel", gc=False):
     type: str = ""
     filename: str | None = None
     prompt: Raw = Raw()
+    hook_name: str | None = None
+    content: Raw = Raw()
+    names: Raw = Raw()
+    added_names: Raw = Raw()
+    added_blocks: Raw = Raw()
+    removed_names: Raw = Raw()
+    files: Raw = Raw()
+    tools: Raw = Raw()
+    entries: Raw = Raw()
 
 
 class Progress(Struct, gc=False):

@@ -1,13 +1,16 @@
 """Claude Code's tools: what each call does, and how a command's end is reported."""
 
 import re
+from zlib import crc32
 
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
-from stillgreen.core.events import Action, ToolCall, ToolResult
+from stillgreen.core.events import Action, PlanStep, PlanUpdate, ToolCall, ToolResult
 from stillgreen.core.paths import resolve
+from stillgreen.hosts.base import text_field
 from stillgreen.hosts.lines import decode_part
+from stillgreen.hosts.live import Payload, table, whole_plan
 
 _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("Read", "Grep", "Glob", "LS", "NotebookRead"), "read"),
@@ -21,6 +24,7 @@ _BACKGROUND = re.compile(
 )
 _NOTICE = re.compile(r"<(task-id|shell-id|status|summary|exit_code|task_id)>([^<]*)<")
 _NOTICE_CODE = re.compile(r"exit code:? (-?\d{1,9})\)?\.?$")
+PLAN_TOOLS = ("TodoWrite", "TaskCreate", "TaskUpdate")
 NOTICE_TAGS = ("<task-notification>", "<bash-notification>")
 
 
@@ -74,7 +78,20 @@ def tool_call(call_id: str, tool: str, arguments: Raw, cwd: str, timestamp: str)
         call.command = given.command or given.bash_id
         if path := given.file_path or given.notebook_path:
             call.paths = (resolve(cwd, path),)
+        call.signature = crc32(arguments) if call.action in ("read", "edit") else 0
     return call
+
+
+def plan_update(tool: str, given: Payload, response: Payload, text: str) -> PlanUpdate | None:
+    """For a call that has succeeded. Older transcripts have a new task's id only in the `text` of the result."""
+    if tool == "TodoWrite":
+        return whole_plan(given.get("todos"), "content")
+    named = re.match(r"Task #(\w+)", text)
+    step = table(response, "task").get("id") or given.get("taskId") or (named and named[1])
+    if tool not in PLAN_TOOLS or not step or response.get("success") is False:
+        return None
+    subject, status, label = (text_field(given, key) for key in ("subject", "status", "activeForm"))
+    return PlanUpdate((PlanStep(str(step), subject, status, label),))
 
 
 def response_of(raw: Raw) -> Response:

@@ -22,6 +22,7 @@ from stillgreen.core.text import IMAGE_TOKENS, estimate_tokens
 from stillgreen.hosts.base import Recording, Transcript
 from stillgreen.hosts.claude_code import tools
 from stillgreen.hosts.claude_code.calls import Calls, Shared
+from stillgreen.hosts.claude_code.offers import notes
 from stillgreen.hosts.claude_code.rows import KNOWN_TYPES, ROW, Block, Message, Row
 from stillgreen.hosts.lines import content_text, read_rows
 from stillgreen.hosts.sizes import Sizes, content_tokens
@@ -64,7 +65,8 @@ class _Reader:
         self._last_reply: str | None = None
         self._last_usage: object = None
         self._closing: AgentEnd | None = None
-        self._typed_command = ""
+        self._typed_command = self._agent = ""
+        self._name, self._has_offers = transcript.id, session.recording.offers
         self._sizes = Sizes() if session.recording.sizes and self._is_main else None
 
     def events(self) -> Iterator[Event]:
@@ -97,12 +99,14 @@ class _Reader:
                 if type(inner) is not Row:
                     continue
                 self._session.agents.add(row.parent_call or "")
-                inner.cwd, inner.is_sidechain = row.cwd, True
+                inner.cwd, inner.is_sidechain, inner.parent_call = row.cwd, True, row.parent_call
                 row, kind = inner, inner.type
             if row.timestamp:
                 self._time = row.timestamp
             if row.cwd and row.cwd != self._raw_cwd:
                 self._raw_cwd, self._cwd = row.cwd, resolve("", row.cwd)
+            if self._has_offers:
+                self._note(row)
             if kind == "assistant" and row.message:
                 self._assistant(row, row.message)
             elif kind == "user" and row.message:
@@ -111,6 +115,13 @@ class _Reader:
                 self._attachment(row)
             elif kind == "system" and row.subtype == "compact_boundary" and self._is_main:
                 self._out.append(Compaction(timestamp=self._time))
+
+    def _note(self, row: Row) -> None:
+        if row.uuid not in self._session.noted:  # a subagent's row may be in two files
+            self._session.noted.add(row.uuid or "")
+            for note in notes(row, is_main=self._speaks_to_user(row)):
+                note.timestamp = self._time
+                self._out.append(note)
 
     def _speaks_to_user(self, row: Row) -> bool:
         return self._is_main and (not row.is_sidechain or bool(self._session.recording.transcript.parent))
@@ -122,6 +133,7 @@ class _Reader:
                 self._end_turn("error")
             return
         self._session.recording.has_replies = True
+        self._agent = "" if to_user else row.parent_call or self._name
         if to_user and message.id != self._reply:
             self._reply = message.id
             if self._closing:
@@ -132,7 +144,7 @@ class _Reader:
         content = message.content or []
         for block in [Block("text", content)] if isinstance(content, str) else content:
             if block.type == "tool_use":
-                self._calls.call(block, self._cwd, self._time)
+                self._calls.call(block, self._cwd, self._time, self._agent)
                 if to_user:
                     self._closing = None
             elif block.type == "text" and block.text and to_user and message.stop_reason != "tool_use":
@@ -148,9 +160,9 @@ class _Reader:
         now = usage.tokens()
         before = self._session.usage.get(reply)
         if before is None:
-            self._out.append(Usage(reply, *now, timestamp=self._time))
+            self._out.append(Usage(reply, *now, agent=self._agent, timestamp=self._time))
         elif now != before and (now := tuple(map(max, now, before))) != before:
-            self._out.append(Usage(reply, *map(int.__sub__, now, before), timestamp=self._time))
+            self._out.append(Usage(reply, *map(int.__sub__, now, before), agent=self._agent, timestamp=self._time))
         self._session.usage[reply] = now
 
     def _user(self, row: Row, message: Message) -> None:

@@ -31,6 +31,7 @@ from stillgreen.hosts.live import (
     new_rows,
     table,
     whole_plan,
+    wrote_since,
 )
 
 reply = command_hook_reply
@@ -161,3 +162,7 @@ def catch_up(path: str, cursor: Cursor) -> Iterator[Event]:
             if total != cursor.tokens:  # versions before usage records repeat their counts
                 cursor.tokens = total
                 yield tools.usage_between(f"{total}", TokenUsage(), payload.info.last_token_usage)
+
+
+def was_interrupted(path: str, offset: int) -> bool:
+    return wrote_since(path, offset, (b'"type":"turn_aborted"',))

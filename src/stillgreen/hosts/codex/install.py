@@ -37,9 +37,10 @@ def settings_file(root: str | None) -> str:
 
 
 def add(text: str, root: str | None = None, parts: int = 0) -> str:
+    lease = setup.lease_group(NAME, root, "Bash|apply_patch")
     handlers = setup.context_handlers(NAME, root, 1, additionalContextLimit=0)
     return setup.add_hooks(
-        text, NAME, _EVENTS, dict.fromkeys(("SessionStart", "SubagentStart", "PreToolUse"), handlers)
+        text, NAME, _EVENTS, dict.fromkeys(("SessionStart", "SubagentStart", "PreToolUse"), handlers), lease
     )
 
 

@@ -7,10 +7,11 @@ from urllib.parse import unquote
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from stillgreen.core.events import Change, Usage
+from stillgreen.core.events import Change, PlanUpdate, Usage
 from stillgreen.core.paths import resolve
-from stillgreen.hosts.codex.rows import PatchedFile, TokenUsage
-from stillgreen.hosts.lines import decode_part
+from stillgreen.hosts.codex.rows import PatchedFile, Payload, TokenUsage
+from stillgreen.hosts.lines import OBJECT, content_text, decode_part
+from stillgreen.hosts.live import whole_plan
 
 SHELL_TOOLS = frozenset({"exec_command", "shell", "shell_command", "container.exec", "local_shell"})
 
@@ -23,6 +24,7 @@ _JS_STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`
 _JS_TOKEN = re.compile(
     rf"""tools\.(\w+)\(|["']?\b(cmd|workdir|session_id)["']?\s*:\s*({_JS_STRING}|\d+)|{_JS_STRING}""", re.DOTALL
 )
+_PLAN_TOKEN = re.compile(rf"""tools\.(\w+)\(|["']?\b(step|status)["']?\s*:\s*({_JS_STRING})|{_JS_STRING}""", re.DOTALL)
 _JS_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _STRING = Decoder(str)
 
@@ -100,6 +102,23 @@ def nested_calls(script: str) -> list[tuple[str, Arguments]]:
         elif key and calls and getattr(calls[-1][1], key) is None:
             setattr(calls[-1][1], key, _js_value(literal))
     return calls
+
+
+def plans_in(request: Payload) -> list[PlanUpdate]:
+    """In code mode a plan exists only in the script's source, and is read as far as its steps are literals."""
+    if request.name == "update_plan":
+        return [whole_plan((decode_part(content_text(request.arguments), OBJECT) or {}).get("plan"), "step")]
+    plans: list[list[dict[str, str]]] = []
+    is_plan = False
+    for tool, key, literal in (
+        _PLAN_TOKEN.findall(content_text(request.input)) if b"update_plan" in bytes(request.input) else ()
+    ):
+        if tool and (is_plan := tool == "update_plan"):
+            plans.append([])
+        elif key and is_plan:
+            plans[-1] += [{}] * (not plans[-1] or key in plans[-1][-1])
+            plans[-1][-1][key] = _js_value(literal)
+    return [whole_plan(steps, "step") for steps in plans if steps]
 
 
 def _js_value(literal: str) -> str:

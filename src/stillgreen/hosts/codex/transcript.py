@@ -10,6 +10,7 @@ from stillgreen.core.events import AgentEnd, Compaction, Event, Message, Session
 from stillgreen.hosts.base import Recording, Transcript, iso_time
 from stillgreen.hosts.codex import tools
 from stillgreen.hosts.codex.calls import Calls
+from stillgreen.hosts.codex.offers import notes
 from stillgreen.hosts.codex.rows import KNOWN_TYPES, ROW, Payload, Row, TokenUsage
 from stillgreen.hosts.lines import content_text, read_rows
 from stillgreen.hosts.sizes import Sizes, content_tokens
@@ -52,6 +53,11 @@ class _Reader:
             self._row(row.type, row.payload)
             if self._sizes:
                 self._measure(row, row.payload, self._sizes)
+            for note in notes(row.type, row.payload, is_main=self._is_main) if self._recording.offers else ():
+                note.timestamp = self._calls.time
+                out.append(note)
+            for event in out if not self._is_main else ():
+                event.agent = self._transcript.id
             if out:
                 yield from out
                 out.clear()
@@ -94,6 +100,11 @@ class _Reader:
             if payload.type in _REQUESTS:
                 self._recording.has_replies, self._closing = True, ""
                 calls.request(payload)
+                for plan in (
+                    tools.plans_in(payload) if self._is_main and payload.name in ("update_plan", "exec") else ()
+                ):
+                    plan.timestamp = calls.time
+                    self._out.append(plan)
             elif payload.type in _ANSWERS:
                 calls.answer(payload)
             elif payload.type == "message" and payload.role == "assistant":

@@ -15,7 +15,7 @@ from stillgreen.core.events import (
 from stillgreen.core.goal import is_nudge
 from stillgreen.core.paths import resolve
 from stillgreen.hosts.base import text_field
-from stillgreen.hosts.live import Cursor, Payload, new_rows, raw, table
+from stillgreen.hosts.live import Cursor, Payload, new_rows, raw, table, wrote_since
 from stillgreen.hosts.pi import tools
 from stillgreen.hosts.pi.transcript import ENTRY, typed_command, usage_of
 
@@ -69,3 +69,7 @@ def catch_up(path: str, cursor: Cursor) -> Iterator[Event]:
         yield from usage_of(entry, time)
         if entry.message and entry.message.role == "bashExecution":
             yield from typed_command(entry.message, f"{entry.id}@{time}", "", time)
+
+
+def was_interrupted(path: str, offset: int) -> bool:
+    return wrote_since(path, offset, (b'"stopReason":"aborted"',))

@@ -20,12 +20,11 @@ from stillgreen.core.events import (
 )
 from stillgreen.core.paths import resolve
 from stillgreen.hosts.base import Recording
-from stillgreen.hosts.lines import decode_part, read_rows
+from stillgreen.hosts.lines import OBJECT, decode_part, read_rows
 from stillgreen.hosts.pi import tools
 from stillgreen.hosts.pi.tree import active_branch
 
 Json = dict[str, Any]
-_OBJECT = Decoder(Json)
 
 
 class _Entry(Struct, rename="camel", gc=False):
@@ -91,7 +90,7 @@ def stored_transitions(recording: Recording) -> Stored:
         if entry.custom_type == "reflex-state.reset":
             stored = Stored(was_reset=True)
         elif entry.custom_type == "reflex-state.transition":
-            data = decode_part(entry.data, _OBJECT) or {}
+            data = decode_part(entry.data, OBJECT) or {}
             if not (isinstance(data.get("event"), dict) and isinstance(data.get("after"), dict)):
                 raise InputError(
                     f"{path}: entry {entry.id} is a ReflexState transition with no `event` or `after`. "

@@ -1,6 +1,7 @@
 """Pi's tools: what each call does, and how a command's end is reported."""
 
 import re
+from zlib import crc32
 
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
@@ -28,7 +29,7 @@ _ARGUMENTS = Decoder(_Arguments)
 def tool_call(call_id: str, tool: str, arguments: Raw, cwd: str, timestamp: str) -> ToolCall:
     call = ToolCall(call_id, tool, _ACTIONS.get(tool, "other"), cwd, timestamp=timestamp)
     if call.action != "other" and (given := decode_part(arguments, _ARGUMENTS)):
-        call.command = given.command
+        call.command, call.signature = given.command, 0 if call.action == "shell" else crc32(arguments)
         if given.path and tool in ("read", "edit", "write"):
             call.paths = (resolve(cwd, given.path.removeprefix("@")),)
     return call

@@ -11,17 +11,21 @@ from stillgreen.core.events import (
     Compaction,
     Event,
     Message,
+    Offered,
     Outcome,
     StopReason,
     ToolCall,
     ToolResult,
     Usage,
+    Used,
     UserPrompt,
 )
 from stillgreen.core.text import estimate_tokens
 from stillgreen.hosts.base import Recording, TokenCount, iso_time
 from stillgreen.hosts.lines import content_text, decode_part, read_rows
+from stillgreen.hosts.offers import injection
 from stillgreen.hosts.pi import tools
+from stillgreen.hosts.pi.offers import system_notes
 from stillgreen.hosts.pi.tree import active_branch
 from stillgreen.hosts.sizes import Sizes, content_tokens
 
@@ -70,15 +74,20 @@ class _Message(Struct, rename="camel", gc=False):
     output: str = ""
     exit_code: int | None = None
     cancelled: bool | None = None
+    sections: Raw = Raw()
+    tools_added: Raw = Raw()
+    tools_removed: Raw = Raw()
 
 
-class _Entry(Struct, gc=False):
+class _Entry(Struct, rename="camel", gc=False):
     type: str = ""
     id: str | None = None
     timestamp: str | None = None
     message: _Message | None = None
     usage: _Usage | None = None
     summary: Raw = Raw()
+    custom_type: str | None = None
+    content: Raw = Raw()
 
 
 ENTRY = Decoder(_Entry, strict=False)
@@ -99,8 +108,26 @@ def read(recording: Recording) -> Iterator[Event]:
             sizes.waiting += [_size_of(entry, entry.message)] if entry.message else []
             sizes.attach(events)
             sizes.waiting += [Message("user", content_tokens(entry.summary))] if entry.summary else []
+        if recording.offers:
+            events += _notes(entry, events, active)
         yield from events
         reader.past_leaf = entry.id is not None and entry.id == branch.leaf and entry.type != "session"
+
+
+def _notes(entry: _Entry, events: list[Event], active: bool) -> list[Event]:
+    notes: list[Event] = [
+        Used("tool", e.tool, "tool-called") for e in events if isinstance(e, ToolCall) and e.tool != "!"
+    ]
+    if active and entry.message and entry.message.role == "system":
+        notes += system_notes(entry.message.sections, entry.message.tools_added, entry.message.tools_removed)
+    elif active and entry.type == "custom_message":
+        notes.append(
+            Offered("messages", (injection(content_text(entry.content), f"pi:{entry.custom_type}"),), piles_up=True)
+        )
+    for event in events:
+        if isinstance(event, UserPrompt) and event.text.startswith('<skill name="'):
+            notes.append(Used("skill", event.text.split('"')[1], "skill-activated"))
+    return notes
 
 
 def _size_of(entry: _Entry, message: _Message) -> Message:

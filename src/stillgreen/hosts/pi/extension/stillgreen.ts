@@ -9,6 +9,7 @@ const INSTALLED: string[] = [];
 const WAIT_MS = 15_000;
 // Before a tool, Pi waits only for the event to be written down.
 const TOOL_WAIT_MS = 1_000;
+const LEASE_WAIT_MS = 620_000;
 const RESTART_MS = 1_000;
 const OWNER = Symbol.for("stillgreen.owner");
 
@@ -131,7 +132,7 @@ export default function (pi: any) {
     if (wants.recall && !hasRecall) offerRecall();
     if (answer.warn) tell(ctx, answer.warn, "warning");
     if (answer.widget && ctx.hasUI) ctx.ui.setWidget("stillgreen", [answer.widget]);
-    if (answer.brief) pi.sendMessage(brief(answer.brief));
+    if (answer.brief ?? answer.nudge) pi.sendMessage(brief(answer.brief ?? answer.nudge));
     return answer;
   }
 
@@ -210,7 +211,10 @@ export default function (pi: any) {
     if (message.role === "user") await send("UserPromptSubmit", ctx, { prompt: textOf(message.content) }, TOOL_WAIT_MS);
   });
   on("tool_call", async (event, ctx) => {
+    const lease = wants.lease ? await send("Lease", ctx, tool(event), LEASE_WAIT_MS) : {};
+    if (lease.refused) return { block: true, reason: lease.warn };
     if (event.input?.command) await send("PreToolUse", ctx, tool(event), TOOL_WAIT_MS);
+    return undefined;
   });
   on("tool_result", async (event, ctx) => {
     const output = event.input?.command || event.isError ? textOf(event.content) : "";

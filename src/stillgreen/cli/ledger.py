@@ -1,0 +1,113 @@
+"""`stillgreen ledger`."""
+
+from typing import Any
+
+import click
+from msgspec import json
+
+from stillgreen.cli.archive import archive_options, write_tables
+from stillgreen.cli.common import json_option, print_json, read_text, warn
+from stillgreen.cli.views import keep_spaces
+from stillgreen.core.errors import InputError
+from stillgreen.core.ledger import LedgerRow
+from stillgreen.core.patches import parse_json
+from stillgreen.core.text import amount, plural
+from stillgreen.places import project_root, write_private
+from stillgreen.reports import ledger as reports
+from stillgreen.reports.pool import Workers
+from stillgreen.store.ledger import LedgerFile
+
+_SHOWN = 12
+_REASONS = {
+    "offers-not-recorded": "what was offered is not recorded",
+    "use-not-observable": "use cannot be observed",
+    "redacted": "redaction hid what was used",
+    "some-offers-redacted": "redaction hid some of what was offered",
+}
+
+
+@click.command(short_help="Show which tools, skills and instructions cost tokens and are never used.")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--record", is_flag=True, help="Keep these runs in the project's ledger, for gates and for later.")
+@click.option("--label", metavar="TEXT", help="Add an outcome to the latest run, or to that of --run.")
+@click.option("--run", "run_id", metavar="ID", help="For --label: part of a run's name.")
+@click.option("--import", "imported", metavar="FILE", help="Add agentfootprint's JSON to the project's ledger.")
+@click.option("--export", metavar="FILE", help="Also write agentfootprint's JSON.")
+@click.option("--all", "everything", is_flag=True, help="Show every row.")
+@archive_options
+@json_option
+def ledger(
+    paths: tuple[str, ...], record: bool, label: str | None, everything: bool, as_json: bool, **options: Any
+) -> None:
+    """Show how often each piece of context was offered and used. It changes no host's settings.
+
+    Each PATH is a transcript or a folder. With none, this project's sessions, runs and recorded ledger are read.
+    """
+    root = project_root(".")
+    kept, file = reports.Ledger(project=root), LedgerFile.of_project(root)
+    if options["imported"] and not kept.import_json(parse_json(read_text(options["imported"]), options["imported"])):
+        warn(f"{options['imported']} is in the ledger already, so nothing was added.")
+    fresh, problems = (
+        reports.read_transcripts(list(paths), Workers(options["jobs"], options["scheduler"])) if paths else ([], [])
+    )
+    if record or label is not None:
+        file.put(fresh) if paths else reports.of_project(root, keep=True)
+    if label is not None:
+        kept.label(label, options["run_id"] or (max(fresh, key=lambda each: each.ended).run if fresh else None))
+    found = (
+        reports.report(*file.read(fresh, stored=False), problems)
+        if paths
+        else reports.of_project(root, keep=bool(options["export"]))
+    )
+    if options["export"]:
+        try:
+            write_private(
+                options["export"],
+                json.format(json.encode(reports.as_agentfootprint(found) if paths else kept.export_json())),
+            )
+        except OSError as error:
+            raise InputError(f"{options['export']} cannot be written: {error.strerror}.") from None
+    write_tables(found.rows, options["csv_file"], options["parquet"])
+    warn(*found.problems)
+    if as_json:
+        print_json(found)
+    else:
+        click.echo("\n".join(map(keep_spaces, _lines(found, None if everything else _SHOWN))))
+
+
+def _lines(found: reports.LedgerReport, most: int | None) -> list[str]:
+    if not found.rows:
+        return ["No run with a model call was found. Name a transcript or a folder."]
+    lines = [f"{plural(found.runs_recorded, 'run')}. Tokens are estimates, summed over all requests, cached or not."]
+    lines += ["", "Offered and never used"] * bool(found.idle)
+    for idle in found.idle[:most]:
+        lines.append(f"  {amount(idle.tokens):>7} tokens in {plural(idle.runs, 'run'):8} {idle.kind} {idle.id}")
+        lines += [f"  {'':26} to remove, in {host}, {setting}" for host, setting in idle.removal.items()]
+    groups = {
+        "Offered and used": [row for row in found.rows if row.used and not row.unmetered],
+        "Not metered": sorted(
+            (row for row in found.rows if row.unmetered), key=lambda row: (-(row.tokens or 0), -(row.used or 0))
+        ),
+        "All that went unused": [row for row in found.rows if row.used == 0 and most is None],
+    }
+    for title, rows in groups.items():
+        heading = f"{title:50}{'Tokens':>8}{'Offered':>9}{'Used':>7}{'A call':>8}{'A run':>7}"
+        lines += ["", heading, *map(_row, rows[:most])] * bool(rows)
+    lines.append("")
+    for kind, reasons in found.basis.items():
+        told = [
+            f"in {plural(count, 'run')} {_REASONS[reason]}" for reason, count in reasons.items() if reason in _REASONS
+        ]
+        lines += [f"Of {kind}s, {', and '.join(told)}."] * bool(told)
+    is_cut = most and max(len(found.idle), *map(len, groups.values())) > most
+    return lines + ["Add --all to see every row."] * bool(is_cut)
+
+
+def _row(row: LedgerRow) -> str:
+    counts = ("n/a" if count is None else f"{count:,}" for count in (row.offered, row.used))
+    rates = (
+        "n/a" if rate is None else f"{rate:.{places}%}"
+        for rate, places in ((row.earn_rate, 1), (row.earn_rate_per_run, 0))
+    )
+    name = row.id if len(row.id) <= 37 else "…" + row.id[-36:]
+    return "  {:10}{:38}{:>8}{:>9}{:>7}{:>8}{:>7}".format(row.kind, name, amount(row.tokens), *counts, *rates)
