@@ -3,6 +3,7 @@ import json
 import pytest
 from advisor_server import AdvisorServer
 from click.testing import CliRunner
+from dashboards import Dashboard
 from hypothesis import settings
 from model_server import ModelServer
 from postgres_server import PostgresServer
@@ -21,7 +22,14 @@ def home(tmp_path, monkeypatch):
     folder.mkdir()
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR"):
         monkeypatch.delenv(name, raising=False)
-    for name in ("XDG_CONFIG_HOME", "COLUMNS", "FORCE_COLOR", "TYPESAFE_API_KEY", "TYPESAFE_BASE_URL"):
+    for name in (
+        "XDG_CONFIG_HOME",
+        "COLUMNS",
+        "FORCE_COLOR",
+        "TYPESAFE_API_KEY",
+        "TYPESAFE_BASE_URL",
+        "YOKODORI_RUNTIME_DIR",
+    ):
         monkeypatch.delenv(name, raising=False)
     for name in ("STILLGREEN_STORE", "STILLGREEN_OWNER", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "PI_SESSION_ID"):
         monkeypatch.delenv(name, raising=False)
@@ -88,3 +96,15 @@ def endpoint():
     yield server
     server.shutdown()
     server.server_close()
+
+
+@pytest.fixture
+def dashboard():
+    started = []
+
+    def start(*arguments):
+        started.append(Dashboard(*arguments))
+        return started[-1]
+
+    yield start
+    assert all("Traceback" not in each.stop() for each in started)

@@ -24,6 +24,7 @@ _COMMANDS = {
     "audit": "audit",
     **dict.fromkeys(("progress", "lease"), "progress"),
     "ledger": "ledger",
+    "dashboard": "dashboard",
     "judge": "judge",
     **dict.fromkeys(("export", "replay"), "trace"),
     "pi-child": "pi_child",

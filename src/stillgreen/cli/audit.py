@@ -1,6 +1,5 @@
 """`stillgreen audit`."""
 
-import os
 import re
 import sys
 import time
@@ -12,15 +11,16 @@ import click
 from msgspec.structs import asdict
 
 from stillgreen.cli.archive import archive_options, write_tables
-from stillgreen.cli.common import config_option, json_option, print_json, warn
+from stillgreen.cli.common import EXAMPLES, config_option, conversation_option, json_option, print_json, warn
+from stillgreen.config import Config
 from stillgreen.core.errors import InputError
+from stillgreen.core.text import printable
 from stillgreen.hosts import HOSTS
 from stillgreen.hosts.discover import default_folders
-from stillgreen.places import project_root
+from stillgreen.places import project_root, write_private
 from stillgreen.reports import audit as reports
 from stillgreen.reports.session import SessionReport
 
-EXAMPLES = os.path.join(os.path.dirname(os.path.dirname(__file__)), "examples")
 _QUIET_SECONDS = 0.5
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 
@@ -55,6 +55,8 @@ def _moment(_: click.Context, option: click.Parameter, text: str | None) -> date
 @click.option("--until", metavar="WHEN", callback=_moment, help="Only sessions begun by then, that day included.")
 @click.option("--all", "everything", is_flag=True, help="Show every row, not only the most important.")
 @click.option("--no-cache", is_flag=True, help="Read every file again, and store nothing.")
+@click.option("--html", metavar="FILE", help="Write one session as a page to share.")
+@conversation_option
 @archive_options
 @config_option
 @json_option
@@ -68,6 +70,8 @@ def audit(
     until: datetime | None,
     everything: bool,
     no_cache: bool,
+    html: str | None,
+    no_conversation: bool,
     jobs: int | None,
     scheduler: str | None,
     csv_file: str | None,
@@ -82,6 +86,8 @@ def audit(
     machine is read.
     """
     paths += (EXAMPLES,) * examples
+    if no_conversation and not html:
+        raise click.UsageError("--no-conversation is for --html.")
     with _progress_bar() as progress:
         result = reports.audit(
             *paths,
@@ -104,12 +110,29 @@ def audit(
             f"No session has an id that starts or ends with {session!r}. Leave out --session to list them."
         )
     write_tables([_table_row(session) for session in result.sessions] if csv_file or parquet else [], csv_file, parquet)
+    if html:
+        _write_page(result, html, Config(config), text=not no_conversation)
     if as_json:
         print_json(result)
+    elif html:
+        click.echo(f"Wrote {printable(html)}. Secrets are redacted by pattern only, so read it before you share it.")
     elif not result.sessions:
         _explain_nothing(filtered=bool(paths or project or since or until), hosts=hosts)
     else:
         _render(result, everything)
+
+
+def _write_page(result: reports.Audit, file: str, config: Config, *, text: bool) -> None:
+    from stillgreen.dashboard.share import as_html
+
+    if len(result.sessions) != 1:
+        raise InputError(f"--html is for one session, and {len(result.sessions)} match. Choose one with --session ID.")
+    if file.lower().endswith((".jsonl", ".zst")):
+        raise InputError(f"{file} looks like a transcript, and --html would overwrite it. Name an .html file.")
+    try:
+        write_private(file, as_html(result.sessions[0].path, config, text=text).encode())
+    except OSError as error:
+        raise InputError(f"{file} cannot be written: {error.strerror}.") from None
 
 
 def _table_row(session: SessionReport) -> dict[str, object]:

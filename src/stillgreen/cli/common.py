@@ -1,5 +1,6 @@
 """Options and output that every command shares."""
 
+import os
 import re
 import sys
 
@@ -11,6 +12,11 @@ from stillgreen.core.text import printable
 
 _CONTROLS = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\xaa-\xae]|\xe2\x81[\xa6-\xa9]")
 
+EXAMPLES = os.path.join(os.path.dirname(os.path.dirname(__file__)), "examples")
+
+conversation_option = click.option(
+    "--no-conversation", is_flag=True, help="Leave out what the user and the agent said, and the goal with it."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 run_option = click.option("--run", "run_id", metavar="ID", help="Of this run of a skill, or this task.")
 config_option = click.option("--config", metavar="FILE", help="Settings that win over the user's and the project's.")

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from stillgreen.core.events import (
     Category,
@@ -236,6 +237,15 @@ class State(Session, kw_only=True):
             self.parked[self.session] = Session(*(getattr(self, name) for name in Session.__struct_fields__))
         self.take(self.parked.pop(session, Session()))
         self.session = session
+
+    def seen_by(self, session: str) -> "State":
+        """For reading only."""
+        view = replace(self, parked=dict(self.parked))
+        if session and session != view.session:
+            view.switch_to(session)
+            if view.blockers or view.task_status == "blocked":
+                view.task_status = "blocked" if view.blockers else "in_progress"
+        return view
 
     def part_of(self, session: str) -> Session:
         return self if session in ("", self.session) else self.parked.setdefault(session, Session())

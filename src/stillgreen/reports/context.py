@@ -69,7 +69,7 @@ def context_status(folder: str, session: str | None = None) -> ContextStatus:
         return ContextStatus(
             state="configuration_failure", failure="stillgreen is switched off by `enabled` or the environment."
         )
-    proofs = {agent: _proof(d, facts.digest) for agent, d in (context.deliveries if context else {}).items()}
+    proofs = {agent: proof_of(d, facts.digest) for agent, d in (context.deliveries if context else {}).items()}
     own = proofs.pop("", Proof())
     failed = any(proof.certification == "mismatch" for proof in (own, *proofs.values()))
     return ContextStatus(
@@ -101,7 +101,7 @@ def _on_disk(folder: str, left_out: tuple[str, ...]) -> ContextCompiled | None:
         return ContextCompiled(failure=str(error))
 
 
-def _proof(delivery: Delivery, digest: str) -> Proof:
+def proof_of(delivery: Delivery, digest: str) -> Proof:
     seen = delivery.observed
     if seen is None:
         return Proof(parts=delivery.sent.parts)

@@ -55,7 +55,7 @@ from stillgreen.tracker.live import Tracker, tracking
 MAX_HISTORY_ROWS = 1000
 _DEBUG_EVENTS = 300
 _RECENT_RUNS = 5
-_ROUTINE = ("usage", "snapshot", "context_observed", "projected")
+ROUTINE = ("usage", "snapshot", "context_observed", "projected")
 
 
 class SinceAdvance(Struct, frozen=True):
@@ -163,8 +163,8 @@ def history(root: str, count: int) -> list[Entry]:
         tracker.sync()
         count, last = min(max(count, 1), MAX_HISTORY_ROWS), ordinal(tracker.book.state.last_event)
         events = tracker.book.events(last - 5 * count - 50)
-        entries = [_entry(event, changes, tracker.book.state.root) for event, changes in events]
-        entries = [entry for entry in entries if entry.type not in _ROUTINE or entry.changes][-count:]
+        entries = [entry_of(event, changes, tracker.book.state.root) for event, changes in events]
+        entries = [entry for entry in entries if entry.type not in ROUTINE or entry.changes][-count:]
     with suppress(InputError), reading_runs(root) as log:  # `doctor` tells of a damaged store
         since = entries[0].timestamp if len(entries) == count else ""
         for row in log.rows(limit=_RECENT_RUNS):
@@ -179,7 +179,7 @@ def run_history(log: RunLog, run_id: str, count: int) -> list[Entry]:
         (e for e in run_as_events(run_id, log.events(run_id)) if not isinstance(e, Usage)),
         min(max(count, 1), MAX_HISTORY_ROWS),
     )
-    return [_entry(event, [], ".") for event in events]
+    return [entry_of(event, [], ".") for event in events]
 
 
 def recall(root: str, event: str) -> list[dict[str, Any]]:
@@ -296,7 +296,7 @@ def choose_session(tracker: Tracker, session: str | None) -> str:
     )
 
 
-def _entry(event: Event, changes: list[str], root: str) -> Entry:
+def entry_of(event: Event, changes: list[str], root: str) -> Entry:
     summary = ""
     if isinstance(event, UserPrompt | AgentEnd | Notice):
         summary = event.text
@@ -309,7 +309,7 @@ def _entry(event: Event, changes: list[str], root: str) -> Entry:
             else f"exit {event.exit_code}"
         )
     elif isinstance(event, FileChange):
-        summary = listing([relative(change.path, root) for change in event.changes], 5)
+        summary = listing([relative(path, root) for path in (*event.paths, *(c.path for c in event.changes))], 5)
     elif isinstance(event, ContextCompiled):
         summary = event.failure or listing([source.path for source in event.sources], 5)
     elif isinstance(event, Advice):

@@ -65,12 +65,7 @@ class Book:
     def seen_by(self, session: str) -> State:
         """The state as one session sees it, for reading only."""
         self.load_session(session)
-        view = replace(self.state, parked=dict(self.state.parked))
-        if session and session != view.session:
-            view.switch_to(session)
-            if view.blockers or view.task_status == "blocked":
-                view.task_status = "blocked" if view.blockers else "in_progress"
-        return view
+        return self.state.seen_by(session)
 
     def events(
         self, start: int = 0, end: int = 2**62, kinds: tuple[str, ...] = ()

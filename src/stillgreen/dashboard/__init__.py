@@ -1,0 +1,1 @@
+"""The browser's view of the journals, and a service to which other programs can stream observations."""

@@ -1,0 +1,243 @@
+"""Where sessions come from: a worktree that is watched, a store of runs, or a transcript."""
+
+import os
+import re
+import sqlite3
+import threading
+import time
+from collections.abc import Iterable
+from contextlib import closing, suppress
+from functools import reduce
+from typing import Any
+from zlib import crc32
+
+from msgspec import DecodeError, Struct, json
+from msgspec.structs import asdict, replace
+
+from stillgreen.core.errors import InputError
+from stillgreen.core.events import Event, ordinal
+from stillgreen.core.runs import TASK, SkillRun, advance
+from stillgreen.core.settings import Limits, Settings
+from stillgreen.core.state import State
+from stillgreen.core.text import redact_json, seconds_of, unicode
+from stillgreen.dashboard.observations import KINDS
+from stillgreen.hosts.base import Recording, iso_time
+from stillgreen.places import worktree_folder
+from stillgreen.reports import ledger
+from stillgreen.reports.cards import Card, card_of
+from stillgreen.reports.pages import timeline_of
+from stillgreen.reports.runs import reading_runs, run_as_events
+from stillgreen.reports.timeline import Timeline
+from stillgreen.store import inbox, journal
+from stillgreen.store.runs import RunRow
+from stillgreen.tracker.book import Book
+from stillgreen.tracker.live import LOCK_SECONDS, tracking
+
+MAX_SESSIONS, MAX_RUNS = 100, 200
+#: A worktree's blockers are no concern of a session that has been silent for longer, unless it is the latest.
+_ACTIVE_SECONDS = 24 * 3600
+#: After a scan, hooks get so many times as long with the journal to themselves.
+_REST = 2
+
+
+def key_of(host: str, name: str, place: str) -> str:
+    """Fit for a URL and for a stream's id, and the same after a restart."""
+    return f"{host}-{re.sub(r'[^A-Za-z0-9_-]', '_', name)[-60:]}-{crc32(os.fsencode(unicode(place + name))):08x}"
+
+
+def stamp_of(*paths: str) -> list[tuple[int, ...]]:
+    """Differs once any of them has been written."""
+    stamps: list[tuple[int, ...]] = []
+    for path in paths:
+        try:
+            found = os.stat(path)
+            stamps.append((found.st_ino, found.st_mtime_ns, found.st_size))
+        except OSError:
+            stamps.append(())
+    return stamps
+
+
+class Place:
+    """Whoever calls one of its methods holds `lock`."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.cards: list[Card] = []
+        self.problem = ""
+        #: Goes up with every change.
+        self.version = 0
+        self._timeline: Timeline | None = None
+
+    def refresh(self) -> None:
+        """Cheap when nothing has been written."""
+
+    def timeline(self, card: Card) -> tuple[Timeline, str]:
+        """Also the name that the session has in it."""
+        raise NotImplementedError
+
+    def conversation(self, card: Card) -> Iterable[Event]:
+        """At least those events of the session that a stream shows."""
+        return self.timeline(card)[0].events
+
+    def more(self, card: Card) -> dict[str, Any]:
+        """What the session's page shows beyond its events."""
+        return {}
+
+    def forget(self) -> None:
+        self._timeline = None
+
+
+class Transcript(Place):
+    def __init__(self, recording: Recording, settings: Settings, card: Card) -> None:
+        super().__init__()
+        self._recording, self._settings, own = recording, settings, recording.transcript
+        self.cards = [replace(card, key=key_of(own.host, own.id, os.path.abspath(own.path)), host=own.host, id=own.id)]
+
+    def timeline(self, card: Card) -> tuple[Timeline, str]:
+        self._timeline = self._timeline or timeline_of(self._recording, self._settings)
+        return self._timeline, ""
+
+
+class _Rooted(Struct):
+    root: str = "."
+
+
+class Worktree(Place):
+    def __init__(self, folder: str, root: str) -> None:
+        super().__init__()
+        self.root, self._folder = root, folder
+        self._files = (os.path.join(folder, journal.FILE), os.path.join(folder, "inbox"))
+        self._stamp: object = None
+        self._limits, self._last = Limits(), ""
+        #: When the files were last compared with the record, and the seconds that that took.
+        self.scanned = self.scan_cost = 0.0
+
+    @classmethod
+    def at(cls, folder: str) -> "Worktree | None":
+        """None until it has a journal, and once the project itself has gone."""
+        with (
+            suppress(OSError, sqlite3.Error, InputError, DecodeError),
+            closing(journal.Journal(folder, write=False, wait=1)) as kept,
+        ):
+            root = os.path.normpath(json.decode(kept.get("state") or b"{}", type=_Rooted).root)
+            return cls(folder, root) if worktree_folder(root) == folder and os.path.isdir(root) else None
+        return None
+
+    def refresh(self) -> None:
+        stamp = stamp_of(*self._files)
+        if stamp == self._stamp:
+            return
+        if self.scanned and not inbox.waiting(self._folder):
+            self._read(stamp, scan=False)
+        elif time.time() > self.scanned + _REST * self.scan_cost:
+            self._read(stamp, scan=True)
+
+    def scan(self) -> None:
+        """An editor fires no hook, so only this sees what it changed."""
+        self._read(stamp_of(*self._files), scan=True)
+
+    def _read(self, stamp: object, *, scan: bool) -> None:
+        began, self._stamp, problem = time.time(), stamp, ""
+        try:
+            if not os.path.isdir(self.root):
+                raise InputError("the folder has gone")
+            if scan:
+                with tracking(self.root) as tracker:
+                    self._limits = tracker.settings.limits
+                    tracker.sync()
+                    self._take(tracker.book)
+            else:
+                with closing(self._journal()) as kept:
+                    self._take(self._book(kept))
+        except (InputError, OSError, sqlite3.Error, DecodeError) as error:
+            problem, self.cards, self._last = unicode(f"{self.root} cannot be shown: {error}"), [], ""
+        self.version += problem != self.problem
+        self.problem = problem
+        if scan:
+            self.scanned, self.scan_cost = time.time(), time.time() - began
+
+    def _journal(self) -> journal.Journal:
+        return journal.Journal(self._folder, write=False, wait=LOCK_SECONDS)
+
+    def _book(self, kept: journal.Journal) -> Book:
+        return Book(kept, self.root.replace(os.sep, "/"), self._limits)
+
+    def _take(self, book: Book) -> None:
+        if book.state.last_event == self._last:
+            return
+        cards: list[Card] = []
+        for session in book.sessions()[:MAX_SESSIONS] or [""] * bool(book.state.checks):
+            card, (host, _, name) = card_of(book.seen_by(session)), (session or "shell:checks").partition(":")
+            if cards and (seconds_of(card.active) or 0) < time.time() - _ACTIVE_SECONDS:
+                card.concerns = []
+            cards.append(replace(card, key=key_of(host, name, self.root), host=host, id=name, path=session))
+        self.cards, self._last, self.version = cards, book.state.last_event, self.version + 1
+
+    def timeline(self, card: Card) -> tuple[Timeline, str]:
+        with closing(self._journal()) as kept:
+            known, decoder = self._timeline, json.Decoder(Event)
+            # After expiry, or in a journal that was begun anew, the events in hand are no longer its own.
+            if known and known.events:
+                again = [decoder.decode(body) for body, _ in kept.events(known.before + 1, known.before + 1)]
+                known = known if [each.timestamp for each in again] == [known.events[0].timestamp] else None
+            self._timeline = known = known or Timeline(self._book(kept).beginning(), self._limits)
+            bodies = [body for body, _ in kept.events(ordinal(known.state.last_event) + 1)]
+        known.extend(map(decoder.decode, bodies))  # by now no hook has to wait for us
+        return known, card.path
+
+    def conversation(self, card: Card) -> Iterable[Event]:
+        with closing(self._journal()) as kept:
+            return [event for event, _ in self._book(kept).events(kinds=KINDS) if event.session == card.path]
+
+    def more(self, card: Card) -> dict[str, Any]:
+        return {"scanned": iso_time(self.scanned * 1000)}
+
+    def ledger(self) -> ledger.LedgerReport:
+        return ledger.of_project(self.root, keep=False)
+
+
+class Runs(Place):
+    def __init__(self, location: str, name: str) -> None:
+        super().__init__()
+        self._location, self._name = location, name
+        self._stamp: object = None
+        self._rows: list[RunRow] = []
+        self._shown: tuple[SkillRun, Timeline] | None = None
+
+    def refresh(self) -> None:
+        is_remote = "://" in self._location
+        stamp = time.time() // 5 if is_remote else stamp_of(self._location, f"{self._location}-wal")
+        if stamp == self._stamp:
+            return
+        self._stamp, problem = stamp, ""
+        try:
+            with reading_runs(".", self._location) as log:
+                rows = log.rows(limit=MAX_RUNS)
+        except InputError as error:
+            rows, problem = [], str(error)
+        self.version += (rows, problem) != (self._rows, self.problem)
+        self._rows, self.problem = rows, problem
+        self.cards = [Card(self._name, row.goal, row.status, iso_time(row.updated), None, 0, {}, []) for row in rows]
+        for card, row in zip(self.cards, rows, strict=True):
+            card.key, card.id = key_of("run", row.run_id, self._location), row.run_id
+            card.host = "task" if row.skill == TASK else row.skill
+
+    def timeline(self, card: Card) -> tuple[Timeline, str]:
+        return self._load(card)[1], f"run:{card.id}"
+
+    def more(self, card: Card) -> dict[str, Any]:
+        run = self._load(card)[0]
+        pending = run.pending and asdict(run.pending) | {"started": iso_time(run.pending.started)}
+        facts = {"status": run.status, "owner": run.owner, "revision": run.revision, "reason": run.reason}
+        return {"run": redact_json(facts | {"pending": pending})}
+
+    def _load(self, card: Card) -> tuple[SkillRun, Timeline]:
+        if not self._shown or (self._shown[0].id, iso_time(self._shown[0].updated)) != (card.id, card.active):
+            with reading_runs(".", self._location) as log:
+                events = log.events(card.id)
+            self._shown = reduce(advance, events, SkillRun(card.id)), Timeline(State(), Limits())
+            self._shown[1].extend(run_as_events(card.id, events))
+        return self._shown
+
+    def forget(self) -> None:
+        self._shown = None

@@ -1,0 +1,52 @@
+"""One session as a single file, drawn by the dashboard's own scripts."""
+
+from base64 import b64encode
+from hashlib import sha256
+from typing import Any
+
+from msgspec import json, to_builtins
+from msgspec.structs import replace
+
+from stillgreen.config import Config
+from stillgreen.core.errors import InputError
+from stillgreen.dashboard import assets
+from stillgreen.hosts.discover import open_recording
+from stillgreen.reports import pages
+from stillgreen.reports.cards import card_of
+from stillgreen.reports.patch import diff
+
+MAX_EVENTS = 100_000
+
+
+def as_html(path: str, config: Config, *, text: bool) -> str:
+    recording = open_recording(path)
+    own = recording.transcript
+    timeline = pages.timeline_of(recording, config.settings(own.cwd or "."))
+    if timeline.last > MAX_EVENTS:
+        raise InputError(f"{path} has over {MAX_EVENTS:,} events, the limit for a file. Use `stillgreen dashboard`.")
+    moment: Any = {}
+    patches = [
+        diff(moment, moment := json.decode(json.encode(pages.moment_of(state, text=text))))
+        for _, state in timeline.states()
+    ]
+    card = replace(card_of(timeline.state), key="shared", host=own.host, id=own.id, goal="")
+    data = {
+        "page": pages.session_page(timeline, "", None, text=text) | {"card": card},
+        "patches": patches,
+        "rows": list(pages.rows_before(timeline, "", timeline.last, text=text)),
+        "messages": list(pages.messages_before(timeline, "", timeline.last)) if text else None,
+        "events": [to_builtins(pages.shown(event, text=text)) for event in timeline.events],
+        "calls": {result: call.id for result, call in timeline.calls.items()},
+        "shown": {"rows": pages.SHOWN_ROWS, "messages": pages.SHOWN_MESSAGES},
+    }
+    style, script = assets.read("dashboard.css"), assets.script(served=False)
+    policy = f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; base-uri 'none'"
+    encoded = json.encode(data).decode().replace("<", "\\u003c")  # so that nothing in it can close its element
+    return assets.document(
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}"><style>{style}</style>',
+        f'<script type="application/json" id="data">{encoded}</script><script>{script}</script>',
+    )
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"

@@ -1,0 +1,40 @@
+from sessions import ClaudeCode
+
+from stillgreen.core.settings import Settings
+from stillgreen.hosts.discover import open_recording
+from stillgreen.reports import timeline
+from stillgreen.reports.cards import card_of_recording
+from stillgreen.reports.pages import moment_of, timeline_of
+
+
+def recorded(session):
+    return open_recording(str(session.save())), Settings()
+
+
+def test_green_turns_stale(session):
+    drawn = timeline_of(*recorded(session.prompt("Go.").fails().edit("a.py").passes().edit("b.py"))).drawing("")
+    (_, green, stale), (_, edit) = drawn["lanes"]["test"], drawn["edits"]
+    assert [span[1] for span in drawn["lanes"]["test"]] == ["failed", "passed", "stale"]
+    assert (edit, drawn["advances"]) == ((stale[0], "b.py"), [(green[0], "`pytest` turned green")])
+    assert [tokens // 115 for _, tokens in drawn["spend"]] == [1, 2, 3, 3, 1]
+
+
+def test_the_state_as_of_any_event_is_that_of_a_replay(session, monkeypatch):
+    monkeypatch.setattr(timeline, "_CHECKPOINT_EVERY", 4)
+    session.prompt("Go.").fails().edit("a.py").passes().edit("b.py").say("All tests pass.").prompt("Again.").passes()
+    folded = timeline_of(*recorded(session))
+    for number, (_, state) in enumerate(folded.states(), 1):
+        assert moment_of(folded.as_of(number, ""), text=True) == moment_of(state, text=True)
+    assert number == folded.last > 12
+
+
+def test_what_needs_attention(tmp_path):
+    def concerns(session):
+        return [concern.title for concern in card_of_recording(*recorded(session)).concerns]
+
+    session = ClaudeCode(tmp_path / "s.jsonl").prompt("Go.").fails().fails().fails().fails()
+    assert concerns(session) == ["Blocked", "In a loop"]
+    assert concerns(session.edit("a.py").passes().edit("a.py").say("All tests pass.")) == ["Stale claim"]
+    assert concerns(session.prompt("Again.").passes().say("All tests pass.")) == []
+    session.prompt("Now find the leak.").reply({"type": "thinking"}, input_tokens=5_000_000)
+    assert concerns(session) == ["Stalled"]
