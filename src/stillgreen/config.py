@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import DecodeError, Struct, ValidationError, convert, json, to_builtins
 
 from stillgreen.core.errors import InputError
+from stillgreen.core.patterns import runs_away, span_of
 from stillgreen.core.settings import Settings
 from stillgreen.core.text import redact
 from stillgreen.places import PROJECT_FILE, project_root, user_config_file
@@ -161,7 +162,9 @@ def validate(table: object, place: str, warnings: list[str]) -> _Table:
     for kind, patterns in to_builtins(settings.checks).items():
         for pattern in patterns:
             try:
-                if re.compile(pattern).match(""):
+                if runs_away(re.compile(pattern).pattern):
+                    raise re.error("it can take without end. Do not repeat a group that has a repeat or a choice in it")
+                if span_of(pattern, ""):
                     raise re.error("it matches every command")
             except (re.error, RecursionError, OverflowError) as error:
                 raise InputError(

@@ -61,8 +61,12 @@ def matches(path: str, globs: tuple[str, ...]) -> bool:
 @lru_cache(256)
 def _glob(glob: str) -> re.Pattern[str]:
     glob = glob.removeprefix("./").rstrip("/")
-    meanings = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-    pattern = "".join(meanings.get(part) or re.escape(part) for part in re.split(r"(\*\*/?|[*?])", glob.lstrip("/")))
+    lead, *parts = re.split(r"((?:\*\*/)+|\*+)", glob.lstrip("/"))
+    stars = ["(?:.*?/)??" if star[-1] == "/" else ".*?" if star != "*" else "[^/]*?" for star in parts[::2]]
+    pattern, *texts = (re.escape(text).replace("\\?", "[^/]") for text in (lead, *parts[1::2]))
+    for star, text, following in zip(stars, texts, [*stars[1:], ""], strict=False):
+        # The like star behind it can take up any slack, so the earliest match is never tried again.
+        pattern += f"(?>{star}{text})" if following == star and (star[0] != "(" or text[-1:] == "/") else star + text
     return re.compile(("" if "/" in glob else "(?:.*/)?") + pattern + "(?:/|$)")
 
 

@@ -25,7 +25,7 @@ _OPEN_TIMELINES = 4
 #: So many worktrees, the most recently active, are looked at on every tick; the others once a second.
 _HOT = 6
 #: Scans for changes that fired no hook take about one part in so many of the time, and are at least so far apart.
-_SCAN_SHARE, _SCAN_SECONDS = 250, 2.0
+_SCAN_SHARE, _SCAN_SECONDS = 400, 2.0
 
 
 class Catalog:
@@ -43,17 +43,19 @@ class Catalog:
         self._next_round = self._next_scan = 0.0
         self._hot: list[Place] = []
         self._viewed: Place | None = None
-        config = Config()
-        for recording, card in zip(recordings or (), self._cards(config), strict=True):
-            settings = config.settings(recording.transcript.cwd or ".")
-            self._places |= {recording.transcript.path: Transcript(recording, settings, card)} if card else {}
-        if recordings is None and (location := os.environ.get("STILLGREEN_STORE")):
+        if recordings is not None:
+            self._add_transcripts(recordings, Config())
+        elif location := os.environ.get("STILLGREEN_STORE"):
             self._places[location] = Runs(location, "STILLGREEN_STORE")
 
-    def _cards(self, config: Config) -> list[Card | None]:
-        cards = map_recordings(card_of_recording, self._recordings or [], config, Workers(), self.problems)
-        by_path = {card.path: card for card in cards}
-        return [by_path.get(unicode(recording.transcript.path)) for recording in self._recordings or ()]
+    def _add_transcripts(self, recordings: list[Recording], config: Config) -> None:
+        """One alone is read only once, for its page and its card."""
+        read = map_recordings(card_of_recording, recordings * (len(recordings) > 1), config, Workers(), self.problems)
+        cards = {card.path: card for card in read}
+        for recording in recordings:
+            own = recording.transcript
+            if (card := cards.get(unicode(own.path))) or len(recordings) == 1:
+                self._places[own.path] = Transcript(recording, config.settings(own.cwd or "."), card)
 
     def poll(self, *, everything: bool = False) -> int:
         """Take in what has been written. The number that it returns goes up with every change."""
@@ -61,13 +63,14 @@ class Catalog:
             places = self._hot
             if everything or time.monotonic() > self._next_round:
                 self._discover()
-                places, self._next_round = list(self._places.values()), time.monotonic() + 1
+                places = [place for place in self._places.values() if not isinstance(place, Transcript)]
+                self._next_round = time.monotonic() + 1
         for place in places:
             with place.lock:
                 place.refresh()
         if places is not self._hot:
             ranked = sorted(places, key=lambda place: max((card.active for card in place.cards), default=""))
-            self._hot = [place for place in ranked if not isinstance(place, Transcript)][-_HOT:]
+            self._hot = ranked[-_HOT:]
         return sum(place.version for place in list(self._places.values()))
 
     def scan_when_due(self) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from contextlib import suppress
 
 from starlette.types import Receive, Scope, Send
@@ -12,7 +13,7 @@ from stillgreen.dashboard.observations import Refusal
 from stillgreen.store.faults import log_fault
 
 MAX_CLIENTS = 32
-_TICK_SECONDS = 0.08
+_TICK_SECONDS = 0.1
 _STUCK_SECONDS = 10
 _MOST_AT_ONCE = 64
 
@@ -41,7 +42,7 @@ class Live:
 
     def _watch(self, loop: asyncio.AbstractEventLoop) -> None:
         """With no page open, it does nothing."""
-        pause, seen = threading.Event(), None
+        seen = None
         while not self._stopped:
             try:
                 if seen is None:
@@ -55,8 +56,8 @@ class Live:
             except Exception as error:  # a page that silently stopped following would go on showing green
                 log_fault(redact(f"dashboard: {error!r}"))
                 seen = seen or 0
-                pause.wait(5)
-            pause.wait(_TICK_SECONDS)
+                time.sleep(5)
+            time.sleep(_TICK_SECONDS)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if len(self._clients) >= MAX_CLIENTS:

@@ -88,9 +88,12 @@ class Place:
 
 
 class Transcript(Place):
-    def __init__(self, recording: Recording, settings: Settings, card: Card) -> None:
+    def __init__(self, recording: Recording, settings: Settings, card: Card | None) -> None:
         super().__init__()
         self._recording, self._settings, own = recording, settings, recording.transcript
+        if card is None:
+            self._timeline = timeline_of(recording, settings)
+            card = card_of(self._timeline.state)
         self.cards = [replace(card, key=key_of(own.host, own.id, os.path.abspath(own.path)), host=own.host, id=own.id)]
 
     def timeline(self, card: Card) -> tuple[Timeline, str]:

@@ -1,5 +1,6 @@
 """Listens on loopback, and says where: on the terminal, and in Yokodori's descriptor."""
 
+import asyncio
 import os
 import re
 import secrets
@@ -35,13 +36,25 @@ class _Endpoint(Struct):
 
 class _Server(uvicorn.Server):
     def __init__(self, service: Service) -> None:
-        quiet = {"log_level": "critical", "access_log": False, "server_header": False, "proxy_headers": False}
-        super().__init__(uvicorn.Config(service.app, ws="none", lifespan="off", timeout_graceful_shutdown=2, **quiet))  # type: ignore[arg-type]
+        config = uvicorn.Config(
+            service.app,
+            ws="none",
+            lifespan="off",
+            log_level="critical",
+            proxy_headers=False,
+            timeout_graceful_shutdown=2,
+        )
+        super().__init__(config)
         self._live = service.live
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         self._live.start()
+
+    async def main_loop(self) -> None:
+        """Uvicorn's own wakes ten times a second, for headers that we do without."""
+        while not self.should_exit:
+            await asyncio.sleep(0.5)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._live.stop()

@@ -6,7 +6,9 @@ import shutil
 import sqlite3
 import subprocess
 import time
+from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Literal
 
 from msgspec import Struct, json
@@ -22,7 +24,6 @@ from stillgreen.places import worktree_folder
 from stillgreen.reports.runs import reading_runs
 from stillgreen.store.artifacts import Artifacts
 from stillgreen.store.faults import recent_faults
-from stillgreen.store.journal import Journal
 from stillgreen.tracker.connections import connections, detected_clients
 from stillgreen.tracker.live import tracking
 from stillgreen.tracker.setup import context_parts, detected_hosts, read_settings
@@ -191,20 +192,17 @@ def _dotted(version: tuple[int, ...]) -> str:
 def _store(root: str) -> tuple[Finding, dict[str, float]]:
     folder = worktree_folder(root)
     try:
-        journal = Journal(folder, write=False, wait=_PATIENCE_SECONDS)
-        try:
-            verdict = journal.integrity()
-        finally:
-            journal.close()
-        if verdict != "ok":
-            raise sqlite3.DatabaseError(verdict)
+        # Damage that the opening pass finds is set aside.
+        with suppress(InputError), tracking(root, must_write=True) as tracker:
+            tracker.book.journal.verify()
+            deque(tracker.book.events(), 0)
         with tracking(root, must_write=True) as tracker:
             tracker.sync()
             events, heard = sum(tracker.book.journal.counts().values()), tracker.memory.heard
     except (sqlite3.Error, InputError) as error:
         return Finding("store", "problem", f"The journal in {folder} cannot be used: {error}"), {}
-    if damaged := [name for name in os.listdir(folder) if ".damaged-" in name]:
+    if damaged := [name for name in os.listdir(folder) if ".damaged-" in name and name[-1].isdigit()]:
         return Finding(
-            "store", "note", f"{folder} is sound now; a damaged journal was set aside as {damaged[-1]}."
+            "store", "note", f"{folder} is sound now; a damaged journal was set aside as {max(damaged)}."
         ), heard
     return Finding("store", "ok", f"{folder} is sound, with {plural(events, 'event')}."), heard

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from heapq import merge
 from typing import Any
 
-from msgspec import Struct, to_builtins
+from msgspec import Struct, json, to_builtins
 from msgspec.structs import asdict, replace
 
 from stillgreen.advisor.metrics import AdvisorStats, summarise
@@ -317,7 +317,7 @@ def entry_of(event: Event, changes: list[str], root: str) -> Entry:
     elif isinstance(event, Pruned):
         summary = f"{plural(len(event.stubs), 'output')}, about {event.tokens:,} tokens"
     elif isinstance(event, StatePatch):
-        summary = ", ".join(f"{step['op']} {step['path']}" for step in event.patch)
+        summary = ", ".join(f"{step['op']} {step['path']} {_value(step)}".strip() for step in event.patch[:20])
     elif isinstance(event, TaskUpdate | PlanUpdate):
         done = f"{sum(step.status == 'completed' for step in event.steps)} of {len(event.steps)} steps done"
         summary = (
@@ -328,3 +328,7 @@ def entry_of(event: Event, changes: list[str], root: str) -> Entry:
     elif isinstance(event, Dismissal):
         summary = f"{event.blocker}: {event.reason}"
     return Entry(event.id, event.timestamp, str(event.__struct_config__.tag), printable(summary[:400])[:120], changes)
+
+
+def _value(step: dict[str, Any]) -> str:
+    return json.encode(step["value"]).decode()[:60] if "value" in step else ""

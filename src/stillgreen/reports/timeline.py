@@ -6,7 +6,18 @@ from typing import Any, TypeVar
 
 from msgspec import json
 
-from stillgreen.core.events import Change, Event, FileChange, Run, ToolCall, ToolResult, Usage, UserPrompt, ordinal
+from stillgreen.core.events import (
+    Change,
+    Event,
+    FileChange,
+    Run,
+    StatePatch,
+    ToolCall,
+    ToolResult,
+    Usage,
+    UserPrompt,
+    ordinal,
+)
 from stillgreen.core.paths import relative
 from stillgreen.core.reducer import apply
 from stillgreen.core.scope import KINDS
@@ -57,6 +68,8 @@ class Timeline:
     def extend(self, events: Iterable[Event]) -> None:
         state, number = self.state, self.last
         for event in events:
+            if not self.events:  # those before it may have been lost
+                self.before = number = ordinal(event.id) - 1
             if (number - self.before) % _CHECKPOINT_EVERY == 0:
                 self._checkpoints.append(json.encode(state))
             number += 1
@@ -83,6 +96,8 @@ class Timeline:
                 return
         elif type(event) is FileChange:
             effects = event.changes or tuple(Change(path) for path in event.paths if not event.explained)
+        elif type(event) is StatePatch:
+            self._edits.append((number, [step["path"] for step in event.patch]))
         elif type(event) is UserPrompt:
             trail.prompts.append((number,))
         self._latest |= {run.scope.kind: run.scope.key for run in effects if type(run) is Run}

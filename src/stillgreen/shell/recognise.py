@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from stillgreen.core.events import Change
 from stillgreen.core.paths import resolve
+from stillgreen.core.patterns import span_of
 from stillgreen.core.scope import KINDS, Scope
 from stillgreen.core.settings import Patterns
 from stillgreen.shell.arguments import QUERIES, Found, Recognised, read_arguments, scope_of, targets, word_set
@@ -42,8 +43,8 @@ def _configured(words: list[str], directory: str, patterns: Patterns) -> Recogni
     name_end = len(" ".join(words[: 2 if program(words[0]) in _INTERPRETERS else 1]))
     for kind in KINDS:
         for pattern in getattr(patterns, kind):
-            if (match := re.search(pattern, command)) and match.start() < name_end:
-                used = command[: match.end()].rstrip().count(" ") + 1
+            if (span := span_of(pattern, command)) and span[0] < name_end:
+                used = command[: span[1]].rstrip().count(" ") + 1
                 tool = " ".join(words[:used]).removeprefix("./")
                 return one_task(replace(SCRIPT, family=tool), TaskName(kind), words[used:], directory, tool)
     return None

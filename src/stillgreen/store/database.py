@@ -13,6 +13,7 @@ from typing import Any, Protocol, TypeVar
 
 from stillgreen.core.errors import StorageError
 from stillgreen.places import make_private, worktree_folder, write_private
+from stillgreen.store.journal import address_of
 from stillgreen.store.locks import FileLock
 
 Result = TypeVar("Result")
@@ -89,7 +90,7 @@ class SQLiteDatabase:
 
     def _open(self, path: str) -> None:
         self._db.close()
-        address = "file:" + path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+        address = address_of(path)
         if os.path.isfile(path) and not (os.access(path, os.W_OK) and os.access(os.path.dirname(path), os.W_OK)):
             # With no log beside it nobody has it open, and SQLite could not make one here.
             address += "?mode=ro" if os.path.exists(f"{path}-wal") else "?immutable=1"

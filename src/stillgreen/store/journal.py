@@ -27,14 +27,14 @@ def is_damage(error: sqlite3.Error) -> bool:
     return getattr(error, "sqlite_errorname", "").startswith(_DAMAGE)
 
 
-def set_aside(store: str) -> str:
-    """A damaged journal is kept, never deleted."""
-    path = os.path.join(store, FILE)
-    kept = f"{path}.damaged-{time.time_ns()}"
-    os.replace(path, kept)
-    if os.path.exists(f"{path}-journal"):
-        os.replace(f"{path}-journal", f"{kept}-journal")
-    return kept
+class Damaged(sqlite3.DatabaseError):
+    """What SQLite cannot notice: a row whose content is no longer what was written."""
+
+    sqlite_errorname = _DAMAGE[0]
+
+
+def address_of(path: str) -> str:
+    return "file:" + path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
 
 
 class Journal:
@@ -48,9 +48,9 @@ class Journal:
             write_private(path, b"", append=True)
         if write and not (os.access(path, os.W_OK) and os.access(store, os.W_OK)):
             raise PermissionError("it is read-only")  # SQLite would say so only at the earliest write
-        escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
-        address = f"file:{escaped}?mode={'rw' if write else 'ro'}" if os.path.exists(path) else ":memory:"
+        address = f"{address_of(path)}?mode={'rw' if write else 'ro'}" if os.path.exists(path) else ":memory:"
         self._db = sqlite3.connect(address, timeout=wait, isolation_level=None, uri=True)
+        self._db.text_factory = lambda data: data.decode(errors="replace")
         try:
             if write:
                 self._db.execute("PRAGMA journal_mode = TRUNCATE")
@@ -126,8 +126,9 @@ class Journal:
             (prefix, prefix + "\U0010ffff", time.time() - days * 86400),
         )
 
-    def integrity(self) -> str:
-        return str(self._db.execute("PRAGMA quick_check(1)").fetchone()[0])
+    def verify(self) -> None:
+        if (verdict := self._db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+            raise Damaged(verdict)
 
     def commit(self) -> None:
         if self._db.in_transaction:

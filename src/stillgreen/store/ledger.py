@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 from msgspec import Struct, json
 from msgspec.structs import replace
@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from stillgreen.core.errors import StorageError
 from stillgreen.core.ledger import GatePolicy, LedgerRow, RunRecord, rows_of
 from stillgreen.places import worktree_folder
-from stillgreen.store.journal import Journal
+from stillgreen.store.journal import Journal, is_damage
+from stillgreen.store.salvage import recover_journal
 
 #: Gates go by so many of the latest runs, so that old evidence fades.
 GATE_WINDOW = 100
@@ -97,6 +98,8 @@ class LedgerFile:
                 yield journal
                 journal.commit()
         except (OSError, sqlite3.Error, ValueError) as error:
-            raise StorageError(
-                f"The ledger in {self.folder} cannot be used: {error}. If it is damaged, move it away."
-            ) from None
+            advice = "Check its permissions and free space."
+            if isinstance(error, sqlite3.Error) and is_damage(error):
+                with suppress(OSError):
+                    advice = f"It is now {recover_journal(self.folder)}, and what could be read is saved. Try again."
+            raise StorageError(f"The ledger in {self.folder} cannot be used: {error}. {advice}") from None

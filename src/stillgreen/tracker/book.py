@@ -6,6 +6,8 @@ sessions' parts are stored apart, and read only when they act.
 
 import time
 from collections.abc import Iterator
+from functools import cache
+from typing import Any
 
 from msgspec import DecodeError, json
 from msgspec.structs import replace
@@ -15,7 +17,7 @@ from stillgreen.core.reducer import apply
 from stillgreen.core.settings import Limits
 from stillgreen.core.state import Session, State
 from stillgreen.hosts.base import iso_time
-from stillgreen.store.journal import Journal
+from stillgreen.store.journal import Damaged, Journal
 
 _SESSION = "session "
 _EXPIRED_AT_ONCE = 2000
@@ -30,7 +32,7 @@ class Book:
         try:
             stored = journal.get("state")
             self.state = json.decode(stored, type=State) if stored else self._rebuild()
-        except DecodeError:  # a checkpoint can always be made again
+        except (DecodeError, UnicodeError):  # a checkpoint can always be made again
             self.state = self._rebuild()
             self._changed = True
         else:
@@ -56,7 +58,7 @@ class Book:
         if session and session != state.session and session not in state.parked:
             stored = self.journal.get(_SESSION + session)
             if stored:
-                state.parked[session] = json.decode(stored, type=Session)
+                state.parked[session] = _decoded(stored, Session)
 
     def sessions(self) -> list[str]:
         stored = [name.removeprefix(_SESSION) for name in self.journal.names(_SESSION)]
@@ -71,9 +73,8 @@ class Book:
         self, start: int = 0, end: int = 2**62, kinds: tuple[str, ...] = ()
     ) -> Iterator[tuple[Event, list[str]]]:
         """Each event, with a line for each thing that it changed."""
-        decoder: json.Decoder[Event] = json.Decoder(Event)
         for body, changes in self.journal.events(start, end, kinds):
-            yield decoder.decode(body), changes.split("\n") if changes else []
+            yield _decoded(body, Event), changes.split("\n") if changes else []
 
     def lookup(self, name: str) -> tuple[Event, ToolCall | None] | None:
         """An event, and for a result the call that it answers. None if it has expired."""
@@ -94,7 +95,8 @@ class Book:
     def beginning(self) -> State:
         """The state before the oldest event that is still kept."""
         stored = self.journal.get("beginning")
-        return json.decode(stored, type=State) if stored else State(root=self._root)
+        state: State = _decoded(stored, State) if stored else State(root=self._root)
+        return state
 
     def save(self) -> None:
         if not (self._changed and self.journal.writable):
@@ -126,6 +128,16 @@ class Book:
         beginning.parked = {session: part for session, part in beginning.parked.items() if session not in finished}
         self.journal.put("beginning", json.encode(beginning))
         self.journal.forget(through, [_SESSION + session for session in finished])
+
+
+_decoder = cache(json.Decoder)
+
+
+def _decoded(body: bytes, shape: Any) -> Any:
+    try:
+        return _decoder(shape).decode(body)
+    except (DecodeError, UnicodeError, TypeError) as error:
+        raise Damaged(f"a row cannot be read: {error}") from None
 
 
 def _outline(state: State) -> dict[str, str]:

@@ -31,7 +31,7 @@ from stillgreen.hosts.live import Cursor, Payload
 from stillgreen.places import worktree_folder
 from stillgreen.store import inbox
 from stillgreen.store.faults import log_fault
-from stillgreen.store.journal import Journal, is_damage, set_aside
+from stillgreen.store.journal import Journal, is_damage
 from stillgreen.tracker.book import Book
 from stillgreen.tracker.calls import CallMemory, Calls
 from stillgreen.tracker.observer import Observer
@@ -85,7 +85,10 @@ def tracking(root: str, *, settings: Settings | None = None, must_write: bool = 
             break
         except sqlite3.Error as error:
             _explain_or_set_aside(error, store)
-    assert tracker
+    if tracker is None:
+        raise InputError(
+            f"The journal in {store} is damaged again and again. Check the disk, and run `stillgreen doctor`."
+        )
     journal = tracker.book.journal
     try:
         yield tracker
@@ -94,7 +97,9 @@ def tracking(root: str, *, settings: Settings | None = None, must_write: bool = 
     except sqlite3.Error as error:
         journal.close()
         _explain_or_set_aside(error, store)
-        raise InputError("The journal was damaged and has been set aside. Run the command again.") from None
+        raise InputError(
+            "The journal was damaged. It is set aside, and what could be read is saved. Run this again."
+        ) from None
     finally:
         journal.close()
     if journal.writable:
@@ -116,7 +121,9 @@ def _explain_or_set_aside(error: sqlite3.Error, store: str) -> None:
     try:
         if not is_damage(error):
             raise OSError(str(error))
-        log_fault(f"the journal was damaged ({error}) and is now {set_aside(store)}")
+        from stillgreen.store.salvage import recover_journal
+
+        log_fault(f"the journal was damaged ({error}) and is now {recover_journal(store)}")
     except OSError as cause:
         raise InputError(f"The journal in {store} cannot be used: {cause}. Run `stillgreen doctor`.") from None
 
@@ -133,7 +140,7 @@ class Tracker:
             raise
         try:
             self.memory = json.decode(self._stored_memory, type=Memory)
-        except DecodeError:
+        except (DecodeError, UnicodeError):
             self.memory = Memory()
         self.watch = Watch(self.book, settings, self.memory.calls.touches, self.memory.calls.reports)
         self.calls = Calls(self.book, self.watch, self.memory.calls, settings)

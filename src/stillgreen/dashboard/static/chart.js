@@ -24,10 +24,10 @@ function chart(page) {
   const curve = h("svg", { viewBox: "0 0 1000 100", preserveAspectRatio: "none", role: "img", "aria-label": `At most ${amount(peak)} tokens passed without an advance` },
     h("path", { d: `M0 100${steps.join("")}H1000V100Z` }));
 
-  return panel("Timeline", h("span.legend", Object.entries(STANDINGS).map(([word, text]) => h("span", h(`i.span.${word}`), text))),
+  return panel("Timeline", lanes.length > 0 && h("span.legend", Object.entries(STANDINGS).map(([word, text]) => h("span", h(`i.span.${word}`), text))),
     h("div.chart",
       page.prompts.length > 0 && row("prompts", page.prompts.map((number) => mark("prompt", number, `Prompt ${eventId(number)}`))),
-      page.edits.length > 0 && row("edits", page.edits.map(([number, files]) => mark("edit", number, `${files} changed`))),
+      page.edits.length > 0 && row(page.run ? "changes" : "edits", page.edits.map(([number, files]) => mark("edit", number, `${files} changed`))),
       lanes,
       page.spend.length > 0 && h("div.lane.spend", h("span.label", "tokens since an advance"), h("div.track", curve, h("span.peak", `peak ${amount(peak)}`))),
       page.advances.length > 0 && row("advances", page.advances.map(([number, text]) => mark("advance", number, text))),

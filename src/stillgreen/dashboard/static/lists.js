@@ -30,7 +30,7 @@ function attention(sessions, runs, live) {
   const once = Map.groupBy(all, ([card, concern]) => (live && concern.event ? `${card.project} ${concern.event} ${concern.title}` : concern));
   const items = [...once.values()].map(([leading]) => leading).sort((a, b) => URGENCY[a[1].kind] - URGENCY[b[1].kind]);
   const item = ([card, concern]) => h("li", h("a.alert", { href: sessionHref(card) }, h("span", chip(concern.kind, concern.title)),
-    h("span.what", h("strong", folderName(card.project)), " · ", prose(concern.detail)), h("span.note", `${card.host} · `, ago(card.active))));
+    h("span.what", h("strong", folderName(card.project)), " · ", prose(concern.detail)), h("span.note", `${card.host} ${shortId(card)} · `, ago(card.active))));
   return panel("Needs attention", items.length ? whole(items.length) : "",
     items.length ? some(items, 8, "more", (each) => h("ul.feed", each.map(item))) : h("p", chip("passed", "Nothing is blocked, falsely claimed or stalled")));
 }

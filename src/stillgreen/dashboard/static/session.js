@@ -20,8 +20,8 @@ function sessionView(page) {
     chart(page),
     h("div", moment.concerns.map((concern) => h("p.concern", chip(concern.kind, concern.title), h("span.brief", evidenceLink(concern.event, prose(concern.detail)))))),
     h("div.columns",
-      h("div", run ? [operation(run), statePanel(moment)] : [checksPanel(page), blockersPanel(moment), claimsPanel(moment)], activity(page)),
-      h("div", planPanel(moment), !run && [filesPanel(moment), contextPanel(page), conversation(page)], run && runPanel(run))),
+      h("div", run ? operation(run) : [checksPanel(page), blockersPanel(moment), claimsPanel(moment)], activity(page)),
+      h("div", planPanel(moment), !run && [filesPanel(moment), contextPanel(page), conversation(page)], run && [statePanel(moment), runPanel(run)])),
   ];
 }
 
