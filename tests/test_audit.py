@@ -167,3 +167,17 @@ def test_observed_text_reaches_no_output_with_escapes_or_secrets(session, run, t
     ]
     assert len(stored) == 4
     assert not any(secret.encode() in data for data in [*stored, run("audit", session.path, "--json").stdout_bytes])
+
+
+def test_a_pass_in_another_checkout_is_no_pass_here(session, run):
+    report = session.prompt("Go.").passes().edit("a.py").passes("cd ../side && pytest").say("All done.").audit()
+    assert (report.standings, report.task_status) == ({"test": "partial"}, "in_progress")
+
+
+@pytest.mark.parametrize(
+    "command", ["audit --csv", "audit --parquet", "audit --html", "progress --transitions", "ledger --export"]
+)
+def test_no_output_overwrites_a_transcript(session, run, command):
+    before = session.prompt("Go.").passes().save().read_bytes()
+    assert "would be overwritten" in run(*command.split(), session.path, session.path, status=2).stderr
+    assert session.path.read_bytes() == before

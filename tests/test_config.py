@@ -1,6 +1,8 @@
 import pytest
 
+import stillgreen
 from stillgreen.config import Config
+from stillgreen.core.paths import matches
 
 GOOD = "[checks]\ntest = ['^vérifier']\n"
 
@@ -73,3 +75,16 @@ def test_reflex_states_places_and_variables(tmp_path, home, monkeypatch):
     settings = Config().settings(str(tmp_path))
     assert (settings.limits.prompt_chars, settings.limits.brief_chars) == (70, 900)
     assert (settings.projection.enabled, settings.jev.enabled) == (True, False)
+
+
+def test_a_runaway_pattern_is_refused(tmp_path):
+    (tmp_path / "c.toml").write_text("checks.test = ['(a|aa)+$']")
+    with pytest.raises(stillgreen.InputError, match="without end"):
+        stillgreen.judge("a" * 60 + "!b", config=tmp_path / "c.toml")
+
+
+def test_a_pattern_or_glob_that_runs_away_later_hangs_nothing(tmp_path):
+    (tmp_path / "c.toml").write_text(r"checks.test = ['verify\.sh', '^[b-d]([b-d]|[b-d]{2})+$', '(?x)(c|c) *b']")
+    assert not stillgreen.judge("c" * 90 + "!", config=tmp_path / "c.toml").checks
+    assert stillgreen.judge("verify.sh", config=tmp_path / "c.toml").checks
+    assert not matches("a" * 200, ("*a" * 30 + "b", "**a" * 30 + "b"))

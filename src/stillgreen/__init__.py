@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from stillgreen.reports.audit import Audit, audit
     from stillgreen.reports.commands import Judgement, judge
     from stillgreen.reports.export import Export, export
-    from stillgreen.reports.ledger import Ledger
+    from stillgreen.reports.gates import Ledger
     from stillgreen.reports.replay import Replay, replay
     from stillgreen.reports.session import SessionReport
     from stillgreen.skills.definition import Limits, Skill, Tool, ToolResult
@@ -91,7 +91,7 @@ __all__ = [
 
 # Loaded on use, so that importing the package costs nothing.
 _HOMES = {
-    "Ledger": "reports.ledger",
+    "Ledger": "reports.gates",
     "load_skill": "skills.generation.bundles",
     "SkillStateError": "core.errors",
     "ValidationError": "core.errors",

@@ -134,6 +134,10 @@ def read_file(path: str) -> object:
         raise InputError(f"{path} is over 1 MiB, the limit for a config file.")
     text = decode_text(data)
     is_json = text.lstrip().startswith("{") or path.endswith("instruct.json")
+    if not is_json and re.search(
+        r"(?m)(?:^|[{,])[ \t\[]*+(?:[^.,=#{\n]++\.){100}", text
+    ):  # which takes quadratic memory
+        raise InputError(f"{path} has a key of over 100 parts, the limit.")
     try:
         return json.decode(text) if is_json else tomllib.loads(text)
     except (DecodeError, tomllib.TOMLDecodeError, RecursionError) as error:

@@ -74,9 +74,8 @@ def handle(host: str, payload: Payload) -> "Payload | None":
     event = payload["hook_event_name"]
     root = root_of(host, payload)
     store = worktree_folder(root)
-    given = payload.get("tool_input")
-    command = given.get("command") if isinstance(given, dict) and payload.get("tool_name") in _SHELL_TOOLS else None
-    acts = isinstance(command, str) and not _only_reads(command)
+    command = _command_of(payload)
+    acts = command is not None and not _only_reads(command)
     record: Payload = {"host": host, "payload": _trimmed(payload, command is not None)}
     if acts and event == "PreToolUse":
         record["gone"] = inbox.files_gone(store, root)
@@ -109,9 +108,8 @@ def carry_context(host: str, payload: Payload, part: int, slots: int, carrier: s
 
 
 def guard_write(host: str, payload: Payload) -> "Payload | None":
-    root, given = root_of(host, payload), payload.get("tool_input")
-    command = given.get("command") if isinstance(given, dict) and payload.get("tool_name") in _SHELL_TOOLS else None
-    if _is_off(payload) or not os.path.exists(lease_mark(root)) or (isinstance(command, str) and _only_reads(command)):
+    root, command = root_of(host, payload), _command_of(payload)
+    if _is_off(payload) or not os.path.exists(lease_mark(root)) or (command is not None and _only_reads(command)):
         return None
     _load_packages()
     from stillgreen.config import Config
@@ -143,10 +141,18 @@ def report_fault(host: str, error: BaseException) -> None:
     log_fault(redact(f"{host} hook: {type(error).__name__}: {error}"))
 
 
+def _command_of(payload: Payload) -> "str | None":
+    given = payload.get("tool_input")
+    command = given.get("command") if isinstance(given, dict) and payload.get("tool_name") in _SHELL_TOOLS else None
+    return command if isinstance(command, str) else None
+
+
 def _only_reads(command: str) -> bool:
     """It need only know the plainly harmless. The engine judges the rest."""
     command = command.replace("2>&1", "").replace("2>/dev/null", "")
     if any(mark in command for mark in (">", "`", "$(", "<(")):
+        return False
+    if ("sed " in command and (" -i" in command or " --in" in command)) or ("sort " in command and " -o" in command):
         return False
     for separator in "&|;":
         command = command.replace(separator, "\n")

@@ -105,3 +105,10 @@ def test_a_script_that_patches_and_then_tests(codex):
     codex.row("event_msg", type="patch_apply_end", call_id="exec-1", changes={f"{ROOT}/a.py": {"type": "update"}})
     report = codex.result(call, 'Script completed\nOutput:\n{"exit_code":0,"output":""}').audit()
     assert (standing(report), report.changed_files) == ([("pytest", "passed", "current")], ["a.py"])
+
+
+def test_a_command_that_a_hook_refused_changed_nothing(tmp_path):
+    session = Codex(tmp_path / "s.jsonl").prompt("Go.").passes()
+    call = session.call("exec", 'await tools.exec_command({cmd: "echo 1 > c.py"})')
+    session.result(call, "Script failed\nOutput:\nScript error:\nCommand blocked by PreToolUse hook: it timed out")
+    assert standing(session.audit()) == [("pytest", "passed", "current")]

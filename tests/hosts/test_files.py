@@ -29,6 +29,7 @@ def reread(path, data):
 SAVINGS = {
     "bom": lambda text: codecs.BOM_UTF8 + text.encode(),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
     "utf-16": lambda text: text.encode("utf-16"),
     "blank lines": lambda text: ("\n" + text.replace("\n", "\n \n")).encode(),
     "no final newline": lambda text: text.rstrip().encode(),

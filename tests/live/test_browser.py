@@ -2,6 +2,8 @@
 
 import asyncio
 import re
+import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -176,3 +178,18 @@ def test_a_real_host_with_a_certified_context(start, configure, dashboard, page,
     expect(region(page, "Initial context")).to_contain_text("changed on disk")
     (stream,) = served.get("/api/v1/streams")
     assert stream["latest"]["context.observed"]["payload"]["certification"] == "MATCH"
+
+
+def test_a_page_that_is_opened_shows_no_old_green(dashboard, agent, fixed, project):
+    agent.run("pytest -q")
+    served = dashboard()
+    path = "/_page/sessions/" + served.link("one").rpartition("/")[2]
+    for text, word in (("a * b", "stale"), ("a + b", "passed")):
+        time.sleep(0.3)
+        (project / "calc.py").write_text(f"def add(a, b):\n    return {text}\n")
+        if word == "stale":
+            assert served.get("/_page/overview?opened")["sessions"][0]["checks"] == {"test": word}
+        assert served.get(f"{path}?opened")["moment"]["standings"] == {"test": word}
+    shutil.rmtree(project)
+    time.sleep(0.3)
+    assert [served.get("/_page/overview?opened")[key] for key in ("sessions", "problems")] == [[], []]

@@ -143,3 +143,16 @@ def test_a_subfolders_pass_does_not_stand_for_another_folders(project, agent, ru
 def test_a_check_that_is_told_to_end_is_not_left_running(project, checks):
     assert check("--", "bash", "-c", "kill $PPID; exec >&-; sleep 1; pytest -q").returncode == 143
     assert [verdict for verdict, *_ in checks()] == ["unknown"]
+
+
+def test_a_pass_in_one_folder_makes_no_summary_green(agent, fixed, project, run):
+    (project / "web").mkdir()
+    (project / "web" / "test_web.py").write_text("def test_web():\n    pass\n")
+    agent.prompt("Change add().")
+    agent.run("pytest -q")
+    agent.run("sed -i 's/a + b/a * b/' calc.py")
+    agent.run("cd web && pytest -q")
+    agent.say("I changed it. All done.")
+    status = run("status", "--json").json
+    assert (status["standings"], status["task_status"]) == ({"test": "partial"}, "in_progress")
+    assert run("status", "--line").stdout.startswith("test passed (partial)")

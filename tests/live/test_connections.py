@@ -58,9 +58,9 @@ def test_doctor_starts_the_server_but_never_a_strangers_command(project, run):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it has a known place")
 def test_claude_desktop_gets_a_server_for_each_project(project, home, run):
-    assert "--config" in run("connect", "claude-desktop", status=2).stderr
-    run("connect", "claude-desktop", "--config", home / "desktop.json")
+    assert "--file" in run("connect", "claude-desktop", status=2).stderr
+    run("connect", "claude-desktop", "--file", home / "desktop.json")
     ((name, entry),) = json.loads((home / "desktop.json").read_text())["mcpServers"].items()
     assert (name.startswith("stillgreen-app-"), entry["args"][-2:]) == (True, ["--project", str(project)])
-    run("disconnect", "claude-desktop", "--config", home / "desktop.json")
+    run("disconnect", "claude-desktop", "--file", home / "desktop.json")
     assert not (home / "desktop.json").exists()

@@ -11,8 +11,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from click.testing import CliRunner
 from hooked import COMMAND, Agent, spawn
 
+from stillgreen import hook
+from stillgreen.cli import cli
 from stillgreen.store.faults import recent_faults
 
 
@@ -120,3 +123,30 @@ def test_kill_9_at_any_point(agent, run):
             os.kill(process.pid, 9)
     assert prompts(run) == [f"{n:02}" for n in range(30)]
     assert recent_faults() == []
+
+
+DAMAGE = {
+    "a page": lambda data, at: data[: at - at % 4096] + bytes(4096) + data[at - at % 4096 + 4096 :],
+    "cut short": lambda data, at: data[: at - at % 4096],
+    "a row": lambda data, at: data[:at] + b'"\xff' + data[at + 2 :],
+}
+
+
+@pytest.mark.parametrize("how", DAMAGE)
+def test_what_can_be_read_of_a_damaged_journal_is_saved(agent, fixed, home, run, checks, how):
+    agent.run("pytest -q")
+    for n in range(120):
+        hook.handle("claude-code", agent.payload("UserPromptSubmit", prompt=f"P{n:03} " + "word " * 60))
+    agent.say("Done.")
+    journal = next(home.rglob("journal.db"))
+    data = journal.read_bytes()
+    journal.write_bytes(damaged := DAMAGE[how](data, data.index(b"P080")))
+    command = [sys.executable, "-m", "stillgreen", "stats"]
+    for reader in [subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) for _ in range(4)]:
+        assert reader.wait() in (0, 2)
+    saved = [text[:4] for text in prompts(run)]
+    assert ("P060" in saved, "P080" in saved, "P119" in saved) == (True, False, how != "cut short")
+    assert checks() == [("passed", "unknown", [])]
+    (kept,) = home.rglob("journal.db.damaged-*[0-9]")
+    assert how != "cut short" or kept.read_bytes() == damaged
+    assert "was set aside" in CliRunner().invoke(cli, ["doctor"]).stdout

@@ -40,12 +40,15 @@ def test_one_writer_a_turn(pair, run):
     one, two = pair()
     assert may_write(one) is may_write(one, agent_id="helper") is True
     assert may_write(two, "cat a.py") is may_write(two, "pytest -q") is True
+    for harmless in ("stillgreen status", "stillgreen check --if-stale -- pytest -q", "echo hi > /var/notes.txt"):
+        assert may_write(two, harmless) is True
+    assert may_write(two, "sort -o a.py a.py") is not True
     assert "session one (process" in may_write(two)
     assert "working on 'Mend add().'" in may_write(two, "sed -i s/a/b/ a.py")
     one.say("Done.")
     assert may_write(two) is True
     found = run("lease", "--json").json
-    assert (found["holds"], found["contended_holds"], found["endings"]) == (1, 0, {"gave_up": 2, "released": 1})
+    assert (found["holds"], found["contended_holds"], found["endings"]) == (1, 0, {"gave_up": 3, "released": 1})
     assert "session two" in found["holder"]
 
 

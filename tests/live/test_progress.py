@@ -18,7 +18,7 @@ def test_a_loop_is_reported_once(agent, configure, run, audience, notices):
     agent.prompt("Go.")
     for _ in range(6):
         agent.run("python -c 'import nothing'")
-    assert (run("stats", "--json").json["notices"], run("status", "--json").json["loops"]) == (notices, 1)
+    assert (run("stats", "--json").json["notices"], run("status", "--json").json["loop_count"]) == (notices, 1)
 
 
 def test_since_the_last_advance(name, start, run, tmp_path):
@@ -27,7 +27,7 @@ def test_since_the_last_advance(name, start, run, tmp_path):
     status = run("status", "--json").json
     since = status["since_advance"]
     assert (since["advance"]["text"], since["compactions"], status["reruns"]) == ("`pytest -q` turned green", 0, 1)
-    assert 3 * 105 <= since["tokens"] <= 4 * 105  # a host may write a reply's usage after its call has ended
+    assert since["tokens"] == 3 * 105
     assert "turned green" in run("status").stdout
     (session,) = run("progress", "--json").json["sessions"]
     assert (session["progress_events"], session["total_tokens"]) == (1, 6 * 105)
@@ -90,3 +90,14 @@ def test_the_printed_setting_removes_a_tool(name, tool, start, project, run):
     host.execute(host.arguments("Go.", False) + (setting.split()[1:] if name == "pi" else []))
     assert len(host.model.requests) == 3
     assert f'"name": "{tool}"' not in json.dumps(host.model.requests[-1])
+
+
+def test_a_session_with_a_subagent_is_one_run_of_the_ledger(start, run):
+    helper = (
+        "Agent",
+        {"description": "Look", "prompt": "Look", "subagent_type": "general-purpose", "run_in_background": False},
+    )
+    start("claude-code").run("Go.", helper, Shell("ls"), "Looked.", Shell("pwd"), "Done.")
+    found = run("ledger", "--json").json
+    assert [each["calls"] for each in found["runs"]] == [3]
+    assert [row["used"] for row in found["rows"] if row["id"] == "Bash"] == [2]

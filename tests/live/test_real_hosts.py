@@ -7,6 +7,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from hooked import shell
 from real_hosts import Shell, Write
 
 from stillgreen.hosts.codex.install import trust_hashes
@@ -228,3 +229,13 @@ def test_pi_commands_widget_typed_commands_and_tree_moves(start, project, run):
         assert "none has been run" in state()
     events = [event["event"] for event in run("history", 100, "--json").json["events"]]
     assert events == sorted(set(events))
+
+
+def test_the_readme_s_session(start, project):
+    start("claude-code").run("Make the tests pass.", FIX, Shell("pytest -q | tail -3"), "Done. All tests pass.")
+    shown = (Path(__file__).parents[2] / "README.md").read_text().partition("```console\n")[2].partition("```")[0]
+    for step in shown.split("$ ")[1:]:
+        command, *output = step.splitlines()
+        assert [line for line in shell(command).stdout.splitlines() if not line.startswith("spent")] == [
+            line for line in output if not line.startswith("spent")
+        ]

@@ -88,7 +88,7 @@ def test_every_way_in_meets_the_same_rules(tasks, store, agent, run):
         assert "Run `pytest -q`" in run(*command, status=1).stderr
 
     async def through_mcp():
-        async with connected("--all", "--owner", "user") as client:
+        async with connected("--all-tools", "--owner", "user") as client:
             done = {"run_id": "t", "revision": 2, "patch": [], "done": True}
             return [await client.call_tool("task_complete", {}), await client.call_tool("run_update", done)]
 
@@ -212,7 +212,7 @@ def test_the_rare_tools(project):
     (project / "SKILL.md").write_text("## Steps\n1. Look.\n2. Leap.\n")
 
     async def scenario():
-        async with connected("--all") as client:
+        async with connected("--all-tools") as client:
 
             async def call(name, **arguments):
                 text = (await client.call_tool(name, arguments)).content[0].text

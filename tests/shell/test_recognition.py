@@ -77,12 +77,18 @@ def test_partial(command, partial):
     assert judge(command).checks[0].partial is partial
 
 
+@pytest.mark.parametrize("unit", ["a|", "a)", "a`<"])
+def test_what_would_choke_the_parser_is_not_judged(unit):
+    assert (judge(unit * 60_000).checks, judge(unit * 60_000).writes) == ([], None)
+
+
 WRITES = {
     True: [
         "sed -i '' s/a/b/ a.py",
         "sed -n '1p' -i a.py",
         "perl -pi -e s/a/b/ a.py",
         "echo x > a.py",
+        "sort -u -o a.py a.py",
         "ls | tee a.py",
         "find . -name '*.py' | xargs sed -i s/a/b/",
         "find . -name '*.py' -exec rm {} +",

@@ -88,7 +88,7 @@ def test_a_skill_runs_with_tools_from_a_module_and_an_mcp_server(endpoint, run):
         "skill",
         "run",
         "sums-state",
-        "--id",
+        "--run",
         "r",
         "--goal",
         "Sum.",
@@ -98,7 +98,7 @@ def test_a_skill_runs_with_tools_from_a_module_and_an_mcp_server(endpoint, run):
         "--json",
     )
     assert run(*command, status=1).json["reason"] == "Which number?"
-    done = run(*command, "--observation", "21", "--mcp", shlex.join([sys.executable, "server.py"])).json
+    done = run(*command, "--observation", "21", "--server", shlex.join([sys.executable, "server.py"])).json
     assert (done["status"], done["state"]["facts"]) == ("completed", ["21"])
     assert "set /steps/halve-it to done" in endpoint.requests[3]["messages"][1]["content"]
     assert "Halve it." in endpoint.requests[0]["messages"][0]["content"]

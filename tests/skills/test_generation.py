@@ -76,7 +76,7 @@ def test_generate_install_and_drive_by_hand(run, encoding):
     Path("SKILL.md").write_text(RELEASE)
     run("skill", "validate")
 
-    opened = run("run", "open", "release-notes-state", "--id", "r", "--goal", "Version 2", "--json").json
+    opened = run("run", "open", "release-notes-state", "--run", "r", "--goal", "Version 2", "--json").json
     assert ("Be brief." in opened["instructions"], "response_rules" in opened) == (True, False)
     assert "set /steps/collect-changes to done" in run("run", "update", "r", "--done", status=1).stderr
     run("run", "update", "r", json.dumps([{"op": "delete", "path": "/steps/collect-changes"}]), status=2)

@@ -10,7 +10,7 @@ import click
 from msgspec import json
 
 from stillgreen.cli.common import warn
-from stillgreen.core.errors import InputError, SkillStateError, StepLimitExceeded, UnmetError
+from stillgreen.core.errors import InputError, StepLimitExceeded, UnmetError
 
 # Each command, and the module that has it.
 _COMMANDS = {
@@ -48,7 +48,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except InputError as error:
-            if as_json and isinstance(error, SkillStateError):
+            if as_json:
                 click.echo(json.encode({"error": error.code, "message": str(error)}), err=True)
             else:
                 warn(*str(error).split("\n"), label="Not met" if isinstance(error, UnmetError) else "Error")

@@ -11,13 +11,22 @@ import click
 from msgspec.structs import asdict
 
 from stillgreen.cli.archive import archive_options, write_tables
-from stillgreen.cli.common import EXAMPLES, config_option, conversation_option, json_option, print_json, warn
+from stillgreen.cli.common import (
+    EXAMPLES,
+    PATH,
+    config_option,
+    conversation_option,
+    json_option,
+    print_json,
+    warn,
+    write_output,
+)
 from stillgreen.config import Config
 from stillgreen.core.errors import InputError
 from stillgreen.core.text import printable
 from stillgreen.hosts import HOSTS
 from stillgreen.hosts.discover import default_folders
-from stillgreen.places import project_root, write_private
+from stillgreen.places import project_root
 from stillgreen.reports import audit as reports
 from stillgreen.reports.session import SessionReport
 
@@ -42,9 +51,11 @@ def _moment(_: click.Context, option: click.Parameter, text: str | None) -> date
 
 
 @click.command(short_help="Show what changed, what is green and which claims were true.")
-@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.argument("paths", nargs=-1, type=PATH, metavar="[PATH]...")
 @click.option("--examples", is_flag=True, help="Audit the recordings that come with stillgreen.")
-@click.option("--project", metavar="DIR", help="Only sessions in this project: a path, a folder's name, or `.`.")
+@click.option(
+    "--project", type=PATH, metavar="DIR", help="Only sessions in this project: a path, a folder's name, or `.`."
+)
 @click.option(
     "--host", "hosts", multiple=True, type=click.Choice(sorted(HOSTS)), help="Only this host; may be repeated."
 )
@@ -55,7 +66,7 @@ def _moment(_: click.Context, option: click.Parameter, text: str | None) -> date
 @click.option("--until", metavar="WHEN", callback=_moment, help="Only sessions begun by then, that day included.")
 @click.option("--all", "everything", is_flag=True, help="Show every row, not only the most important.")
 @click.option("--no-cache", is_flag=True, help="Read every file again, and store nothing.")
-@click.option("--html", metavar="FILE", help="Write one session as a page to share.")
+@click.option("--html", type=PATH, metavar="FILE", help="Write one session as a page to share.")
 @conversation_option
 @archive_options
 @config_option
@@ -86,8 +97,8 @@ def audit(
     machine is read.
     """
     paths += (EXAMPLES,) * examples
-    if no_conversation and not html:
-        raise click.UsageError("--no-conversation is for --html.")
+    if no_conversation and (not html or as_json or csv_file or parquet):
+        raise click.UsageError("--no-conversation is for --html alone.")
     with _progress_bar() as progress:
         result = reports.audit(
             *paths,
@@ -127,12 +138,7 @@ def _write_page(result: reports.Audit, file: str, config: Config, *, text: bool)
 
     if len(result.sessions) != 1:
         raise InputError(f"--html is for one session, and {len(result.sessions)} match. Choose one with --session ID.")
-    if file.lower().endswith((".jsonl", ".zst")):
-        raise InputError(f"{file} looks like a transcript, and --html would overwrite it. Name an .html file.")
-    try:
-        write_private(file, as_html(result.sessions[0].path, config, text=text).encode())
-    except OSError as error:
-        raise InputError(f"{file} cannot be written: {error.strerror}.") from None
+    write_output(file, as_html(result.sessions[0].path, config, text=text).encode())
 
 
 def _table_row(session: SessionReport) -> dict[str, object]:

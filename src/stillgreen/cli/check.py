@@ -14,7 +14,8 @@ from stillgreen.cli.common import warn
 from stillgreen.config import Config
 from stillgreen.core.errors import InputError
 from stillgreen.core.events import ToolCall, ToolResult
-from stillgreen.core.scope import DECLARED, KINDS, Kind, Scope, covers
+from stillgreen.core.requirements import proof_of_scope
+from stillgreen.core.scope import DECLARED, KINDS, Kind, Scope
 from stillgreen.core.settings import Settings
 from stillgreen.core.text import excerpt, unicode
 from stillgreen.places import project_root
@@ -74,21 +75,29 @@ def _is_current(root: str, scopes: list[Scope]) -> bool:
     with tracking(root) as tracker:
         tracker.sync()
         state = tracker.book.state
-    green = [c.run.scope for c in state.latest_checks() if c.run.verdict == "passed" and c.drift.freshness == "current"]
-    blocked = [blocker.run.scope for blocker in state.blockers.values()]
-    return all(any(covers(g, scope) for g in green) and not any(covers(scope, b) for b in blocked) for scope in scopes)
+    return not any(isinstance(proof_of_scope(state, scope), str) for scope in scopes)
 
 
 def _run(arguments: list[str]) -> tuple[int, str]:
     """Its exit status as a shell would give it, and the end of its output, which is passed on as it comes."""
+    started: list[subprocess.Popen[bytes]] = []
+    told_to_end = []
+
+    def end(*_: object) -> None:
+        told_to_end.append(True)
+        for process in started:
+            process.terminate()
+
+    usual_end = signal.signal(signal.SIGTERM, end)
     try:
-        process = subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        started.append(process := subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT))
     except OSError as error:
         message = f"{arguments[0]}: {'command not found' if isinstance(error, FileNotFoundError) else error.strerror}"
         warn(message, label="Error")
         return 127 if isinstance(error, FileNotFoundError) else 126, message
     usual = signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the command, whose end we then record
-    usual_end = signal.signal(signal.SIGTERM, lambda *_: process.terminate())
+    if told_to_end:
+        end()
     kept = b""
     with process:
         assert process.stdout

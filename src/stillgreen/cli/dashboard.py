@@ -2,11 +2,11 @@
 
 import click
 
-from stillgreen.cli.common import EXAMPLES, conversation_option, warn
+from stillgreen.cli.common import EXAMPLES, PATH, conversation_option, warn
 
 
 @click.command(short_help="Show every agent's state, live, in a browser.")
-@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.argument("paths", nargs=-1, type=PATH, metavar="[PATH]...")
 @click.option("--examples", is_flag=True, help="Show the recordings that come with stillgreen.")
 @click.option(
     "--port", type=click.IntRange(0, 65535), metavar="N", help="Default: that of the last time, or a free one."

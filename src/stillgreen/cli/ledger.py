@@ -6,18 +6,20 @@ import click
 from msgspec import json
 
 from stillgreen.cli.archive import archive_options, write_tables
-from stillgreen.cli.common import json_option, print_json, read_text, warn
+from stillgreen.cli.common import PATH, config_option, json_option, print_json, read_text, warn, write_output
 from stillgreen.cli.views import keep_spaces
-from stillgreen.core.errors import InputError
+from stillgreen.config import Config
 from stillgreen.core.ledger import LedgerRow
 from stillgreen.core.patches import parse_json
 from stillgreen.core.text import amount, plural
-from stillgreen.places import project_root, write_private
+from stillgreen.places import project_root
 from stillgreen.reports import ledger as reports
+from stillgreen.reports.agentfootprint import as_agentfootprint
+from stillgreen.reports.gates import Ledger
 from stillgreen.reports.pool import Workers
 from stillgreen.store.ledger import LedgerFile
 
-_SHOWN = 12
+_SHOWN, _FEW_RUNS = 12, 10
 _REASONS = {
     "offers-not-recorded": "what was offered is not recorded",
     "use-not-observable": "use cannot be observed",
@@ -27,14 +29,19 @@ _REASONS = {
 
 
 @click.command(short_help="Show which tools, skills and instructions cost tokens and are never used.")
-@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.argument("paths", nargs=-1, type=PATH, metavar="[PATH]...")
 @click.option("--record", is_flag=True, help="Keep these runs in the project's ledger, for gates and for later.")
-@click.option("--label", metavar="TEXT", help="Add an outcome to the latest run, or to that of --run.")
-@click.option("--run", "run_id", metavar="ID", help="For --label: part of a run's name.")
-@click.option("--import", "imported", metavar="FILE", help="Add agentfootprint's JSON to the project's ledger.")
-@click.option("--export", metavar="FILE", help="Also write agentfootprint's JSON.")
+@click.option("--label", metavar="TEXT", help="Add an outcome to the latest run, or to that of --label-run.")
+@click.option("--label-run", "run_id", metavar="ID", help="Part of the name of the run to label.")
+@click.option(
+    "--import", "imported", type=PATH, metavar="FILE", help="Add agentfootprint's JSON to the project's ledger."
+)
+@click.option(
+    "--export", type=PATH, metavar="FILE", help="Also write agentfootprint's JSON. With no PATH, it records too."
+)
 @click.option("--all", "everything", is_flag=True, help="Show every row.")
 @archive_options
+@config_option
 @json_option
 def ledger(
     paths: tuple[str, ...], record: bool, label: str | None, everything: bool, as_json: bool, **options: Any
@@ -43,15 +50,22 @@ def ledger(
 
     Each PATH is a transcript or a folder. With none, this project's sessions, runs and recorded ledger are read.
     """
+    if options["run_id"] and label is None:
+        raise click.UsageError("--label-run needs a --label.")
     root = project_root(".")
-    kept, file = reports.Ledger(project=root), LedgerFile.of_project(root)
+    kept, file = Ledger(project=root), LedgerFile.of_project(root)
     if options["imported"] and not kept.import_json(parse_json(read_text(options["imported"]), options["imported"])):
         warn(f"{options['imported']} is in the ledger already, so nothing was added.")
     fresh, problems = (
-        reports.read_transcripts(list(paths), Workers(options["jobs"], options["scheduler"])) if paths else ([], [])
+        reports.read_transcripts(list(paths), Workers(options["jobs"], options["scheduler"]), Config(options["config"]))
+        if paths
+        else ([], [])
     )
     if record or label is not None:
-        file.put(fresh) if paths else reports.of_project(root, keep=True)
+        if paths:
+            file.put(fresh)
+        else:
+            reports.of_project(root, keep=True)
     if label is not None:
         kept.label(label, options["run_id"] or (max(fresh, key=lambda each: each.ended).run if fresh else None))
     found = (
@@ -60,13 +74,8 @@ def ledger(
         else reports.of_project(root, keep=bool(options["export"]))
     )
     if options["export"]:
-        try:
-            write_private(
-                options["export"],
-                json.format(json.encode(reports.as_agentfootprint(found) if paths else kept.export_json())),
-            )
-        except OSError as error:
-            raise InputError(f"{options['export']} cannot be written: {error.strerror}.") from None
+        document = as_agentfootprint(found) if paths else kept.export_json()
+        write_output(options["export"], json.format(json.encode(document)))
     write_tables(found.rows, options["csv_file"], options["parquet"])
     warn(*found.problems)
     if as_json:
@@ -91,9 +100,13 @@ def _lines(found: reports.LedgerReport, most: int | None) -> list[str]:
         "All that went unused": [row for row in found.rows if row.used == 0 and most is None],
     }
     for title, rows in groups.items():
-        heading = f"{title:50}{'Tokens':>8}{'Offered':>9}{'Used':>7}{'A call':>8}{'A run':>7}"
+        heading = f"{title:50}{'Tokens':>8}{'Offered':>9}{'Used':>7}{'Per offer':>11}{'Of runs':>9}"
         lines += ["", heading, *map(_row, rows[:most])] * bool(rows)
     lines.append("")
+    if any(line.endswith(" *") for line in lines):
+        lines.append("* Also used in runs that record no offers. Those uses are not in the rate per offer.")
+    if found.idle and found.runs_recorded < _FEW_RUNS:
+        lines.append("These are few runs. Gather more before you remove anything.")
     for kind, reasons in found.basis.items():
         told = [
             f"in {plural(count, 'run')} {_REASONS[reason]}" for reason, count in reasons.items() if reason in _REASONS
@@ -109,5 +122,6 @@ def _row(row: LedgerRow) -> str:
         "n/a" if rate is None else f"{rate:.{places}%}"
         for rate, places in ((row.earn_rate, 1), (row.earn_rate_per_run, 0))
     )
+    mark = " *" if not row.unmetered and (row.used or 0) > row.metered_uses else ""
     name = row.id if len(row.id) <= 37 else "…" + row.id[-36:]
-    return "  {:10}{:38}{:>8}{:>9}{:>7}{:>8}{:>7}".format(row.kind, name, amount(row.tokens), *counts, *rates)
+    return "  {:10}{:38}{:>8}{:>9}{:>7}{:>11}{:>9}{}".format(row.kind, name, amount(row.tokens), *counts, *rates, mark)

@@ -15,7 +15,10 @@ from stillgreen.core.scope import KINDS, Kind
 from stillgreen.core.text import printable
 from stillgreen.places import project_root
 from stillgreen.reports import status as reports
+from stillgreen.reports.debug import decisions, unasked_requests
+from stillgreen.reports.history import latest_entries, recorded_evidence, run_history
 from stillgreen.reports.runs import reading_runs
+from stillgreen.reports.stats import stats_of
 from stillgreen.tracker import manual
 
 _WATCH_SECONDS = 1.0
@@ -97,9 +100,9 @@ def history(count: int, run_id: str | None, as_json: bool) -> None:
     """List the last COUNT events (10, and at most 1000), and what each changed."""
     if run_id:
         with reading_runs(project_root(".")) as log:
-            entries = reports.run_history(log, run_id, count)
+            entries = run_history(log, run_id, count)
     else:
-        entries = reports.history(project_root("."), count)
+        entries = latest_entries(project_root("."), count)
     _show({"events": entries}, views.history_lines(entries), as_json)
 
 
@@ -107,7 +110,7 @@ def history(count: int, run_id: str | None, as_json: bool) -> None:
 @json_option
 def stats(as_json: bool) -> None:
     """Count the events, runs, notices and tokens on record."""
-    counted = reports.stats(project_root("."))
+    counted = stats_of(project_root("."))
     _show(counted, views.stats_lines(counted), as_json)
 
 
@@ -118,9 +121,9 @@ def debug(dry_run: bool, as_json: bool) -> None:
     """Show the latest decisions, each with its reason."""
     if dry_run:
         root = project_root(".")
-        show_requests(reports.dry_run(root), Config().settings(root).jev, as_json)
+        show_requests(unasked_requests(root), Config().settings(root).jev, as_json)
         return
-    sections = reports.debug(project_root("."))
+    sections = decisions(project_root("."))
     _show(sections, views.debug_lines(sections), as_json)
 
 
@@ -129,7 +132,7 @@ def debug(dry_run: bool, as_json: bool) -> None:
 @json_option
 def recall(event: str, as_json: bool) -> None:
     """Print the evidence stored under an id such as E0042."""
-    events = reports.recall(project_root("."), event)
+    events = recorded_evidence(project_root("."), event)
     _show({"events": events}, views.recall_lines(events), as_json)
 
 

@@ -8,11 +8,10 @@ from rich.table import Table
 from rich.text import Text
 
 from stillgreen.cli.style import describe_tokens, lines, local_time, plain, section, show, word
-from stillgreen.core.scope import KINDS
 from stillgreen.core.state import ClaimStatus
-from stillgreen.core.text import plural
+from stillgreen.core.text import plural, short_id
 from stillgreen.reports.audit import Audit
-from stillgreen.reports.session import CheckReport, SessionReport
+from stillgreen.reports.session import SessionReport
 
 SHOWN_SESSIONS = 20
 SHOWN_CLAIMS = 10
@@ -24,6 +23,7 @@ _STYLES = {
     "failed": "red",
     "unknown": "dim",
 }
+_NAMES = {"passed": "passed and current", "stale": "passed, now stale", "running": "unknown"}
 _CLAIM_STATUSES: tuple[ClaimStatus, ...] = get_args(ClaimStatus)
 
 
@@ -70,13 +70,6 @@ def show_overview(out: Console, result: Audit, *, everything: bool) -> None:
     out.print(plain(f"For one session's story, add --session {short_id(ranked[0].id)}", "dim"))
 
 
-def short_id(session: str) -> str:
-    """Version 7 UUIDs begin with the time, so it is their ends that differ."""
-    if len(session) <= 14:
-        return session
-    return session[-8:] if session[14:15] == "7" or session.startswith("agent-") else session[:8]
-
-
 def _urgency(session: SessionReport) -> tuple[bool, bool, bool, str]:
     return (bool(session.flagged_claims), bool(session.blockers), bool(_attention(session)), session.ended or "")
 
@@ -114,24 +107,7 @@ def _table(sessions: list[SessionReport], marks: dict[str, str], *, roomy: bool)
 
 
 def _checks(session: SessionReport, marks: dict[str, str]) -> Text:
-    """For each kind its latest whole run, unless a failure is still open or only a part is current."""
-    cells = []
-    for kind in KINDS:
-        checks = [check for check in session.checks if check.kind == kind]
-        if not checks:
-            continue
-        standing = _standing(next((check for check in reversed(checks) if not check.partial), checks[-1]))
-        if any(blocker.kind == kind for blocker in session.blockers):
-            standing = "failed"
-        elif _standing(checks[-1]) == "partial" and standing != "passed and current":
-            standing = "partial"
-        cells.append(Text(marks[standing] + kind.replace("typecheck", "types"), _STYLES[standing]))
-    return Text(" ").join(cells) or Text("none", "dim")
-
-
-def _standing(check: CheckReport) -> str:
-    if check.verdict != "passed" or check.freshness == "unknown":
-        return "unknown"
-    if check.freshness == "stale":
-        return "passed, now stale"
-    return "partial" if check.partial else "passed and current"
+    named = {kind.replace("typecheck", "types"): _NAMES.get(word, word) for kind, word in session.standings.items()}
+    return Text(" ").join(Text(marks[name] + kind, _STYLES[name]) for kind, name in named.items()) or Text(
+        "none", "dim"
+    )

@@ -16,6 +16,9 @@ from stillgreen.hosts.lines import stream_lines
 from stillgreen.hosts.live import table
 from stillgreen.reports import status as reports
 from stillgreen.reports.context import context_status
+from stillgreen.reports.debug import decisions
+from stillgreen.reports.history import latest_entries, recorded_evidence
+from stillgreen.reports.stats import advisor_health, stats_of
 from stillgreen.tracker import lease, manual, requests
 from stillgreen.tracker.answers import attend_advisor, session_settings
 from stillgreen.tracker.live import session_key, tracking
@@ -74,7 +77,7 @@ def _answer(payload: hook.Payload) -> hook.Payload:
         if "jev" in table(answer, "toggles"):
             attend_advisor(tracker, session, ordinal(tracker.book.state.last_event), afresh=True)
         widget = f"stillgreen: {reports.one_line(reports.status_of(tracker, session, []))}"
-        if health := reports.advisor_health(tracker, session):
+        if health := advisor_health(tracker, session):
             widget += f" · advisor {health['status']}"
         return answer | {"widget": widget, "wants": requests.wants(tracker.settings, payload)}
 
@@ -93,15 +96,15 @@ def _view(root: str, session: str, words: list[str]) -> list[str]:
                 tracker.sync()
                 return views.status_lines(reports.status_of(tracker, session, []))
         case ["history"]:
-            return views.history_lines(reports.history(root, 10))
+            return views.history_lines(latest_entries(root, 10))
         case ["history", count] if count.lstrip("-").isdecimal():
-            return views.history_lines(reports.history(root, int(count[:9])))
+            return views.history_lines(latest_entries(root, int(count[:9])))
         case ["stats"]:
-            return views.stats_lines(reports.stats(root))
+            return views.stats_lines(stats_of(root))
         case ["debug"]:
-            return views.debug_lines(reports.debug(root))
+            return views.debug_lines(decisions(root))
         case ["recall", event]:
-            return views.recall_lines(reports.recall(root, event))
+            return views.recall_lines(recorded_evidence(root, event))
         case ["reset"]:
             manual.reset(root, session)
             return ["Reset."]

@@ -1,19 +1,27 @@
 """`stillgreen progress` and `stillgreen lease`."""
 
-import json
 import os
-from collections.abc import Iterable
 from typing import Any
 
 import click
-from msgspec import to_builtins
+from msgspec import json
 
 from stillgreen.cli.archive import archive_options, write_tables
-from stillgreen.cli.common import config_option, json_option, run_option, warn
+from stillgreen.cli.common import (
+    PATH,
+    check_output,
+    config_option,
+    json_option,
+    print_json,
+    run_option,
+    warn,
+    write_output,
+)
 from stillgreen.cli.views import keep_spaces
 from stillgreen.config import Config
 from stillgreen.core.errors import InputError
-from stillgreen.core.text import amount, duration, plural
+from stillgreen.core.text import amount, duration, plural, short_id
+from stillgreen.hosts import HOSTS
 from stillgreen.places import project_root
 from stillgreen.reports import gaps
 from stillgreen.reports import progress as reports
@@ -28,9 +36,9 @@ _TITLES = {
 
 
 @click.command(short_help="Show where the tokens went between advances.")
-@click.argument("paths", nargs=-1, metavar="[PATH]...")
-@click.option("--transitions", metavar="FILE", help="Also write one session's transitions, as JSON Lines.")
-@click.option("--replan-episodes", metavar="FILE", help="Also write its replan episodes.")
+@click.argument("paths", nargs=-1, type=PATH, metavar="[PATH]...")
+@click.option("--transitions", type=PATH, metavar="FILE", help="Also write one session's transitions, as JSON Lines.")
+@click.option("--replan-episodes", type=PATH, metavar="FILE", help="Also write its replan episodes.")
 @click.option("--require-semantic", is_flag=True, help="Refuse a session with no record of its plan.")
 @click.option(
     "--source", type=click.Choice(["plan", "observed"]), help="For one session's JSON. Default: its plan, if any."
@@ -67,11 +75,7 @@ def progress(paths: tuple[str, ...], run_id: str | None, source: str | None, as_
     if options["transitions"] or options["replan_episodes"]:
         if len(sessions) != 1:
             raise click.UsageError("--transitions and --replan-episodes are for one session. Name its file.")
-        files = {options["transitions"]: sessions[0].trajectories[chosen[0]].transitions}
-        _write_lines(
-            files | {options["replan_episodes"]: gaps.replan_episodes(next(iter(sessions[0].trajectories.values())))},
-            paths,
-        )
+        _write_records(sessions[0], chosen[0], options["transitions"], options["replan_episodes"])
     write_tables(
         [_table_row(s, name) for s in sessions for name in s.trajectories], options["csv_file"], options["parquet"]
     )
@@ -81,42 +85,39 @@ def progress(paths: tuple[str, ...], run_id: str | None, source: str | None, as_
             "\n".join(map(keep_spaces, _session_lines(sessions[0]) if len(sessions) == 1 else _folder_lines(sessions)))
         )
     elif is_one:
-        _print_sorted(sessions[0].as_json(chosen[0]))
+        print_json(sessions[0].as_json(chosen[0]), sort=True)
     else:
         listed = [
             {"id": s.id, "host": s.host, "path": s.path} | s.as_json(name)
             for s, name in zip(sessions, chosen, strict=True)
         ]
-        _print_sorted({"sessions": listed, "sources": reports.by_source(sessions), "problems": problems})
+        print_json({"sessions": listed, "sources": reports.by_source(sessions), "problems": problems}, sort=True)
 
 
-def _print_sorted(value: object) -> None:
-    click.echo(json.dumps(to_builtins(value), sort_keys=True, indent=2))
-
-
-def _write_lines(files: dict[str | None, Any], inputs: Iterable[str]) -> None:
-    for path in filter(None, files):
-        if not os.path.isdir(os.path.dirname(path) or ".") or any(
-            os.path.realpath(path) == os.path.realpath(p) for p in inputs
-        ):
-            raise InputError(f"{path} is the input, or its folder does not exist. Name another file.")
-    for path in filter(None, files):
-        try:
-            with open(path, "w", encoding="utf-8") as file:
-                file.writelines(json.dumps(row, sort_keys=True) + "\n" for row in to_builtins(files[path]))
-        except OSError as error:
-            raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+def _write_records(session: SessionProgress, source: str, transitions: str | None, episodes: str | None) -> None:
+    """If either file cannot be written, neither is."""
+    files: dict[str, list[Any]] = {}
+    if transitions:
+        files[transitions] = session.trajectories[source].transitions
+    if episodes:
+        files[episodes] = gaps.replan_episodes(next(iter(session.trajectories.values())))
+    for path in files:
+        check_output(path)
+    for path, rows in files.items():
+        write_output(path, b"".join(json.encode(row, order="sorted") + b"\n" for row in rows))
 
 
 def _table_row(session: SessionProgress, source: str) -> dict[str, Any]:
-    facts = {
+    facts: dict[str, Any] = {
         "id": session.id,
         "host": session.host,
         "path": session.path,
         "loops": len(session.loops),
         "reruns": session.reruns,
     }
-    return facts | gaps.summarise(source, session.trajectories[source])
+    for name, value in gaps.summarise(source, session.trajectories[source]).items():
+        facts[name] = round(value, None if "tokens" in name else 3) if isinstance(value, float) else value
+    return facts
 
 
 def _session_lines(session: SessionProgress) -> list[str]:
@@ -192,13 +193,7 @@ def _stalls(session: SessionProgress, source: str) -> list[tuple[float, str]]:
 
 
 def _short(session: SessionProgress) -> str:
-    return (
-        session.id[-8:]
-        if session.host in ("codex", "pi")
-        else session.id[:8]
-        if session.host == "claude-code"
-        else session.id + "  "
-    )
+    return f"{short_id(session.id) if session.host in HOSTS else session.id}  "
 
 
 def _waste(sessions: list[SessionProgress]) -> list[str]:
@@ -213,7 +208,7 @@ def _waste(sessions: list[SessionProgress]) -> list[str]:
 
 
 @click.command(short_help="Show what a write lease costs.")
-@click.argument("path", required=False)
+@click.argument("path", type=PATH, required=False)
 @json_option
 def lease(path: str | None, as_json: bool) -> None:
     """Show how often writers waited for the lease, and how long it was held idle.
@@ -225,7 +220,7 @@ def lease(path: str | None, as_json: bool) -> None:
     found, problems = leases.of_wire_logs(path) if path else (leases.of_worktree(project_root(".")), [])
     warn(*problems)
     if as_json:
-        _print_sorted(found)
+        print_json(found, sort=True)
         return
 
     def spread(name: str, form: Any, *ranks: str) -> str:
@@ -243,15 +238,16 @@ def lease(path: str | None, as_json: bool) -> None:
         "held": spread("held_ms", lambda ms: duration(ms / 1000)),
         "idle share": spread("idle_share", "{:.0%}".format),
         "endings": ", ".join(f"{count} {how.replace('_', ' ')}" for how, count in found.get("endings", {}).items()),
+        "refused after": found.get("gave_up_ms") and f"{duration(found['gave_up_ms'] / 1000)} of waiting in all",
         "held now by": found.get("holder"),
     }
-    click.echo("\n".join(f"{title:13}{text}" for title, text in rows.items() if text))
+    click.echo("\n".join(f"{title:15}{text}" for title, text in rows.items() if text))
     if found["logs_truncated"]:
         click.echo(
             f"{plural(found['logs_truncated'], 'log')} lost frames, so the counts understate, and the rest may be off."
         )
     if not found["holds"]:
         click.echo(
-            "No hold was found, so nothing was measured."
+            "No finished hold was found, so nothing was measured."
             + " To use the lease, set [lease] enabled = true." * (found.get("enabled") is False)
         )

@@ -6,11 +6,11 @@ from typing import Any
 import click
 from msgspec import json, to_builtins
 
-from stillgreen.cli.common import json_option, read_text
+from stillgreen.cli.common import PATH, json_option, read_text, write_output
 from stillgreen.cli.stores import fields, owner_option, read_json, show, store_option, with_store
 from stillgreen.core.errors import InputError, ValidationError
 from stillgreen.core.patches import Json
-from stillgreen.places import project_root, write_private
+from stillgreen.places import project_root
 from stillgreen.skills import native
 from stillgreen.skills.store import Store
 from stillgreen.store import transfer
@@ -45,7 +45,7 @@ def _context_lines(context: Json) -> list[str]:
 
 @run.command("open")
 @click.argument("skill")
-@click.option("--id", "run_id", help="Default: a new one.")
+@click.option("--run", "run_id", help="Default: a new one.")
 @click.option("--goal", default="")
 @_observation_option
 @owner_option
@@ -200,21 +200,18 @@ def delete(store: Store, run_id: str) -> Json:
 
 @run.command()
 @_run_argument
-@click.argument("file")
+@click.argument("file", type=PATH)
 @with_store()
 def export(store: Store, run_id: str, file: str) -> Json:
     """Write a run and its artifacts to FILE, a new file, for `run import`."""
     if os.path.lexists(file):
         raise InputError(f"{file} exists. Name a new file.")
-    try:
-        write_private(file, json.encode(store.export_run(run_id)) + b"\n")
-    except OSError as error:
-        raise InputError(f"{file} cannot be written: {error.strerror}.") from None
+    write_output(file, json.encode(store.export_run(run_id)) + b"\n")
     return {"exported": run_id, "file": file}
 
 
 @run.command("import")
-@click.argument("file")
+@click.argument("file", type=PATH)
 @with_store(creates=True)
 def import_command(store: Store, file: str) -> Json:
     """Add the run that was exported to FILE."""
@@ -227,7 +224,10 @@ def import_command(store: Store, file: str) -> Json:
 
 @run.command()
 @click.option(
-    "--into", metavar="FILE|URL", help="Default: a new file in the place of the damaged one, which is set aside."
+    "--into",
+    type=PATH,
+    metavar="FILE|URL",
+    help="Default: a new file in the place of the damaged one, which is set aside.",
 )
 @store_option
 @json_option

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from stillgreen.cli.common import json_option, print_json, warn
+from stillgreen.cli.common import PATH, json_option, print_json, warn
 from stillgreen.core.errors import InputError
 from stillgreen.core.paths import relative
 from stillgreen.core.settings import GateMode
@@ -19,8 +19,11 @@ from stillgreen.tracker import connections, setup
 _PROJECT_CLIENTS = sorted(name for name, client in CLIENTS.items() if client.in_project)
 _HOST_NAMES = click.Choice(_PROJECT_CLIENTS)
 _client_argument = click.argument("host", type=click.Choice(sorted(CLIENTS)))
-_config_option = click.option("--config", metavar="FILE", help="The host's MCP file, if it is not in the usual place.")
+_config_option = click.option(
+    "--file", "config", type=PATH, metavar="FILE", help="The host's MCP file, if it is not in the usual place."
+)
 _host_option = click.option("--host", "names", multiple=True, type=_HOST_NAMES, help="Which host; may be repeated.")
+_more_hosts = click.argument("further", nargs=-1, type=_HOST_NAMES, metavar="")  # for `--host a b`
 _user_option = click.option(
     "--user", is_flag=True, help="In your own settings, for every project, and not in this one's."
 )
@@ -29,7 +32,7 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes
 
 @click.command(short_help="Set up Claude Code, Codex or Pi.")
 @_host_option
-@click.argument("more", nargs=-1, type=_HOST_NAMES, metavar="")
+@_more_hosts
 @click.option(
     "--gate", type=click.Choice(["off", "warn", "block"]), help="What to do about a false claim. Default: warn."
 )
@@ -39,7 +42,7 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes
 @json_option
 def init(
     names: tuple[str, ...],
-    more: tuple[str, ...],
+    further: tuple[str, ...],
     gate: GateMode | None,
     mcp: bool,
     user: bool,
@@ -47,8 +50,8 @@ def init(
     as_json: bool,
 ) -> None:
     """Add stillgreen's entries to each host's settings. Without --host, those found on this machine are set up."""
-    chosen = list(dict.fromkeys(names + more)) or setup.detected_hosts()
-    if mcp and not (names or more):
+    chosen = list(dict.fromkeys(names + further)) or setup.detected_hosts()
+    if mcp and not (names or further):
         chosen += [
             name for name in connections.detected_clients(project_root(".")) if name not in (*HOSTS, "claude-desktop")
         ]
@@ -74,12 +77,13 @@ def init(
 
 @click.command(short_help="Undo init. The recorded data is kept.")
 @_host_option
+@_more_hosts
 @_user_option
 @_dry_run_option
 @json_option
-def uninstall(names: tuple[str, ...], user: bool, dry_run: bool, as_json: bool) -> None:
+def uninstall(names: tuple[str, ...], further: tuple[str, ...], user: bool, dry_run: bool, as_json: bool) -> None:
     """Take stillgreen's entries out of the hosts' settings. The recorded data is kept."""
-    root = project_root(".")
+    root, names = project_root("."), names + further
     edits = setup.plan_uninstall(None if user else root, list(names))
     more, kept = connections.plan_disconnect(None if user else root, list(names) or _PROJECT_CLIENTS)
     edits += more
@@ -88,15 +92,15 @@ def uninstall(names: tuple[str, ...], user: bool, dry_run: bool, as_json: bool) 
     warn(*(f"{path} is kept as it is, since you have edited our part of it." for path in kept))
     _report(edits, root, dry_run, as_json, [])
     if not as_json:
-        nothing = f"Nothing of stillgreen's is in {'your own' if user else 'this project'} settings."
+        whose = "your own" if user else "this project's"
         click.echo(
-            f"The recorded data stays in {data_folder()}." if edits else nothing.replace("project ", "project's ")
+            f"The recorded data stays in {data_folder()}." if edits else f"Nothing of ours is in {whose} settings."
         )
 
 
 @click.command(short_help="Give a host the MCP server, and nothing else.")
 @_client_argument
-@click.option("--all", "everything", is_flag=True, help="With the tools for runs, artifacts and generation too.")
+@click.option("--all-tools", "everything", is_flag=True, help="With the tools for runs, artifacts and generation too.")
 @_config_option
 @_dry_run_option
 @json_option

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from stillgreen.cli.common import json_option, print_json, read_text
+from stillgreen.cli.common import PATH, json_option, print_json, read_text
 from stillgreen.cli.stores import owner_option, read_json, show, store_option, with_store
 from stillgreen.core.errors import InputError, NotFoundError
 from stillgreen.core.patches import Json
@@ -53,11 +53,11 @@ def skill() -> None:
 
 
 @skill.command()
-@click.argument("source", default=".")
+@click.argument("source", type=PATH, default=".")
 @click.option("--name", help="Default: the source's, and -state.")
 @click.option("--profile", type=click.Choice(["python-tests"]), help="A built-in procedure in place of a document's.")
 @click.option("--prepare", is_flag=True, help="Print the files and the schema from which to write a proposal.")
-@click.option("--proposal", metavar="FILE", help="Such a proposal; - for stdin.")
+@click.option("--proposal", type=PATH, metavar="FILE", help="Such a proposal; - for stdin.")
 @click.option("--source-hash", help="The one that --prepare gave, if the proposal lacks it.")
 @click.option("--install", is_flag=True, help="Also write the SKILL.md by which hosts find it.")
 @_endpoint_options
@@ -152,16 +152,28 @@ def list_command(as_json: bool) -> None:
 
 @skill.command("run")
 @click.argument("name")
-@click.option("--id", "run_id", help="The run to start or resume. Default: a new one.")
+@click.option("--run", "run_id", help="The run to start or resume. Default: a new one.")
 @click.option("--goal", default="")
 @click.option("--observation", metavar="TEXT|JSON", help="The opening one, or the answer to the run's question.")
 @click.option(
-    "--tools", "modules", multiple=True, metavar="MODULE|FILE.py", help="Its TOOLS, or its annotated functions."
+    "--tools",
+    "modules",
+    multiple=True,
+    type=PATH,
+    metavar="MODULE|FILE.py",
+    help="Its TOOLS, or its annotated functions.",
 )
-@click.option("--mcp", "servers", multiple=True, metavar="COMMAND|URL", help="An MCP server whose tools to use.")
+@click.option("--server", "servers", multiple=True, metavar="COMMAND|URL", help="An MCP server whose tools to use.")
 @click.option("--max-steps", type=int, default=30, show_default=True)
 @click.option("--max-tokens", type=int)
-@click.option("--observations", type=int, default=1, show_default=True, help="How many of the latest the model sees.")
+@click.option(
+    "--keep-observations",
+    "observations",
+    type=int,
+    default=1,
+    show_default=True,
+    help="How many of the latest the model sees.",
+)
 @click.option("--worker", is_flag=True, help="Claim this skill's queued runs, until none is left.")
 @_endpoint_options
 @owner_option
@@ -227,14 +239,16 @@ def _begin(store: Store, chosen: Skill | str, options: Json) -> str:
         known = None
     if known is None:
         run_id = native.open_run(store, chosen, options["owner"], run_id, options["goal"], seen)
-        click.echo(f"Started {run_id}. To resume it, add --id {run_id}.", err=True)
+        click.echo(f"Started {run_id}. To resume it, add --run {run_id}.", err=True)
     elif known["status"] == "waiting" and seen is not None:
         store.update(run_id, options["owner"], known["revision"], [], seen)
     return str(run_id)
 
 
 @click.command()
-@click.option("--all", "everything", is_flag=True, help="Also offer the tools for runs, artifacts and generation.")
+@click.option(
+    "--all-tools", "everything", is_flag=True, help="Also offer the tools for runs, artifacts and generation."
+)
 @click.option(
     "--project",
     default=".",

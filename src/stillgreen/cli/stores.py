@@ -8,7 +8,7 @@ from typing import Any
 import click
 from msgspec import json
 
-from stillgreen.cli.common import json_option, print_json, read_text
+from stillgreen.cli.common import PATH, json_option, print_json, read_text
 from stillgreen.cli.views import keep_spaces
 from stillgreen.core.patches import parse_json
 from stillgreen.places import project_root
@@ -16,7 +16,7 @@ from stillgreen.skills.store import Store
 from stillgreen.store.database import open_database, store_location
 
 store_option = click.option(
-    "--store", metavar="FILE|URL", help="Default: $STILLGREEN_STORE, or else the project's own."
+    "--store", type=PATH, metavar="FILE|URL", help="Default: $STILLGREEN_STORE, or else the project's own."
 )
 
 

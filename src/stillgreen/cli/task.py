@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from stillgreen.cli.common import read_text
+from stillgreen.cli.common import PATH, read_text
 from stillgreen.cli.stores import owner_option, with_store
 from stillgreen.core.patches import Json
 from stillgreen.hosts.base import iso_time
@@ -63,10 +63,15 @@ def show(store: Store, task: str | None, owner: str) -> Json:
 @task.command()
 @click.argument("summary")
 @click.option("--step", "steps", multiple=True, metavar="ID", help="Default: the next one.")
-@click.option("--evidence", metavar="FILE", help="A text to keep as agent-reported; - for stdin.")
+@click.option("--evidence", type=PATH, metavar="FILE", help="A text to keep as agent-reported; - for stdin.")
 @click.option("--artifact", "artifacts", multiple=True, metavar="ID")
 @click.option(
-    "--file", "files", multiple=True, metavar="PATH", help="From the project's root; it must then stay as it is."
+    "--file",
+    "files",
+    multiple=True,
+    type=PATH,
+    metavar="PATH",
+    help="From the project's root; it must then stay as it is.",
 )
 @click.option("--reason", default="", help="Why a step is recorded again.")
 @_task_option
@@ -127,7 +132,7 @@ def artifact() -> None:
 
 
 @artifact.command()
-@click.argument("file")
+@click.argument("file", type=PATH)
 @click.option("--label")
 @click.option("--run", default="", metavar="ID", help="The run or task that it belongs to.")
 @with_store(lambda stored: [stored["id"]], creates=True)

@@ -8,7 +8,7 @@ from msgspec import json
 from msgspec.structs import asdict
 
 from stillgreen.advisor.request import Request
-from stillgreen.cli.common import config_option, json_option, print_json, run_option, warn
+from stillgreen.cli.common import PATH, config_option, json_option, print_json, run_option, warn
 from stillgreen.cli.requests import show_requests
 from stillgreen.cli.views import advisor_lines
 from stillgreen.config import Config
@@ -19,9 +19,9 @@ from stillgreen.reports import replay as replaying
 
 
 @click.command(short_help="Write a session's events and transitions to a folder.")
-@click.argument("session", required=False)
+@click.argument("session", type=PATH, required=False)
 @click.option("--leaf", metavar="ID", help="In a Pi session, the entry that ends the branch. Default: the last.")
-@click.option("--out", default="trace-output", metavar="DIR", show_default=True, help="Where to write.")
+@click.option("--out", default="trace-output", type=PATH, metavar="DIR", show_default=True, help="Where to write.")
 @run_option
 @config_option
 @json_option
@@ -55,7 +55,7 @@ def export(
 
 
 @click.command(short_help="Rebuild the state from exported events.")
-@click.argument("events")
+@click.argument("events", type=PATH)
 @click.option(
     "--updater",
     default="noop",
@@ -63,8 +63,8 @@ def export(
     show_default=True,
     help="`jev` sends evidence to the advisor. `recorded` reuses its answers, and compares each state.",
 )
-@click.option("--cwd", metavar="DIR", help="The project's folder. Default: the one in trace_meta.json.")
-@click.option("--out", default="replay-output", metavar="DIR", show_default=True, help="Where to write.")
+@click.option("--cwd", type=PATH, metavar="DIR", help="The project's folder. Default: the one in trace_meta.json.")
+@click.option("--out", default="replay-output", type=PATH, metavar="DIR", show_default=True, help="Where to write.")
 @click.option("--dry-run", is_flag=True, help="Print what `jev` would be sent, and send nothing.")
 @click.option("--cost", is_flag=True, help="Price the input under four pruning policies, and write nothing.")
 @click.option("--cache-read", type=click.FloatRange(0, 1, min_open=True), help="For --cost. Default: 0.1.")
@@ -93,6 +93,8 @@ def replay(
     With --cost, EVENTS may also be a transcript, or a folder of them.
     """
     prices = {name: value for name, value in prices.items() if value is not None}
+    if cost and (dry_run or cwd or (updater, out) != ("noop", "replay-output")):
+        raise click.UsageError("--cost takes no --updater, --cwd, --out or --dry-run.")
     if cost:
         from stillgreen.cli.cost import show_cost
 

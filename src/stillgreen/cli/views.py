@@ -6,7 +6,9 @@ from msgspec.structs import asdict
 
 from stillgreen.advisor.metrics import AdvisorStats
 from stillgreen.core.text import amount, duration, listing, plural, printable, strip_escapes
-from stillgreen.reports.status import Entry, Stats, Status
+from stillgreen.reports.history import Entry
+from stillgreen.reports.stats import Stats
+from stillgreen.reports.status import Status
 
 _SHOWN_CHECKS = 12
 
@@ -28,11 +30,11 @@ def status_lines(report: Status) -> list[str]:
         spent += [plural(since.compactions, "compaction")] * bool(since.compactions)
         since_when = f"since the last advance ({since.advance.text})" if since.advance else "with no advance yet"
         lines.append(f"spent    {', '.join(spent)} {since_when}")
-    if report.reruns or report.loops:
+    if report.reruns or report.loop_count:
         waste = [f"{plural(report.reruns, 'check')} rerun while current ({duration(report.rerun_seconds)})"] * bool(
             report.reruns
         )
-        lines.append(f"repeats  {', '.join(waste + [plural(report.loops, 'loop')] * bool(report.loops))}")
+        lines.append(f"repeats  {', '.join(waste + [plural(report.loop_count, 'loop')] * bool(report.loop_count))}")
     if report.changed_files:
         lines.append(f"changed  {listing(report.changed_files, 8)}")
     if older := report.checks[:-_SHOWN_CHECKS]:
@@ -64,7 +66,7 @@ def history_lines(entries: list[Entry]) -> list[str]:
 def stats_lines(stats: Stats) -> list[str]:
     tables: dict[str, dict[str, Any]] = {
         "events": stats.events,
-        "check runs": stats.runs,
+        "check runs": stats.check_runs,
         "notices": stats.notices,
         "tokens": {} if stats.tokens.input is None else asdict(stats.tokens),
     }

@@ -145,6 +145,10 @@ class ToolCall(BaseEvent, tag="tool_call"):
     #: A checksum of the arguments of a read or an edit.
     signature: int = 0
 
+    @property
+    def summary(self) -> str:
+        return self.command or " ".join((self.tool, *self.paths))
+
 
 class ToolResult(BaseEvent, tag="tool_result"):
     call_id: str

@@ -13,22 +13,34 @@ def span_of(pattern: str, text: str) -> tuple[int, int] | None:
     if _is_tame(pattern):
         found = re.search(pattern, text)
         return found.span() if found else None
-    import regex  # it can time out, but takes as long to load as the rest of a hook
-
     try:
-        timed = None if pattern in _DROPPED else regex.search(pattern, text, timeout=_SECONDS)
-    except (TimeoutError, regex.error):
+        return None if pattern in _DROPPED else _timed(pattern, text)
+    except TimeoutError:
         _DROPPED.add(pattern)
         return None
-    return timed.span() if timed else None
 
 
 def runs_away(pattern: str) -> bool:
     """Tries it on long runs of its own words, which is where a pattern with nested repeats takes for ever."""
-    words = [] if _is_tame(pattern) else [*dict.fromkeys(re.findall(r"[\w ./-]+", pattern))][:8]
-    for unit in [*words, *(word[-1] for word in words), "a", "1", " ", "a "] if words else ():
-        span_of(pattern, f"{words[0]}{unit * 40}\0\n\0")
-    return pattern in _DROPPED
+    if _is_tame(pattern):
+        return False
+    words = [*dict.fromkeys(re.findall(r"[\w ./-]+", pattern))][:8] or [""]
+    try:
+        for unit in [*words, *(word[-1:] for word in words), "a", "1", " ", "a "]:
+            _timed(pattern, f"{words[0]}{unit * 40}\0\n\0")
+    except TimeoutError:
+        return True
+    return False
+
+
+def _timed(pattern: str, text: str) -> tuple[int, int] | None:
+    import regex  # it can time out, but takes as long to load as the rest of a hook
+
+    try:
+        found = regex.search(pattern, text, timeout=_SECONDS)
+    except regex.error:
+        raise TimeoutError from None
+    return found.span() if found else None
 
 
 @lru_cache(256)
@@ -36,4 +48,4 @@ def _is_tame(pattern: str) -> bool:
     """With one repeat at most, of no group, and few choices, the time is at worst quadratic."""
     bare = re.sub(r"\\.|\(\?:", "", pattern)
     repeats, choices = (sum(map(bare.count, marks)) for marks in ("*+{", "?|"))
-    return repeats <= 1 and choices <= 4 - 2 * repeats and not re.search(r"\)[*+{]|\\\d", pattern)
+    return repeats <= 1 and choices <= 4 - 2 * repeats and not re.search(r"\)[*+{]|\\\d|\(\?[^:]", pattern)

@@ -2,14 +2,36 @@
 
 from collections.abc import Sequence
 
+from msgspec import Struct
+
 from stillgreen.core.events import Event, PlanStep, Run, ToolCall, ToolResult
 from stillgreen.core.plans import ADVANCES, classify
-from stillgreen.core.state import Loop, Move, State
+from stillgreen.core.state import Loop, Move, Session, State
 from stillgreen.core.text import plural, seconds_of
 
 #: The same call with the same result so many times, among the last few calls, is a loop.
 LOOP_TIMES, _LOOP_WINDOW = 4, 12
 _KEPT_LOOPS = 16
+
+
+class SinceAdvance(Struct, frozen=True):
+    #: None if there has been none, and these are since the session began.
+    advance: Move | None
+    tokens: int | None
+    #: Up to the session's latest event.
+    seconds: float
+    compactions: int
+
+
+def since_advance(session: Session) -> SinceAdvance | None:
+    last, total = session.advance, session.tokens.total
+    start, end = seconds_of(last.timestamp if last else session.began), seconds_of(session.last_active)
+    if start is None or end is None:
+        return None
+    tokens = None if total is None else total - ((last and last.tokens) or 0)
+    return SinceAdvance(
+        last, tokens, round(max(0.0, end - start), 1), session.compactions - (last.compactions if last else 0)
+    )
 
 
 def follow_plan(state: State, event: Event, before: Sequence[PlanStep], after: Sequence[PlanStep]) -> None:

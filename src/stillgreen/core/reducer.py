@@ -25,7 +25,7 @@ from stillgreen.core.events import (
 )
 from stillgreen.core.freshness import age_checks, follow_content
 from stillgreen.core.goal import is_nudge, shows_runner_output, sounds_finished
-from stillgreen.core.paths import inside, is_prose, is_scratch, linked_worktree, relative
+from stillgreen.core.paths import inside, is_prose, is_scratch, linked_worktree, relative, resolve
 from stillgreen.core.settings import Limits
 from stillgreen.core.state import (
     MAX_CHECKS,
@@ -173,6 +173,9 @@ def _on_agent_end(state: State, event: AgentEnd) -> None:
 
 def _on_usage(state: State, event: Usage) -> None:
     owner = state.part_of(event.session)
+    if owner.advance and event.timestamp < owner.advance.timestamp:  # a host may write a reply down after its call
+        spent = event.input + event.cache_read + event.cache_write + event.output
+        owner.advance.tokens = (owner.advance.tokens or 0) + spent
     so_far = owner.tokens
     owner.tokens = Tokens(
         (so_far.input or 0) + event.input,
@@ -308,13 +311,20 @@ def _give_up_on_calls(state: State, event: str, *, background: bool) -> None:
 def _is_verified(state: State) -> bool:
     """No code changed, or each kind's latest run passed on the files as they are, and so did its widest."""
     checks = state.latest_checks()
-    latest = {check.run.scope.kind: check for check in checks}
-    widest = {check.run.scope.kind: check for check in checks if not check.run.scope.partial}
-    if not latest:
+    if not checks:
         return not state.last_code_change
-    return all(
-        c.run.verdict == "passed" and c.drift.freshness == "current" for c in (*latest.values(), *widest.values())
-    )
+    whole = [check for check in checks if not check.run.scope.partial]
+    deciding = [*_latest_of_each_kind(checks), *_latest_of_each_kind(whole)]
+    if not all(check.is_green for check in deciding):
+        return False
+    # A pass in another folder says nothing of a file that was changed in this one.
+    changed = (resolve(state.root, name) for name in state.changed_files if not is_prose(name))
+    holding = ([check for check in whole if inside(path, check.run.scope.directory)] for path in changed)
+    return all(check.is_green for each in holding for check in _latest_of_each_kind(each))
+
+
+def _latest_of_each_kind(checks: list[Check]) -> list[Check]:
+    return list({check.run.scope.kind: check for check in checks}.values())
 
 
 def _resume_work(state: State) -> None:

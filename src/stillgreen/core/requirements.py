@@ -4,7 +4,7 @@ from stillgreen.core.claims.meaning import is_whole
 from stillgreen.core.claims.statement import Statement
 from stillgreen.core.freshness import explain
 from stillgreen.core.paths import inside, relative
-from stillgreen.core.scope import Kind, Scope, covers
+from stillgreen.core.scope import KINDS, Kind, Scope, covers
 from stillgreen.core.state import Check, State
 
 
@@ -18,7 +18,7 @@ def proof_of_kind(state: State, kind: Kind) -> list[Check] | str:
     unfiltered = [check for check in checks if not check.run.scope.partial]
     # A run from the root stands for all. Without one, every folder that has had a run must be green.
     needed = [check for check in unfiltered if check.run.scope.directory == state.root] or unfiltered
-    green = {check.run.scope.directory: check for check in needed if _is_green(check)}
+    green = {check.run.scope.directory: check for check in needed if check.is_green}
     latest = next((check for check in reversed(needed) if check.run.scope.directory not in green), None)
     return _why_not(latest, state.root) if latest else list(green.values())
 
@@ -30,22 +30,34 @@ def proof_of_scope(state: State, scope: Scope) -> list[Check] | str:
     wide = [check for check in reversed(_known(state)) if covers(check.run.scope, scope)]
     if not wide:
         return "no run that covers it is on record"
-    return [check for check in wide if _is_green(check)][:1] or _why_not(wide[0], state.root)
+    return [check for check in wide if check.is_green][:1] or _why_not(wide[0], state.root)
 
 
-def ended_green(state: State) -> bool | None:
-    """Whether nothing is blocked, and each kind's latest run passed on the final files. None if no check has run."""
-    latest = {check.run.scope.kind: check for check in state.latest_checks()}
-    return not state.blockers and all(map(_is_green, latest.values())) if latest else None
+def standing_of_kind(state: State, kind: Kind) -> str:
+    """A verdict, or `stale`, or `partial`; "" if none has run. It is `passed` only where there is proof of the kind."""
+    latest = next((check for check in reversed(state.latest_checks()) if check.run.scope.kind == kind), None)
+    if latest is None or latest.run.verdict == "running":
+        return latest.run.verdict if latest else ""
+    if any(blocker.run.scope.kind == kind for blocker in state.blockers.values()):
+        return "failed"
+    if any(check.is_green for check in state.checks.values()) and not isinstance(proof_of_kind(state, kind), str):
+        return "passed"
+    return (
+        "partial"
+        if latest.is_green
+        else latest.drift.freshness
+        if latest.run.verdict == "passed"
+        else latest.run.verdict
+    )
+
+
+def standings(state: State) -> dict[str, str]:
+    return {kind: word for kind in KINDS if (word := standing_of_kind(state, kind))}
 
 
 def _known(state: State) -> list[Check]:
     """A rerun in progress does not undo a pass: a commit hook may ask in the middle of `pytest && git commit`."""
     return list({check.run.scope.key: check for check in (*state.latest_checks(), *state.checks.values())}.values())
-
-
-def _is_green(check: Check) -> bool:
-    return (check.run.verdict, check.drift.freshness) == ("passed", "current")
 
 
 def _why_not(check: Check, root: str) -> str:

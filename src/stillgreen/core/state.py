@@ -73,6 +73,10 @@ class Check(Struct, omit_defaults=True):
     #: How many tests the failure before this pass had, if the pass had fewer.
     tests_before: int | None = None
 
+    @property
+    def is_green(self) -> bool:
+        return self.run.verdict == "passed" and self.drift.freshness == "current"
+
 
 class Blocker(Struct, omit_defaults=True):
     #: The latest failure, and its event.
@@ -122,7 +126,7 @@ class Shelf(Struct):
     last_code_change: str
 
 
-class Move(Struct, frozen=True):
+class Move(Struct):
     """A change to the plan, or an advance that was observed, with what had been spent by then."""
 
     kind: str

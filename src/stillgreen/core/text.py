@@ -137,3 +137,10 @@ def listing(names: list[str], most: int = 3) -> str:
     """`a, b, c and 4 more`."""
     shown = ", ".join(names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def short_id(session: str) -> str:
+    """Version 7 UUIDs begin with the time, so it is their ends that differ."""
+    if len(session) <= 14:
+        return session
+    return session[-8:] if session[14:15] == "7" or session.startswith("agent-") else session[:8]

@@ -56,7 +56,9 @@ async def _body(request: Request) -> object:
 async def _refused(_: Request, error: Exception) -> Response:
     if isinstance(error, Refusal):
         return _reply({"error": error.code}, error.status)
-    return _reply({"error": "NOT_FOUND"} | ({"message": str(error)} if isinstance(error, InputError) else {}), 404)
+    if isinstance(error, InputError):
+        return _reply({"error": error.code.upper(), "message": str(error)}, 404 if error.code == "not_found" else 500)
+    return _reply({"error": "NOT_FOUND"}, 404)
 
 
 class Service:
@@ -122,11 +124,17 @@ class Service:
     async def _events(self, _: Request) -> Response:
         return _reply([event for stream in await self._streams() for event in stream.in_full()["events"]])
 
-    async def _overview(self, _: Request) -> Response:
+    async def _scan_if_opened(self, request: Request) -> None:
+        if "opened" in request.query_params:
+            await run_in_threadpool(self._catalog.scan_for, request.path_params.get("key", ""))
+
+    async def _overview(self, request: Request) -> Response:
+        await self._scan_if_opened(request)
         await run_in_threadpool(self._catalog.poll, everything=True)
         return _reply(self._catalog.overview() | {"streams": [s.summary() for s in self._posted.by_name.values()]})
 
     async def _session(self, request: Request) -> Response:
+        await self._scan_if_opened(request)
         at = request.query_params.get("at", "")
         number = int(at) if re.fullmatch(r"[0-9]{1,15}", at) else None
         return await self._shared(self._catalog.session, request.path_params["key"], number)

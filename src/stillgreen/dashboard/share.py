@@ -8,7 +8,7 @@ from msgspec import json, to_builtins
 from msgspec.structs import replace
 
 from stillgreen.config import Config
-from stillgreen.core.errors import InputError
+from stillgreen.core.text import short_id
 from stillgreen.dashboard import assets
 from stillgreen.hosts.discover import open_recording
 from stillgreen.reports import pages
@@ -21,15 +21,13 @@ MAX_EVENTS = 100_000
 def as_html(path: str, config: Config, *, text: bool) -> str:
     recording = open_recording(path)
     own = recording.transcript
-    timeline = pages.timeline_of(recording, config.settings(own.cwd or "."))
-    if timeline.last > MAX_EVENTS:
-        raise InputError(f"{path} has over {MAX_EVENTS:,} events, the limit for a file. Use `stillgreen dashboard`.")
-    moment: Any = {}
-    patches = [
-        diff(moment, moment := json.decode(json.encode(pages.moment_of(state, text=text))))
-        for _, state in timeline.states()
-    ]
-    card = replace(card_of(timeline.state), key="shared", host=own.host, id=own.id, goal="")
+    timeline = pages.timeline_of(recording, config.settings(own.root), MAX_EVENTS)
+    patches, before = [], dict[str, Any]()
+    for _, state in timeline.states():
+        after = json.decode(json.encode(pages.moment_of(state, text=text)))
+        patches.append(diff(before, after))
+        before = after
+    card = replace(card_of(timeline.state), key="shared", host=own.host, id=own.id, short_id=short_id(own.id), goal="")
     data = {
         "page": pages.session_page(timeline, "", None, text=text) | {"card": card},
         "patches": patches,

@@ -23,6 +23,10 @@ class Transcript(Struct, frozen=True):
     #: For a subagent's file: the session that started it.
     parent: str = ""
 
+    @property
+    def root(self) -> str:
+        return self.cwd or "."
+
 
 class Recording(Struct):
     """One session: its own file and those of its subagents. Reading it fills in the rest."""

@@ -36,11 +36,12 @@ class _Typed(Struct):
 def read_blocks(path: str, size: int = BLOCK_BYTES) -> Generator[bytes, None, None]:
     """The file in pieces that end at line ends. Raises OSError."""
     with open(path, "rb") as file:
-        start = file.peek(4)[:4]
-        if start == _ZSTD_MAGIC:
+        start = file.peek()
+        is_wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        if start.startswith(_ZSTD_MAGIC):
             yield from _decompressed(file, size)
-        elif start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-            with io.TextIOWrapper(file, "utf-16", "replace", newline="\n") as text:
+        elif is_wide or b"}\r{" in start:  # or its lines end in CR alone
+            with io.TextIOWrapper(file, "utf-16" if is_wide else "utf-8", "replace") as text:
                 yield from _blocks(
                     lambda most: text.read(most).encode(), lambda most: text.readline(most).encode(), size
                 )

@@ -11,7 +11,11 @@ from stillgreen.core.events import Offer
 from stillgreen.core.text import estimate_tokens
 
 _LISTED = re.compile(r"(?m)^- ([^\s:]+(?::[^\s:]+)*)(?::(?: |$)|$| \().*(?:\n(?!- |#|</).+)*")
-_OURS = {"<stillgreen brief": "stillgreen:brief", "<initial-context-": "stillgreen:initial-context"}
+_OURS = {
+    "stillgreen: ": "stillgreen:notice",
+    "<stillgreen brief": "stillgreen:brief",
+    "<initial-context-": "stillgreen:initial-context",
+}
 
 
 def listed_skills(listing: str) -> Iterator[Offer]:

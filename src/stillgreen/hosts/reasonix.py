@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct, ValidationError, convert
+from msgspec import Meta, Struct, ValidationError, convert
 from msgspec.json import Decoder
 
 from stillgreen.config import decode_text
@@ -14,13 +14,17 @@ from stillgreen.core.errors import InputError
 from stillgreen.core.events import LeaseAccount
 from stillgreen.hosts.lines import BAD_JSON, decode_part, read_lines
 
-MAX_EXPORT_BYTES = 256 << 20
+MAX_EXPORT_BYTES = 64 << 20
 WIRE_SUFFIX = ".wire.jsonl"
 _COUNT = r"(\d[\d,]*(?:\.\d*)?|\.\d+)([kKmMbB]?)"
 _ROUND = re.compile(rf"hit {_COUNT} · miss {_COUNT} · out {_COUNT}")
 _TODO = re.compile(r"todo (\w+) · content (\d{1,18}) · plan (\d{1,18}) · progress (\d{1,18})")
 _SCALES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9}
 _ANY = Decoder()
+
+
+class NotAnExport(InputError):
+    pass
 
 
 class Transition(Struct, frozen=True, gc=False):
@@ -39,8 +43,11 @@ class Trajectory(Struct):
     is_semantic: bool
 
 
-class _Row(Struct):
-    at: float | None = None
+_Seconds = Annotated[float, Meta(ge=-1e15, le=1e15)]
+
+
+class _Row(Struct, gc=False):
+    at: _Seconds | None = None
     kind: str | None = None
     text: str | None = None
     tool: str | None = None
@@ -48,7 +55,10 @@ class _Row(Struct):
 
 class _Export(Struct):
     rows: list[_Row]
-    span: float | None = None
+    span: _Seconds | None = None
+
+
+_EXPORT = Decoder(_Export, strict=False)
 
 
 class _Account(Struct, rename="camel"):
@@ -91,15 +101,15 @@ def _read_export(path: str) -> _Export:
             data = file.read(MAX_EXPORT_BYTES + 1)
         if len(data) > MAX_EXPORT_BYTES:
             raise InputError(f"{path} is over {MAX_EXPORT_BYTES >> 20} MiB, the limit for a trajectory export.")
-        return convert(_ANY.decode(decode_text(data)), _Export)
+        return _EXPORT.decode(decode_text(data))
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     except ValidationError as error:
-        raise InputError(
+        raise NotAnExport(
             f"{path} is not a trajectory export, which is an object with an array `rows`: {error}."
         ) from None
     except BAD_JSON as error:
-        raise InputError(f"{path} is neither a transcript nor valid JSON: {error}.") from None
+        raise NotAnExport(f"{path} is neither a transcript nor valid JSON: {error}.") from None
 
 
 def wire_logs(path: str) -> list[str]:

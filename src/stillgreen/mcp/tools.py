@@ -10,7 +10,7 @@ from msgspec import Struct, json
 from stillgreen.core.brief import write_brief
 from stillgreen.core.errors import ValidationError
 from stillgreen.core.patches import Json
-from stillgreen.reports import status
+from stillgreen.reports.history import recorded_evidence
 from stillgreen.skills import native
 from stillgreen.skills.store import Store
 from stillgreen.skills.tasks import Tasks
@@ -74,7 +74,9 @@ def state(desk: Desk) -> str:
 def recall(desk: Desk, id: str, offset: int = 0) -> object:
     if re.fullmatch(r"E\d+", id):
         wanted = ("id", "command", "paths", "exit_code", "output", "text", "changes")
-        return [{key: event[key] for key in wanted if key in event} for event in status.recall(desk.store.project, id)]
+        return [
+            {key: event[key] for key in wanted if key in event} for event in recorded_evidence(desk.store.project, id)
+        ]
     window = desk.store.artifacts.read(id, offset)
     return {key: window[key] for key in ("origin", "text", "next_offset", "total")}
 

@@ -86,7 +86,7 @@ def audit(
         job
         for recording in recordings
         if _is_wanted(recording, hosts, session, os.fspath(project) if project else None)
-        and (job := _job(recording, settings.settings(recording.transcript.cwd or "."), store, since))
+        and (job := _job(recording, settings.settings(recording.transcript.root), store, since))
     ]
     reports = []
     seen: dict[str, dict[str, bytes]] = {host: {} for host in HOSTS}
@@ -110,7 +110,9 @@ def find_recordings(paths: list[str], hosts: list[str]) -> tuple[list[Recording]
             raise InputError(f"{host!r} is not a host. Choose from {', '.join(sorted(HOSTS))}.")
     for path in paths:
         if not os.path.exists(path):
-            raise InputError(f"{path} does not exist. Name a transcript or a folder, or nothing to audit this machine.")
+            raise InputError(
+                f"{path} does not exist. Name a transcript or a folder, or nothing for all on this machine."
+            )
     found = discover(paths or filter(os.path.isdir, default_folders(hosts)))
     if paths and not found.recordings:
         nothing = f"{', '.join(paths)} holds no .jsonl transcript of Claude Code, Codex or Pi."
@@ -186,11 +188,9 @@ def _read(
     import stillgreen.reports.fold  # noqa: F401  (loaded before workers are forked, and never for a cached audit)
 
     done, total = 0, sum(job.size for job in unread)
-    sent = {
-        id(there): (there, job) for job in unread if (there := replace(job, recording=located(job.recording, workers)))
-    }
-    for there, encoded in run_jobs(_read_one, [(there.size, there) for there, _ in sent.values()], workers):
-        job = sent[id(there)][1]
+    sent = [(job.size, (n, replace(job, recording=located(job.recording, workers)))) for n, job in enumerate(unread)]
+    for (number, _), encoded in run_jobs(_read_one, sent, workers):
+        job = unread[number]
         done += job.size
         if progress:
             progress(done, total)
@@ -199,9 +199,10 @@ def _read(
         unread[0].cache.prune()
 
 
-def _read_one(job: _Job) -> bytes:
+def _read_one(numbered: tuple[int, _Job]) -> bytes:
     from stillgreen.reports.fold import fold_session
 
+    _, job = numbered
     recording, path = job.recording, job.recording.transcript.path
     try:
         report, replies = fold_session(recording, job.settings)

@@ -5,19 +5,23 @@ from typing import Literal
 from msgspec import Struct
 
 from stillgreen.core.events import ordinal
+from stillgreen.core.progress import since_advance
 from stillgreen.core.reducer import apply
-from stillgreen.core.requirements import proof_of_kind
-from stillgreen.core.scope import KINDS
+from stillgreen.core.requirements import standing_of_kind, standings
+from stillgreen.core.runs import TASK
 from stillgreen.core.settings import Settings
-from stillgreen.core.state import Check, State
-from stillgreen.core.text import amount, listing, plural
-from stillgreen.hosts import HOSTS
-from stillgreen.hosts.base import Recording
-from stillgreen.reports.status import since_advance
-from stillgreen.tracker.observer import Observer
+from stillgreen.core.state import State
+from stillgreen.core.text import amount, listing, plural, seconds_of
+from stillgreen.hosts.base import Recording, iso_time
+from stillgreen.store.runs import RunRow
+from stillgreen.tracker.book import Book
+from stillgreen.tracker.observer import observed
 
 #: An unfinished session that has spent so much since an advance is shown as stalled. One gap in ten is as large.
 STALL_TOKENS = 5_000_000
+MAX_SESSIONS = 100
+#: A worktree's blockers are no concern of a session that has been silent for longer, unless it is the latest.
+_ACTIVE_SECONDS = 24 * 3600
 
 
 class Concern(Struct, frozen=True):
@@ -27,6 +31,12 @@ class Concern(Struct, frozen=True):
     event: str
 
 
+_STUCK = {
+    "unknown": Concern("blocked", "Outcome unknown", "an operation needs to be reconciled", ""),
+    "waiting": Concern("blocked", "Waiting", "it has asked a question", ""),
+}
+
+
 class Card(Struct):
     project: str
     goal: str
@@ -34,46 +44,52 @@ class Card(Struct):
     active: str
     tokens: int | None
     changed: int
-    #: For each kind of check that has run, a word of `standing`.
+    #: For each kind of check that has run, its standing.
     checks: dict[str, str]
     concerns: list[Concern]
     #: These are given by whoever lists it.
     key: str = ""
     host: str = ""
     id: str = ""
+    short_id: str = ""
     path: str = ""
 
 
-def standing(check: Check) -> str:
-    """`passed` means passed, current and whole."""
-    if check.run.verdict != "passed":
-        return check.run.verdict
-    freshness = check.drift.freshness
-    return freshness if freshness != "current" else "partial" if check.run.scope.partial else "passed"
-
-
 def card_of(state: State) -> Card:
-    latest = {check.run.scope.kind: standing(check) for check in state.latest_checks()}
-    failed = {blocker.run.scope.kind for blocker in state.blockers.values()}
-    checks = {
-        kind: "failed"
-        if kind in failed and latest[kind] != "running"
-        else "passed"
-        if latest[kind] == "partial" and not isinstance(proof_of_kind(state, kind), str)
-        else latest[kind]
-        for kind in KINDS
-        if kind in latest
-    }
-    goal, changed = state.goal.text[:300] if state.goal else "", len(state.changed_files)
-    facts = (state.task_status, state.last_active or state.began, state.tokens.total, changed)
-    return Card(state.root, goal, *facts, {str(kind): word for kind, word in checks.items()}, _concerns(state))
+    return Card(
+        project=state.root,
+        goal=state.goal.text[:300] if state.goal else "",
+        status=state.task_status,
+        active=state.last_active or state.began,
+        tokens=state.tokens.total,
+        changed=len(state.changed_files),
+        checks=standings(state),
+        concerns=_concerns(state),
+    )
+
+
+def cards_of_worktree(book: Book, now: float) -> dict[str, Card]:
+    """By session, the latest leading. With none, the checks that were run from a shell still have a card."""
+    sessions = book.sessions()[:MAX_SESSIONS]
+    if not sessions and book.state.checks:
+        sessions = [""]
+    cards = {session: card_of(book.seen_by(session)) for session in sessions}
+    for card in list(cards.values())[1:]:
+        if (seconds_of(card.active) or 0) < now - _ACTIVE_SECONDS:
+            card.concerns = []
+    return cards
+
+
+def card_of_run(row: RunRow, project: str) -> Card:
+    concerns = [_STUCK[row.status]] if row.status in _STUCK else []
+    card = Card(project, row.goal, row.status, iso_time(row.updated), None, 0, {}, concerns)
+    card.host, card.id, card.short_id = "task" if row.skill == TASK else row.skill, row.run_id, row.run_id
+    return card
 
 
 def card_of_recording(recording: Recording, settings: Settings) -> Card:
-    transcript = recording.transcript
-    state = State(root=transcript.cwd or ".")
-    observer = Observer(state.root, settings, keep_text=False, signs=True)
-    for event in observer.journal(HOSTS[transcript.host].read(recording)):
+    state = State(root=recording.transcript.root)
+    for event in observed(recording, settings, keep_text=False, signs=True):
         apply(state, event, settings.limits)
     return card_of(state)
 
@@ -86,7 +102,7 @@ def _concerns(state: State) -> list[Concern]:
         title = "Blocked" if len(blockers) == 1 else plural(len(blockers), "blocker")
         found.append(Concern("blocked", title, detail, blockers[-1].event))
     for claim in {claim.kind: claim for claim in state.claims}.values():
-        if claim.flagged:
+        if claim.flagged and (claim.flags or standing_of_kind(state, claim.kind) != "passed"):
             title = f"{'doubtful' if claim.status in ('supported', 'unknown') else claim.status} claim".capitalize()
             found.append(Concern("claim", title, claim.why, claim.event))
     since = since_advance(state)

@@ -14,11 +14,10 @@ from stillgreen.core.events import Compaction, Event, Message
 from stillgreen.core.reducer import apply
 from stillgreen.core.settings import Pruning, Settings
 from stillgreen.core.state import State
-from stillgreen.hosts import HOSTS
 from stillgreen.reports.audit import find_recordings
 from stillgreen.reports.replay import read_trace
 from stillgreen.reports.trace import EVENTS, META
-from stillgreen.tracker.observer import Observer
+from stillgreen.tracker.observer import observed
 
 DEFAULT_PREFIX = 15_000
 
@@ -76,8 +75,7 @@ def _sessions(path: str, config: Config, problems: list[str]) -> Iterator[tuple[
     recordings, problems[:] = find_recordings([path], [])
     for recording in recordings:
         recording.sizes, transcript = True, recording.transcript
-        observer = Observer(transcript.cwd or ".", config.settings(transcript.cwd or "."), keep_text=True)
-        yield transcript.path, transcript.cwd or ".", observer.journal(HOSTS[transcript.host].read(recording))
+        yield transcript.path, transcript.root, observed(recording, config.settings(transcript.root), keep_text=True)
         problems += recording.problems
     problems += config.warnings
 

@@ -97,7 +97,7 @@ def _runs(root: str) -> list[Finding]:
             for row in runs:
                 log.events(log.get(row.run_id).id)
             for listed in artifacts.list(limit=2**31):
-                artifacts.whole(listed["id"])
+                artifacts._whole(listed["id"])
     except InputError as error:
         return [Finding("runs", "problem", str(error))]
     return [Finding("runs", "ok", f"{log.db.name} is sound, with {plural(len(runs), 'run')}.")] if runs else []

@@ -11,11 +11,11 @@ from stillgreen.core.events import Event
 from stillgreen.core.settings import Settings
 from stillgreen.core.state import State
 from stillgreen.core.text import redact_json
-from stillgreen.hosts import HOSTS, pi
+from stillgreen.hosts import pi
 from stillgreen.hosts.discover import open_recording
 from stillgreen.hosts.pi.reflex import Stored, stored_transitions
 from stillgreen.reports.trace import EVENTS, META, TRACE_FORMAT, TRANSITIONS, Output, Recorder
-from stillgreen.tracker.observer import Observer
+from stillgreen.tracker.observer import observed
 
 
 class Export(Struct, frozen=True):
@@ -37,7 +37,7 @@ def export(
     `leaf` picks the branch of a Pi session by its last entry. Raises InputError.
     """
     recording = open_recording(os.fspath(session))
-    transcript, root = recording.transcript, recording.transcript.cwd or "."
+    transcript, root = recording.transcript, recording.transcript.root
     if leaf and transcript.host != pi.NAME:
         raise InputError(
             f"Only Pi sessions have branches, and {transcript.path} is from {transcript.host}. Leave out --leaf."
@@ -54,7 +54,7 @@ def export(
             transitions = map(redact_json, stored.transitions)
             used = redact_json(stored.transitions[0].get("config")) if stored.transitions and not config else settings
         else:
-            events = Observer(root, settings, keep_text=True).journal(HOSTS[transcript.host].read(recording))
+            events = observed(recording, settings, keep_text=True)
             transitions, used = map(Recorder(State(root=root), settings.limits).transition, events), settings
         for transition in transitions:
             output.line(EVENTS, transition["event"])

@@ -8,10 +8,9 @@ from stillgreen.core.events import AgentEnd, Run, Tokens, ToolCall, ToolResult, 
 from stillgreen.core.reducer import NO_RESULT, apply
 from stillgreen.core.settings import Settings
 from stillgreen.core.state import Claim, State
-from stillgreen.hosts import HOSTS
 from stillgreen.hosts.base import Recording
 from stillgreen.reports.session import RunReport, SessionReport, report_run, report_state
-from stillgreen.tracker.observer import Observer
+from stillgreen.tracker.observer import observed
 
 #: Tokens by model reply, which lets a reply that was copied into a fork be counted once.
 Replies = dict[str, tuple[int, ...]]
@@ -19,14 +18,14 @@ Replies = dict[str, tuple[int, ...]]
 
 def fold_session(recording: Recording, settings: Settings) -> tuple[SessionReport, Replies]:
     transcript = recording.transcript
-    state = State(root=transcript.cwd or ".")
+    state = State(root=transcript.root)
     runs: list[tuple[int, RunReport]] = []
     unanswered: dict[str, ToolCall] = {}
     claims: list[Claim] = []
     replies: Replies = {}
     started = ended = ""
     limits = settings.limits
-    for event in Observer(state.root, settings, keep_text=False).journal(HOSTS[transcript.host].read(recording)):
+    for event in observed(recording, settings, keep_text=False):
         apply(state, event, limits)
         started, ended = started or event.timestamp, event.timestamp
         if type(event) is Usage:

@@ -34,10 +34,16 @@ def of_wire_logs(path: str) -> tuple[dict[str, Any], list[str]]:
 def of_worktree(root: str) -> dict[str, Any]:
     """Each session counts as a log."""
     with tracking(root) as tracker:
+        tracker.sync()
+        holder = lease.living_holder(tracker)
         accounts = [event for event, _ in tracker.book.events(kinds=("lease",)) if isinstance(event, LeaseAccount)]
-        holder = lease.holder_of(tracker)
         sessions: dict[str, list[LeaseAccount]] = {session: [] for session in tracker.book.sessions()}
-        more = {"enabled": tracker.settings.lease.enabled, "holder": holder and lease.describe(tracker, holder)}
+        given_up = sum(account.waited_ms for account in accounts if account.ended == "gave_up")
+        more = {
+            "gave_up_ms": given_up,
+            "enabled": tracker.settings.lease.enabled,
+            "holder": holder and lease.describe(tracker, holder),
+        }
     for account in accounts:
         sessions.setdefault(account.session, []).extend([account] * (account.ended != "gave_up"))
     return (

@@ -8,7 +8,7 @@ from msgspec import Struct, to_builtins
 from msgspec.structs import asdict, replace
 
 from stillgreen.context.manifest import has_changed
-from stillgreen.core.errors import InputError
+from stillgreen.core.errors import InputError, NotFoundError
 from stillgreen.core.events import (
     Advice,
     AgentEnd,
@@ -17,24 +17,27 @@ from stillgreen.core.events import (
     Notice,
     Run,
     SessionResume,
+    TaskUpdate,
     ToolCall,
     ToolResult,
     UserPrompt,
     ordinal,
 )
 from stillgreen.core.paths import relative
+from stillgreen.core.progress import since_advance
 from stillgreen.core.settings import Settings
 from stillgreen.core.state import Drift, State
 from stillgreen.core.text import listing
-from stillgreen.hosts import HOSTS
 from stillgreen.hosts.base import Recording
 from stillgreen.reports.cards import card_of
 from stillgreen.reports.context import proof_of
+from stillgreen.reports.history import ROUTINE, entry_of
 from stillgreen.reports.session import report_state
-from stillgreen.reports.status import ROUTINE, entry_of, since_advance
 from stillgreen.reports.timeline import Timeline
-from stillgreen.tracker.observer import Observer
+from stillgreen.tracker.observer import observed
 
+#: A page needs all of its session's events in memory.
+MAX_EVENTS = 300_000
 SHOWN_ROWS, SHOWN_MESSAGES = 60, 30
 _SHOWN_CHARS = 1200
 _UNSHOWN = ("relevant_files", "working_set", "closed_blockers", "file_events", "project")
@@ -49,12 +52,13 @@ class Row(Struct, frozen=True):
     outcome: str = ""
 
 
-def timeline_of(recording: Recording, settings: Settings) -> Timeline:
-    transcript = recording.transcript
-    timeline = Timeline(State(root=transcript.cwd or "."), settings.limits)
-    timeline.extend(
-        Observer(timeline.state.root, settings, keep_text=True).journal(HOSTS[transcript.host].read(recording))
-    )
+def timeline_of(recording: Recording, settings: Settings, most: int = MAX_EVENTS) -> Timeline:
+    timeline = Timeline(State(root=recording.transcript.root), settings.limits)
+    timeline.extend(islice(observed(recording, settings, keep_text=True), most + 1))
+    if timeline.last > most:
+        raise InputError(
+            f"{recording.transcript.path} has over {most:,} events, the limit. `stillgreen audit` reads it."
+        )
     return timeline
 
 
@@ -85,10 +89,9 @@ def moment_of(state: State, *, text: bool) -> dict[str, Any]:
     return {name: value for name, value in asdict(report).items() if name not in _UNSHOWN} | {
         "changed_files": dict(reversed(state.changed_files.items())),
         "causes": {check.event: _cause(check.drift) for check in state.latest_checks()},
-        "standings": card.checks,
         "concerns": card.concerns,
         "since_advance": since_advance(state),
-        "tasks": list(state.tasks.values()),
+        "tasks": [shown(task, text=text) for task in state.tasks.values()],
         "context": context,
     }
 
@@ -131,8 +134,9 @@ def _result_row(result: ToolResult, call: ToolCall | None, root: str) -> Row:
     summary = summary or listing(
         [relative(change.path, root) for change in result.effects if isinstance(change, Change)]
     )
+    ending = result.outcome if result.outcome in ("refused", "interrupted") else "error" if result.is_error else ""
     kind = "check" if verdicts else call.action if call else "other"
-    return Row(result.id, result.timestamp, kind, summary, worst or "error" * result.is_error)
+    return Row(result.id, result.timestamp, kind, summary, worst or ending)
 
 
 def messages_before(timeline: Timeline, session: str, at: int) -> Iterator[Row]:
@@ -146,7 +150,7 @@ def evidence_of(timeline: Timeline, name: str, *, text: bool) -> list[Any]:
     """The event, after the call that it answers."""
     index = ordinal(name) - timeline.before - 1
     if not 0 <= index < len(timeline.events):
-        raise InputError(f"There is no event {name}, or it has expired.")
+        raise NotFoundError(f"There is no event {name}, or it has expired.")
     event = timeline.events[index]
     return [to_builtins(shown(each, text=text)) for each in (timeline.calls.get(event.id), event) if each]
 
@@ -156,4 +160,6 @@ def shown(event: Event, *, text: bool) -> Event:
         return replace(event, text="")
     if not text and isinstance(event, SessionResume):
         return replace(event, goal=None)
+    if not text and isinstance(event, TaskUpdate):
+        return replace(event, task="", goal="")
     return replace(event, subject="") if not text and isinstance(event, Advice) else event

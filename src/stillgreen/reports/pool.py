@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from stillgreen.config import Config
 from stillgreen.core.errors import InputError
 from stillgreen.core.settings import Settings
-from stillgreen.core.text import redact, unicode
+from stillgreen.core.text import plural, redact, unicode
 from stillgreen.hosts.base import Recording, Transcript
 
 Job = TypeVar("Job")
@@ -74,7 +74,7 @@ def map_recordings(
     jobs = [
         (
             sum(map(_size, (each.transcript, *each.subagents))),
-            (number, fold, located(each, workers), config.settings(each.transcript.cwd or ".")),
+            (number, fold, located(each, workers), config.settings(each.transcript.root)),
         )
         for number, each in enumerate(recordings)
     ]
@@ -108,7 +108,9 @@ def _fold_one(
 ) -> tuple[list[Result], list[str]]:
     _, fold, recording, settings = job
     try:
-        return [fold(recording, settings)], recording.problems
+        result, skipped = fold(recording, settings), recording.skipped_lines
+        note = unicode(f"{recording.transcript.path}: {plural(skipped, 'line')} could not be read.")
+        return [result], recording.problems + [note] * bool(skipped)
     except Exception as error:  # a fault of ours on one file must not cost the user all the others
         return [], [left_out(recording, error)]
 
@@ -130,12 +132,12 @@ def _on_cluster(
             batches = {
                 client.submit(partial(_run_batch, work, batch), pure=False): batch for batch in _batches(jobs, size)
             }
-            for done, results in distributed.as_completed(list(batches), with_results=True):
+            for done, results in distributed.as_completed(list(batches), loop=client.loop, with_results=True):
                 yield from zip(batches.pop(done), results, strict=True)
     except Exception as error:
         cause = redact(f"{type(error).__name__}: {error}").partition("\n")[0]
         raise InputError(
-            f"The Dask cluster could not do it ({cause}). Its workers need this version of stillgreen."
+            f"The Dask cluster could not do it ({cause}). It must be up, with workers that have this stillgreen."
         ) from None
 
 

@@ -12,13 +12,14 @@ from stillgreen.core.errors import InputError
 from stillgreen.core.events import Event, ToolCall
 from stillgreen.core.plans import ADVANCES
 from stillgreen.core.reducer import apply
+from stillgreen.core.runs import TASK
 from stillgreen.core.settings import Limits, Settings
 from stillgreen.core.state import Move, Session, State
 from stillgreen.core.text import excerpt, seconds_of, unicode
 from stillgreen.hosts import HOSTS
 from stillgreen.hosts.base import Recording
 from stillgreen.hosts.discover import discover
-from stillgreen.hosts.reasonix import Trajectory, Transition, read_trajectory
+from stillgreen.hosts.reasonix import NotAnExport, Trajectory, Transition, read_trajectory
 from stillgreen.reports import gaps
 from stillgreen.reports.pool import Workers, map_recordings
 from stillgreen.reports.runs import reading_runs, run_as_events
@@ -50,7 +51,7 @@ class SessionProgress(Struct):
         if self.host == "reasonix":
             return summaries[source]
         own = {name: getattr(self, name) for name in ("id", "host", "path", "loops", "reruns", "rerun_seconds")}
-        return summaries[source] | own | {"sources": summaries}
+        return summaries[source] | own | {"by_source": summaries}
 
 
 class ProgressFold:
@@ -67,14 +68,14 @@ class ProgressFold:
         """Passes events on, noting what each call was before its text is dropped."""
         for event in events:
             if type(event) is ToolCall:
-                self._calls[event.call_id] = event.command or " ".join((event.tool, *event.paths))
+                self._calls[event.call_id] = event.summary
             yield event
 
     def take(self, event: Event) -> None:
         state = self.state
         apply(state, event, self._limits)
         session = event.session or state.session
-        if event.timestamp:
+        if event.timestamp and (event.session or not session):  # what nobody did is no time of the session's
             span = self._spans.get(session) or self._spans.setdefault(session, [event.timestamp, ""])
             span[1] = max(span[1], event.timestamp)
         if state.observed_move and state.observed_move.event == event.id:
@@ -122,7 +123,7 @@ def _transitions(moves: list[Move], began: float, source: str, total: float | No
 
 def of_recording(recording: Recording, settings: Settings) -> SessionProgress:
     transcript = recording.transcript
-    fold = ProgressFold(State(root=transcript.cwd or "."), settings.limits)
+    fold = ProgressFold(State(root=transcript.root), settings.limits)
     observer = Observer(fold.state.root, settings, keep_text=False, signs=True)
     for event in observer.journal(fold.name_calls(HOSTS[transcript.host].read(recording))):
         fold.take(event)
@@ -148,7 +149,7 @@ def of_worktree(root: str, run_id: str | None = None) -> list[SessionProgress]:
             book = tracker.book
             found = of_events(book.beginning(), (event for event, _ in book.events()), tracker.settings.limits)
     with reading_runs(root) as log:
-        for name in [run_id] if run_id else [row.run_id for row in log.rows() if row.skill != "stillgreen-task"]:
+        for name in [run_id] if run_id else [row.run_id for row in log.rows() if row.skill != TASK]:
             found += of_events(State(), run_as_events(name, log.events(name)), Limits())
     return [session for session in found if session.host != "trace"]
 
@@ -199,8 +200,10 @@ def _exports_in(folder: str, problems: list[str]) -> Iterator[SessionProgress]:
         ):
             try:
                 yield _of_export(path)
+            except NotAnExport:
+                continue
             except InputError as error:
-                problems += [str(error)] * ("todo line" in str(error))  # any other JSON is simply no export
+                problems.append(str(error))
 
 
 def by_source(sessions: list[SessionProgress]) -> list[dict[str, Any]]:

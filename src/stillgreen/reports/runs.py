@@ -51,9 +51,8 @@ def _translated(before: SkillRun, event: RunEvent, run: SkillRun) -> Iterator[Ev
         yield ToolCall(run.pending.id, action["name"], command=_shown({action["name"]: action["arguments"]}))
     elif event.ok is not None and before.pending:
         patch = before.pending.patch if event.ok else []
-        signature = crc32(json.encode((before.pending.action, event.observation))) * (
-            not event.ok
-        )  # a success may be polling
+        # A success that repeats may be polling.
+        signature = 0 if event.ok else crc32(json.encode((before.pending.action, event.observation)))
         yield ToolResult(
             before.pending.id, is_error=not event.ok, output=_shown(event.observation), signature=signature
         )

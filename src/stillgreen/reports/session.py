@@ -72,6 +72,8 @@ class StateReport(Struct, frozen=True, kw_only=True):
     phase: Phase
     task_status: TaskStatus
     checks: list[CheckReport]
+    #: For each kind that has run: passed (whole and current), partial, stale, failed, unknown, running.
+    standings: dict[str, str]
     blockers: list[BlockerReport]
     closed_blockers: list[BlockerReport]
     claims: list[Claim]
@@ -100,6 +102,8 @@ class SessionReport(StateReport, frozen=True, kw_only=True):
 
 
 def report_state(state: State) -> StateReport:
+    from stillgreen.core.requirements import standings  # which a cached audit never needs
+
     root = state.root
     return StateReport(
         project=root,
@@ -109,6 +113,7 @@ def report_state(state: State) -> StateReport:
         phase=state.phase,
         task_status=state.task_status,
         checks=[_check(check, root) for check in state.latest_checks()],
+        standings=standings(state),
         blockers=[_blocker(blocker, root) for blocker in state.blockers.values()],
         closed_blockers=[_blocker(blocker, root) for blocker in state.closed_blockers],
         claims=list(state.claims),

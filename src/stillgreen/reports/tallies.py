@@ -1,6 +1,5 @@
 """Makes the ledger's record of one run: of a transcript, of a live session, or of a skill's run."""
 
-import os
 from collections.abc import Iterable, Iterator
 
 from stillgreen.core.events import (
@@ -15,8 +14,9 @@ from stillgreen.core.events import (
     Used,
 )
 from stillgreen.core.ledger import RunRecord, Tally
+from stillgreen.core.patches import Patch
 from stillgreen.core.reducer import apply
-from stillgreen.core.requirements import ended_green
+from stillgreen.core.requirements import standings
 from stillgreen.core.runs import RunEvent, SkillRun, advance
 from stillgreen.core.settings import Settings
 from stillgreen.core.state import State
@@ -28,7 +28,7 @@ from stillgreen.tracker.observer import Observer
 
 def of_recording(recording: Recording, settings: Settings) -> RunRecord | None:
     transcript, tally, ended = recording.transcript, Tally(), ""
-    recording.offers, state = True, State(root=transcript.cwd or ".")
+    recording.offers, state = True, State(root=transcript.root)
 
     def tallied() -> Iterator[Event]:
         for event in HOSTS[transcript.host].read(recording):
@@ -79,35 +79,27 @@ def of_run(run_id: str, events: Iterable[RunEvent]) -> RunRecord | None:
         tally.calls += event.usage is not None
         if event.action and event.runner:
             tally.use("tool", event.action["name"], "tool-called")
-        applied = (
-            event.facts
-            if event.action
-            else before.pending.patch
-            if event.ok and before.pending
-            else [*event.facts, *event.patch]
-        )
-        for step in applied:
-            replaced = () if step["op"] == "append" else (step["path"] + "/",)
-            writes = [write for write in writes if not f"{write[0]}/".startswith(replaced)]
+        for step in _applied(before, event):
+            if step["op"] != "append":
+                writes = [write for write in writes if not f"{write[0]}/".startswith(step["path"] + "/")]
             writes.append((step["path"], run.offers if event.usage or event.ok else ()))
     if run.status != "completed" or not writes:
         tally.note("injection", "use-not-observable")
-    for name in {
-        offer.id for _, offers in writes for offer in offers if offer.kind == "injection" and run.status == "completed"
-    }:
-        tally.use("injection", name, "answer-slice")
+    else:
+        for name in {offer.id for _, offers in writes for offer in offers if offer.kind == "injection"}:
+            tally.use("injection", name, "answer-slice")
     return tally.record(f"run:{run_id}@{run.uid[:8]}", "skill", [run.status], iso_time(run.updated))
 
 
-def transcripts_by_session(cursors: dict[str, str]) -> dict[str, str]:
-    """The earliest file of each session is its own; the others are its subagents'."""
-    return {
-        session: path
-        for path, session in reversed(cursors.items())
-        if os.path.isfile(path) and session.partition(":")[2] in path
-    }
+def _applied(before: SkillRun, event: RunEvent) -> Patch:
+    """An action's patch takes effect only with its result."""
+    if event.action:
+        return event.facts
+    return before.pending.patch if event.ok and before.pending else [*event.facts, *event.patch]
 
 
 def _outcome(state: State) -> list[str]:
-    green = ended_green(state)
-    return ["no-checks" if green is None else "ended-green" if green else "ended-not-green"]
+    words = set(standings(state).values())
+    if state.blockers or words - {"passed", "partial"}:
+        return ["ended-not-green"]
+    return ["ended-partly-green" if "partial" in words else "ended-green" if words else "no-checks"]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 from msgspec import json
+from msgspec.structs import replace
 
 from stillgreen.core.events import (
     Change,
@@ -20,11 +21,11 @@ from stillgreen.core.events import (
 )
 from stillgreen.core.paths import relative
 from stillgreen.core.reducer import apply
-from stillgreen.core.scope import KINDS
+from stillgreen.core.requirements import standing_of_kind
+from stillgreen.core.scope import KINDS, Kind
 from stillgreen.core.settings import Limits
 from stillgreen.core.state import Move, State
 from stillgreen.core.text import listing
-from stillgreen.reports.cards import standing
 
 _CHECKPOINT_EVERY = 2000
 #: No screen has room for more marks in one row.
@@ -55,7 +56,7 @@ class Timeline:
         self._trails: dict[str, _Trail] = {}
         self._edits: list[tuple[int, list[str]]] = []
         #: For each kind: the key of its latest check, and each change of that check's standing.
-        self._latest: dict[str, str] = {check.run.scope.kind: key for key, check in start.checks.items()}
+        self._latest: dict[Kind, str] = {check.run.scope.check_kind: key for key, check in start.checks.items()}
         self._lanes: dict[str, list[tuple[int, str, str, str]]] = {kind: [] for kind in KINDS}
 
     @property
@@ -100,12 +101,13 @@ class Timeline:
             self._edits.append((number, [step["path"] for step in event.patch]))
         elif type(event) is UserPrompt:
             trail.prompts.append((number,))
-        self._latest |= {run.scope.kind: run.scope.key for run in effects if type(run) is Run}
+        self._latest |= {run.scope.check_kind: run.scope.key for run in effects if type(run) is Run}
         if paths := [change.path for change in effects if type(change) is Change and change.how in _EDITS]:
             self._edits.append((number, paths))
         for kind, key in self._latest.items():
-            check, lane = state.checks.get(key), self._lanes.get(kind, [])
-            now = (standing(check), check.event, check.run.command) if check else ("", "", "")
+            check, lane = state.checks.get(key), self._lanes[kind]
+            word = standing_of_kind(replace(state, open_calls={}), kind) if check else ""
+            now = (word, check.event, check.run.command) if check else ("", "", "")
             if not lane or lane[-1][1:] != now:
                 lane.append((number, *now))
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 
 from stillgreen.core.events import Change
 from stillgreen.shell.call import BY_PRODUCT, Call, copy, move
@@ -19,7 +20,7 @@ READERS = _set(
     fmt fold free getconf grep groups hash head help hexdump history host hostname id jobs jq kill killall less local
     locale ls lsof man md5 md5sum mkdir mktemp more netstat nl nm nproc nslookup objdump od open otool paste pbcopy
     pgrep ping pkill popd printenv printf ps pushd pwd read readlink realpath return rev rg rmdir seq set sha1sum
-    sha256sum shasum shift shopt sleep sort ss stat strings sw_vers sysctl tac tail test tokei top tput tr trap tree
+    sha256sum shasum shift shopt sleep ss stat strings sw_vers sysctl tac tail test tokei top tput tr trap tree
     true type ulimit umask uname uniq unset uptime wait wc whereis which whoami xxd yes zcat zipinfo Get-ChildItem
     Get-Content Get-Location Select-Object Select-String Test-Path Write-Host Write-Output
     """
@@ -36,7 +37,9 @@ _READING_CALLS = _set(
     mix hex.info, mix phx.routes, bundle list, bundle show, composer show, coverage report, coverage html, docker ps,
     docker logs, docker images, docker inspect, docker info, docker pull, docker compose ps, docker compose logs,
     kubectl get, kubectl describe, kubectl logs, brew list, brew info, golangci-lint linters, golangci-lint config,
-    golangci-lint cache, json.tool, rtk read, tmux capture-pane, tmux ls
+    golangci-lint cache, json.tool, rtk read, tmux capture-pane, tmux ls, stillgreen status, stillgreen history,
+    stillgreen recall, stillgreen task, stillgreen run, stillgreen artifact, stillgreen stats, stillgreen debug,
+    stillgreen dismiss, stillgreen doctor, stillgreen context, stillgreen progress, stillgreen lease, stillgreen ledger
     """,
     ",",
 )
@@ -167,6 +170,7 @@ _RULES: dict[str, Callable[[Call], list[Change]]] = {
         lambda call: [] if re.search(r"activate|env|rc$|profile|nvm", call.words[-1]) else call.somewhere(),
     ),
     "mv": move,
+    "sort": lambda call: call.files([name for flag, name in pairwise(call.words) if flag in ("-o", "--output")]),
     "sd": lambda call: call.files(call.operands()[2:]),
     "tee": lambda call: call.files(call.operands()),
     "truncate": lambda call: call.files(call.operands("-s")),

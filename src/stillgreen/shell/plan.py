@@ -29,7 +29,7 @@ STATUS = re.compile(r"\$\?|\$\{\?\}|\$\{(?:PIPESTATUS|pipestatus)\[(\d)\][^}]*\}
 # Half of all commands are plain reads, which this spares the parser. It need not catch them all.
 _QUICK_CHARS = 4000
 _READ = (
-    r"(?:cd|ls|cat|head|tail|grep|rg|wc|echo|nl|sort|uniq|pwd|which|sleep|true|diff|jq"
+    r"(?:cd|ls|cat|head|tail|grep|rg|wc|echo|nl|sort(?![^|;&\n]* --?o)|uniq|pwd|which|sleep|true|diff|jq"
     r"|sed -n '[\d,;p$ ]+'(?![^|;&\n]* -)"
     r"|git (?:status|diff|log|show|add|branch|fetch|remote|rev-parse|ls-files|grep))"
     r"""(?: ++(?:2>&1|2>/dev/null|(?:[^\s;&|<>()$`"'\\#]++|'[^']*+'|"(?:[^"$`\\]++|\\.)*+")++))*+ *+"""

@@ -13,6 +13,8 @@ import tree_sitter_bash
 from stillgreen.shell.tree import Branch, Chain, Group, Loose, Negation, Node, Pipeline, Simple
 
 MAX_DEPTH = 40
+#: After a syntax error, the parser takes time and memory by the square of the number of pipes or brackets.
+MAX_REPEATS = 3000
 
 _SPECIAL = re.compile(r"""[;&|<>(){}$`"'\\#!\n]|^\s*(?:\w+\+?=|\[)""")
 _QUOTING = re.compile(r"""['"\\]""")
@@ -33,13 +35,15 @@ _Tokens = list[Node | str]
 
 
 class TooDeep(Exception):
-    """The command nests more than MAX_DEPTH levels."""
+    """The command is past a limit."""
 
 
 def parse(command: str) -> tuple[Node, bool]:
     """The command's tree, and whether all of it was understood."""
     if not _SPECIAL.search(command):
         return Simple(command.split()), True
+    if len(command) > MAX_REPEATS and max(map(command.count, "|()[`")) > MAX_REPEATS:
+        raise TooDeep
     source = command.encode(errors="replace")
     root = _parser().parse(source).root_node
     reader = _Reader(source)

@@ -33,7 +33,7 @@ class Limits:
             if type(value) is not int or not 256 <= value <= MAX_DOCUMENT_BYTES:
                 raise ValidationError(f"`{name}` must be a whole number from 256 to {MAX_DOCUMENT_BYTES:,}.")
 
-    def hold(self, name: str, size: int, what: str) -> None:
+    def _hold(self, name: str, size: int, what: str) -> None:
         if size > getattr(self, name):
             raise BudgetExceeded(f"{what} would be {size:,} bytes, and `{name}` allows {getattr(self, name):,}.")
 
@@ -80,7 +80,7 @@ class Skill:
         except (TypeError, ValueError) as error:
             raise ValidationError(f"The skill {name} needs an initial state: {str(error)[:200]}.") from None
         self.initial_state: Json = plain(given, "The initial state")
-        self.check_state(self.initial_state, "The initial state")
+        self._check_state(self.initial_state, "The initial state")
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Skill) and self.fingerprint == other.fingerprint
@@ -92,8 +92,8 @@ class Skill:
     def fingerprint(self) -> str:
         return sha256(json.encode(self.to_dict(), order="sorted")).hexdigest()
 
-    def check_state(self, state: Json, what: str = "The state") -> None:
-        self.limits.hold("state_bytes", len(json.encode(state)), what)
+    def _check_state(self, state: Json, what: str = "The state") -> None:
+        self.limits._hold("state_bytes", len(json.encode(state)), what)
         self._schema.check(state, what)
 
     def to_dict(self) -> Json:
@@ -162,9 +162,9 @@ class Tool:
             )
         self.name, self.description, self.handler, self.timeout = name, description, handler, timeout
         self.effect, self.reconcile, self.output_schema = effect, reconcile, output_schema
-        self.arguments = Schema(input_schema if schema is None else schema, f"The schema of {name}")
-        self.output = Schema(output_schema, f"The output schema of {name}", is_object=False) if output_schema else None
-        self.input_schema = self.arguments.document
+        self._arguments = Schema(input_schema if schema is None else schema, f"The schema of {name}")
+        self._output = Schema(output_schema, f"The output schema of {name}", is_object=False) if output_schema else None
+        self.input_schema = self._arguments.document
 
     def specification(self) -> Json:
         """What the model is shown of it."""

@@ -123,8 +123,8 @@ def _checked(tool: Tool, result: object) -> ToolResult:
         observation = plain(as_json(result.observation), "Its output")
     except (TypeError, ValueError, RecursionError, ValidationError):  # whether it worked is known all the same
         observation = unicode(repr(result.observation))
-    if tool.output and result.ok:
-        tool.output.check(observation, "Its output")
+    if tool._output and result.ok:
+        tool._output.check(observation, "Its output")
     return ToolResult(result.ok, observation)
 
 

@@ -71,10 +71,10 @@ def changing_part(run: SkillRun, observations: int) -> Json:
 def read_decision(given: Any, skill: Skill, tools: Mapping[str, Tool]) -> RunEvent:
     """The event that it asks for. The store has yet to hold that to the state."""
     if isinstance(given, str):
-        skill.limits.hold("output_bytes", len(given.encode(errors="replace")), "The decision")
+        skill.limits._hold("output_bytes", len(given.encode(errors="replace")), "The decision")
         given = parse_json(given, "The decision")
     else:
-        skill.limits.hold("output_bytes", len(json.encode(given := plain(given, "The decision"))), "The decision")
+        skill.limits._hold("output_bytes", len(json.encode(given := plain(given, "The decision"))), "The decision")
     if (
         not isinstance(given, dict)
         or not _REQUIRED <= given.keys() <= _REQUIRED | _OPTIONAL
@@ -91,7 +91,7 @@ def read_decision(given: Any, skill: Skill, tools: Mapping[str, Tool]) -> RunEve
         event.kind, event.action = "reserved", checked_action(given["action"])
         if (tool := tools.get(event.action["name"])) is None:
             raise ValidationError(f"There is no tool {event.action['name'][:100]!r}. Choose one from `tools`.")
-        tool.arguments.check(event.action["arguments"], f"The input of {tool.name}")
+        tool._arguments.check(event.action["arguments"], f"The input of {tool.name}")
     elif chosen == ["done"]:
         event.kind = "completed"
     elif chosen:

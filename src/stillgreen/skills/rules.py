@@ -53,7 +53,7 @@ def task_gaps(state: Json, root: str, artifacts: Artifacts) -> Iterator[str]:
             yield f"{', '.join(changed[:3])} changed since {name}, so check it and checkpoint it again"
         for cited in step["milestone"]["artifacts"]:
             try:
-                artifacts.within_transaction(cited)
+                artifacts._within_transaction(cited)
             except InputError:
                 yield f"the artifact {cited[:12]} of {name} is missing or altered, so checkpoint it again"
 

@@ -40,7 +40,7 @@ class SkillRuntime:
     `model(context)` returns a decision, as a dict or as JSON. `tools` are Tools or annotated functions.
     `observations` is how many of the latest the model sees. `injections` are further texts for it, by name; one may
     be a function of the state that returns None when it does not apply. A ledger's `gate` leaves out the tools and
-    injections that have not earned their tokens, and is told of each run that ends.
+    injections that have not earned their tokens, and its `run_ended(store, run_id)`, if any, is called.
     After `stall_after` failures of the same step, the run is stopped.
     """
 
@@ -108,8 +108,8 @@ class SkillRuntime:
                     f"The run has used {run.tokens:,} tokens, and `max_tokens` is {max_tokens:,}. Raise it to go on."
                 )
             run = await self._step(run, drive)
-        if run.status in FINISHED and (ledger := getattr(self._gate, "ledger", None)):
-            ledger.record_run(self.store, run_id)
+        if run.status in FINISHED and (run_ended := getattr(self._gate, "run_ended", None)):
+            run_ended(self.store, run_id)
         if run.status not in _AT_REST:
             raise StepLimitExceeded(
                 f"The run {run_id!r} is not finished after {max_steps} steps. Run it again to go on."
@@ -163,7 +163,7 @@ class SkillRuntime:
             key: changing[key] for key in protocol.CHANGING if changing.get(key) or key in ("state", "observation")
         }
         encoded = drive.fixed[:-1] + b"," + json.encode(changing)[1:]
-        drive.skill.limits.hold("context_bytes", len(encoded), "The model's input")
+        drive.skill.limits._hold("context_bytes", len(encoded), "The model's input")
         try:
             reply = await call(self._model, (json.decode(encoded),), self._timeout)
         except TimeoutError:
@@ -180,7 +180,7 @@ class SkillRuntime:
 
     async def _require_acceptance(self, run: SkillRun, event: RunEvent, drive: "_Drive") -> None:
         if self._completion_check:
-            drive.skill.check_state(state := patched(run.state, [*event.facts, *event.patch]))
+            drive.skill._check_state(state := patched(run.state, [*event.facts, *event.patch]))
             if await call(self._completion_check, (as_json(state),), self._timeout) is not True:
                 raise ValidationError("The application's completion check does not accept this state as finished.")
 
@@ -223,7 +223,7 @@ class _Drive:
 
 def _artifact_reader(store: Store) -> Tool:
     def read(arguments: Json, _: str) -> ToolResult:
-        window = store.artifacts.read(
+        window = store.artifacts._read(
             arguments["id"], arguments.get("offset", 0), arguments.get("length", 4000), exact=True
         )
         return ToolResult(True, {key: window[key] for key in ("text", "next_offset", "total")})

@@ -30,7 +30,7 @@ _CACHED_SKILLS = 64
 
 
 class Store:
-    """Runs and artifacts. `project` is the worktree whose checks are the evidence for tasks."""
+    """Runs and artifacts, as `open_store` or `SQLiteStore` gives them. `project` is the worktree for tasks' checks."""
 
     def __init__(self, database: Database, project: StrPath = ".") -> None:
         self.artifacts = Artifacts(database)
@@ -164,7 +164,7 @@ class Store:
         export = transfer.read_export(document)
         try:
             run = reduce(advance, export.events, SkillRun(_label(export.run_id)))
-            Skill.from_dict(run.skill).check_state(run.state)
+            Skill.from_dict(run.skill)._check_state(run.state)
             plan_of(run)
         except (LookupError, TypeError, AttributeError):
             raise ValidationError("The events of this export do not make a run. Export it again.") from None
@@ -175,7 +175,7 @@ class Store:
         if skill.name == TASK and not (state and state.get("order")):
             raise ValidationError(f"{TASK} is the name of the built-in skill. Tasks are started with `Tasks.start`.")
         if state is not None:
-            skill.check_state(state)
+            skill._check_state(state)
         seen = self._fitted(_label(run_id), plain(observation, "The observation"), skill, "agent_reported")
         event = RunEvent("created", skill=skill.to_dict(), state=state, observation=seen, uid=secrets.token_hex(12))
         return self._log.create(run_id, [replace(event, owner=_label(owner, "An owner"))])
@@ -205,8 +205,8 @@ class Store:
                 rules.require_own_fields(run, [*made.facts, *made.patch])
             skill, learned = self._skill(run), patched(run.state, made.facts)
             if made.facts:
-                skill.check_state(learned, "The state after `facts`")
-            skill.check_state(state := patched(learned, made.patch))
+                skill._check_state(learned, "The state after `facts`")
+            skill._check_state(state := patched(learned, made.patch))
             if made.kind == "completed":
                 rules.require_finished(skill, state, self.project, self.artifacts)
             return made
@@ -271,7 +271,7 @@ class Store:
             return observation
         text = observation if isinstance(observation, str) else encoded.decode()
         kept = text if size <= MAX_ARTIFACT_BYTES else excerpt(text, MAX_ARTIFACT_BYTES // 10, MAX_ARTIFACT_BYTES // 10)
-        name = self.artifacts.put(
+        name = self.artifacts._put(
             kept if kept.strip() else "(blank)", label="a large observation", run=run_id, origin=origin, keep_exact=True
         )
         shown = min(1500, (room - 230) // 12)

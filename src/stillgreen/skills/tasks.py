@@ -115,7 +115,7 @@ class Tasks:
             raise ValidationError(f"A checkpoint cites at most {_MAX_CITED} artifacts and {_MAX_CITED} files.")
         milestone = {"summary": _text(summary, "The summary"), "time": iso_time(time.time() * 1000)}
         pins = {pattern: self._pin(pattern) for pattern in files}
-        cited = [store.artifacts.whole(name)[0]["id"] for name in artifacts]
+        cited = [store.artifacts._whole(name)[0]["id"] for name in artifacts]
         cited += [store.artifacts.put(evidence, label=milestone["summary"], run=run.id)] if evidence else []
 
         def decide(run: SkillRun) -> RunEvent:

@@ -52,6 +52,7 @@ def tools_in(names: Json, origin: str) -> list[Any]:
 async def mcp_tools(server: str) -> AsyncIterator[list[Tool]]:
     """`server` is a command or a URL. Its own hints say which tools are safe to run again."""
     from mcp import Client, StdioServerParameters
+    from mcp.client.stdio import stdio_client
 
     client: Any = Client(server) if server.startswith(("http://", "https://")) else None
     if client is None:
@@ -59,7 +60,9 @@ async def mcp_tools(server: str) -> AsyncIterator[list[Tool]]:
             program, *arguments = shlex.split(server)
         except ValueError:
             raise ValidationError("An MCP server's command is empty, or has a quote that is not closed.") from None
-        client = Client(StdioServerParameters(command=program, args=arguments))
+        client = Client(
+            stdio_client(StdioServerParameters(command=program, args=arguments), sys.__stderr__ or sys.stderr)
+        )
     try:
         await client.__aenter__()
     except Exception as error:

@@ -19,9 +19,10 @@ class Artifacts:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def put(
-        self, text: str, *, label: str = "", run: str = "", origin: Origin = "agent_reported", keep_exact: bool = False
-    ) -> str:
+    def put(self, text: str, *, label: str = "", run: str = "", origin: Origin = "agent_reported") -> str:
+        return self._put(text, label, run, origin, keep_exact=False)
+
+    def _put(self, text: str, label: str, run: str, origin: Origin, *, keep_exact: bool) -> str:
         """With `keep_exact`, the unredacted text is kept for the model of `run`, until that run ends."""
         if not isinstance(text, str) or not text.strip():
             raise ValidationError("An artifact must be text, and an empty one shows nothing.")
@@ -44,11 +45,14 @@ class Artifacts:
         self._db.transact(lambda: self._db.execute(statement, (*row, exact)), write=True)
         return row[0]
 
-    def read(self, id: str, offset: int = 0, length: int = 4000, *, exact: bool = False) -> dict[str, Any]:
+    def read(self, id: str, offset: int = 0, length: int = 4000) -> dict[str, Any]:
         """A window of characters. `id` may be cut to its first 8 digits or more."""
+        return self._read(id, offset, length, exact=False)
+
+    def _read(self, id: str, offset: int, length: int, *, exact: bool) -> dict[str, Any]:
         if offset < 0 or not 0 < length <= MAX_WINDOW_CHARS:
             raise ValidationError(f"The offset must not be negative, and the length must be 1 to {MAX_WINDOW_CHARS}.")
-        facts, text = self.whole(id)
+        facts, text = self._whole(id)
         query = "SELECT exact FROM artifacts WHERE id = ? AND exact IS NOT NULL"
         for (kept,) in self._db.transact(lambda: self._db.execute(query, (facts["id"],)), write=False) if exact else ():
             if sha256(kept[32:]).digest() != kept[:32]:
@@ -57,10 +61,10 @@ class Artifacts:
         following = offset + length if offset + length < len(text) else None
         return facts | {"text": text[offset : offset + length], "next_offset": following, "total": len(text)}
 
-    def whole(self, id: str) -> tuple[dict[str, Any], str]:
-        return self._db.transact(lambda: self.within_transaction(id), write=False)
+    def _whole(self, id: str) -> tuple[dict[str, Any], str]:
+        return self._db.transact(lambda: self._within_transaction(id), write=False)
 
-    def within_transaction(self, id: str) -> tuple[dict[str, Any], str]:
+    def _within_transaction(self, id: str) -> tuple[dict[str, Any], str]:
         query = f"SELECT {', '.join(_COLUMNS)}, body FROM artifacts WHERE id LIKE ? LIMIT 2"
         rows = self._db.execute(query, (f"{id}%",)) if re.fullmatch("[0-9a-f]{8,64}", id) else []
         if len(rows) != 1:
@@ -78,5 +82,5 @@ class Artifacts:
         return [dict(zip(_COLUMNS, row, strict=True)) for row in rows]
 
     def delete(self, id: str) -> None:
-        name = self.whole(id)[0]["id"]
+        name = self._whole(id)[0]["id"]
         self._db.transact(lambda: self._db.execute("DELETE FROM artifacts WHERE id = ?", (name,)), write=True)

@@ -33,6 +33,14 @@ class Damaged(sqlite3.DatabaseError):
     sqlite_errorname = _DAMAGE[0]
 
 
+def identity_of(store: str) -> int:
+    """Tells the journal from one that later takes its place."""
+    try:
+        return os.stat(os.path.join(store, FILE)).st_ino
+    except OSError:
+        return 0
+
+
 def address_of(path: str) -> str:
     return "file:" + path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
 
@@ -90,9 +98,11 @@ class Journal:
         if self.writable:
             self._db.execute("DELETE FROM records WHERE name = ?", (name,))
 
-    def append(self, number: int, kind: str, body: bytes, changes: str) -> None:
+    def append(self, number: int, kind: str, body: bytes, changes: str, recorded: float = 0) -> None:
         if self.writable:
-            self._db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?)", (number, time.time(), kind, body, changes))
+            self._db.execute(
+                "INSERT INTO events VALUES (?, ?, ?, ?, ?)", (number, recorded or time.time(), kind, body, changes)
+            )
 
     def events(self, start: int = 0, end: int = 2**62, kinds: tuple[str, ...] = ()) -> Iterator[tuple[bytes, str]]:
         """The body of each event from `start` to `end`, both included, and what it changed."""

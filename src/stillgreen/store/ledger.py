@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from stillgreen.core.errors import StorageError
 from stillgreen.core.ledger import GatePolicy, LedgerRow, RunRecord, rows_of
 from stillgreen.places import worktree_folder
-from stillgreen.store.journal import Journal, is_damage
+from stillgreen.store.journal import Journal, identity_of, is_damage
 from stillgreen.store.salvage import recover_journal
 
 #: Gates go by so many of the latest runs, so that old evidence fades.
@@ -93,6 +93,7 @@ class LedgerFile:
 
     @contextmanager
     def _open(self, *, write: bool) -> Iterator[Journal]:
+        identity = identity_of(self.folder)
         try:
             with closing(Journal(self.folder, write=write, wait=_WAIT_SECONDS)) as journal:
                 yield journal
@@ -101,5 +102,6 @@ class LedgerFile:
             advice = "Check its permissions and free space."
             if isinstance(error, sqlite3.Error) and is_damage(error):
                 with suppress(OSError):
-                    advice = f"It is now {recover_journal(self.folder)}, and what could be read is saved. Try again."
+                    recover_journal(self.folder, identity)
+                    advice = "It has been set aside, and what could be read is saved. Try again."
             raise StorageError(f"The ledger in {self.folder} cannot be used: {error}. {advice}") from None

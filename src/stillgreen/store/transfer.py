@@ -53,7 +53,7 @@ def export_run(log: RunLog, run_id: str) -> Json:
     events = log.events(run_id, 0, run.sequence)
     mentioned = json.encode((events, run.state)).decode()
     rows = [row for row in artifacts.list(limit=10**9) if row["run"] == run_id or row["id"][:16] in mentioned]
-    texts = [_Artifact(artifacts.whole(row["id"])[1], row["label"], row["origin"]) for row in rows]
+    texts = [_Artifact(artifacts._whole(row["id"])[1], row["label"], row["origin"]) for row in rows]
     export = RunExport(
         run_id=run_id, events=events, observations=run.observations, pending=run.pending, artifacts=texts
     )
@@ -98,9 +98,13 @@ def recover(location: str, into: str | None) -> Recovery:
             for suffix in ("", "-wal"):
                 with suppress(FileNotFoundError):
                     shutil.copyfile(found.kept + suffix, source + suffix)
-        with suppress(*[StorageError] * ("://" not in source)), closing(open_database(source)) as opened:
-            found.kept = opened.name if opened.is_remote else found.kept
-            _salvage(opened, target, found)
+        try:
+            with closing(open_database(source)) as opened:
+                found.kept = opened.name if opened.is_remote else found.kept
+                _salvage(opened, target, found)
+        except StorageError:
+            if "://" in source:  # a server may only be down, while such a file is past reading
+                raise
     return found
 
 
@@ -119,7 +123,7 @@ def _salvage(source: Database, target: Database, found: Recovery) -> None:
     old, new = RunLog(source), RunLog(target)
     for name in listed("id", "artifacts"):
         with suppress(InputError):
-            facts, text = Artifacts(source).whole(name)
+            facts, text = Artifacts(source)._whole(name)
             Artifacts(target).put(text, label=facts["label"], run=facts["run"], origin=facts["origin"])
             found.artifacts += 1
     for uid in dict.fromkeys(listed("uid", "runs") + listed("uid", "run_events")):

@@ -113,7 +113,7 @@ def _loop_notice(tracker: Tracker, session: str, taken: set[str], *, at_end: boo
     if not loop or tracker.settings.loops == "off" or ("brief" if to_model else "warn") in taken:
         return []
     _, call = tracker.book.lookup(loop.event) or (None, None)
-    what = printable(call.command or " ".join((call.tool, *call.paths)))[:200].replace("<", "‹") if call else "one call"
+    what = printable(call.summary)[:200].replace("<", "‹") if call else "one call"
     text = f"stillgreen: `{what}` has given the same result {loop.times} times on the same files."
     return [Notice("nudge" if to_model else "warn", text, (f"loop {loop.signature}",))]
 

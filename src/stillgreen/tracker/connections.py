@@ -31,7 +31,7 @@ proposal that it asks for, and pass that with `--proposal`.
 def config_file(client: Client, root: str | None, given: str | None = None) -> str:
     path = os.path.abspath(given) if given else client.config_file(root)
     if not path:
-        raise InputError(f"{client.name} has no known place on this system. Name its file with --config.")
+        raise InputError(f"{client.name} has no known place on this system. Name its file with --file.")
     return path
 
 

@@ -1,13 +1,15 @@
 """An opt-in write lease, so that one agent's turn is not disturbed by another's writes in the same checkout."""
 
 import os
+import re
 import time
 
 from msgspec import DecodeError, Struct, json
 
 from stillgreen.core.events import LeaseAccount, ToolCall
+from stillgreen.core.paths import inside
 from stillgreen.core.settings import Settings
-from stillgreen.core.text import printable
+from stillgreen.core.text import printable, short_id
 from stillgreen.hosts import HOSTS
 from stillgreen.hosts.base import text_field
 from stillgreen.hosts.live import Payload
@@ -15,6 +17,7 @@ from stillgreen.processes import birth, host_process
 from stillgreen.tracker.live import Tracker, session_key, tracking
 
 _RECORD = "lease"
+_OUR_WRAPPER = re.compile(r"\bstillgreen check(?: --if-stale| --kind[ =]\w+)*(?: --)? ")
 _RETRY_SECONDS = 0.075
 #: A shorter wait is not worth a notice.
 _GRACE_SECONDS = 1.0
@@ -43,7 +46,7 @@ def holder_of(tracker: Tracker) -> Holder | None:
 def acquire(host: str, root: str, payload: Payload, settings: Settings) -> tuple[bool, str]:
     """Whether the call may go ahead, and what to say."""
     (call,) = HOSTS[host].part("hooks").translate(payload)
-    if not (settings.enabled and settings.lease.enabled and _writes(call, settings)):
+    if not (settings.enabled and settings.lease.enabled and _writes(call, root, settings)):
         return True, ""
     session, began, blocker = session_key(host, payload), time.time(), ""
     while True:
@@ -60,9 +63,8 @@ def acquire(host: str, root: str, payload: Payload, settings: Settings) -> tuple
                     holder.transcript = text_field(payload, "transcript_path")
                 holder.offset = os.path.getsize(holder.transcript) if os.path.isfile(holder.transcript) else 0
                 tracker.book.journal.put(_RECORD, json.encode(holder))
-                return True, f"stillgreen: waited {now - began:.0f} s for {blocker}." * (
-                    now - began > _GRACE_SECONDS and bool(blocker)
-                )
+                is_news = blocker and now - began > _GRACE_SECONDS
+                return True, f"stillgreen: waited {now - began:.0f} s for {blocker}." if is_news else ""
             if not blocker:
                 tracker.sync()  # the holder's goal may still be in the inbox
             blocker = describe(tracker, holder)
@@ -83,21 +85,32 @@ def release(tracker: Tracker, session: str) -> None:
         _close(tracker, holder, time.time(), "released")
 
 
+def living_holder(tracker: Tracker) -> Holder | None:
+    holder = holder_of(tracker)
+    if holder and (why := _forfeit(holder, time.time(), tracker.settings.lease.idle_seconds)):
+        _close(tracker, holder, _last_active(holder), why)
+        return None
+    return holder
+
+
 def describe(tracker: Tracker, holder: Holder) -> str:
     host, _, name = holder.session.partition(":")
     goal = tracker.book.seen_by(holder.session).goal
-    return printable(
-        f"the {host} session {name[-8:]} (process {holder.pid}{f', working on {goal.text[:60]!r}' if goal else ''})"
-    )
+    doing = f", working on {goal.text[:60]!r}" if goal else ""
+    return printable(f"the {host} session {short_id(name)} (process {holder.pid}{doing})")
 
 
-def _writes(call: ToolCall, settings: Settings) -> bool:
-    """A program that is not known may write. A read, or a check alone, needs no lease."""
-    if call.action != "shell":
-        return call.action == "edit"
+def _writes(call: ToolCall, root: str, settings: Settings) -> bool:
+    """A program that is not known may write. A read, a check alone, or a write elsewhere needs no lease."""
     from stillgreen.shell import plan
 
-    return bool(plan(call.command, call.cwd, settings.checks).changes)
+    if call.action == "shell":
+        planned = plan(_OUR_WRAPPER.sub("", call.command), call.cwd, settings.checks)
+        paths = [change.path for change in planned.changes]
+    else:
+        paths = list(call.paths or [root]) if call.action == "edit" else []
+    here, *places = (os.path.realpath(path).replace(os.sep, "/") for path in (root, *paths))
+    return any(inside(place, here) or inside(here, place) or "$" in place for place in places)
 
 
 def _forfeit(holder: Holder, now: float, idle_seconds: float) -> str:
@@ -117,6 +130,15 @@ def _close(tracker: Tracker, holder: Holder, at: float, how: str) -> None:
     waited, held, idle = (
         int(max(0, span) * 1000) for span in (holder.waited or 0, at - holder.acquired, at - holder.last_write)
     )
-    counts = (int(holder.waited is not None), int(waited > _GRACE_SECONDS * 1000))
     tracker.book.journal.delete(_RECORD)
-    tracker.book.record(LeaseAccount(*counts, waited, held, idle, how, session=holder.session))
+    tracker.book.record(
+        LeaseAccount(
+            contended=int(holder.waited is not None),
+            reported=int(waited > _GRACE_SECONDS * 1000),
+            waited_ms=waited,
+            held_ms=held,
+            idle_ms=idle,
+            ended=how,
+            session=holder.session,
+        )
+    )

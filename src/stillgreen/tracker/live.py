@@ -24,14 +24,14 @@ from stillgreen.core.events import (
 )
 from stillgreen.core.goal import is_nudge
 from stillgreen.core.settings import Settings
-from stillgreen.core.text import excerpt, redact
+from stillgreen.core.text import excerpt, redact, unicode
 from stillgreen.hosts import HOSTS
 from stillgreen.hosts.base import iso_time, text_field
 from stillgreen.hosts.live import Cursor, Payload
 from stillgreen.places import worktree_folder
 from stillgreen.store import inbox
 from stillgreen.store.faults import log_fault
-from stillgreen.store.journal import Journal, is_damage
+from stillgreen.store.journal import Journal, identity_of, is_damage
 from stillgreen.tracker.book import Book
 from stillgreen.tracker.calls import CallMemory, Calls
 from stillgreen.tracker.observer import Observer
@@ -71,7 +71,7 @@ class _Record(Struct):
 
 
 def session_key(host: str, payload: Payload) -> str:
-    return f"{host}:{text_field(payload, 'session_id')[:100]}"
+    return f"{host}:{unicode(text_field(payload, 'session_id')[:100])}"
 
 
 @contextmanager
@@ -79,12 +79,12 @@ def tracking(root: str, *, settings: Settings | None = None, must_write: bool = 
     """A tracker for one transaction. Where the store cannot be written, it works in memory, unless `must_write`."""
     store, settings = worktree_folder(root), settings or Config().settings(root)
     for _ in range(2):
-        tracker = None
+        tracker, identity = None, identity_of(store)
         try:
             tracker = Tracker(root, _open(store, must_write), settings)
             break
         except sqlite3.Error as error:
-            _explain_or_set_aside(error, store)
+            _explain_or_set_aside(error, store, identity)
     if tracker is None:
         raise InputError(
             f"The journal in {store} is damaged again and again. Check the disk, and run `stillgreen doctor`."
@@ -96,7 +96,7 @@ def tracking(root: str, *, settings: Settings | None = None, must_write: bool = 
         journal.commit()
     except sqlite3.Error as error:
         journal.close()
-        _explain_or_set_aside(error, store)
+        _explain_or_set_aside(error, store, identity)
         raise InputError(
             "The journal was damaged. It is set aside, and what could be read is saved. Run this again."
         ) from None
@@ -117,13 +117,14 @@ def _open(store: str, must_write: bool) -> Journal:
         return Journal(store, write=False, wait=LOCK_SECONDS)
 
 
-def _explain_or_set_aside(error: sqlite3.Error, store: str) -> None:
+def _explain_or_set_aside(error: sqlite3.Error, store: str, identity: int) -> None:
     try:
         if not is_damage(error):
             raise OSError(str(error))
         from stillgreen.store.salvage import recover_journal
 
-        log_fault(f"the journal was damaged ({error}) and is now {recover_journal(store)}")
+        if kept := recover_journal(store, identity):
+            log_fault(f"the journal was damaged ({error}) and is now {kept}")
     except OSError as cause:
         raise InputError(f"The journal in {store} cannot be used: {cause}. Run `stillgreen doctor`.") from None
 
@@ -227,7 +228,7 @@ class Tracker:
             elif isinstance(event, ToolResult):
                 fuller_call, fuller = self._found.pop((session, event.call_id), (None, event))
                 took = record.payload.get("duration_ms")
-                began = record.time_ns - int(took * 1e6) if isinstance(took, int | float) else 0
+                began = record.time_ns - int(took * 1e6) if isinstance(took, int | float) and 0 <= took < 1e10 else 0
                 if fuller_call and call:
                     fuller_call.agent = call.agent
                 self.calls.finish(session, fuller_call or call, fuller, record.time_ns, began)
@@ -277,7 +278,7 @@ class Tracker:
                 self.calls.finish(session, call, result, ended, _nanoseconds(call.timestamp) if call else 0)
         for event in usage.pop(session, []):
             event.session = session
-            self.book.record(event)
+            self.book.record(event, min(_nanoseconds(event.timestamp), time.time_ns()))
 
 
 def _new_cursor(record: _Record, path: str) -> Cursor:

@@ -25,6 +25,8 @@ from stillgreen.core.events import (
 from stillgreen.core.paths import inside, resolve
 from stillgreen.core.settings import Settings
 from stillgreen.core.text import excerpt
+from stillgreen.hosts import HOSTS
+from stillgreen.hosts.base import Recording
 
 if TYPE_CHECKING:
     from stillgreen.shell import Plan
@@ -228,3 +230,10 @@ class Observer:
     def _excerpt(self, text: str) -> str:
         limits = self._settings.limits
         return excerpt(text, limits.excerpt_head_chars, limits.excerpt_tail_chars) if self._keep_text else ""
+
+
+def observed(recording: Recording, settings: Settings, *, keep_text: bool, signs: bool = False) -> Iterator[Event]:
+    """The journal of a recorded session."""
+    transcript = recording.transcript
+    observer = Observer(transcript.root, settings, keep_text=keep_text, signs=signs)
+    return observer.journal(HOSTS[transcript.host].read(recording))

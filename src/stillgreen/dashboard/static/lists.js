@@ -4,7 +4,7 @@ const URGENCY = { blocked: 0, claim: 1, stalled: 2 };
 const sessionHref = (card) => `#/${card.key.startsWith("run-") ? "run" : "session"}/${card.key}`;
 const welcome = (title, ...content) => h("div.welcome", h("h1", title), content.map((text) => h("p", prose(text))));
 
-function overviewView({ sessions, runs, streams, problems, live }) {
+function overviewView({ sessions, runs, streams, problems, live, projects: worktrees }) {
   const warnings = h("div", problems.map((problem) => h("p.concern", chip("claim", "Problem"), h("span", problem))));
   if (!sessions.length && !streams.length && !runs.length) {
     return [warnings, welcome("No agent has been seen yet", "Run `stillgreen init` in a project and start Claude Code, Codex or Pi there. It will appear here by itself.",
@@ -16,30 +16,28 @@ function overviewView({ sessions, runs, streams, problems, live }) {
     h("div.heading", h("h1", "Overview"), h("p.note", `${plural(sessions.length, live ? "session" : "recorded session")} in ${plural(projects.size, live ? "worktree" : "project")}`,
       !live && " · ✓ passed and current, ½ partial, ~ stale, ✗ failed, ? unknown")),
     attention(sessions, runs, live),
-    some([...projects], 30, "older projects", (each) => each.map(([project, cards]) => projectPanel(project, cards, live))),
+    some([...projects], 30, "older projects", (each) => each.map(([project, cards]) => projectPanel(project, cards, worktrees[project]))),
     streams.length > 0 && panel("Streams from other programs", "", table(["Stream", "Source", "State", "#Events"], streams.map((stream) => [
       h("a", { href: `#/stream/${stream.streamId}` }, stream.streamId), stream.latest["stream.opened"]?.source.adapter, chip(stream.closed ? "closed" : "open"), whole(stream.sequence)]))),
   ];
 }
 
 function attention(sessions, runs, live) {
-  const stuck = { unknown: ["Outcome unknown", "an operation needs to be reconciled"], waiting: ["Waiting", "it has asked a question"] };
-  const waiting = runs.filter((run) => stuck[run.status]).map((run) => [run, { kind: "blocked", title: stuck[run.status][0], detail: stuck[run.status][1] }]);
-  const all = [...sessions.flatMap((card) => card.concerns.map((concern) => [card, concern])), ...waiting];
+  const all = [...sessions, ...runs].flatMap((card) => card.concerns.map((concern) => [card, concern]));
   // A live worktree's blocker is every session's, and is listed once.
   const once = Map.groupBy(all, ([card, concern]) => (live && concern.event ? `${card.project} ${concern.event} ${concern.title}` : concern));
   const items = [...once.values()].map(([leading]) => leading).sort((a, b) => URGENCY[a[1].kind] - URGENCY[b[1].kind]);
   const item = ([card, concern]) => h("li", h("a.alert", { href: sessionHref(card) }, h("span", chip(concern.kind, concern.title)),
-    h("span.what", h("strong", folderName(card.project)), " · ", prose(concern.detail)), h("span.note", `${card.host} ${shortId(card)} · `, ago(card.active))));
+    h("span.what", h("strong", folderName(card.project)), " · ", prose(concern.detail)), h("span.note", `${card.host} ${card.short_id} · `, ago(card.active))));
   return panel("Needs attention", items.length ? whole(items.length) : "",
     items.length ? some(items, 8, "more", (each) => h("ul.feed", each.map(item))) : h("p", chip("passed", "Nothing is blocked, falsely claimed or stalled")));
 }
 
 function projectPanel(project, cards, live) {
   const row = (card) => h("li", h("a.session", { href: sessionHref(card) },
-    h("span.note", h("strong", card.host), " ", shortId(card)), h("span.what", card.goal || h("span.note", "No goal to show")),
+    h("span.note", h("strong", card.host), " ", card.short_id), h("span.what", card.goal || h("span.note", "No goal to show")),
     live ? h("span.chips", chip(card.status)) : checkChips(card.checks, true), h("span.note.number", card.tokens != null && `${amount(card.tokens)} tokens`), h("span.note.number", ago(card.active))));
-  return panel(folderName(project), [live && checkChips(cards[0].checks), h("span.path", project)], some(cards, 5, "older", (each) => h("ul.feed", each.map(row))));
+  return panel(folderName(project), [live && checkChips(cards[0].checks), h("span.path", project, live && [" · files compared at ", when(live.scanned, CLOCK)])], some(cards, 5, "older", (each) => h("ul.feed", each.map(row))));
 }
 
 function runsView({ runs }) {
@@ -64,7 +62,7 @@ function ledgerView(ledger, projects, chosen) {
   const row = (each) => [[h("code", each.id), " ", each.used === 0 && chip("claim", "never used"), each.unmetered && h("span.note", each.basis.join(", ").replaceAll("-", " "))],
     each.kind, amount(each.tokens), whole(each.offered), whole(each.used), rate(each.earn_rate, 1), rate(each.earn_rate_per_run, 0)];
   const idle = (each) => [[h("span.note", `${each.kind} `), h("strong", each.id)], amount(each.tokens), Object.entries(each.removal).map(([host, setting]) => h("div", h("span.note", `${host} `), h("code", setting)))];
-  const tabs = h("nav.tabs", { "aria-label": "Projects" }, Object.entries(projects).map(([root, key]) => h("a", { href: here({ project: key }), "aria-current": key === chosen && "page" }, folderName(root))));
+  const tabs = h("nav.tabs", { "aria-label": "Projects" }, Object.entries(projects).sort().map(([root, { key }]) => h("a", { href: here({ project: key }), "aria-current": key === chosen && "page" }, folderName(root))));
   if (!ledger.rows.length) return [tabs, welcome("Nothing to tally yet", "The ledger shows which tools, skills and instructions cost tokens and are never used. It needs one model call.")];
   return [h("div.heading", h("h1", "Ledger"), h("p.note", `${plural(ledger.runs_recorded, "run")}. Tokens are estimates, summed over all requests. What could not be observed is n/a.`)), tabs,
     ledger.idle.length > 0 && panel("Offered and never used", whole(ledger.idle.length), some(ledger.idle, 5, "more", (each) => table(["Piece", "#Tokens", "To remove it"], each.map(idle)))),

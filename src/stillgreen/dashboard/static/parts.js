@@ -1,12 +1,13 @@
 // Small pieces that every page uses. Each state has a sign and a word, so none is told by colour alone.
 
+const KINDS = ["test", "lint", "typecheck", "build"];
 const SIGNS = {
   passed: ["good", "✓"], current: ["good", "✓"], completed: ["good", "✓"], supported: ["good", "✓"], match: ["good", "✓"],
   partial: ["part", "½"], stale: ["warn", "~"], stalled: ["warn", "‖"], waiting: ["warn", "‖"], changed: ["warn", "~"],
   failed: ["bad", "✗"], blocked: ["bad", "✗"], error: ["bad", "✗"], contradicted: ["bad", "✗"], mismatch: ["bad", "✗"],
   abandoned: ["bad", "✗"], unsupported: ["warn", "!"], claim: ["warn", "!"], uncertain: ["warn", "?"],
   running: ["busy", "▸"], in_progress: ["busy", "▸"], ready: ["busy", "▸"], open: ["busy", "▸"],
-  pending: ["plain", "○"], skipped: ["plain", "–"], closed: ["plain", "–"],
+  pending: ["plain", "○"], skipped: ["plain", "–"], closed: ["plain", "–"], refused: ["plain", "–"], interrupted: ["plain", "–"],
 };
 
 function chip(word, label = spaced(word)) {
@@ -15,11 +16,10 @@ function chip(word, label = spaced(word)) {
 }
 
 const checkChips = (checks, short) =>
-  h("span.chips", Object.entries(checks).map(([kind, word]) => h("span", { title: `${kind} ${word}` }, chip(word, [kind, h(short ? "span.unseen" : "span", ` ${word}`)]))));
+  h("span.chips", Object.entries(checks).sort(([a], [b]) => KINDS.indexOf(a) - KINDS.indexOf(b)).map(([kind, word]) => h("span", { title: `${kind} ${word}` }, chip(word, [kind, h(short ? "span.unseen" : "span", ` ${word}`)]))));
 const prose = (text) => text.split("`").map((part, at) => (at % 2 ? h("code", part) : part));
 const evidenceLink = (event, ...content) => (event ? h("a", { href: here({ event }) }, content) : h("span", content));
 const empty = (...content) => h("p.empty", content);
-const shortId = (card) => (card.host === "claude-code" ? card.id.slice(0, 8) : card.id.slice(-8));
 
 function panel(title, note, ...content) {
   return h("section.panel", { "aria-label": title }, h("header", h("h2", title), h("span.note", note)), content);

@@ -2,7 +2,7 @@
 
 const TOKEN = new URLSearchParams(location.search).get("token");
 const LINK_WORDS = { live: ["passed", "connected"], connecting: ["pending", "connecting"], lost: ["failed", "not connected"] };
-let link = "connecting", events = null, lastLedger = {};
+let link = "connecting", events = null, lastLedger = {}, scannedFor = null;
 
 async function get(path) {
   const reply = await fetch(path, { headers: { authorization: `Bearer ${TOKEN}` } });
@@ -14,18 +14,21 @@ async function get(path) {
 // The ledger reads whole transcripts, so it is read once for each visit and not at every event.
 async function ledgerPage(query) {
   const { projects, sessions } = await get("/_page/overview");
-  const project = query.get("project") ?? projects[sessions[0]?.project] ?? Object.values(projects)[0] ?? "";
+  const project = query.get("project") ?? (projects[sessions[0]?.project] ?? Object.values(projects)[0])?.key ?? "";
   if (lastLedger.project !== project) lastLedger = { project, found: await get(`/_page/ledger?${new URLSearchParams({ project })}`) };
   return ledgerView(lastLedger.found, projects, project);
 }
 
 const source = {
-  async page({ name, key, query }) {
+  async page({ path, name, key, query }) {
+    // A page that has just been opened, or come back to, has the files compared before it shows any green.
+    const opened = path === scannedFor ? "" : "opened";
+    scannedFor = path;
     if (name === "ledger") return ledgerPage(query);
     lastLedger = {};
-    if (name === "session" || name === "run") return sessionView(await get(`/_page/sessions/${key}?at=${Number(query.get("at")) || ""}`));
+    if (name === "session" || name === "run") return sessionView(await get(`/_page/sessions/${key}?${opened}&at=${Number(query.get("at")) || ""}`));
     if (name === "stream") return streamView(await get(`/api/v1/streams/${key}`));
-    return (name === "runs" ? runsView : overviewView)(await get("/_page/overview"));
+    return (name === "runs" ? runsView : overviewView)(await get(`/_page/overview?${opened}`));
   },
   evidence: ({ key }, id) => get(`/_page/sessions/${key}/${id}`),
   header({ name }) {
@@ -38,6 +41,7 @@ const source = {
     const connect = () => {
       events?.close();
       if (document.hidden) return;
+      if (events) scannedFor = null;
       const own = (events = new EventSource(`/api/v1/live?token=${TOKEN}`));
       const become = (state) => {
         link = state;

@@ -9,12 +9,12 @@ const MARKS = { match: "arrived intact", mismatch: "did not arrive intact", not_
 function sessionView(page) {
   const { card, moment, run } = page;
   const total = moment.tokens.input == null ? null : Object.values(moment.tokens).reduce((sum, count) => sum + count, 0);
-  const title = moment.goal?.text ?? (page.messages ? "No goal yet" : `Session ${shortId(card)}`);
+  const title = moment.goal?.text ?? (page.messages ? "No goal yet" : `Session ${card.short_id}`);
   const status = run && page.at === page.last ? run.status : moment.task_status;
   document.title = `${folderName(card.project)} · ${card.host} · stillgreen`;
   return [
     h("div.heading",
-      h("p.note", h("strong", { title: card.project }, folderName(card.project)), ` · ${card.host} · ${run ? card.id : shortId(card)}`),
+      h("p.note", h("strong", { title: card.project }, folderName(card.project)), ` · ${card.host} · ${card.short_id}`),
       h("h1", evidenceLink(moment.goal?.event, title)),
       h("p.chips", runChip(status, Boolean(run)), checkChips(moment.standings), h("span.note", spending(moment, total)))),
     chart(page),

@@ -148,7 +148,7 @@ def catch_up(path: str, cursor: Cursor) -> Iterator[Event]:
         if row.attachment and row.attachment.type == "queued_command":
             yield from _notices(content_text(row.attachment.prompt))
         elif message and row.type == "assistant":
-            yield from _usage(message, cursor)
+            yield from _usage(message, cursor, time)
         elif message and isinstance(message.content, str) and message.content.startswith("<bash-"):
             text = tools.without_shell_tags(message.content)
             if message.content.startswith("<bash-input>"):
@@ -159,14 +159,14 @@ def catch_up(path: str, cursor: Cursor) -> Iterator[Event]:
                 yield from (typed, ToolResult(typed.call_id, output=text, timestamp=time))
 
 
-def _usage(message: Message, cursor: Cursor) -> Iterator[Usage]:
+def _usage(message: Message, cursor: Cursor, time: str) -> Iterator[Usage]:
     if message.usage is None or message.model == "<synthetic>":
         return
     now = message.usage.tokens()
     before = cursor.tokens if message.id == cursor.reply else (0, 0, 0, 0)
     cursor.reply, cursor.tokens = message.id or "", tuple(map(max, now, before))
     if cursor.tokens != before:
-        yield Usage(cursor.reply, *map(int.__sub__, cursor.tokens, before))
+        yield Usage(cursor.reply, *map(int.__sub__, cursor.tokens, before), timestamp=time)
 
 
 def was_interrupted(path: str, offset: int) -> bool:

@@ -4,6 +4,7 @@ A command shows up as the model's request, as the answers to any number of polls
 item of its own. Whichever record proves its end closes it, and the others are then ignored.
 """
 
+import re
 from collections import deque
 
 from msgspec import Struct
@@ -15,6 +16,7 @@ from stillgreen.hosts.codex.rows import Payload
 from stillgreen.hosts.codex.tools import Arguments, Chunk
 from stillgreen.hosts.lines import content_text, decode_part
 
+_BLOCKED = "Script error:\nCommand blocked by PreToolUse hook"
 _KEPT_OUTPUT_CHARS = 256_000
 _REMEMBERED_PATCHES = 200
 _DELEGATING = frozenset({"spawn_agent", "wait_agent"})
@@ -195,6 +197,9 @@ class Calls:
             for command in request.commands:
                 self._advance(command, Chunk(printed, session_id="cell"))
             return
+        if len(request.commands) == 1 and printed.startswith(_BLOCKED):
+            self._finish(request.commands[0], printed, None, stopped=True)
+            return
         lines = printed.split("\n")
         chunks = [tools.printed_chunk(line) for line in lines if line.startswith("{")]
         if len(request.commands) == 1:
@@ -231,7 +236,9 @@ class Calls:
         result.overlapped = command.overlapped
         result.is_error = stopped or bool(exit_code)
         if stopped:
-            result.outcome = "interrupted" if "abort" in output[:200] or "timed out" in output[:200] else "refused"
+            result.outcome = (
+                "interrupted" if re.match(r"(?s)(?!.*blocked by ).*(?:abort|timed out)", output[:200]) else "refused"
+            )
         command.output = ""
         self._out.append(result)
 

@@ -156,12 +156,12 @@ def catch_up(path: str, cursor: Cursor) -> Iterator[Event]:
                 )
         elif row.type == "token_usage_record" and payload.usage:
             cursor.reply = payload.response_id or time
-            yield tools.usage_between(cursor.reply, TokenUsage(), payload.usage)
+            yield tools.usage_between(cursor.reply, TokenUsage(), payload.usage, time)
         elif payload.info and payload.info.total_token_usage and payload.info.last_token_usage and not cursor.reply:
             total = (payload.info.total_token_usage.input_tokens, payload.info.total_token_usage.output_tokens)
             if total != cursor.tokens:  # versions before usage records repeat their counts
                 cursor.tokens = total
-                yield tools.usage_between(f"{total}", TokenUsage(), payload.info.last_token_usage)
+                yield tools.usage_between(f"{total}", TokenUsage(), payload.info.last_token_usage, time)
 
 
 def was_interrupted(path: str, offset: int) -> bool:

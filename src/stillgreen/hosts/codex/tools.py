@@ -128,11 +128,11 @@ def _js_value(literal: str) -> str:
     return decoded or _JS_ESCAPE.sub(lambda found: {"n": "\n", "t": "\t"}.get(found[1], found[1]), literal[1:-1])
 
 
-def usage_between(reply: str, before: TokenUsage, now: TokenUsage) -> Usage:
+def usage_between(reply: str, before: TokenUsage, now: TokenUsage, time: str) -> Usage:
     read = now.cached_input_tokens - before.cached_input_tokens
     written = now.cache_write_input_tokens - before.cache_write_input_tokens
     uncached = max(0, now.input_tokens - before.input_tokens - read - written)
-    return Usage(reply, uncached, read, written, now.output_tokens - before.output_tokens)
+    return Usage(reply, uncached, read, written, now.output_tokens - before.output_tokens, timestamp=time)
 
 
 def patch_changes(patch: str, cwd: str) -> tuple[Change, ...]:

@@ -176,9 +176,7 @@ class _Reader:
             self._usage(reply, payload.info.last_token_usage or total, TokenUsage())
 
     def _usage(self, reply: str, now: TokenUsage, before: TokenUsage) -> None:
-        usage = tools.usage_between(reply, before, now)
-        usage.timestamp = self._calls.time
-        self._out.append(usage)
+        self._out.append(tools.usage_between(reply, before, now, self._calls.time))
 
 
 def _uuid_time(uuid: str) -> str:

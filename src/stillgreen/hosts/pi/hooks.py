@@ -38,7 +38,8 @@ def translate(payload: Payload) -> list[Event]:
         return [Compaction()]
     if event == "SessionStart":
         # The goal is that of the active branch, wherever the session's record left off.
-        prompts = [prompt for prompt in payload.get("prompts") or () if isinstance(prompt, str)]
+        given = payload.get("prompts")
+        prompts = [prompt for prompt in given if isinstance(prompt, str)] if isinstance(given, list) else []
         goal = next((prompt for prompt in reversed(prompts) if not is_nudge(prompt)), "".join(prompts[:1]))
         return [SessionResume("branch_switch" if source == "tree" else "resume" if prompts else "startup", goal)]
     if event == "Stop":

@@ -47,8 +47,9 @@ class _Section(Struct):
 def read_document(text: str) -> Document:
     found = _FRONT.match(text[:_MAX_FRONT_CHARS])
     front, body = _front_matter(found[1] or "") if found else {}, text[found.end() if found else 0 :].strip()
-    lines = body.split("\n")
-    sections = _sections(body, len(lines))
+    spaced = body.replace("\xa0", " ")  # as a word processor writes it after a number
+    lines = spaced.split("\n")
+    sections = _sections(spaced, len(lines))
     spans = min(_procedures(sections), key=lambda ranked: ranked[0], default=((), []))[1]
     return Document(front.get("name", ""), front.get("description", ""), body, _steps(spans, lines))
 

@@ -5,8 +5,8 @@ import re
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import reduce
 from typing import Any
 from zlib import crc32
@@ -14,17 +14,17 @@ from zlib import crc32
 from msgspec import DecodeError, Struct, json
 from msgspec.structs import asdict, replace
 
-from stillgreen.core.errors import InputError
-from stillgreen.core.events import Event, ordinal
-from stillgreen.core.runs import TASK, SkillRun, advance
+from stillgreen.core.errors import InputError, StorageError
+from stillgreen.core.events import Event
+from stillgreen.core.runs import SkillRun, advance
 from stillgreen.core.settings import Limits, Settings
 from stillgreen.core.state import State
-from stillgreen.core.text import redact_json, seconds_of, unicode
+from stillgreen.core.text import redact_json, short_id, unicode
 from stillgreen.dashboard.observations import KINDS
 from stillgreen.hosts.base import Recording, iso_time
 from stillgreen.places import worktree_folder
 from stillgreen.reports import ledger
-from stillgreen.reports.cards import Card, card_of
+from stillgreen.reports.cards import Card, card_of, card_of_run, cards_of_worktree
 from stillgreen.reports.pages import timeline_of
 from stillgreen.reports.runs import reading_runs, run_as_events
 from stillgreen.reports.timeline import Timeline
@@ -33,9 +33,7 @@ from stillgreen.store.runs import RunRow
 from stillgreen.tracker.book import Book
 from stillgreen.tracker.live import LOCK_SECONDS, tracking
 
-MAX_SESSIONS, MAX_RUNS = 100, 200
-#: A worktree's blockers are no concern of a session that has been silent for longer, unless it is the latest.
-_ACTIVE_SECONDS = 24 * 3600
+MAX_RUNS = 200
 #: After a scan, hooks get so many times as long with the journal to themselves.
 _REST = 2
 
@@ -43,6 +41,10 @@ _REST = 2
 def key_of(host: str, name: str, place: str) -> str:
     """Fit for a URL and for a stream's id, and the same after a restart."""
     return f"{host}-{re.sub(r'[^A-Za-z0-9_-]', '_', name)[-60:]}-{crc32(os.fsencode(unicode(place + name))):08x}"
+
+
+def _named(card: Card, host: str, name: str, place: str) -> Card:
+    return replace(card, key=key_of(host, name, place), host=host, id=name, short_id=short_id(name))
 
 
 def stamp_of(*paths: str) -> list[tuple[int, ...]]:
@@ -57,7 +59,7 @@ def stamp_of(*paths: str) -> list[tuple[int, ...]]:
     return stamps
 
 
-class Place:
+class Source:
     """Whoever calls one of its methods holds `lock`."""
 
     def __init__(self) -> None:
@@ -87,25 +89,25 @@ class Place:
         self._timeline = None
 
 
-class Transcript(Place):
+class Transcript(Source):
     def __init__(self, recording: Recording, settings: Settings, card: Card | None) -> None:
         super().__init__()
         self._recording, self._settings, own = recording, settings, recording.transcript
         if card is None:
             self._timeline = timeline_of(recording, settings)
             card = card_of(self._timeline.state)
-        self.cards = [replace(card, key=key_of(own.host, own.id, os.path.abspath(own.path)), host=own.host, id=own.id)]
+        self.cards = [_named(card, own.host, own.id, os.path.abspath(own.path))]
 
     def timeline(self, card: Card) -> tuple[Timeline, str]:
-        self._timeline = self._timeline or timeline_of(self._recording, self._settings)
-        return self._timeline, ""
+        self._timeline = timeline = self._timeline or timeline_of(self._recording, self._settings)
+        return timeline, ""
 
 
 class _Rooted(Struct):
     root: str = "."
 
 
-class Worktree(Place):
+class Worktree(Source):
     def __init__(self, folder: str, root: str) -> None:
         super().__init__()
         self.root, self._folder = root, folder
@@ -135,23 +137,24 @@ class Worktree(Place):
         elif time.time() > self.scanned + _REST * self.scan_cost:
             self._read(stamp, scan=True)
 
-    def scan(self) -> None:
+    def scan(self, unless_within: float = 0) -> None:
         """An editor fires no hook, so only this sees what it changed."""
-        self._read(stamp_of(*self._files), scan=True)
+        if time.time() > self.scanned + unless_within:
+            self._read(stamp_of(*self._files), scan=True)
 
     def _read(self, stamp: object, *, scan: bool) -> None:
         began, self._stamp, problem = time.time(), stamp, ""
         try:
             if not os.path.isdir(self.root):
-                raise InputError("the folder has gone")
-            if scan:
+                self.cards, self._last, self.version = [], "", self.version + bool(self.cards)
+            elif scan:
                 with tracking(self.root) as tracker:
                     self._limits = tracker.settings.limits
                     tracker.sync()
                     self._take(tracker.book)
             else:
-                with closing(self._journal()) as kept:
-                    self._take(self._book(kept))
+                with self._reading() as book:
+                    self._take(book)
         except (InputError, OSError, sqlite3.Error, DecodeError) as error:
             problem, self.cards, self._last = unicode(f"{self.root} cannot be shown: {error}"), [], ""
         self.version += problem != self.problem
@@ -159,38 +162,40 @@ class Worktree(Place):
         if scan:
             self.scanned, self.scan_cost = time.time(), time.time() - began
 
-    def _journal(self) -> journal.Journal:
-        return journal.Journal(self._folder, write=False, wait=LOCK_SECONDS)
-
-    def _book(self, kept: journal.Journal) -> Book:
-        return Book(kept, self.root.replace(os.sep, "/"), self._limits)
+    @contextmanager
+    def _reading(self) -> Iterator[Book]:
+        try:
+            with closing(journal.Journal(self._folder, write=False, wait=LOCK_SECONDS)) as kept:
+                yield Book(kept, self.root.replace(os.sep, "/"), self._limits)
+        except sqlite3.Error as error:
+            raise StorageError(
+                f"The journal cannot be read: {error}. Run `stillgreen doctor` in {self.root}."
+            ) from None
 
     def _take(self, book: Book) -> None:
         if book.state.last_event == self._last:
             return
-        cards: list[Card] = []
-        for session in book.sessions()[:MAX_SESSIONS] or [""] * bool(book.state.checks):
-            card, (host, _, name) = card_of(book.seen_by(session)), (session or "shell:checks").partition(":")
-            if cards and (seconds_of(card.active) or 0) < time.time() - _ACTIVE_SECONDS:
-                card.concerns = []
-            cards.append(replace(card, key=key_of(host, name, self.root), host=host, id=name, path=session))
+        cards = []
+        for session, card in cards_of_worktree(book, time.time()).items():
+            host, _, name = (session or "shell:checks").partition(":")
+            cards.append(_named(replace(card, path=session), host, name, self.root))
         self.cards, self._last, self.version = cards, book.state.last_event, self.version + 1
 
     def timeline(self, card: Card) -> tuple[Timeline, str]:
-        with closing(self._journal()) as kept:
-            known, decoder = self._timeline, json.Decoder(Event)
+        known = self._timeline
+        with self._reading() as book:
             # After expiry, or in a journal that was begun anew, the events in hand are no longer its own.
-            if known and known.events:
-                again = [decoder.decode(body) for body, _ in kept.events(known.before + 1, known.before + 1)]
-                known = known if [each.timestamp for each in again] == [known.events[0].timestamp] else None
-            self._timeline = known = known or Timeline(self._book(kept).beginning(), self._limits)
-            bodies = [body for body, _ in kept.events(ordinal(known.state.last_event) + 1)]
-        known.extend(map(decoder.decode, bodies))  # by now no hook has to wait for us
+            oldest = known.events[0] if known and known.events else None
+            if not (known and oldest and (again := book.lookup(oldest.id)) and again[0].timestamp == oldest.timestamp):
+                known = Timeline(book.beginning(), self._limits)
+            events = [event for event, _ in book.events(known.last + 1)]
+        known.extend(events)  # by now no hook has to wait for us
+        self._timeline = known
         return known, card.path
 
     def conversation(self, card: Card) -> Iterable[Event]:
-        with closing(self._journal()) as kept:
-            return [event for event, _ in self._book(kept).events(kinds=KINDS) if event.session == card.path]
+        with self._reading() as book:
+            return [event for event, _ in book.events(kinds=KINDS) if event.session == card.path]
 
     def more(self, card: Card) -> dict[str, Any]:
         return {"scanned": iso_time(self.scanned * 1000)}
@@ -199,7 +204,7 @@ class Worktree(Place):
         return ledger.of_project(self.root, keep=False)
 
 
-class Runs(Place):
+class Runs(Source):
     def __init__(self, location: str, name: str) -> None:
         super().__init__()
         self._location, self._name = location, name
@@ -220,10 +225,9 @@ class Runs(Place):
             rows, problem = [], str(error)
         self.version += (rows, problem) != (self._rows, self.problem)
         self._rows, self.problem = rows, problem
-        self.cards = [Card(self._name, row.goal, row.status, iso_time(row.updated), None, 0, {}, []) for row in rows]
-        for card, row in zip(self.cards, rows, strict=True):
-            card.key, card.id = key_of("run", row.run_id, self._location), row.run_id
-            card.host = "task" if row.skill == TASK else row.skill
+        self.cards = [
+            replace(card_of_run(row, self._name), key=key_of("run", row.run_id, self._location)) for row in rows
+        ]
 
     def timeline(self, card: Card) -> tuple[Timeline, str]:
         return self._load(card)[1], f"run:{card.id}"
@@ -235,12 +239,13 @@ class Runs(Place):
         return {"run": redact_json(facts | {"pending": pending})}
 
     def _load(self, card: Card) -> tuple[SkillRun, Timeline]:
-        if not self._shown or (self._shown[0].id, iso_time(self._shown[0].updated)) != (card.id, card.active):
+        shown = self._shown
+        if not shown or (shown[0].id, iso_time(shown[0].updated)) != (card.id, card.active):
             with reading_runs(".", self._location) as log:
                 events = log.events(card.id)
-            self._shown = reduce(advance, events, SkillRun(card.id)), Timeline(State(), Limits())
-            self._shown[1].extend(run_as_events(card.id, events))
-        return self._shown
+            self._shown = shown = reduce(advance, events, SkillRun(card.id)), Timeline(State(), Limits())
+            shown[1].extend(run_as_events(card.id, events))
+        return shown
 
     def forget(self) -> None:
         self._shown = None
