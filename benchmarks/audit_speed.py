@@ -96,7 +96,9 @@ def main() -> None:
         print(f"tokens: stillgreen {sum(totals['tokens'].values()):,}, ccusage {theirs['totalTokens']:,}")
 
         cases = {"ccusage": peer, "cold": audit, "cached": audit, "cold --json": [*audit, "--json"]}
-        results = measure(cases | {"cached --json": [*audit, "--json"]}, env, options.rounds)
+        cases["cached --json"] = [*audit, "--json"]
+        cases |= {name: [*audit[:-1], name, str(home)] for name in ("progress", "ledger")}
+        results = measure(cases, env, options.rounds)
         for name, (seconds, peak) in results.items():
             print(f"{name:14}{seconds:7.2f} s {seconds / results['ccusage'][0]:6.2f}x {peak:6.0f} MiB")
 

@@ -47,11 +47,12 @@ def scenarios(root: Path) -> dict[str, Callable[[], list[Payload]]]:
         fields = {"tool_name": tool, "tool_use_id": f"call{next(NUMBERS)}", "tool_input": given}
         return [{"hook_event_name": event, **fields, "tool_response": {"stdout": output}} for event in events]
 
+    both = ["PreToolUse", "PostToolUse"]
+
     def edit() -> list[Payload]:
         file.write_text(f"VALUE = {next(NUMBERS)}\n")
-        return call(["PostToolUse"], "Edit", {"file_path": str(file)})
+        return call(both, "Edit", {"file_path": str(file)})
 
-    both = ["PreToolUse", "PostToolUse"]
     return {
         "read": lambda: call(["PostToolUse"], "Read", {"file_path": str(file)}),
         "shell read": lambda: call(both, "Bash", {"command": "grep -rn VALUE pkg0 | head"}, "VALUE\n" * 10),
@@ -75,14 +76,18 @@ def seconds(command: list[str], payload: Payload) -> float:
 def measure(root: Path, rounds: int) -> None:
     bare = [sys.executable, "-I", "-S", "-c", "pass"]
     groups = json.loads(install.add("", str(root)))["hooks"]
-    # A session start also runs the hooks that would carry an initial context.
-    extra = [["sh", "-c", handler["command"]] for handler in groups["SessionStart"][1]["hooks"]]
-    command = launcher("hook", "claude-code", site=False)
+
+    def commands(payload: Payload) -> list[list[str]]:
+        """Among them are the guards of the lease and of the initial context, which end in the shell."""
+        matching = [
+            g for g in groups[payload["hook_event_name"]] if payload.get("tool_name", "") in g.get("matcher", "")
+        ]
+        return [["sh", "-c", handler["command"]] for group in matching for handler in group["hooks"]]
+
     times: dict[str, list[tuple[float, float]]] = {}
     for _ in range(rounds):
         for name, payloads in scenarios(root).items():
-            ours = sum(seconds(command, in_session(root, payload)) for payload in payloads())
-            ours += sum(seconds(hook, {}) for hook in extra if name == "session start")
+            ours = sum(seconds(each, in_session(root, sent)) for sent in payloads() for each in commands(sent))
             times.setdefault(name, []).append((ours, seconds(bare, {})))
     for name, pairs in times.items():
         ours, floor = map(statistics.median, zip(*pairs, strict=True))
@@ -93,7 +98,7 @@ def grow(root: Path, events: int) -> None:
     while True:
         for _ in range(20):
             for name in ("read", "shell read", "read", "edit", "read"):
-                for payload in scenarios(root)[name]():
+                for payload in scenarios(root)[name]()[name == "edit" :]:  # before an edit, only a guard runs
                     hook.handle("claude-code", in_session(root, payload))
         for payload in [*scenarios(root)["check"](), *scenarios(root)["stop"]()]:
             hook.handle("claude-code", in_session(root, payload))

@@ -77,7 +77,7 @@ class JevAdvisor:
             raise AdvisorFailure("invalid_response", "the SDK could not read it") from None
         except sdk.TypeSafeAPIError as error:
             kind = _FAILURES.get(error.status, "server_error" if error.status >= 500 else "sdk_error")
-            cure = ". Check TYPESAFE_API_KEY" * (kind == "auth_error")
+            cure = ". Check TYPESAFE_API_KEY" if kind == "auth_error" else ""
             raise AdvisorFailure(kind, f"the server answered {error.status}{cure}") from None
         except sdk.TypeSafeAPITimeoutError:
             raise AdvisorFailure("timeout") from None

@@ -52,7 +52,7 @@ def status(session: str | None, require: bool, as_json: bool) -> None:
 
 def status_lines(report: ContextStatus) -> list[str]:
     if report.failure:
-        return [keep_spaces(report.failure)] + ["Nothing is injected."] * (not report.session)
+        return [keep_spaces(report.failure)] + (["Nothing is injected."] if not report.session else [])
     if not (report.manifest and report.digest):
         return ["There is no manifest. Add [[context]] tables to .stillgreen/config.toml."]
     lines = _sources(report.manifest, report.digest, report.sources)
@@ -70,7 +70,7 @@ def status_lines(report: ContextStatus) -> list[str]:
 def _sources(manifest: str, digest: str, sources: Sequence[ContextSource]) -> list[str]:
     lines = [f"manifest  {relative(manifest, project_root('.'))}", f"digest    {digest}"]
     for number, source in enumerate(sources):
-        note = "  (changed on disk since)" * getattr(source, "changed", False)
+        note = "  (changed on disk since)" if getattr(source, "changed", False) else ""
         lines.append(
             f"{'' if number else 'sources':10}{f'~{source.tokens:,}':>8} tokens  {source.kind:14}{source.path}{note}"
         )

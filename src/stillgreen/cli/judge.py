@@ -91,7 +91,7 @@ def _explain(judged: Judgement) -> None:
     colours = {"passed": "green", "failed": "red"}
     for check in judged.checks:
         verdict = click.style(check.verdict, fg=colours.get(check.verdict), bold=True)
-        click.echo(f"{verdict}  {check.kind}{' (partial)' * check.partial}  {printable(check.command)}")
+        click.echo(f"{verdict}  {check.kind}{' (partial)' if check.partial else ''}  {printable(check.command)}")
         click.echo(f"  why: {printable(check.why)}")
         if counts := check.counts:
             click.echo(f"  tests: {counts.passed:,} passed, {counts.failed:,} failed, {counts.skipped:,} skipped")

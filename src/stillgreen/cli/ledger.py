@@ -88,7 +88,8 @@ def _lines(found: reports.LedgerReport, most: int | None) -> list[str]:
     if not found.rows:
         return ["No run with a model call was found. Name a transcript or a folder."]
     lines = [f"{plural(found.runs_recorded, 'run')}. Tokens are estimates, summed over all requests, cached or not."]
-    lines += ["", "Offered and never used"] * bool(found.idle)
+    if found.idle:
+        lines += ["", "Offered and never used"]
     for idle in found.idle[:most]:
         lines.append(f"  {amount(idle.tokens):>7} tokens in {plural(idle.runs, 'run'):8} {idle.kind} {idle.id}")
         lines += [f"  {'':26} to remove, in {host}, {setting}" for host, setting in idle.removal.items()]
@@ -101,7 +102,8 @@ def _lines(found: reports.LedgerReport, most: int | None) -> list[str]:
     }
     for title, rows in groups.items():
         heading = f"{title:50}{'Tokens':>8}{'Offered':>9}{'Used':>7}{'Per offer':>11}{'Of runs':>9}"
-        lines += ["", heading, *map(_row, rows[:most])] * bool(rows)
+        if rows:
+            lines += ["", heading, *map(_row, rows[:most])]
     lines.append("")
     if any(line.endswith(" *") for line in lines):
         lines.append("* Also used in runs that record no offers. Those uses are not in the rate per offer.")
@@ -111,9 +113,10 @@ def _lines(found: reports.LedgerReport, most: int | None) -> list[str]:
         told = [
             f"in {plural(count, 'run')} {_REASONS[reason]}" for reason, count in reasons.items() if reason in _REASONS
         ]
-        lines += [f"Of {kind}s, {', and '.join(told)}."] * bool(told)
+        if told:
+            lines.append(f"Of {kind}s, {', and '.join(told)}.")
     is_cut = most and max(len(found.idle), *map(len, groups.values())) > most
-    return lines + ["Add --all to see every row."] * bool(is_cut)
+    return lines + (["Add --all to see every row."] if is_cut else [])
 
 
 def _row(row: LedgerRow) -> str:

@@ -158,7 +158,7 @@ def _chart(rows: list[tuple[gaps.Gap, str]]) -> list[str]:
         (tokens, seconds), name = rows[at]
         bar = ("░" if at == len(rows) - 1 else "█") * round(_WIDTH * max(sizes[at], 0) / (max(sizes) or 1)) or "▏"
         lines.append(f"  {amount(tokens):>7} {duration(seconds):>8}  {bar:{_WIDTH}}  {name[:70]}")
-    return lines + [f"  and {plural(len(rows) - len(shown), 'smaller gap')}"] * (len(shown) < len(rows))
+    return lines + ([f"  and {plural(len(rows) - len(shown), 'smaller gap')}"] if len(shown) < len(rows) else [])
 
 
 def _folder_lines(sessions: list[SessionProgress]) -> list[str]:
@@ -179,7 +179,8 @@ def _folder_lines(sessions: list[SessionProgress]) -> list[str]:
         )
     for source in gaps.SOURCES:
         stalls = [stall for session in sessions if source in session.trajectories for stall in _stalls(session, source)]
-        lines += ["", f"Largest stalls ({source})"] * bool(stalls)
+        if stalls:
+            lines += ["", f"Largest stalls ({source})"]
         lines += [line for _, line in sorted(stalls, reverse=True)[:_SHOWN_STALLS]]
     return lines + _waste(sessions)
 
@@ -200,7 +201,7 @@ def _waste(sessions: list[SessionProgress]) -> list[str]:
     loops = [
         f"  {_short(s):10}{loop.event}  {loop.times} times: {loop.call[:90]}" for s in sessions for loop in s.loops
     ]
-    lines = ["", "Loops: the same call, with the same result, on the same files", *loops[:20]] * bool(loops)
+    lines = ["", "Loops: the same call, with the same result, on the same files", *loops[:20]] if loops else []
     if reruns := sum(session.reruns or 0 for session in sessions):
         took = duration(sum(session.rerun_seconds or 0 for session in sessions))
         lines += ["", f"{plural(reruns, 'check')} ran again while still current, which took {took}."]
@@ -249,5 +250,5 @@ def lease(path: str | None, as_json: bool) -> None:
     if not found["holds"]:
         click.echo(
             "No finished hold was found, so nothing was measured."
-            + " To use the lease, set [lease] enabled = true." * (found.get("enabled") is False)
+            + (" To use the lease, set [lease] enabled = true." if found.get("enabled") is False else "")
         )

@@ -136,7 +136,7 @@ def _report(edits: list[setup.Edit], root: str, dry_run: bool, as_json: bool, ap
         print_json({"files": files, "approvals": approvals, "dry_run": dry_run})
         return
     for edit in edits:
-        would = "would be " * (dry_run and edit.action != "unchanged")
+        would = "would be " if dry_run and edit.action != "unchanged" else ""
         click.echo(f"{edit.target:16}{printable(relative(edit.path, root))} {would}{edit.action}")
         if dry_run and not edit.path.endswith(".ts"):
             before, after = ((data or b"").decode(errors="replace").splitlines() for data in (edit.before, edit.after))

@@ -111,9 +111,8 @@ def _bundle_lines(found: Json) -> list[str]:
     lines = [f"{found['name']}: {found['description'][:200]}".rstrip(": ")]
     lines += [f"  {step['id']}: {step['description'][:100]}" for step in found["steps"]]
     lines += [f"It cannot finish until `{check}` is passed and current." for check in found["checks"]]
-    lines += ["It has been checked for its structure only. Read it before you rely on it."] * (
-        found["method"] == "proposal"
-    )
+    if found["method"] == "proposal":
+        lines.append("It has been checked for its structure only. Read it before you rely on it.")
     return lines + [f"Wrote {path}" for path in found.get("files", ())]
 
 

@@ -110,7 +110,9 @@ def _closed(blocker: BlockerReport) -> list[Text]:
 
 
 def _check(check: CheckReport) -> list[Text]:
-    notes = "; ".join(filter(None, [describe_counts(check.counts), "partial" * check.partial, check.because]))
+    notes = "; ".join(
+        filter(None, [describe_counts(check.counts), ("partial" if check.partial else ""), check.because])
+    )
     fewer = (
         Text(f"fewer tests than the {check.tests_before:,} of the failing run before it", "yellow")
         if check.tests_before

@@ -148,7 +148,7 @@ def put(store: Store, file: str, label: str | None, run: str) -> Json:
 @with_store(
     lambda part: [
         part["text"],
-        *[f"[more with --offset {part['next_offset']}, of {part['total']}]"] * bool(part["next_offset"]),
+        *([f"[more with --offset {part['next_offset']}, of {part['total']}]"] if part["next_offset"] else []),
     ]
 )
 def read(store: Store, id: str, offset: int, length: int) -> Json:

@@ -26,25 +26,25 @@ def status_lines(report: Status) -> list[str]:
     if report.session:
         lines.append(f"task     {report.task_status.replace('_', ' ')} ({report.phase})")
     if since := report.since_advance:
-        spent = [f"{amount(since.tokens)} tokens"] * (since.tokens is not None) + [duration(since.seconds)]
-        spent += [plural(since.compactions, "compaction")] * bool(since.compactions)
+        spent = ([f"{amount(since.tokens)} tokens"] if since.tokens is not None else []) + [duration(since.seconds)]
+        if since.compactions:
+            spent.append(plural(since.compactions, "compaction"))
         since_when = f"since the last advance ({since.advance.text})" if since.advance else "with no advance yet"
         lines.append(f"spent    {', '.join(spent)} {since_when}")
     if report.reruns or report.loop_count:
-        waste = [f"{plural(report.reruns, 'check')} rerun while current ({duration(report.rerun_seconds)})"] * bool(
-            report.reruns
-        )
-        lines.append(f"repeats  {', '.join(waste + [plural(report.loop_count, 'loop')] * bool(report.loop_count))}")
+        reruns = f"{plural(report.reruns, 'check')} rerun while current ({duration(report.rerun_seconds)})"
+        counted = {reruns: report.reruns, plural(report.loop_count, "loop"): report.loop_count}
+        lines.append(f"repeats  {', '.join(text for text, count in counted.items() if count)}")
     if report.changed_files:
         lines.append(f"changed  {listing(report.changed_files, 8)}")
     if older := report.checks[:-_SHOWN_CHECKS]:
         lines.append(f"         and {len(older)} older checks; --json has them all")
     for check in report.checks[-_SHOWN_CHECKS:]:
         place = "" if check.directory == "." else f" in {check.directory}"
-        notes = "; ".join(filter(None, ["partial" * check.partial, check.because]))
+        notes = "; ".join(filter(None, [("partial" if check.partial else ""), check.because]))
         kind = check.kind.replace("typecheck", "types")
         lines.append(
-            f"{kind:9}{check.verdict:8}{check.freshness:9}{check.command}{place}{f'  ({notes})' * bool(notes)}"
+            f"{kind:9}{check.verdict:8}{check.freshness:9}{check.command}{place}{f'  ({notes})' if notes else ''}"
         )
     if not report.checks:
         lines.append("checks   none has been run")

@@ -55,6 +55,10 @@ class Host(Struct, frozen=True):
     read: Callable[[Recording], Iterator[Event]]
     #: Files that may hold the subagents of a transcript that was named alone.
     neighbours: Callable[[str], list[str]] = lambda _: []
+    #: The variable by which a command can tell that this host's agent ran it.
+    session_variable: str = ""
+    #: Our extension sees each request there, and asks for the brief itself.
+    shapes_requests: bool = False
 
     def part(self, module: str) -> Any:
         """The host's `hooks`, `install` or `offers` module, loaded only when it is needed."""

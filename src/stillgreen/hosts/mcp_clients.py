@@ -88,7 +88,7 @@ def entry_for(client: Client, root: str | None, *, everything: bool = False) -> 
         "--owner",
         client.name,
         *(["--project", root] if root and not client.in_project else []),
-        *["--all-tools"] * everything,
+        *(["--all-tools"] if everything else []),
     ]
     home = os.environ.get("STILLGREEN_HOME")
     env = {"env": {"STILLGREEN_HOME": os.path.abspath(os.path.expanduser(home))}} if home else {}

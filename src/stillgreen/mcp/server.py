@@ -33,7 +33,7 @@ def serve(project: str, store: str | None, owner: str | None, *, everything: boo
         def work() -> str:
             if asked.name not in tools:
                 raise NotFoundError(
-                    f"There is no tool {asked.name}.{' Start the server with --all-tools.' * (asked.name in TOOLS)}"
+                    f"There is no tool {asked.name}.{' Start it with --all-tools.' if asked.name in TOOLS else ''}"
                 )
             arguments = _checked(tools[asked.name], asked.arguments or {})
             with open_store(store, project=project) as opened:

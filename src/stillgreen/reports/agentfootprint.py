@@ -65,7 +65,7 @@ def _from_theirs(given: _TheirRow) -> LedgerRow:
     )
     row.metered_offers, row.metered_uses, row.metered_runs = (
         given.offered,
-        given.used * bool(given.offered),
+        given.used if given.offered else 0,
         given.runs_seen,
     )
     row.runs_used, row.basis = min(given.used, given.runs_seen), ["imported"]

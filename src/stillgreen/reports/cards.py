@@ -98,7 +98,7 @@ def _concerns(state: State) -> list[Concern]:
     found = []
     if blockers := list(state.blockers.values()):
         run = blockers[-1].run
-        detail = f"`{run.command}` failed{': ' * bool(run.failing)}{listing(list(run.failing), 2)}"
+        detail = f"`{run.command}` failed: {listing(list(run.failing), 2)}".removesuffix(": ")
         title = "Blocked" if len(blockers) == 1 else plural(len(blockers), "blocker")
         found.append(Concern("blocked", title, detail, blockers[-1].event))
     for claim in {claim.kind: claim for claim in state.claims}.values():

@@ -62,9 +62,8 @@ def diagnose(root: str) -> list[Finding]:
     config = Config()
     enabled = config.settings(root).enabled
     findings = [Finding("config", "problem", warning) for warning in config.warnings]
-    findings += [Finding("config", "problem", "stillgreen is switched off by `enabled` or the environment.")] * (
-        not enabled
-    )
+    if not enabled:
+        findings.append(Finding("config", "problem", "stillgreen is switched off by `enabled` or the environment."))
     findings += _manifest(root)
     if (jev := config.settings(root).jev).enabled:
         why, address = obstacle(jev), jev.advisor or base_url(jev)
@@ -86,7 +85,7 @@ def diagnose(root: str) -> list[Finding]:
         findings.append(Finding("hosts", "problem", "No host is set up here. Run `stillgreen init`."))
     faults = recent_faults()
     findings += [store, *_runs(root), *(Finding("faults", "note", fault) for fault in faults[-5:])]
-    return findings + [Finding("faults", "ok", "None in the last 7 days.")] * (not faults)
+    return findings + ([Finding("faults", "ok", "None in the last 7 days.")] if not faults else [])
 
 
 def _runs(root: str) -> list[Finding]:

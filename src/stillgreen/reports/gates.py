@@ -88,7 +88,7 @@ class Gate:
         """Relevance, a softmax of the scores, best first. A demoted skill loses three quarters, but stays."""
         demoted = self._file.demoted(self._policy, run)
         kept = {
-            n: s - abs(s) * (1 - _DEMOTED_SCORE) * (("skill", n) in demoted)
+            n: s - abs(s) * (1 - _DEMOTED_SCORE) if ("skill", n) in demoted else s
             for n, s in scores.items()
             if math.isfinite(s)
         }

@@ -45,7 +45,8 @@ def of_worktree(root: str) -> dict[str, Any]:
             "holder": holder and lease.describe(tracker, holder),
         }
     for account in accounts:
-        sessions.setdefault(account.session, []).extend([account] * (account.ended != "gave_up"))
+        if account.ended != "gave_up":
+            sessions.setdefault(account.session, []).append(account)
     return (
         _summary(list(sessions.values()), 0) | more | {"endings": dict(Counter(account.ended for account in accounts))}
     )

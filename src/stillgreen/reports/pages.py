@@ -123,7 +123,11 @@ def rows_before(timeline: Timeline, session: str, at: int, *, text: bool) -> Ite
             yield Row(event.id, event.timestamp, kind, entry_of(shown(event, text=text), [], root).summary)
         elif event.call_id not in answered:
             yield Row(
-                event.id, event.timestamp, event.action, entry_of(event, [], root).summary, "running" * bool(event.runs)
+                event.id,
+                event.timestamp,
+                event.action,
+                entry_of(event, [], root).summary,
+                ("running" if event.runs else ""),
             )
 
 
@@ -142,7 +146,7 @@ def _result_row(result: ToolResult, call: ToolCall | None, root: str) -> Row:
 def messages_before(timeline: Timeline, session: str, at: int) -> Iterator[Row]:
     for event in _events_before(timeline, session, at):
         if isinstance(event, UserPrompt | AgentEnd) and event.text and event.session in ("", session):
-            said = event.text[:_SHOWN_CHARS] + "…" * (len(event.text) > _SHOWN_CHARS)
+            said = event.text[:_SHOWN_CHARS] + ("…" if len(event.text) > _SHOWN_CHARS else "")
             yield Row(event.id, event.timestamp, "user" if isinstance(event, UserPrompt) else "assistant", said)
 
 

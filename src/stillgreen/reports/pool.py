@@ -110,7 +110,7 @@ def _fold_one(
     try:
         result, skipped = fold(recording, settings), recording.skipped_lines
         note = unicode(f"{recording.transcript.path}: {plural(skipped, 'line')} could not be read.")
-        return [result], recording.problems + [note] * bool(skipped)
+        return [result], recording.problems + ([note] if skipped else [])
     except Exception as error:  # a fault of ours on one file must not cost the user all the others
         return [], [left_out(recording, error)]
 

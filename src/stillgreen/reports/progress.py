@@ -226,5 +226,6 @@ def by_source(sessions: list[SessionProgress]) -> list[dict[str, Any]]:
         for name, share in (("p50", 0.5), ("p90", 0.9), ("max", 1)):
             group[f"{name}_tokens_between_progress"] = gaps.quantile(between, share)
             group[f"{name}_tokens_after_last_progress"] = gaps.quantile(tails, share)
-        groups += [group] * bool(measured)
+        if measured:
+            groups.append(group)
     return groups

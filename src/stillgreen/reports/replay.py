@@ -131,7 +131,7 @@ def replay(
                 comparison.step(comparison.upcoming_event(), fold.recorder.shown)
         if comparison:
             comparison.finish()
-        shut_off = [f"The advisor was shut off: {advisor.breaker.shut_off}."] * bool(advisor.breaker.shut_off)
+        shut_off = [f"The advisor was shut off: {advisor.breaker.shut_off}."] if advisor.breaker.shut_off else []
         result = Replay(
             report_state(fold.recorder.state),
             fold.kinds.total(),

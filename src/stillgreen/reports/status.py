@@ -57,8 +57,10 @@ def one_line(report: Status) -> str:
     """For a status bar."""
     words = {"partial": "passed (partial)"}
     parts = [f"{kind} {words.get(word, word)}" for kind, word in report.standings.items()] or ["no checks yet"]
-    parts += [plural(len(report.blockers), "blocker")] * bool(report.blockers)
-    parts += [f"{len(report.changed_files)} changed"] * bool(report.changed_files)
+    if report.blockers:
+        parts.append(plural(len(report.blockers), "blocker"))
+    if report.changed_files:
+        parts.append(f"{len(report.changed_files)} changed")
     return " · ".join(parts)
 
 

@@ -64,8 +64,10 @@ def _by_silence(attempt: Attempt, exited_0: bool) -> str:
     if view.greps:
         filtered = found.scope.tool == "go test" and attempt.step.stderr and all(g.inverted for g in view.greps)
         calm = text.count("\n") < SHORT_OUTPUT and not _TROUBLE.search(text) and not attempt.hits
-        return "no failure was left after passing lines were filtered out" * bool(
-            filtered and calm and view.lets_through("FAIL")
+        return (
+            "no failure was left after passing lines were filtered out"
+            if filtered and calm and view.lets_through("FAIL")
+            else ""
         )
     # `gofmt -l` exits 0 either way. If it did, and no line is a file's name, it found nothing.
     if found.quiet and (_NO_OUTPUT.fullmatch(text) or ("gofmt" in found.formats and exited_0)):

@@ -68,7 +68,7 @@ class TaskCall:
             task = read_task_name(name, self.runner.language)
             if task.kind == "test" and _SKIPS_TESTS.search(" ".join(self._words)):
                 task = TaskName("build", task.base)
-            own = replace(self.own, parts=self.own.parts + [module] * bool(module))
+            own = replace(self.own, parts=self.own.parts + ([module] if module else []))
             part = one_task(self.runner, task, arguments, self.directory, " ".join([*self._start, name]), own)
             found.checks += part.checks
             found.changes += part.changes
@@ -103,7 +103,7 @@ class TaskCall:
         family, own = self.runner.family, self.own
         own.filters += [word for word in own.bare if "=" in word and word.partition("=")[0] not in _HARMLESS_SETTINGS]
         own.filters += [word for word in self._words if word.startswith(("-only-testing", "-skip-testing"))]
-        names = [word for word in own.bare if "=" not in word] or ["all"] * (family in ("make", "xcodebuild"))
+        names = [word for word in own.bare if "=" not in word] or (["all"] if family in ("make", "xcodebuild") else [])
         tasks: list[tuple[str, str, list[str]]] = []
         for name in names:
             module, _, name = name.rpartition(":") if family == "gradle" else ("", "", name)

@@ -7,17 +7,16 @@ from typing import Any
 
 from stillgreen.core.errors import InputError
 from stillgreen.core.patches import Json
+from stillgreen.hosts import HOSTS
 from stillgreen.skills.definition import Skill
 from stillgreen.skills.generation.bundles import changed_sources, load_skill, read_bundle
 from stillgreen.skills.schemas import as_json
 from stillgreen.skills.store import Store
 
-_HOST_VARIABLES = {"PI_SESSION_ID": "pi", "CODEX_THREAD_ID": "codex", "CLAUDE_CODE_SESSION_ID": "claude-code"}
-
 
 def default_owner() -> str:
     """The host whose agent runs this command, so that it is the same owner as through MCP."""
-    hosts = (host for variable, host in _HOST_VARIABLES.items() if os.environ.get(variable))
+    hosts = (name for name in sorted(HOSTS, reverse=True) if os.environ.get(HOSTS[name].session_variable))
     return os.environ.get("STILLGREEN_OWNER") or next(hosts, "user")
 
 
@@ -49,7 +48,7 @@ def context_of(store: Store, run_id: str, *, whole: bool = True) -> Json:
     context |= {"pending_action": run.pending.action} if run.pending else {}
     with suppress(InputError):  # a skill that was made in Python has no bundle
         bundle = read_bundle(store.project, run.skill["name"])
-        if drift := changed_sources(store.project, bundle) or ["its definition"] * (bundle.skill != run.skill):
+        if drift := changed_sources(store.project, bundle) or (["its definition"] if bundle.skill != run.skill else []):
             context["drift"] = drift
     return dict(as_json(context))
 

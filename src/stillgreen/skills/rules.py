@@ -34,7 +34,7 @@ def require_finished(skill: Skill, state: Json, root: str, artifacts: Artifacts)
     elif skill.checks:
         unmet += _unproved(root, dict.fromkeys(skill.checks, "the skill"))
     if unmet:
-        more = f"; and {len(unmet) - 8} more" * (len(unmet) > 8)
+        more = f"; and {len(unmet) - 8} more" if len(unmet) > 8 else ""
         raise UnmetError(f"It cannot be completed yet: {'; '.join(unmet[:8])}{more}.")
 
 

@@ -83,7 +83,7 @@ class Tasks:
             if step["status"] == "done" and run.status not in FINISHED:
                 proof = evidence.proof(step["check"]) if evidence and step["check"] else []
                 changed = rules.changed_pins(step["milestone"], self._store.project)
-                stale = proof if isinstance(proof, str) else f"{', '.join(changed)} changed" * bool(changed)
+                stale = proof if isinstance(proof, str) else (f"{', '.join(changed)} changed" if changed else "")
             steps.append({"id": name, **plain(step, "A step"), "stale": stale or None})
         return self._summary(run) | {
             "steps": steps,

@@ -75,10 +75,9 @@ class Artifacts:
         return dict(zip(_COLUMNS, facts, strict=True)), body.decode()
 
     def list(self, run: str = "", limit: int = 100) -> list[dict[str, Any]]:
-        query = (
-            f"SELECT {', '.join(_COLUMNS)} FROM artifacts {'WHERE run = ?' * bool(run)} ORDER BY created DESC LIMIT ?"
-        )
-        rows = self._db.transact(lambda: self._db.execute(query, [run] * bool(run) + [limit]), write=False)
+        where, values = ("WHERE run = ?", [run, limit]) if run else ("", [limit])
+        query = f"SELECT {', '.join(_COLUMNS)} FROM artifacts {where} ORDER BY created DESC LIMIT ?"
+        rows = self._db.transact(lambda: self._db.execute(query, values), write=False)
         return [dict(zip(_COLUMNS, row, strict=True)) for row in rows]
 
     def delete(self, id: str) -> None:

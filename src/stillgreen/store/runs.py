@@ -123,10 +123,10 @@ class RunLog:
     def rows(self, *, text: str = "", skill: str = "", unfinished: bool = False, limit: int = 100) -> list[RunRow]:
         """Newest first. Every word of `text` is in the id or the goal."""
         words = text.lower().split()
-        tests = ["skill = ?"] * bool(skill) + [f"status NOT IN {FINISHED}"] * unfinished or ["1 = 1"]
+        tests = (["skill = ?"] if skill else []) + ([f"status NOT IN {FINISHED}"] if unfinished else []) or ["1 = 1"]
         query = f"SELECT id, skill, goal, status, owner, revision, updated FROM runs WHERE {' AND '.join(tests)} "
         query += f"ORDER BY updated DESC, id LIMIT {2**31 if words else max(0, min(int(limit), 2**31))}"
-        found = self.db.transact(lambda: self.db.execute(query, [skill] * bool(skill)), write=False)
+        found = self.db.transact(lambda: self.db.execute(query, ([skill] if skill else [])), write=False)
         return [RunRow(*row) for row in found if all(word in f"{row[0]} {row[2]}".lower() for word in words)][:limit]
 
     def run_of(self, operation: str) -> str:

@@ -8,7 +8,7 @@ from stillgreen.core.brief import gist, has_news, write_brief
 from stillgreen.core.events import AgentEnd, Compaction, Notice, SessionResume, ordinal
 from stillgreen.core.settings import Settings
 from stillgreen.core.text import printable
-from stillgreen.hosts import HOSTS, pi
+from stillgreen.hosts import HOSTS
 from stillgreen.hosts.live import Payload, table
 from stillgreen.places import lease_mark, projection_mark, write_private
 from stillgreen.tracker.live import ADVISING, Tracker, session_key, tracking
@@ -44,7 +44,7 @@ def answer(host: str, root: str, posted: str, payload: Payload, *, probe: bool) 
             advising.wait_for_worker(root, session, settings.jev.deadline_ms)
             with tracking(root, settings=settings, must_write=True) as tracker:
                 notices = _notices(tracker, host, posted, payload)
-    if host != pi.NAME:
+    if not HOSTS[host].shapes_requests:
         _keep_mark(projection_mark(root), wanted=settings.projection.enabled)
     _keep_mark(lease_mark(root), wanted=settings.lease.enabled)
     if event in _ENDINGS[1:]:
@@ -71,8 +71,11 @@ def _notices(tracker: Tracker, host: str, posted: str, payload: Payload) -> list
         closing = tracker.memory.closings.get(posted)
         notice = _gate(tracker, session, closing) if closing else None
     elif (
-        tracker.settings.projection.enabled and host != pi.NAME and "agent_id" not in payload and event not in _ENDINGS
-    ):  # Pi asks for its own
+        tracker.settings.projection.enabled
+        and not HOSTS[host].shapes_requests
+        and "agent_id" not in payload
+        and event not in _ENDINGS
+    ):
         notice = brief_on_change(tracker, session)
     notices = [notice] if notice else []
     if tracker.settings.jev.enabled and not (notice and notice.kind == "warn"):

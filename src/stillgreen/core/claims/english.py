@@ -149,7 +149,7 @@ def _subjects_before(tokens: list[str], verb: int) -> tuple[list[Statement], int
         return [], at
     if at < 0 or tokens[at] == "everything":
         generic = tokens[verb] == "green" or (tokens[verb].startswith("pass") and (at >= 0 or whole))
-        return [Statement("test", "all", count) if count else Statement(None)] * generic, at + 1
+        return ([Statement("test", "all", count) if count else Statement(None)] if generic else []), at + 1
     found: list[Statement] = []
     start = at
     place, at = _place_before(tokens, at)

@@ -43,4 +43,4 @@ def _read(recording: Recording) -> Iterator[Event]:
     return read(recording)
 
 
-HOST = Host(NAME, _folders, _identify, _read, _neighbours)
+HOST = Host(NAME, _folders, _identify, _read, _neighbours, session_variable="CLAUDE_CODE_SESSION_ID")

@@ -41,4 +41,4 @@ def _read(recording: Recording) -> Iterator[Event]:
     return read(recording)
 
 
-HOST = Host(NAME, _folders, _identify, _read)
+HOST = Host(NAME, _folders, _identify, _read, session_variable="CODEX_THREAD_ID")

@@ -116,7 +116,8 @@ def plans_in(request: Payload) -> list[PlanUpdate]:
         if tool and (is_plan := tool == "update_plan"):
             plans.append([])
         elif key and is_plan:
-            plans[-1] += [{}] * (not plans[-1] or key in plans[-1][-1])
+            if not plans[-1] or key in plans[-1][-1]:
+                plans[-1].append({})
             plans[-1][-1][key] = _js_value(literal)
     return [whole_plan(steps, "step") for steps in plans if steps]
 

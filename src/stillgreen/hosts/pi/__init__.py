@@ -47,4 +47,4 @@ def _read(recording: Recording) -> Iterator[Event]:
     return read(recording)
 
 
-HOST = Host(NAME, _folders, _identify, _read)
+HOST = Host(NAME, _folders, _identify, _read, session_variable="PI_SESSION_ID", shapes_requests=True)

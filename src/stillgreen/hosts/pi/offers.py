@@ -45,5 +45,5 @@ def removal(kind: str, name: str) -> str:
     return (
         f"pi --exclude-tools {name}"
         if kind == "tool"
-        else "its SKILL.md: disable-model-invocation: true" * (kind == "skill")
+        else ("its SKILL.md: disable-model-invocation: true" if kind == "skill" else "")
     )

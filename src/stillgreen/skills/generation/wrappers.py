@@ -22,8 +22,10 @@ Follow this skill with its state kept by stillgreen, so that the work survives c
 def plan_wrappers(root: str, bundle: Bundle) -> list[Edit]:
     name = bundle.skill["name"]
     description = json.encode(bundle.description or f"Use to follow the procedure {name}.").decode()
-    sources = f"\nFiles that the instructions name lie beside {', '.join(list(bundle.sources)[:3])}.\n" * bool(
-        bundle.sources
+    sources = (
+        f"\nFiles that the instructions name lie beside {', '.join(list(bundle.sources)[:3])}.\n"
+        if bundle.sources
+        else ""
     )
     body = _BODY.format(name=name, step=bundle.skill["steps"][0]["id"], sources=sources)
     folders = {client.skills: client.name for client in reversed(CLIENTS.values()) if client.skills}
