@@ -17,6 +17,7 @@ from counting import SKILL, put
 from stillgreen import (
     BudgetExceeded,
     ConflictError,
+    ModelError,
     NotFoundError,
     OperationUncertain,
     SkillRuntime,
@@ -276,3 +277,13 @@ def test_a_fleet_finishes_while_workers_are_killed_and_the_database_restarts(pos
     # An operation's id starts with its run's.
     done = Counter((line[:24], line.split()[1]) for line in effects.read_text().splitlines())
     assert (len(done), set(done.values())) == (3000, {1})
+
+
+def test_an_outage_of_the_model_does_not_park_the_whole_queue(store):
+    def down(context):
+        raise ModelError("It is down.")
+
+    for number in range(5):
+        store.create(f"queued{number}", SKILL, "queue")
+    assert asyncio.run(SkillRuntime(store, down).work("w")) == {"model_error": 3}
+    assert [run["owner"] for run in store.list_runs()].count("queue") == 2

@@ -208,7 +208,7 @@ def run_command(store: Store, name: str, modules: tuple[str, ...], servers: tupl
             return native.acknowledge(ended) | {"state": ended["state"]}
 
     result = asyncio.run(drive())
-    if result.get("status", "completed") != "completed":
+    if {*result.get("runs", [result.get("status")])} - {"completed", "lost", "postponed"}:
         click.get_current_context().call_on_close(lambda: sys.exit(1))
     return result
 

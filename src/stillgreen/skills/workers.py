@@ -4,10 +4,13 @@ import asyncio
 from collections import Counter
 from typing import Any
 
-from stillgreen.core.errors import ConflictError, InputError, StorageError, ValidationError
+from stillgreen.core.errors import ConflictError, InputError, ModelError, StorageError, ValidationError
 from stillgreen.core.runs import SkillRun
 from stillgreen.skills.effects import stored
 from stillgreen.skills.runtime import SkillRuntime, StillInFlight
+
+#: After so many in a row the endpoint is taken to be down, and the other runs are left in the queue.
+_MODEL_ERRORS = 3
 
 
 async def work(
@@ -16,13 +19,17 @@ async def work(
     if not (isinstance(worker, str) and 0 < len(worker) <= 100 and worker.isprintable() and seconds > 0):
         raise ValidationError("A worker needs a name of 1 to 100 printable characters, and a lease above 0 seconds.")
     store, log, ended = runtime.store, runtime.store._log, Counter[str]()
-    while True:
+    model_errors = 0
+    while model_errors < _MODEL_ERRORS:
         if run := await stored(store, log.claim, worker, seconds, skills):
-            ended[await _hold(runtime, run, seconds, limits)] += 1
+            outcome = await _hold(runtime, run, seconds, limits)
+            ended[outcome] += 1
+            model_errors = model_errors + 1 if outcome == ModelError.code else 0
         elif await stored(store, log.queued, skills):  # their workers may yet die
             await asyncio.sleep(min(seconds / 4, 1))
         else:
-            return dict(ended)
+            break
+    return dict(ended)
 
 
 async def _hold(runtime: SkillRuntime, run: SkillRun, seconds: float, limits: dict[str, Any]) -> str:
