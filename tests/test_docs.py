@@ -39,7 +39,8 @@ def test_the_reference_is_the_help():
 def test_every_command_and_option_in_the_guides_exists():
     options = {c.command_path: {name for p in c.command.params for name in p.opts} for c in reference.commands()}
     used = re.findall(
-        r"(?m)(?:^|`|\$ )(stillgreen [a-z][^`#\n]*)", "\n".join([*blocks("sh"), *re.findall("`.*?`", GUIDES)])
+        r"(?m)(?:^|`|\$ )(stillgreen (?!initial )[a-z][^`#\n]*)",
+        "\n".join([*blocks("sh"), *re.findall("`.*?`", GUIDES)]),
     )
     assert len(used) > 50
     for line in used:

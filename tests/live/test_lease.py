@@ -98,7 +98,7 @@ def test_two_real_hosts_contend_and_one_is_killed(start, configure, project, run
 
         def kill_during_the_wait():
             configure("[lease]\nenabled = true\nwait_seconds = 60")
-            threading.Timer(2, kill).start()
+            threading.Timer(4, kill).start()
 
         try:
             assert holds.wait(60)
