@@ -16,6 +16,7 @@ COMMAND = launcher("hook", "claude-code", site=False)
 def shell(command):
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     env = os.environ | {"PATH": path, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    env["PYTHONDONTWRITEBYTECODE"] = "1"  # or an edit within the same second could run as cached
     return subprocess.run(["bash", "-c", command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=env)
 
 

@@ -127,6 +127,7 @@ def test_planted_secrets_reach_no_request_log_or_row(jev, agent, home, settled, 
             output = f"{'y' * padding} {form} {'z' * 580}"
             agent.run(f"CI=1 env TOKEN={SECRET} ./deploy{padding} '{form}'", instead=f"echo '{output}'; exit 1")
     agent.run("pytest", instead=f"echo 'FAILED a.py::t[{forms[0]}] - {forms[2]}'; echo '1 failed in 1s'; exit 1")
+    settled()  # or the errors would open the circuit on requests that are still waiting
     jev.behave = lambda _: 500
     agent.say(f"Deployed with {' '.join(forms)}.")
     assert settled()["advisor"]["calls"] >= 8
