@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from datetime import datetime
 from pathlib import Path
 
 import pyarrow.parquet
@@ -58,6 +59,21 @@ def test_csv_and_parquet_agree(run, command, column):
     )
     assert (list(rows[0]), str(table[column].type)) == (table.column_names, "int64")
     assert [int(row[column]) if row[column] else None for row in rows] == table[column].to_pylist()
+
+
+@pytest.mark.parametrize("command", ["audit", "progress", "ledger"])
+def test_columns_and_their_types_do_not_depend_on_the_rows(run, tmp_path, command):
+    unanswered = ClaudeCode(tmp_path / "s.jsonl").prompt("Go.").save()
+    run(command, RECORDINGS, "--csv", "many.csv", "--parquet", "many.parquet")
+    run(command, unanswered, "--csv", "few.csv", "--parquet", "few.parquet")
+    assert pyarrow.parquet.read_schema("few.parquet") == pyarrow.parquet.read_schema("many.parquet")
+    assert Path("few.csv").read_text().splitlines()[0] == Path("many.csv").read_text().splitlines()[0]
+
+
+def test_times_are_timestamps_in_parquet(run):
+    sessions = run("audit", RECORDINGS, "--json", "--parquet", "t.parquet").json["sessions"]
+    started = [datetime.fromisoformat(session["started"]) for session in sessions]
+    assert pyarrow.parquet.read_table("t.parquet")["started"].to_pylist() == started
 
 
 def test_a_formula_stays_text(run, tmp_path):

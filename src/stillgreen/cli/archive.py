@@ -2,14 +2,17 @@
 
 import csv
 import io
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+from types import UnionType
+from typing import Any, get_args
 
 import click
-from msgspec import json, to_builtins
+from msgspec import json
 
-from stillgreen.cli.common import PATH, warn, write_output
+from stillgreen.cli.common import PATH, write_output
 from stillgreen.core.errors import InputError
+from stillgreen.core.text import seconds_of
 
 jobs_option = click.option(
     "--jobs", "-j", type=click.IntRange(1, 512), metavar="N", help="Processes to use. Default: one a core."
@@ -29,29 +32,41 @@ def archive_options(command: Callable[..., Any]) -> Any:
     return command
 
 
-def write_tables(rows: list[Any], csv_file: str | None, parquet: str | None) -> None:
-    """Lists and tables within a row become JSON text."""
-    flat = (
-        [{key: _cell(value) for key, value in to_builtins(row).items()} for row in rows] if csv_file or parquet else []
-    )
-    if (csv_file or parquet) and not rows:
-        warn("There are no rows, so the table is empty and has no columns.")
+def write_tables(
+    columns: Mapping[str, Any], rows: Iterable[Mapping[str, object]], csv_file: str | None, parquet: str | None
+) -> None:
+    """`columns` gives each one's type, so that a report's files fit together whatever rows they have."""
+    cells = [[_cell(row[name]) for name in columns] for row in rows] if csv_file or parquet else []
     if parquet:
-        write_output(parquet, _as_parquet(flat))
+        write_output(parquet, _as_parquet(columns, cells))
     if csv_file:
         text = io.StringIO()
-        csv.writer(text).writerows([*(list(row) for row in flat[:1]), *(map(_inert, row.values()) for row in flat)])
+        csv.writer(text).writerows([columns, *(map(_inert, row) for row in cells)])
         write_output(csv_file, text.getvalue().encode(errors="replace"))
 
 
-def _as_parquet(rows: list[dict[str, Any]]) -> bytes:
+def _as_parquet(columns: Mapping[str, Any], cells: list[list[Any]]) -> bytes:
     try:
         import pyarrow
         import pyarrow.parquet
     except ImportError:
         raise InputError("Parquet needs stillgreen's `cluster` extra. Install it with that, or use --csv.") from None
-    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), data := io.BytesIO())
+    types = {int: "int64", float: "float64", bool: "bool", datetime: pyarrow.timestamp("ms", "UTC")}
+    arrays = {}
+    for at, (name, hint) in enumerate(columns.items()):
+        kind = get_args(hint)[0] if isinstance(hint, UnionType) else hint
+        values = [_epoch_ms(row[at]) if kind is datetime else row[at] for row in cells]
+        try:
+            arrays[name] = pyarrow.array(values, types.get(kind, "string"))
+        except (OverflowError, pyarrow.ArrowInvalid):
+            raise InputError(f"A value of `{name}` is too large for Parquet. Use --csv.") from None
+    pyarrow.parquet.write_table(pyarrow.table(arrays), data := io.BytesIO())
     return data.getvalue()
+
+
+def _epoch_ms(timestamp: str | None) -> int | None:
+    seconds = seconds_of(timestamp or "")
+    return None if seconds is None else round(seconds * 1000)
 
 
 def _cell(value: object) -> object:

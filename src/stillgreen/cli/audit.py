@@ -32,6 +32,14 @@ from stillgreen.reports.session import SessionReport
 
 _QUIET_SECONDS = 0.5
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
+_COUNTED = ("changed_files", "check_runs", "blockers", "claims", "flagged_claims")
+_COLUMNS: dict[str, type] = {
+    **dict.fromkeys(("host", "id", "path", "project"), str),
+    **dict.fromkeys(("started", "ended"), datetime),
+    **dict.fromkeys(("task_status", "goal"), str),
+    **dict.fromkeys(("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens"), int),
+    **dict.fromkeys((*_COUNTED, "skipped_lines"), int),
+}
 
 
 def _moment(_: click.Context, option: click.Parameter, text: str | None) -> datetime | None:
@@ -120,7 +128,7 @@ def audit(
         raise InputError(
             f"No session has an id that starts or ends with {session!r}. Leave out --session to list them."
         )
-    write_tables([_table_row(session) for session in result.sessions] if csv_file or parquet else [], csv_file, parquet)
+    write_tables(_COLUMNS, map(_table_row, result.sessions), csv_file, parquet)
     if html:
         _write_page(result, html, Config(config), text=not no_conversation)
     if as_json:
@@ -142,19 +150,9 @@ def _write_page(result: reports.Audit, file: str, config: Config, *, text: bool)
 
 
 def _table_row(session: SessionReport) -> dict[str, object]:
-    facts = {
-        name: getattr(session, name) for name in ("host", "id", "path", "project", "started", "ended", "task_status")
-    }
-    counted = ("changed_files", "check_runs", "blockers", "claims", "flagged_claims")
     tokens = {f"{name}_tokens": count for name, count in asdict(session.tokens).items()}
-    counts = {name: len(getattr(session, name)) for name in counted}
-    return (
-        facts
-        | {"goal": session.goal and session.goal.text}
-        | tokens
-        | counts
-        | {"skipped_lines": session.skipped_lines}
-    )
+    counts = {name: len(getattr(session, name)) for name in _COUNTED}
+    return asdict(session) | tokens | counts | {"goal": session.goal and session.goal.text}
 
 
 def _render(result: reports.Audit, everything: bool) -> None:

@@ -1,9 +1,10 @@
 """`stillgreen ledger`."""
 
-from typing import Any
+from typing import Any, get_type_hints
 
 import click
 from msgspec import json
+from msgspec.structs import asdict
 
 from stillgreen.cli.archive import archive_options, write_tables
 from stillgreen.cli.common import PATH, config_option, json_option, print_json, read_text, warn, write_output
@@ -76,7 +77,7 @@ def ledger(
     if options["export"]:
         document = as_agentfootprint(found) if paths else kept.export_json()
         write_output(options["export"], json.format(json.encode(document)))
-    write_tables(found.rows, options["csv_file"], options["parquet"])
+    write_tables(get_type_hints(LedgerRow), map(asdict, found.rows), options["csv_file"], options["parquet"])
     warn(*found.problems)
     if as_json:
         print_json(found)

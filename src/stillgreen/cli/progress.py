@@ -33,6 +33,18 @@ _TITLES = {
     "plan": "By the plan",
     "observed": "By what was observed: a check turned green, fewer tests failed, or a commit",
 }
+_COLUMNS: dict[str, type] = {
+    **dict.fromkeys(("id", "host", "path"), str),
+    **dict.fromkeys(("loops", "reruns", "schema_version"), int),
+    **dict.fromkeys(("progress_source", "progress_fidelity"), str),
+    "total_tokens": int,
+    "wall_total_s": float,
+    **dict.fromkeys(("progress_events", "content_revisions", "plan_revisions", "progress_revisions"), int),
+    **{f"{share}_tokens_between_progress": int for share in ("p50", "p90", "max")},
+    **dict.fromkeys(("max_wall_between_progress_s", "max_to_p50_ratio"), float),
+    "tokens_after_last_progress": int,
+    **dict.fromkeys(("wall_after_last_progress_s", "content_to_progress_ratio"), float),
+}
 
 
 @click.command(short_help="Show where the tokens went between advances.")
@@ -76,9 +88,8 @@ def progress(paths: tuple[str, ...], run_id: str | None, source: str | None, as_
         if len(sessions) != 1:
             raise click.UsageError("--transitions and --replan-episodes are for one session. Name its file.")
         _write_records(sessions[0], chosen[0], options["transitions"], options["replan_episodes"])
-    write_tables(
-        [_table_row(s, name) for s in sessions for name in s.trajectories], options["csv_file"], options["parquet"]
-    )
+    rows = (_table_row(session, name) for session in sessions for name in session.trajectories)
+    write_tables(_COLUMNS, rows, options["csv_file"], options["parquet"])
     warn(*problems)
     if not as_json:
         click.echo(
