@@ -185,7 +185,7 @@ def test_a_run_moves_to_the_other_store_and_back(store, location, run):
         assert other.operation(operation)["action"]["arguments"] == {"token": SECRET}
         other.record_result(operation, "me", True, "in")
         store.record_result(operation, "me", False, "moved")
-        store.abandon("run", "me", 3, "It has moved.")
+        store.cancel("run", "me", 3, "It has moved.")
         store.delete("run")
         assert store.import_run(other.export_run("run"))["state"]["n"] == 2
     Path("run.json").write_text(Path("run.json").read_text().replace('"value":2', '"value":3'))

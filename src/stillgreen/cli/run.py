@@ -175,7 +175,7 @@ def handoff(store: Store, run_id: str, to: str, revision: int | None, owner: str
 @with_store()
 def cancel(store: Store, run_id: str, reason: str, owner: str) -> Json:
     """End a run without finishing it."""
-    return native.acknowledge(store.abandon(run_id, owner, _revision(store, run_id, None), reason))
+    return native.acknowledge(store.cancel(run_id, owner, _revision(store, run_id, None), reason))
 
 
 @run.command()

@@ -140,7 +140,7 @@ class Store:
 
         return view(rules.announce(self._log.change(_label(run_id), decide), self.project))
 
-    def abandon(self, run_id: str, owner: str, revision: int, reason: str) -> Json:
+    def cancel(self, run_id: str, owner: str, revision: int, reason: str) -> Json:
         return view(self._write(run_id, owner, revision, RunEvent("abandoned", reason=excerpt(reason, 2000))))
 
     def fork(self, run_id: str, new_id: str, owner: str, *, sequence: int | None = None) -> Json:
