@@ -172,6 +172,8 @@ def test_observed_text_reaches_no_output_with_escapes_or_secrets(session, run, t
 def test_a_pass_in_another_checkout_is_no_pass_here(session, run):
     report = session.prompt("Go.").passes().edit("a.py").passes("cd ../side && pytest").say("All done.").audit()
     assert (report.standings, report.task_status) == ({"test": "partial"}, "in_progress")
+    (claim,) = session.say("All tests pass.").audit().claims
+    assert (claim.status, claim.why.endswith("side, which is not all of the work")) == ("unknown", True)
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from stillgreen.core.claims.meaning import agrees, is_whole, meant_by
 from stillgreen.core.claims.statement import Statement
 from stillgreen.core.events import Advice, AgentEnd, ordinal
 from stillgreen.core.freshness import explain
+from stillgreen.core.paths import relative
 from stillgreen.core.scope import KINDS, Kind
 from stillgreen.core.state import MAX_HISTORY, Check, Claim, ClaimFlag, ClaimStatus, State
 from stillgreen.core.text import excerpt
@@ -124,19 +125,21 @@ def _judge_runs(state: State, statement: Statement, checks: list[Check], *, exac
     if open_run := next((check for check in doubtful if exact or not check.run.scope.handpicked), None):
         return _Finding("unknown", _describe(open_run), open_run.event)
     if fresh:
-        return _judge_partial(statement, fresh, checks, bool(standing))
+        return _judge_partial(statement, fresh, checks, bool(standing), state.root)
     latest = next((c for c in checks if c.run.verdict != "unknown" or c.drift.freshness != "stale"), latest)
     if latest.run.verdict == "passed" and latest.drift.freshness == "stale":
         return _stale(latest)
     return _Finding("unknown", _describe(latest), latest.event)
 
 
-def _judge_partial(statement: Statement, fresh: list[Check], checks: list[Check], failing: bool) -> _Finding:
-    """Only partial runs are passed and current."""
+def _judge_partial(statement: Statement, fresh: list[Check], checks: list[Check], failing: bool, root: str) -> _Finding:
+    """Only partial runs, or those in another folder, are passed and current."""
     run = fresh[0]
     if statement.extent == "part" and not failing and (not statement.words or _SOME_OF_THEM & set(statement.words)):
         return _Finding("supported", _describe(run), run.event)
     why = f"only `{run.run.command}` passed on these files, which is a partial run"
+    if not run.run.scope.partial:
+        why = f"`{run.run.command}` passed in {relative(run.run.scope.directory, root)}, which is not all of the work"
     if statement.extent != "all" or statement.count or not all(check.run.scope.handpicked for check in fresh):
         return _Finding("unknown", why, run.event)
     wide = next((check for check in checks if not check.run.scope.partial), None)
