@@ -8,6 +8,8 @@ from counting import SKILL, model, ticker
 from real_hosts import Shell
 
 from stillgreen import SkillRuntime, Tasks, open_store
+from stillgreen.reports.cards import card_of
+from stillgreen.tracker.live import tracking
 
 FIX = "sed -i 's/a - b/a + b/' calc.py"
 
@@ -101,3 +103,21 @@ def test_a_session_with_a_subagent_is_one_run_of_the_ledger(start, run):
     found = run("ledger", "--json").json
     assert [each["calls"] for each in found["runs"]] == [3]
     assert [row["used"] for row in found["rows"] if row["id"] == "Bash"] == [2]
+
+
+def test_a_session_that_has_ended_is_neither_in_progress_nor_stalled(project, agent):
+    def card():
+        with tracking(str(project)) as tracker:
+            tracker.sync()
+            (found,) = (card_of(tracker.book.seen_by(session)) for session in tracker.book.sessions())
+        return found.status, [concern.title for concern in found.concerns]
+
+    agent.prompt("Find the leak.")
+    agent.run(FIX)
+    for _ in range(6):
+        agent.run("python -c 'import nothing'")
+    assert card() == ("in_progress", ["In a loop"])
+    agent.send("SessionEnd")
+    assert card() == ("ended", [])
+    agent.start("resume")
+    assert card()[0] == "in_progress"

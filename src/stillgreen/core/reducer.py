@@ -67,7 +67,7 @@ def _on_prompt(state: State, event: UserPrompt) -> None:
     elif state.phase == "done":
         state.phase = "planning"
     state.last_prompt, state.blocks, state.recent_calls = event.id, 0, []
-    state.began = state.began or event.timestamp
+    state.began, state.is_over = state.began or event.timestamp, False
     if shows_runner_output(event.text):
         state.last_hidden_checks = event.id
     _resume_work(state)
@@ -192,6 +192,7 @@ def _on_compaction(state: State, _: Compaction) -> None:
 
 def _on_resume(state: State, event: SessionResume) -> None:
     _give_up_on_calls(state, event.id, background=event.reason == "resume")
+    state.is_over = False
     if event.goal is not None:
         state.goal = Evidence(event.goal, event.id) if event.goal else None
         state.requests, state.claims = [state.goal] if state.goal else [], []
@@ -203,6 +204,7 @@ def _on_resume(state: State, event: SessionResume) -> None:
 
 def _on_session_end(state: State, event: SessionEnd) -> None:
     _give_up_on_calls(state, event.id, background=True)
+    state.is_over = bool(event.session)  # one with no session only marks where a transcript stops
 
 
 _HANDLERS: dict[type, Callable[[State, Any], None]] = {

@@ -178,6 +178,8 @@ class Session(Struct):
     #: When it was given its opening prompt, and when it last acted.
     began: str = ""
     last_active: str = ""
+    #: Its host has said so, and it has not been resumed.
+    is_over: bool = False
     #: The latest of each source, and the latest of either that was an advance.
     plan_move: Move | None = None
     observed_move: Move | None = None

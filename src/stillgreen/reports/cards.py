@@ -59,7 +59,7 @@ def card_of(state: State) -> Card:
     return Card(
         project=state.root,
         goal=state.goal.text[:300] if state.goal else "",
-        status=state.task_status,
+        status="ended" if state.is_over and state.task_status in ("in_progress", "unknown") else state.task_status,
         active=state.last_active or state.began,
         tokens=state.tokens.total,
         changed=len(state.changed_files),
@@ -106,7 +106,7 @@ def _concerns(state: State) -> list[Concern]:
             title = f"{'doubtful' if claim.status in ('supported', 'unknown') else claim.status} claim".capitalize()
             found.append(Concern("claim", title, claim.why, claim.event))
     since = since_advance(state)
-    if since and state.task_status != "completed":
+    if since and state.task_status != "completed" and not state.is_over:
         last = since.advance.event if since.advance else ""
         recent = max(ordinal(last), ordinal(state.last_prompt))
         if loops := [loop for loop in state.loops if ordinal(loop.event) > recent]:

@@ -89,6 +89,7 @@ def moment_of(state: State, *, text: bool) -> dict[str, Any]:
     return {name: value for name, value in asdict(report).items() if name not in _UNSHOWN} | {
         "changed_files": dict(reversed(state.changed_files.items())),
         "causes": {check.event: _cause(check.drift) for check in state.latest_checks()},
+        "status": card.status,
         "concerns": card.concerns,
         "since_advance": since_advance(state),
         "tasks": [shown(task, text=text) for task in state.tasks.values()],

@@ -8,6 +8,7 @@ const SIGNS = {
   abandoned: ["bad", "✗"], unsupported: ["warn", "!"], claim: ["warn", "!"], uncertain: ["warn", "?"],
   running: ["busy", "▸"], in_progress: ["busy", "▸"], ready: ["busy", "▸"], open: ["busy", "▸"],
   pending: ["plain", "○"], skipped: ["plain", "–"], closed: ["plain", "–"], refused: ["plain", "–"], interrupted: ["plain", "–"],
+  ended: ["plain", "–"],
 };
 
 function chip(word, label = spaced(word)) {

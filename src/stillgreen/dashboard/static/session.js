@@ -10,7 +10,7 @@ function sessionView(page) {
   const { card, moment, run } = page;
   const total = moment.tokens.input == null ? null : Object.values(moment.tokens).reduce((sum, count) => sum + count, 0);
   const title = moment.goal?.text ?? (page.messages ? "No goal yet" : `Session ${card.short_id}`);
-  const status = run && page.at === page.last ? run.status : moment.task_status;
+  const status = run && page.at === page.last ? run.status : moment.status;
   document.title = `${folderName(card.project)} · ${card.host} · stillgreen`;
   return [
     h("div.heading",
