@@ -64,3 +64,43 @@ def test_claude_desktop_gets_a_server_for_each_project(project, home, run):
     assert (name.startswith("stillgreen-app-"), entry["args"][-2:]) == (True, ["--project", str(project)])
     run("disconnect", "claude-desktop", "--file", home / "desktop.json")
     assert not (home / "desktop.json").exists()
+
+
+@pytest.mark.parametrize("own", [b"# Mine\n", b"# Mine\r\nBe brief.", "# Mine\n".encode("utf-16")])
+def test_the_note_in_the_instructions_comes_and_goes(project, run, own):
+    (project / "AGENTS.md").write_bytes(own)
+    (project / "CLAUDE.md").symlink_to("AGENTS.md")
+    before = files(project)
+    run("init", "--mcp", "--instructions", *HOSTS)
+    run("init", "--mcp", "--instructions", *HOSTS)
+    run("disconnect", "codex")
+    noted = (project / "AGENTS.md").read_bytes()
+    assert (noted.startswith(own), noted.replace(b"\0", b"").count(b"task_start")) == (True, 1)
+    run("uninstall")
+    assert (files(project), (project / "CLAUDE.md").is_symlink()) == (before, True)
+
+
+def test_what_the_user_wrote_in_or_around_the_note_stays(project, run):
+    path = project / "CLAUDE.md"
+    path.write_text("Above.\n")
+    run("connect", "pi", "--instructions")
+    assert not (project / "AGENTS.md").exists()  # which would hide the other from Pi
+    path.write_text(path.read_text().replace("\n\n", "\n") + "Below.\n")
+    run("disconnect", "pi")
+    assert path.read_text() == "Above.\nBelow.\n"
+    run("connect", "pi", "--instructions")
+    path.write_text(edited := path.read_text().replace("several", "many"))
+    assert "you have edited" in run("connect", "pi", "--instructions", status=2).stderr
+    assert "is kept as it is" in run("disconnect", "pi").stderr
+    assert path.read_text() == edited
+
+
+def test_no_note_is_written_through_a_link_that_leaves_the_project(project, home, run):
+    (home / "profile").write_text("mine\n")
+    (project / "CLAUDE.md").symlink_to(home / "profile")
+    assert "outside the project" in run("connect", "claude-code", "--instructions", status=2).stderr
+    assert ((home / "profile").read_text(), (project / ".mcp.json").exists()) == ("mine\n", False)
+
+
+def test_a_real_host_reads_the_note(name, start):
+    assert "keep a stillgreen task" in start(name, "--mcp", "--instructions").run("Hello.", "Hi.")[0]

@@ -27,6 +27,9 @@ _more_hosts = click.argument("further", nargs=-1, type=_HOST_NAMES, metavar="") 
 _user_option = click.option(
     "--user", is_flag=True, help="In your own settings, for every project, and not in this one's."
 )
+_note_option = click.option(
+    "--instructions", "note", is_flag=True, help="Also tell the agent of tasks, in its CLAUDE.md or AGENTS.md."
+)
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
 
 
@@ -37,6 +40,7 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes
     "--gate", type=click.Choice(["off", "warn", "block"]), help="What to do about a false claim. Default: warn."
 )
 @click.option("--mcp", is_flag=True, help="Also add the MCP server, which has the tools for tasks.")
+@_note_option
 @_user_option
 @_dry_run_option
 @json_option
@@ -45,11 +49,14 @@ def init(
     further: tuple[str, ...],
     gate: GateMode | None,
     mcp: bool,
+    note: bool,
     user: bool,
     dry_run: bool,
     as_json: bool,
 ) -> None:
     """Add stillgreen's entries to each host's settings. Without --host, those found on this machine are set up."""
+    if note and (user or not mcp):
+        raise click.UsageError("--instructions goes with --mcp, and is for one project: it cannot go with --user.")
     chosen = list(dict.fromkeys(names + further)) or setup.detected_hosts()
     if mcp and not (names or further):
         chosen += [
@@ -61,7 +68,7 @@ def init(
         raise InputError("Claude Code, Codex and Pi were not found on this machine. Name one with --host.")
     root = project_root(".")
     edits = setup.plan_install(None if user else root, chosen, gate)
-    edits += connections.plan_connect(None if user else root, served)
+    edits += connections.plan_connect(None if user else root, served, note=note)
     if not dry_run:
         setup.carry_out(edits, installing=True)
         if not user:
@@ -101,13 +108,14 @@ def uninstall(names: tuple[str, ...], further: tuple[str, ...], user: bool, dry_
 @click.command(short_help="Give a host the MCP server, and nothing else.")
 @_client_argument
 @click.option("--all-tools", "everything", is_flag=True, help="With the tools for runs, artifacts and generation too.")
+@_note_option
 @_config_option
 @_dry_run_option
 @json_option
-def connect(host: str, everything: bool, config: str | None, dry_run: bool, as_json: bool) -> None:
+def connect(host: str, everything: bool, note: bool, config: str | None, dry_run: bool, as_json: bool) -> None:
     """Give HOST this project's MCP server. Restart the host afterwards."""
     root = project_root(".")
-    edits = connections.plan_connect(root, [host], config=config, everything=everything)
+    edits = connections.plan_connect(root, [host], config=config, everything=everything, note=note)
     if not dry_run:
         setup.carry_out(edits, installing=True)
     _report(edits, root, dry_run, as_json, [])

@@ -13,6 +13,7 @@ from stillgreen.hosts import HOSTS, json_edit
 from stillgreen.places import worktree_folder
 
 Entry = dict[str, Any]
+_AGENTS_FILES = ("AGENTS.override.md", "AGENTS.md")
 
 
 class Client(Struct, frozen=True):
@@ -23,7 +24,15 @@ class Client(Struct, frozen=True):
     of_user: Callable[[], str]
     #: Its folder of skills in a project.
     skills: str = ""
+    #: The files of instructions that it looks for in a project, in that order.
+    instructions: tuple[str, ...] = ()
     extras: Entry = {}
+
+    def instructions_file(self, root: str) -> str:
+        """The one that it reads now, since a new one could hide that."""
+        present = (name for name in self.instructions if os.path.exists(os.path.join(root, name)))
+        usual = "AGENTS.md" if "AGENTS.md" in self.instructions else "CLAUDE.md"
+        return os.path.realpath(os.path.join(root, next(present, usual)))
 
     def config_file(self, root: str | None) -> str:
         return os.path.join(root, self.in_project) if root and self.in_project else self.of_user()
@@ -58,9 +67,19 @@ def _claude_desktop() -> str:
 CLIENTS = {
     client.name: client
     for client in (
-        Client("claude-code", "claude", ".mcp.json", _claude_account, ".claude/skills"),
-        Client("codex", "codex", ".codex/config.toml", _in_home("codex", "config.toml"), ".agents/skills"),
-        Client("pi", "pi", ".pi/mcp.json", _in_home("pi", "mcp.json"), ".agents/skills", {"exposure": "direct"}),
+        Client("claude-code", "claude", ".mcp.json", _claude_account, ".claude/skills", ("CLAUDE.md",)),
+        Client(
+            "codex", "codex", ".codex/config.toml", _in_home("codex", "config.toml"), ".agents/skills", _AGENTS_FILES
+        ),
+        Client(
+            "pi",
+            "pi",
+            ".pi/mcp.json",
+            _in_home("pi", "mcp.json"),
+            ".agents/skills",
+            (*_AGENTS_FILES, "CLAUDE.md"),
+            {"exposure": "direct"},
+        ),
         Client(
             "antigravity",
             "agy",

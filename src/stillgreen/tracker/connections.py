@@ -1,10 +1,12 @@
 """Plans the edits that give a host our MCP server and the skill that explains it, or take them away."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
+from pathlib import Path
 
 from stillgreen.core.errors import InputError
 from stillgreen.hosts.mcp_clients import CLIENTS, Client, Entry, entry_for, is_ours, read_entry, with_entry
@@ -26,6 +28,11 @@ Tasks, by MCP tool or as `stillgreen task ...`:
 To make a skill from a SKILL.md: `stillgreen skill generate PATH --install`. From other files: add `--prepare`, write the
 proposal that it asks for, and pass that with `--proposal`.
 """  # noqa: E501
+_NOTE = """\
+For work of several steps that must survive compaction or a handoff, keep a stillgreen task: `task_start`, one
+`task_checkpoint` a step, then `task_complete`. Call `state` if you are unsure which checks still hold.
+"""
+_BLOCK = re.compile(r"(?s)(?:\r?\n)?<!-- stillgreen begin (\w+) -->\r?\n(.{0,4000}?)<!-- stillgreen end -->(?:\r?\n)?")
 
 
 def config_file(client: Client, root: str | None, given: str | None = None) -> str:
@@ -36,7 +43,7 @@ def config_file(client: Client, root: str | None, given: str | None = None) -> s
 
 
 def plan_connect(
-    root: str | None, names: list[str], *, config: str | None = None, everything: bool = False
+    root: str | None, names: list[str], *, config: str | None = None, everything: bool = False, note: bool = False
 ) -> list[Edit]:
     edits: dict[str, Edit] = {}
     for client in map(CLIENTS.__getitem__, names):
@@ -44,13 +51,22 @@ def plan_connect(
         edits[path] = _entry_edit(client, root, path, entry_for(client, root, everything=everything))
         if root and client.skills:
             edits.setdefault(client.skills, owned_file(client.name, _guide_path(root, client), _GUIDE))
+        if root and note and client.instructions:
+            if not _lies_in(root, path := client.instructions_file(root)):
+                raise InputError(
+                    f"The instructions of {client.name} link to {path}, which is outside the project. "
+                    "Leave out --instructions."
+                )
+            edits.setdefault(path, plan_edit(client.name, path, _with_note)).undo = _without_note
     return list(edits.values())
 
 
 def plan_disconnect(root: str | None, names: list[str], *, config: str | None = None) -> tuple[list[Edit], list[str]]:
     """Also the files that are kept because the user has edited what we put there."""
     edits, kept = {}, []
-    staying = {CLIENTS[name].skills for name in CLIENTS if name not in names and root and connections(name, root)}
+    others = [CLIENTS[name] for name in CLIENTS if name not in names and root and connections(name, root)]
+    staying = {client.skills for client in others}
+    staying |= {client.instructions_file(root) for client in others if root and client.instructions}
     for client in map(CLIENTS.__getitem__, names):
         path = config_file(client, root, config)
         if (entry := _entry_in(path, client.server_name(root))) and is_ours(entry):
@@ -65,6 +81,10 @@ def plan_disconnect(root: str | None, names: list[str], *, config: str | None = 
             before, text, _ = read_settings(path)
             edits |= {path: Edit(client.name, path, before, None)} if _is_unedited(text) else {}
             kept += [] if _is_unedited(text) else [path]
+        for path in _noted_files(client, root) - staying if root else ():
+            edits[path] = edit = plan_edit(client.name, path, _without_note)
+            if edit.action == "unchanged":
+                kept.append(edits.pop(path).path)
     return restored(list(edits.values())), list(dict.fromkeys(kept))
 
 
@@ -114,6 +134,39 @@ def _entry_in(path: str, name: str) -> Entry | None:
 
 def _guide_path(root: str, client: Client) -> str:
     return os.path.join(root, client.skills, "stillgreen", "SKILL.md")
+
+
+def _with_note(text: str) -> str:
+    if _BLOCK.search(rest := _without_note(text)):
+        raise ValueError("you have edited the block that stillgreen wrote there; take it out to have it written")
+    block = f"<!-- stillgreen begin {_digest(_NOTE)} -->\n{_NOTE}<!-- stillgreen end -->\n"
+    if block in text.replace("\r\n", "\n"):
+        return text
+    gap = "\n" if rest.endswith("\n") else "\n\n" if rest else ""
+    return rest + (gap + block).replace("\n", "\r\n" if "\r\n" in text else "\n")
+
+
+def _without_note(text: str) -> str:
+    def left_of(block: re.Match[str]) -> str:
+        if block[1] != _digest(block[2].replace("\r\n", "\n")):
+            return block[0]
+        follows_a_line = text[: block.start()].rpartition("\n")[2]
+        return block[0].partition("<")[0] if follows_a_line else ""
+
+    return _BLOCK.sub(left_of, text)
+
+
+def _noted_files(client: Client, root: str) -> set[str]:
+    paths = (os.path.realpath(os.path.join(root, name)) for name in client.instructions)
+    found = set()
+    for path in paths:
+        with suppress(InputError):  # it is the user's, and one that we cannot read has no note of ours
+            found |= {path} if _lies_in(root, path) and _BLOCK.search(read_settings(path)[1]) else set()
+    return found
+
+
+def _lies_in(root: str, real_path: str) -> bool:
+    return Path(real_path).is_relative_to(os.path.realpath(root))
 
 
 def _is_unedited(text: str) -> bool:
