@@ -102,5 +102,16 @@ def test_no_note_is_written_through_a_link_that_leaves_the_project(project, home
     assert ((home / "profile").read_text(), (project / ".mcp.json").exists()) == ("mine\n", False)
 
 
+def test_the_note_is_refused_for_a_host_that_would_not_get_it(project, run):
+    before = files(project)
+    assert "is for Claude Code" in run("connect", "antigravity", "--instructions", status=2).stderr
+    assert files(project) == before
+
+
+def test_shared_files_are_removed_in_the_name_of_a_connected_host(run):
+    run("connect", "codex", "--instructions")
+    assert [file["target"] for file in run("uninstall", "--json").json["files"]] == ["codex"] * 3
+
+
 def test_a_real_host_reads_the_note(name, start):
     assert "keep a stillgreen task" in start(name, "--mcp", "--instructions").run("Hello.", "Hi.")[0]

@@ -45,6 +45,8 @@ def config_file(client: Client, root: str | None, given: str | None = None) -> s
 def plan_connect(
     root: str | None, names: list[str], *, config: str | None = None, everything: bool = False, note: bool = False
 ) -> list[Edit]:
+    if note and not any(CLIENTS[name].instructions for name in names):
+        raise InputError("--instructions is for Claude Code, Codex and Pi. Leave it out.")
     edits: dict[str, Edit] = {}
     for client in map(CLIENTS.__getitem__, names):
         path = config_file(client, root, config)
@@ -64,10 +66,12 @@ def plan_connect(
 def plan_disconnect(root: str | None, names: list[str], *, config: str | None = None) -> tuple[list[Edit], list[str]]:
     """Also the files that are kept because the user has edited what we put there."""
     edits, kept = {}, []
-    others = [CLIENTS[name] for name in CLIENTS if name not in names and root and connections(name, root)]
+    connected = [name for name in CLIENTS if root and connections(name, root)]
+    others = [CLIENTS[name] for name in connected if name not in names]
     staying = {client.skills for client in others}
     staying |= {client.instructions_file(root) for client in others if root and client.instructions}
-    for client in map(CLIENTS.__getitem__, names):
+    # Connected ones come last, so that a file which hosts share is listed under one that used it.
+    for client in map(CLIENTS.__getitem__, sorted(names, key=connected.__contains__)):
         path = config_file(client, root, config)
         if (entry := _entry_in(path, client.server_name(root))) and is_ours(entry):
             edits[path] = _entry_edit(client, root, path, None)
