@@ -22,8 +22,8 @@ from typing import Any
 from stillgreen import hook
 from stillgreen.hosts.claude_code import install
 from stillgreen.hosts.setup import launcher
-from stillgreen.tracker.live import tracking
-from stillgreen.tracker.setup import prepare
+from stillgreen.install.edits import prepare
+from stillgreen.live.sync import tracking
 
 Payload = dict[str, Any]
 NUMBERS = itertools.count()
@@ -103,7 +103,7 @@ def grow(root: Path, events: int) -> None:
         for payload in [*scenarios(root)["check"](), *scenarios(root)["stop"]()]:
             hook.handle("claude-code", in_session(root, payload))
         with tracking(str(root)) as tracker:
-            if sum(tracker.book.journal.counts().values()) >= events:
+            if sum(tracker.journaled.journal.counts().values()) >= events:
                 return
 
 

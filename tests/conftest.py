@@ -1,15 +1,17 @@
 import json
 
 import pytest
-from advisor_server import AdvisorServer
 from click.testing import CliRunner
-from dashboards import Dashboard
 from hypothesis import settings
-from model_server import ModelServer
-from postgres_server import PostgresServer
-from sessions import WRITERS
+from support.advisor_server import AdvisorServer
+from support.dashboards import Dashboard
+from support.model_server import ModelServer
+from support.postgres_server import PostgresServer
+from support.sessions import WRITERS
 
 from stillgreen.cli import cli
+
+pytest_plugins = ["support.projects"]
 
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("quick")

@@ -9,9 +9,11 @@ if TYPE_CHECKING:
     from stillgreen.advisor.base import Advisor
     from stillgreen.context.injector import ContextInjector
     from stillgreen.context.manifest import load_context
+    from stillgreen.context.pruner import Pruner
     from stillgreen.context.render import CompiledContext, Source, compile_context
     from stillgreen.context.snapshot import MessageSnapshot, snapshot_messages
-    from stillgreen.core.errors import (
+    from stillgreen.core.state_patch import apply_patch
+    from stillgreen.errors import (
         BudgetExceeded,
         ConflictError,
         InputError,
@@ -26,12 +28,9 @@ if TYPE_CHECKING:
         UnmetError,
         ValidationError,
     )
-    from stillgreen.core.patches import apply_patch
+    from stillgreen.ledger.filter import Ledger
     from stillgreen.reports.audit import Audit, audit
-    from stillgreen.reports.commands import Judgement, judge
-    from stillgreen.reports.export import Export, export
-    from stillgreen.reports.gates import Ledger
-    from stillgreen.reports.replay import Replay, replay
+    from stillgreen.reports.judge_api import Judgement, judge
     from stillgreen.reports.session import SessionReport
     from stillgreen.skills.definition import Limits, Skill, Tool, ToolResult
     from stillgreen.skills.generation.bundles import load_skill
@@ -39,7 +38,8 @@ if TYPE_CHECKING:
     from stillgreen.skills.runtime import SkillRuntime
     from stillgreen.skills.store import SQLiteStore, Store, open_store
     from stillgreen.skills.tasks import Tasks
-    from stillgreen.tracker.pruner import Pruner
+    from stillgreen.traces.export import Export, export
+    from stillgreen.traces.replay import Replay, replay
 
 __all__ = [
     "Advisor",
@@ -91,21 +91,21 @@ __all__ = [
 
 # Loaded on use, so that importing the package costs nothing.
 _HOMES = {
-    "Ledger": "reports.gates",
+    "Ledger": "ledger.filter",
     "load_skill": "skills.generation.bundles",
-    "SkillStateError": "core.errors",
-    "ValidationError": "core.errors",
-    "UnmetError": "core.errors",
-    "BudgetExceeded": "core.errors",
-    "ConflictError": "core.errors",
-    "NotFoundError": "core.errors",
-    "OperationUncertain": "core.errors",
-    "StepLimitExceeded": "core.errors",
-    "Stalled": "core.errors",
-    "SourceChanged": "core.errors",
-    "ModelError": "core.errors",
-    "StorageError": "core.errors",
-    "apply_patch": "core.patches",
+    "SkillStateError": "errors",
+    "ValidationError": "errors",
+    "UnmetError": "errors",
+    "BudgetExceeded": "errors",
+    "ConflictError": "errors",
+    "NotFoundError": "errors",
+    "OperationUncertain": "errors",
+    "StepLimitExceeded": "errors",
+    "Stalled": "errors",
+    "SourceChanged": "errors",
+    "ModelError": "errors",
+    "StorageError": "errors",
+    "apply_patch": "core.state_patch",
     "Skill": "skills.definition",
     "Tool": "skills.definition",
     "ToolResult": "skills.definition",
@@ -125,16 +125,16 @@ _HOMES = {
     "ContextInjector": "context.injector",
     "MessageSnapshot": "context.snapshot",
     "snapshot_messages": "context.snapshot",
-    "Pruner": "tracker.pruner",
-    "InputError": "core.errors",
+    "Pruner": "context.pruner",
+    "InputError": "errors",
     "Audit": "reports.audit",
     "audit": "reports.audit",
-    "Judgement": "reports.commands",
-    "judge": "reports.commands",
-    "Export": "reports.export",
-    "export": "reports.export",
-    "Replay": "reports.replay",
-    "replay": "reports.replay",
+    "Judgement": "reports.judge_api",
+    "judge": "reports.judge_api",
+    "Export": "traces.export",
+    "export": "traces.export",
+    "Replay": "traces.replay",
+    "replay": "traces.replay",
     "SessionReport": "reports.session",
 }
 

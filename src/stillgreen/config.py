@@ -7,11 +7,11 @@ from typing import Any
 
 from msgspec import DecodeError, Struct, ValidationError, convert, json, to_builtins
 
-from stillgreen.core.errors import InputError
-from stillgreen.core.patterns import runs_away, span_of
 from stillgreen.core.settings import Settings
-from stillgreen.core.text import redact
-from stillgreen.places import PROJECT_FILE, project_root, user_config_file
+from stillgreen.errors import InputError
+from stillgreen.util.locations import PROJECT_FILE, project_root, user_config_file
+from stillgreen.util.redact import redact
+from stillgreen.util.safe_regex import runs_away, span_of
 
 MAX_CONFIG_BYTES = 1 << 20
 #: The sections that a variable, or a session, can switch on and off.

@@ -8,8 +8,15 @@ Whatever goes wrong, the exit status is 0.
 import os
 import sys
 
-from stillgreen.places import PROJECT_FILE, context_mark, lease_mark, project_root, projection_mark, worktree_folder
 from stillgreen.store import inbox
+from stillgreen.util.locations import (
+    PROJECT_FILE,
+    context_mark,
+    lease_mark,
+    project_root,
+    projection_mark,
+    worktree_folder,
+)
 
 MAX_PAYLOAD_BYTES = 64 << 20
 DEADLINE_SECONDS, LEASE_DEADLINE_SECONDS = 12, 615
@@ -90,7 +97,7 @@ def handle(host: str, payload: Payload) -> "Payload | None":
     ):
         return None
     _load_packages()
-    from stillgreen.tracker.answers import answer
+    from stillgreen.answers.respond import answer
 
     return answer(host, root, name, payload, probe=event == PROBE)
 
@@ -102,9 +109,9 @@ def carry_context(host: str, payload: Payload, part: int, slots: int, carrier: s
     if is_main_call or _is_off(payload) or not any(map(os.path.exists, signs)):
         return None
     _load_packages()
-    from stillgreen.tracker.context import hand_over
+    from stillgreen.context.delivery import deliver_context
 
-    return hand_over(host, root, payload, part, slots, carrier)
+    return deliver_context(host, root, payload, part, slots, carrier)
 
 
 def guard_write(host: str, payload: Payload) -> "Payload | None":
@@ -113,8 +120,8 @@ def guard_write(host: str, payload: Payload) -> "Payload | None":
         return None
     _load_packages()
     from stillgreen.config import Config
-    from stillgreen.hosts.live import refusal
-    from stillgreen.tracker.lease import acquire
+    from stillgreen.hosts.command_hooks import refusal
+    from stillgreen.lease.write_lease import acquire
 
     may_write, text = acquire(host, root, payload, Config().settings(root))
     return refusal(text) if not may_write else {"systemMessage": text} if text else {}
@@ -135,8 +142,8 @@ def root_of(host: str, payload: Payload) -> str:
 
 def report_fault(host: str, error: BaseException) -> None:
     _load_packages()
-    from stillgreen.core.text import redact
     from stillgreen.store.faults import log_fault
+    from stillgreen.util.redact import redact
 
     log_fault(redact(f"{host} hook: {type(error).__name__}: {error}"))
 

@@ -5,19 +5,19 @@ import os
 from pathlib import Path
 
 import pytest
-from advisor_server import answers
 from hypothesis import given
 from hypothesis import strategies as st
-from sessions import ClaudeCode
+from support.advisor_server import answers
+from support.sessions import ClaudeCode
 
 import stillgreen
 from stillgreen.advisor.request import plan_request
-from stillgreen.core.doubts import CHOICES, Doubt
-from stillgreen.core.events import Advice, Decision, ToolCall, ToolResult
+from stillgreen.core.advisor_questions import CHOICES, Doubt
+from stillgreen.core.events import Advice, CallResult, Decision, ToolCall
 from stillgreen.core.reducer import apply
-from stillgreen.core.settings import Limits
+from stillgreen.core.settings import RetentionLimits
 from stillgreen.core.state import State
-from stillgreen.reports.replay import read_trace
+from stillgreen.traces.replay import read_trace
 
 REFUSED = "ssh: connect to host example.com port 22: Connection refused"
 
@@ -194,7 +194,7 @@ def test_an_advisor_of_ones_own(log, advised):
 def test_a_request_fits_its_ceiling_and_says_what_it_left_out(ceiling, sizes):
     def lookup(name):
         size = sizes[int(name[1:])]
-        return size is not None and (ToolResult("c", output='é"' * size), ToolCall("c", "Bash", acts=True))
+        return size is not None and (CallResult("c", output='é"' * size), ToolCall("c", "Bash", acts=True))
 
     doubts = [Doubt("relevant", (f"E{n}",), f"E{n}") for n in range(len(sizes))]
     request = plan_request(State(), "E0", doubts, lookup, ceiling)
@@ -213,17 +213,26 @@ def test_no_answer_can_turn_a_check_green(log, ending):
     root, events = read_trace("trace-output/events.jsonl")
     state, events = State(root=root), list(events)
     for event in events:
-        apply(state, event, Limits())
-    before = [(key, c.run.verdict, c.drift.freshness) for key, c in state.checks.items()], list(state.blockers)
+        apply(state, event, RetentionLimits())
+    before = (
+        [(key, c.run.verdict, state.freshness(c)) for key, c in state.worktree.checks.items()],
+        list(state.worktree.blockers),
+    )
     names = ["task_complete", "blocker_introduced", *(f"resolves_{event.id}" for event in events)]
     for event in events:
         for kind in CHOICES["is_check"]:
             decisions = (*(Decision(name, "applied", True) for name in names), Decision("is_check", "applied", kind))
-            apply(state, Advice(event.id, decisions, subject="".join(state.blockers), program="pytest"), Limits())
+            apply(
+                state,
+                Advice(event.id, decisions, subject="".join(state.worktree.blockers), program="pytest"),
+                RetentionLimits(),
+            )
             checks = [
-                (key, c.run.verdict, c.drift.freshness) for key, c in state.checks.items() if "advised" not in key
+                (key, c.run.verdict, state.freshness(c))
+                for key, c in state.worktree.checks.items()
+                if "advised" not in key
             ]
-            assert (checks, list(state.blockers), state.task_status == "completed") == (*before, False)
+            assert (checks, list(state.worktree.blockers), state.task_status == "completed") == (*before, False)
 
 
 KEY = os.environ.get("TYPESAFE_API_KEY")

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 import pytest
-from real_hosts import INSTALL
+from support.real_hosts import INSTALL
 
 from stillgreen import ContextInjector, InputError, Pruner, Source, compile_context, snapshot_messages
 from stillgreen.context.render import digest_of

@@ -1,11 +1,11 @@
 import pytest
-from hooked import Agent
+from support.hooked import Agent
 
 from stillgreen.context.outline import Item
 from stillgreen.context.projection import Placement, place
-from stillgreen.core.settings import Limits, Projection, Settings
-from stillgreen.tracker.live import tracking
-from stillgreen.tracker.shaping import shape
+from stillgreen.context.shaping import shape
+from stillgreen.core.settings import Projection, RetentionLimits, Settings
+from stillgreen.live.sync import tracking
 
 WORDS = {
     "ask": Item("user", text="goal"),
@@ -43,15 +43,15 @@ def test_placement_and_fallbacks(mode, messages, expected):
 
 
 @pytest.mark.parametrize(
-    ("hindrance", "chars", "writable", "reason"),
+    ("skip_reason", "chars", "writable", "reason"),
     [("compacting", 6000, True, "compacting"), ("", 150, True, "state_block_budget"), ("", 6000, False, "invalid")],
 )
-def test_a_fallback_leaves_the_request_alone(tmp_path, run, hindrance, chars, writable, reason):
+def test_a_fallback_leaves_the_request_alone(tmp_path, run, skip_reason, chars, writable, reason):
     Agent().prompt("goal")
     run("status")
-    settings = Settings(projection=Projection(True, "append"), limits=Limits(brief_chars=chars))
+    settings = Settings(projection=Projection(True, "append"), limits=RetentionLimits(brief_chars=chars))
     with tracking(str(tmp_path.resolve()), settings=settings) as tracker:
-        tracker.book.journal.writable = writable
-        result = shape(tracker, "claude-code:one", [WORDS["ask"]], hindrance)
+        tracker.journaled.journal.writable = writable
+        result = shape(tracker, "claude-code:one", [WORDS["ask"]], skip_reason)
     assert (result.target, result.keep_from) == (None, 0)
     assert (reason in run("debug").stdout) == writable

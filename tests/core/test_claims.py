@@ -1,5 +1,5 @@
 import pytest
-from sessions import DATA, FAILED, ClaudeCode, statuses
+from support.sessions import DATA, FAILED, ClaudeCode, statuses
 
 from stillgreen.core.claims.find import find_statements
 

@@ -1,7 +1,7 @@
 """Goal, status, freshness and blockers: each scenario is run through all three hosts' readers."""
 
 import pytest
-from sessions import FAILED, PASSED, ROOT, standing
+from support.sessions import FAILED, PASSED, ROOT, standing
 
 import stillgreen
 

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import httpx2
 import pytest
-from sessions import EXAMPLES, ClaudeCode
+from support.sessions import EXAMPLES, ClaudeCode
 
 from stillgreen.dashboard.observations import Refusal, validated
 from stillgreen.dashboard.streams import Stream, Streams

@@ -1,10 +1,10 @@
-from sessions import ClaudeCode
+from support.sessions import ClaudeCode
 
 from stillgreen.core.settings import Settings
+from stillgreen.dashboard import timeline
+from stillgreen.dashboard.cards import card_of_recording
+from stillgreen.dashboard.pages import moment_of, timeline_of
 from stillgreen.hosts.discover import open_recording
-from stillgreen.reports import timeline
-from stillgreen.reports.cards import card_of_recording
-from stillgreen.reports.pages import moment_of, timeline_of
 
 
 def recorded(session):

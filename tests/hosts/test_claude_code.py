@@ -1,5 +1,5 @@
 import pytest
-from sessions import FAILED, PASSED, ROOT, ClaudeCode, standing, statuses
+from support.sessions import FAILED, PASSED, ROOT, ClaudeCode, standing, statuses
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import json
 import sys
 
 import pytest
-from sessions import FAILED, PASSED, ROOT, Codex, standing, statuses
+from support.sessions import FAILED, PASSED, ROOT, Codex, standing, statuses
 
 import stillgreen
 

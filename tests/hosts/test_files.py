@@ -8,10 +8,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
-from sessions import WRITERS
+from support.sessions import WRITERS
 
 import stillgreen
-from stillgreen.hosts import lines
+from stillgreen.util import jsonl as lines
 
 
 @pytest.fixture

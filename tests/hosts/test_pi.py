@@ -1,5 +1,5 @@
 import pytest
-from sessions import PASSED, Pi, standing
+from support.sessions import PASSED, Pi, standing
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """Recordings of the real host programs, each driven by a scripted model."""
 
 import pytest
-from sessions import EXAMPLES, RECORDINGS, statuses
+from support.sessions import EXAMPLES, RECORDINGS, statuses
 
 import stillgreen
 

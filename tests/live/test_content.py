@@ -5,7 +5,7 @@ import random
 import shutil
 
 import pytest
-from hooked import Agent, shell
+from support.hooked import Agent, shell
 
 from stillgreen.worktree import scan
 

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from click.testing import CliRunner
-from hooked import COMMAND, Agent, spawn
+from support.hooked import COMMAND, Agent, spawn
 
 from stillgreen import hook
 from stillgreen.cli import cli

@@ -6,7 +6,7 @@ The commands were chosen to mislead. Their labels are model-labelled, from what 
 import json
 
 import pytest
-from sessions import DATA
+from support.sessions import DATA
 
 from stillgreen import judge
 

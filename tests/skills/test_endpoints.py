@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from counting import DONE, SKILL, act, put
+from support.counting import DONE, SKILL, act, put
 
 from stillgreen import AnthropicModel, ModelError, OpenAIModel, SkillRuntime, SQLiteStore, ValidationError
 from stillgreen.skills.warehouse import scripted_policy

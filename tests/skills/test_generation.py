@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from counting import SCHEMA, put
+from support.counting import SCHEMA, put
 
 from stillgreen.skills.generation.document import read_document
 

@@ -10,9 +10,9 @@ from typing import Annotated, Literal
 import msgspec
 import pydantic
 import pytest
-from counting import DONE, SCHEMA, SKILL, act, put
 from hypothesis import given
 from hypothesis import strategies as st
+from support.counting import DONE, SCHEMA, SKILL, act, put
 
 from stillgreen import (
     BudgetExceeded,

@@ -10,9 +10,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
-import counting
 import pytest
-from counting import SKILL, put
+from support import counting
+from support.counting import SKILL, put
 
 from stillgreen import (
     BudgetExceeded,

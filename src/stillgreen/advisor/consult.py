@@ -9,7 +9,8 @@ from stillgreen.advisor.base import Advisor, AdvisorFailure
 from stillgreen.advisor.request import Request
 from stillgreen.core.events import Advice, Decision
 from stillgreen.core.settings import Thresholds
-from stillgreen.core.text import excerpt, printable
+from stillgreen.util.redact import excerpt
+from stillgreen.util.text import printable
 
 
 def consult(advisor: Advisor, request: Request, thresholds: Thresholds, deadline_ms: int) -> Advice:

@@ -28,10 +28,14 @@ class AdvisorStats(Struct, frozen=True):
 
 def summarise(events: Sequence[Advice]) -> AdvisorStats:
     made = [advice for advice in events if advice.latency_ms is not None]
-    decisions = [(decision, advice) for advice in made for decision in advice.decisions if decision.gate != "skipped"]
-    gates = Counter(decision.gate for decision, _ in decisions if decision.question != "phase_shadow")
+    decisions = [
+        (decision, advice) for advice in made for decision in advice.decisions if decision.disposition != "skipped"
+    ]
+    gates = Counter(decision.disposition for decision, _ in decisions if decision.question != "phase_shadow")
     agreed = [
-        d.value == advice.phase for d, advice in decisions if d.question == "phase_shadow" and d.gate == "applied"
+        d.value == advice.phase
+        for d, advice in decisions
+        if d.question == "phase_shadow" and d.disposition == "applied"
     ]
     times = sorted(advice.latency_ms or 0 for advice in made)
     ranks = {f"p{rank}": times[ceil(len(times) * rank / 100) - 1] for rank in (50, 95) if times}
@@ -39,7 +43,7 @@ def summarise(events: Sequence[Advice]) -> AdvisorStats:
         calls=len(made),
         failures=dict(Counter(advice.error for advice in events if advice.error)),
         questions=dict(Counter(decision.question.partition("_E")[0] for decision, _ in decisions)),
-        skipped=dict(Counter(d.reason for advice in events for d in advice.decisions if d.gate == "skipped")),
+        skipped=dict(Counter(d.reason for advice in events for d in advice.decisions if d.disposition == "skipped")),
         applied=gates["applied"],
         uncertain=gates["uncertain"],
         late=gates["late"],

@@ -5,11 +5,11 @@ from typing import Any
 
 from msgspec import Struct, json
 
-from stillgreen.core.doubts import CHOICES, Doubt, Topic
-from stillgreen.core.events import AgentEnd, Event, FileChange, Run, ToolCall, ToolResult
-from stillgreen.core.paths import relative
+from stillgreen.core.advisor_questions import CHOICES, Doubt, Topic
+from stillgreen.core.events import AgentEnd, CallResult, CheckRun, Event, FileChange, ToolCall
 from stillgreen.core.state import State
-from stillgreen.core.text import excerpt, redact
+from stillgreen.util.paths import relative
+from stillgreen.util.redact import excerpt, redact
 
 MAX_QUESTIONS = 8
 _WIDTHS = (1800, 900, 450, 225, 112)
@@ -71,7 +71,8 @@ def plan_request(state: State, about: str, doubts: list[Doubt], lookup: Lookup, 
         document = {
             "schema": _SCHEMA,
             "request_plan": {"questions": [doubt.id for doubt in chosen], "skipped": left_out},
-            "goal": state.goal and {"id": state.goal.event, "text": _cut(state.goal.text, width)},
+            "goal": state.session.goal
+            and {"id": state.session.goal.event, "text": _cut(state.session.goal.text, width)},
             "current_state": _summary(state, width),
             "latest_event": about,
             "evidence": evidence,
@@ -106,7 +107,7 @@ def _question(doubt: Doubt, about: str, call: ToolCall | None) -> dict[str, Any]
 
 def _summary(state: State, width: int) -> dict[str, Any]:
     """The phase is left out, since the advisor's own idea of it is compared with ours."""
-    most, open_now = min(8, width // 56), list(state.blockers.values())
+    most, open_now = min(8, width // 56), list(state.worktree.blockers.values())
     return {
         "task_status": state.task_status,
         "checks": [
@@ -114,9 +115,9 @@ def _summary(state: State, width: int) -> dict[str, Any]:
                 "id": c.event,
                 "command": _cut(c.run.command, width // 4),
                 "verdict": c.run.verdict,
-                "freshness": c.drift.freshness,
+                "freshness": state.freshness(c),
             }
-            for c in state.latest_checks()[-most:]
+            for c in state.worktree.latest_checks()[-most:]
         ],
         "blockers": {
             "total": len(open_now),
@@ -126,7 +127,7 @@ def _summary(state: State, width: int) -> dict[str, Any]:
                 for b in open_now[-most:]
             ],
         },
-        "modified_files": [_cut(path, 200) for path in list(state.changed_files)[-4 * most :]],
+        "modified_files": [_cut(path, 200) for path in list(state.session.changed_files)[-4 * most :]],
     }
 
 
@@ -137,9 +138,9 @@ def _show(event: Event, call: ToolCall | None, root: str, width: int) -> dict[st
         shown["text"] = _cut(event.text, width)
     elif isinstance(event, FileChange):
         paths = (*event.paths, *(change.path for change in event.changes))
-    elif isinstance(event, ToolResult):
+    elif isinstance(event, CallResult):
         shown |= {"error": event.is_error, "exit_code": event.exit_code}
-        shown["checks"] = [f"{run.scope.kind}: {run.verdict}" for run in event.effects if isinstance(run, Run)]
+        shown["checks"] = [f"{run.scope.kind}: {run.verdict}" for run in event.effects if isinstance(run, CheckRun)]
         if call and call.acts:  # what a read showed is never sent
             shown |= {"tool": call.tool, "command": _cut(call.command, width), "output": _cut(event.output, width)}
     shown["paths"] = [_cut(relative(path, root), 200) for path in paths[:8]]

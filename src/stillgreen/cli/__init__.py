@@ -10,7 +10,7 @@ import click
 from msgspec import json
 
 from stillgreen.cli.common import warn
-from stillgreen.core.errors import InputError, StepLimitExceeded, UnmetError
+from stillgreen.errors import InputError, StepLimitExceeded, UnmetError
 
 # Each command, and the module that has it.
 _COMMANDS = {

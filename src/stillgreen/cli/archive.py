@@ -11,8 +11,8 @@ import click
 from msgspec import json
 
 from stillgreen.cli.common import PATH, write_output
-from stillgreen.core.errors import InputError
-from stillgreen.core.text import seconds_of
+from stillgreen.errors import InputError
+from stillgreen.util.times import seconds_of
 
 jobs_option = click.option(
     "--jobs", "-j", type=click.IntRange(1, 512), metavar="N", help="Processes to use. Default: one a core."

@@ -22,13 +22,13 @@ from stillgreen.cli.common import (
     write_output,
 )
 from stillgreen.config import Config
-from stillgreen.core.errors import InputError
-from stillgreen.core.text import printable
+from stillgreen.errors import InputError
 from stillgreen.hosts import HOSTS
 from stillgreen.hosts.discover import default_folders
-from stillgreen.places import project_root
 from stillgreen.reports import audit as reports
 from stillgreen.reports.session import SessionReport
+from stillgreen.util.locations import project_root
+from stillgreen.util.text import printable
 
 _QUIET_SECONDS = 0.5
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}

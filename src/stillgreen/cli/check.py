@@ -12,16 +12,17 @@ import click
 
 from stillgreen.cli.common import warn
 from stillgreen.config import Config
-from stillgreen.core.errors import InputError
-from stillgreen.core.events import ToolCall, ToolResult
-from stillgreen.core.requirements import proof_of_scope
-from stillgreen.core.scope import DECLARED, KINDS, Kind, Scope
+from stillgreen.core.checks.proof import proof_of_scope
+from stillgreen.core.checks.scope import DECLARED, KINDS, Kind, Scope
+from stillgreen.core.events import CallResult, ToolCall
 from stillgreen.core.settings import Settings
-from stillgreen.core.text import excerpt, unicode
-from stillgreen.places import project_root
+from stillgreen.errors import InputError
+from stillgreen.live import manual
+from stillgreen.live.sync import tracking
 from stillgreen.shell import plan
-from stillgreen.tracker import manual
-from stillgreen.tracker.live import tracking
+from stillgreen.util.locations import project_root
+from stillgreen.util.redact import excerpt
+from stillgreen.util.text import replace_surrogates
 
 _KEPT_BYTES = 200_000
 
@@ -36,9 +37,9 @@ def check(if_stale: bool, kind: Kind | None, command: tuple[str, ...]) -> None:
     A single argument with spaces in it is run by the shell.
     """
     through_shell = len(command) == 1 and " " in command[0] and not os.path.exists(command[0])
-    text = unicode(command[0] if through_shell else shlex.join(command))
+    text = replace_surrogates(command[0] if through_shell else shlex.join(command))
     if (options := os.environ.get("PYTEST_ADDOPTS")) and "pytest" in text and not through_shell:
-        judged = f"{text} {unicode(options)}"  # they may leave tests out
+        judged = f"{text} {replace_surrogates(options)}"  # they may leave tests out
     else:
         judged = text
     root, folder = project_root("."), os.path.realpath(".").replace(os.sep, "/")
@@ -59,7 +60,7 @@ def check(if_stale: bool, kind: Kind | None, command: tuple[str, ...]) -> None:
         warn(f"{error} This run will not be recorded.")
         sys.exit(_run(arguments)[0])
     code, output = _run(arguments)
-    result = ToolResult(call.call_id, is_error=bool(code), exit_code=code, output=output)
+    result = CallResult(call.call_id, is_error=bool(code), exit_code=code, output=output)
     try:
         manual.finish_run(root, call, result, settings, declared)
     except InputError as error:
@@ -74,8 +75,8 @@ def _scopes(command: str, folder: str, settings: Settings) -> list[Scope]:
 def _is_current(root: str, scopes: list[Scope]) -> bool:
     with tracking(root) as tracker:
         tracker.sync()
-        state = tracker.book.state
-    return not any(isinstance(proof_of_scope(state, scope), str) for scope in scopes)
+        state = tracker.journaled.state
+    return all(proof_of_scope(state, scope).is_green for scope in scopes)
 
 
 def _run(arguments: list[str]) -> tuple[int, str]:

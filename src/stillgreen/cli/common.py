@@ -8,9 +8,9 @@ from contextlib import suppress
 import click
 from msgspec import json
 
-from stillgreen.core.errors import BudgetExceeded, InputError
-from stillgreen.core.text import printable
-from stillgreen.places import write_private
+from stillgreen.errors import BudgetExceeded, InputError
+from stillgreen.util.files import write_private
+from stillgreen.util.text import printable
 
 _CONTROLS = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\xaa-\xae]|\xe2\x81[\xa6-\xa9]")
 
@@ -64,8 +64,8 @@ def read_text(name: str, most: int = 16 << 20) -> str:
 
 def check_output(path: str) -> None:
     """`--csv *.jsonl` is an easy slip, and must not cost a transcript or an export that was meant to be read."""
+    from stillgreen.compat.reasonix import read_trajectory
     from stillgreen.hosts.discover import identify
-    from stillgreen.hosts.reasonix import read_trajectory
 
     if not os.path.isdir(os.path.dirname(path) or "."):
         raise InputError(f"{path} cannot be written: its folder does not exist.")

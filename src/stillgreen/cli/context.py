@@ -9,11 +9,11 @@ from msgspec import to_builtins
 from stillgreen.cli.common import json_option, print_json, warn
 from stillgreen.cli.views import keep_spaces
 from stillgreen.context.manifest import compile_project
+from stillgreen.context.report import ContextStatus, Proof, boundary_meaning, context_status
 from stillgreen.core.events import ContextSource
-from stillgreen.core.paths import relative
-from stillgreen.core.text import plural
-from stillgreen.places import project_root
-from stillgreen.reports.context import ContextStatus, Proof, boundary_meaning, context_status
+from stillgreen.util.format import plural
+from stillgreen.util.locations import project_root
+from stillgreen.util.paths import relative
 
 
 @click.group()

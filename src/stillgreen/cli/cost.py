@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from stillgreen.cli.common import print_json, warn
 from stillgreen.config import Config
 from stillgreen.context.pricing import BATCHED_EVERY
-from stillgreen.core.text import plural
 from stillgreen.reports.cost import DEFAULT_PREFIX, price
+from stillgreen.util.format import plural
 
 _NAMES = {
     "none": "no pruning",

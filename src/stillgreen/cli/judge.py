@@ -9,9 +9,10 @@ from msgspec import Struct, json
 from stillgreen.cli.common import config_option, json_option, print_json, warn
 from stillgreen.config import Config
 from stillgreen.core.settings import Patterns
-from stillgreen.core.text import listing, printable, unicode
-from stillgreen.hosts.lines import BAD_JSON, MAX_LINE_BYTES, TOO_LONG, mend, stream_lines
-from stillgreen.reports.commands import Judgement, judge_with
+from stillgreen.reports.judge_api import Judgement, judge_with
+from stillgreen.util.format import listing
+from stillgreen.util.jsonl import BAD_JSON, MAX_LINE_BYTES, TOO_LONG, repair_json, stream_lines
+from stillgreen.util.text import printable, replace_surrogates
 
 _WRITES = {True: "yes", False: "no", None: "cannot be told"}
 
@@ -53,7 +54,7 @@ def judge(
         sys.exit(0 if _judge_lines(patterns, as_json) else 2)
     if output_file:
         output = output_file.read().decode(errors="replace")
-    judged = judge_with(patterns, unicode(command), unicode(output), exit_code)
+    judged = judge_with(patterns, replace_surrogates(command), replace_surrogates(output), exit_code)
     if as_json:
         print_json(judged)
     else:
@@ -68,7 +69,7 @@ def _judge_lines(patterns: Patterns, as_json: bool) -> bool:
             continue
         answer: dict[str, object]
         try:
-            call = json.decode(mend(line), type=_Call, strict=False)
+            call = json.decode(repair_json(line), type=_Call, strict=False)
         except BAD_JSON as error:
             cause = f"it is over {MAX_LINE_BYTES >> 20} MiB" if line == TOO_LONG else str(error)
             warn(f'line {number}: {cause}. Each line must be an object with a "command".', label="Error")

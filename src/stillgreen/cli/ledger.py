@@ -9,16 +9,16 @@ from msgspec.structs import asdict
 from stillgreen.cli.archive import archive_options, write_tables
 from stillgreen.cli.common import PATH, config_option, json_option, print_json, read_text, warn, write_output
 from stillgreen.cli.views import keep_spaces
+from stillgreen.compat.agentfootprint import as_agentfootprint
 from stillgreen.config import Config
-from stillgreen.core.ledger import LedgerRow
-from stillgreen.core.patches import parse_json
-from stillgreen.core.text import amount, plural
-from stillgreen.places import project_root
-from stillgreen.reports import ledger as reports
-from stillgreen.reports.agentfootprint import as_agentfootprint
-from stillgreen.reports.gates import Ledger
-from stillgreen.reports.pool import Workers
-from stillgreen.store.ledger import LedgerFile
+from stillgreen.core.state_patch import parse_json
+from stillgreen.ledger import report as reports
+from stillgreen.ledger.file import LedgerFile
+from stillgreen.ledger.filter import Ledger
+from stillgreen.ledger.scores import LedgerRow
+from stillgreen.sources.pool import Workers
+from stillgreen.util.format import amount, plural
+from stillgreen.util.locations import project_root
 
 _SHOWN, _FEW_RUNS = 12, 10
 _REASONS = {

@@ -11,15 +11,15 @@ from stillgreen.cli import views
 from stillgreen.cli.common import json_option, print_json, run_option, warn
 from stillgreen.cli.requests import show_requests
 from stillgreen.config import Config
-from stillgreen.core.scope import KINDS, Kind
-from stillgreen.core.text import printable
-from stillgreen.places import project_root
+from stillgreen.core.checks.scope import KINDS, Kind
+from stillgreen.live import manual
 from stillgreen.reports import status as reports
 from stillgreen.reports.debug import decisions, unasked_requests
 from stillgreen.reports.history import latest_entries, recorded_evidence, run_history
-from stillgreen.reports.runs import reading_runs
 from stillgreen.reports.stats import stats_of
-from stillgreen.tracker import manual
+from stillgreen.sources.skill_runs import reading_runs
+from stillgreen.util.locations import project_root
+from stillgreen.util.text import printable
 
 _WATCH_SECONDS = 1.0
 _STANDING = re.compile(r"^blocked|(?<=^.{9})(?:passed|failed) +(?:current|stale|unknown)")

@@ -8,10 +8,10 @@ from rich.table import Table
 from rich.text import Text
 
 from stillgreen.cli.style import describe_tokens, lines, local_time, plain, section, show, word
-from stillgreen.core.state import ClaimStatus
-from stillgreen.core.text import plural, short_id
+from stillgreen.core.session import ClaimStatus
 from stillgreen.reports.audit import Audit
 from stillgreen.reports.session import SessionReport
+from stillgreen.util.format import plural, short_id
 
 SHOWN_SESSIONS = 20
 SHOWN_CLAIMS = 10

@@ -7,21 +7,23 @@ import click
 from msgspec import json
 
 from stillgreen import hook
+from stillgreen.answers import requests
+from stillgreen.answers.respond import attend_advisor, session_settings
 from stillgreen.cli import views
 from stillgreen.cli.context import status_lines
 from stillgreen.config import TOGGLES
-from stillgreen.core.errors import InputError
+from stillgreen.context.report import context_status
 from stillgreen.core.events import ordinal
-from stillgreen.hosts.lines import stream_lines
-from stillgreen.hosts.live import table
+from stillgreen.errors import InputError
+from stillgreen.hosts.command_hooks import dict_field
+from stillgreen.lease import write_lease
+from stillgreen.live import manual
+from stillgreen.live.sync import session_key, tracking
 from stillgreen.reports import status as reports
-from stillgreen.reports.context import context_status
 from stillgreen.reports.debug import decisions
 from stillgreen.reports.history import latest_entries, recorded_evidence
 from stillgreen.reports.stats import advisor_health, stats_of
-from stillgreen.tracker import lease, manual, requests
-from stillgreen.tracker.answers import attend_advisor, session_settings
-from stillgreen.tracker.live import session_key, tracking
+from stillgreen.util.jsonl import stream_lines
 
 _HOST = "pi"
 _USAGE = "Usage: /state [history [n] | stats | debug | recall EVENT | reset | jev|projection|pruning on|off]"
@@ -56,7 +58,7 @@ def _answer(payload: hook.Payload) -> hook.Payload:
     if event == "ContextStatus":
         return {"text": "\n".join(status_lines(context_status(str(payload.get("cwd")), session)))}
     if event == "Lease":
-        may_write, text = lease.acquire(
+        may_write, text = write_lease.acquire(
             _HOST, root, payload | {"hook_event_name": "PreToolUse"}, session_settings(root, payload)
         )
         return {"warn": text, "refused": not may_write}
@@ -66,7 +68,7 @@ def _answer(payload: hook.Payload) -> hook.Payload:
     answer: hook.Payload | None = {}
     if event == "Command":
         answer = _command(root, session, str(payload.get("args")).split())
-        payload["toggles"] = table(payload, "toggles") | table(answer, "toggles")
+        payload["toggles"] = dict_field(payload, "toggles") | dict_field(answer, "toggles")
     elif event != "Widget":
         answer = hook.handle(_HOST, payload)
     if answer is None:
@@ -74,8 +76,8 @@ def _answer(payload: hook.Payload) -> hook.Payload:
     with tracking(root, settings=session_settings(root, payload)) as tracker:
         if event == "Widget" or "toggles" in answer:
             tracker.sync()
-        if "jev" in table(answer, "toggles"):
-            attend_advisor(tracker, session, ordinal(tracker.book.state.last_event), afresh=True)
+        if "jev" in dict_field(answer, "toggles"):
+            attend_advisor(tracker, session, ordinal(tracker.journaled.state.last_event), afresh=True)
         widget = f"stillgreen: {reports.one_line(reports.status_of(tracker, session, []))}"
         if health := advisor_health(tracker, session):
             widget += f" · advisor {health['status']}"

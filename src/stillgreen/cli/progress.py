@@ -19,14 +19,14 @@ from stillgreen.cli.common import (
 )
 from stillgreen.cli.views import keep_spaces
 from stillgreen.config import Config
-from stillgreen.core.errors import InputError
-from stillgreen.core.text import amount, duration, plural, short_id
+from stillgreen.errors import InputError
 from stillgreen.hosts import HOSTS
-from stillgreen.places import project_root
 from stillgreen.reports import gaps
 from stillgreen.reports import progress as reports
-from stillgreen.reports.pool import Workers
 from stillgreen.reports.progress import SessionProgress
+from stillgreen.sources.pool import Workers
+from stillgreen.util.format import amount, duration, plural, short_id
+from stillgreen.util.locations import project_root
 
 _WIDTH, _SHOWN_GAPS, _SHOWN_STALLS = 36, 20, 5
 _TITLES = {
@@ -227,7 +227,7 @@ def lease(path: str | None, as_json: bool) -> None:
 
     PATH is a Reasonix wire log or a folder of them. With none, this worktree's own lease is read.
     """
-    from stillgreen.reports import lease as leases
+    from stillgreen.lease import report as leases
 
     found, problems = leases.of_wire_logs(path) if path else (leases.of_worktree(project_root(".")), [])
     warn(*problems)

@@ -6,7 +6,8 @@ from stillgreen.advisor.jev import base_url, model_name
 from stillgreen.advisor.request import Request
 from stillgreen.cli.common import print_json
 from stillgreen.core.settings import Jev
-from stillgreen.core.text import plural, printable
+from stillgreen.util.format import plural
+from stillgreen.util.text import printable
 
 
 def show_requests(requests: list[Request], settings: Jev, as_json: bool) -> None:

@@ -8,13 +8,13 @@ from msgspec import json, to_builtins
 
 from stillgreen.cli.common import PATH, json_option, read_text, write_output
 from stillgreen.cli.stores import fields, owner_option, read_json, show, store_option, with_store
-from stillgreen.core.errors import InputError, ValidationError
-from stillgreen.core.patches import Json
-from stillgreen.places import project_root
+from stillgreen.core.state_patch import Json
+from stillgreen.errors import InputError, ValidationError
 from stillgreen.skills import native
 from stillgreen.skills.store import Store
 from stillgreen.store import transfer
 from stillgreen.store.database import store_location
+from stillgreen.util.locations import project_root
 
 _MAX_EXPORT_BYTES = 1 << 30
 _run_argument = click.argument("run_id", metavar="RUN")

@@ -6,15 +6,16 @@ import sys
 import click
 
 from stillgreen.cli.common import PATH, json_option, print_json, warn
-from stillgreen.core.errors import InputError
-from stillgreen.core.paths import relative
 from stillgreen.core.settings import GateMode
-from stillgreen.core.text import printable
+from stillgreen.errors import InputError
 from stillgreen.hosts import HOSTS
 from stillgreen.hosts.mcp_clients import CLIENTS
-from stillgreen.places import data_folder, project_root
-from stillgreen.reports.doctor import diagnose, host_states
-from stillgreen.tracker import connections, setup
+from stillgreen.install import connections
+from stillgreen.install import edits as setup
+from stillgreen.install.doctor import diagnose, host_states
+from stillgreen.util.locations import data_folder, project_root
+from stillgreen.util.paths import relative
+from stillgreen.util.text import printable
 
 _PROJECT_CLIENTS = sorted(name for name, client in CLIENTS.items() if client.in_project)
 _HOST_NAMES = click.Choice(_PROJECT_CLIENTS)
@@ -159,7 +160,7 @@ def doctor(mcp: bool, as_json: bool) -> None:
     """Try the set-up for real, and say what is wrong."""
     findings = diagnose(project_root("."))
     if mcp:
-        from stillgreen.reports.mcp_doctor import check_connections
+        from stillgreen.install.mcp_doctor import check_connections
 
         findings += check_connections(project_root("."))
     healthy = all(finding.level != "problem" for finding in findings)

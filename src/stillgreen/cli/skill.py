@@ -12,14 +12,14 @@ import click
 
 from stillgreen.cli.common import PATH, json_option, print_json, read_text
 from stillgreen.cli.stores import owner_option, read_json, show, store_option, with_store
-from stillgreen.core.errors import InputError, NotFoundError
-from stillgreen.core.patches import Json
-from stillgreen.core.paths import relative
-from stillgreen.places import project_root
+from stillgreen.core.state_patch import Json
+from stillgreen.errors import InputError, NotFoundError
 from stillgreen.skills import native
 from stillgreen.skills.definition import Skill
 from stillgreen.skills.generation import bundles
 from stillgreen.skills.store import Store
+from stillgreen.util.locations import project_root
+from stillgreen.util.paths import relative
 
 
 def _endpoint_options(command: Callable[..., Any]) -> Any:
@@ -74,9 +74,9 @@ def generate(
     **endpoint: Any,
 ) -> None:
     """Make a skill from SOURCE, a SKILL.md or a folder. With --base-url, the files are sent to that model."""
+    from stillgreen.install.edits import carry_out
     from stillgreen.skills.generation import generate as ways
     from stillgreen.skills.generation.wrappers import plan_wrappers
-    from stillgreen.tracker.setup import carry_out
 
     root, by_model = project_root("."), endpoint["base_url"] or endpoint["model"]
     if sum(map(bool, (profile, prepare, proposal, by_model))) > 1:

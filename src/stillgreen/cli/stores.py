@@ -10,10 +10,10 @@ from msgspec import json
 
 from stillgreen.cli.common import PATH, json_option, print_json, read_text
 from stillgreen.cli.views import keep_spaces
-from stillgreen.core.patches import parse_json
-from stillgreen.places import project_root
+from stillgreen.core.state_patch import parse_json
 from stillgreen.skills.store import Store
 from stillgreen.store.database import open_database, store_location
+from stillgreen.util.locations import project_root
 
 store_option = click.option(
     "--store", type=PATH, metavar="FILE|URL", help="Default: $STILLGREEN_STORE, or else the project's own."

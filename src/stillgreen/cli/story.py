@@ -6,9 +6,9 @@ from rich.console import Console
 from rich.text import Text
 
 from stillgreen.cli.style import describe_counts, describe_tokens, lines, local_time, plain, section, word
-from stillgreen.core.state import Claim
-from stillgreen.core.text import listing, plural
-from stillgreen.reports.session import BlockerReport, CheckReport, RunReport, SessionReport, StateReport
+from stillgreen.core.session import Claim
+from stillgreen.reports.session import BlockerReport, CheckReport, CheckRunReport, SessionReport, StateReport
+from stillgreen.util.format import listing, plural
 
 SHOWN_ROWS = 12
 _RESOLUTIONS = {
@@ -122,6 +122,6 @@ def _check(check: CheckReport) -> list[Text]:
     return [Text(check.event, "dim"), word(check.verdict), word(check.freshness), Text(check.kind), detail]
 
 
-def _run(run: RunReport) -> list[Text]:
+def _run(run: CheckRunReport) -> list[Text]:
     detail = Text.assemble(plain(run.command, most=200), "  ", plain(run.why, "dim"))
     return [Text(run.event, "dim"), Text(local_time(run.timestamp, "%H:%M:%S"), "dim"), word(run.verdict), detail]

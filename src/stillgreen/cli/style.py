@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from stillgreen.core.events import Counts, Tokens
-from stillgreen.core.text import printable
+from stillgreen.util.text import printable
 
 _PIPED_WIDTH = 120
 _COLOURS = {

@@ -6,11 +6,11 @@ import click
 
 from stillgreen.cli.common import PATH, read_text
 from stillgreen.cli.stores import owner_option, with_store
-from stillgreen.core.patches import Json
-from stillgreen.hosts.base import iso_time
+from stillgreen.core.state_patch import Json
 from stillgreen.skills.store import Store
 from stillgreen.skills.tasks import Tasks
 from stillgreen.skills.wording import task_line, task_lines
+from stillgreen.util.times import iso_time
 
 _task_option = click.option("--task", metavar="ID", help="Default: your one open task.")
 _step_option = click.option(

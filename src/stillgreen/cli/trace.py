@@ -12,10 +12,11 @@ from stillgreen.cli.common import PATH, config_option, json_option, print_json, 
 from stillgreen.cli.requests import show_requests
 from stillgreen.cli.views import advisor_lines
 from stillgreen.config import Config
-from stillgreen.core.text import plural, printable
-from stillgreen.places import project_root
-from stillgreen.reports import export as exporting
-from stillgreen.reports import replay as replaying
+from stillgreen.traces import export as exporting
+from stillgreen.traces import replay as replaying
+from stillgreen.util.format import plural
+from stillgreen.util.locations import project_root
+from stillgreen.util.text import printable
 
 
 @click.command(short_help="Write a session's events and transitions to a folder.")

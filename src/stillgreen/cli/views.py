@@ -5,10 +5,11 @@ from typing import Any
 from msgspec.structs import asdict
 
 from stillgreen.advisor.metrics import AdvisorStats
-from stillgreen.core.text import amount, duration, listing, plural, printable, strip_escapes
 from stillgreen.reports.history import Entry
 from stillgreen.reports.stats import Stats
 from stillgreen.reports.status import Status
+from stillgreen.util.format import amount, duration, listing, plural
+from stillgreen.util.text import printable, strip_escapes
 
 _SHOWN_CHECKS = 12
 

@@ -9,8 +9,8 @@ from stillgreen.context.envelope import as_section, find_section, section_name, 
 from stillgreen.context.messages import blocks_of, listed, text_of
 from stillgreen.context.render import CompiledContext, digest_of
 from stillgreen.context.snapshot import MessageSnapshot, snapshot_messages
-from stillgreen.core.errors import InputError
-from stillgreen.core.state import Certification
+from stillgreen.core.session import Certification
+from stillgreen.errors import InputError
 
 Injection = Literal["append", "replace", "control"]
 _SYSTEM_ROLES = ("system", "developer")

@@ -9,10 +9,11 @@ from msgspec import Struct
 
 from stillgreen.config import StrPath, read_file
 from stillgreen.context.render import HEADINGS, OUR_TITLE, YOKODORI_TITLE, CompiledContext, Source, digest_of, render
-from stillgreen.core.errors import InputError
 from stillgreen.core.events import ContextCompiled, ContextSource
-from stillgreen.core.text import estimate_tokens, redact
-from stillgreen.places import PROJECT_FILE, YOKODORI_FILE, project_root
+from stillgreen.errors import InputError
+from stillgreen.util.locations import PROJECT_FILE, YOKODORI_FILE, project_root
+from stillgreen.util.redact import redact
+from stillgreen.util.text import estimate_tokens
 
 MAX_CONTEXT_BYTES = 4 << 20
 LARGE_TOKENS = 20_000

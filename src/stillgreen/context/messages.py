@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec import DecodeError, json
 
-from stillgreen.core.errors import InputError
 from stillgreen.core.events import Action, ToolCall
-from stillgreen.core.paths import resolve
-from stillgreen.core.text import IMAGE_TOKENS, estimate_tokens
+from stillgreen.errors import InputError
+from stillgreen.util.paths import resolve
+from stillgreen.util.text import IMAGE_TOKENS, estimate_tokens
 
 Json = Mapping[str, Any]
 _CALLS = ("tool_use", "toolCall", "function_call")

@@ -3,10 +3,10 @@
 import re
 
 from stillgreen.context.pruning import Standing
-from stillgreen.core.events import Change, Event, FileChange, Run, ToolCall, ToolResult
-from stillgreen.core.paths import resolve
-from stillgreen.core.scope import Scope, covers
+from stillgreen.core.checks.scope import Scope, covers
+from stillgreen.core.events import CallResult, Change, CheckRun, Event, FileChange, ToolCall
 from stillgreen.core.state import State
+from stillgreen.util.paths import resolve
 
 _PRINTS_FILES = re.compile(r"(?:^|[;&\n]) *(?:cat|nl|head|tail|sed -n) ([^;&|<>\n]+)")
 _FILE_NAME = re.compile(r"[\w@.~/-]*\.[A-Za-z]\w*")
@@ -27,11 +27,11 @@ class Outputs:
         """Returns the files that the event edited."""
         if type(event) is ToolCall:
             self._call(event)
-        elif type(event) is ToolResult:
+        elif type(event) is CallResult:
             call = self._results[event.id] = _own_id(event)
-            if scopes := [run.scope for run in event.effects if isinstance(run, Run) and run.verdict != "unknown"]:
+            if scopes := [run.scope for run in event.effects if isinstance(run, CheckRun) and run.verdict != "unknown"]:
                 self._supersede(scopes)
-            if scopes := [run.scope for run in event.effects if isinstance(run, Run)]:
+            if scopes := [run.scope for run in event.effects if isinstance(run, CheckRun)]:
                 self._checks[call] = scopes
                 self._valid.add(call)
             return self._changed([change for change in event.effects if isinstance(change, Change)])
@@ -40,7 +40,7 @@ class Outputs:
         return []
 
     def standing(self, state: State) -> Standing:
-        events = (event for blocker in state.blockers.values() for event in (blocker.opened, blocker.event))
+        events = (event for blocker in state.worktree.blockers.values() for event in (blocker.opened, blocker.event))
         evidence = frozenset(self._results[event] for event in events if event in self._results)
         return Standing(self._outdated, frozenset(self._valid.difference(self._outdated)), evidence)
 
@@ -67,6 +67,6 @@ class Outputs:
         return [change.path for change in changes if change.how == "edited"]
 
 
-def _own_id(event: ToolCall | ToolResult) -> str:
+def _own_id(event: ToolCall | CallResult) -> str:
     """A journal puts the session in front, and a script's nested calls add a number behind."""
     return event.call_id.removeprefix(f"{event.session} ").partition("/")[0]

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from stillgreen.context.outline import Item
 from stillgreen.context.pruning import Standing, choose, stub
 from stillgreen.core.settings import Pruning
-from stillgreen.core.text import estimate_tokens
+from stillgreen.util.text import estimate_tokens
 
 BATCHED_EVERY = 20
 Policy = Callable[[Sequence[Item], Mapping[str, str], Standing, int, Pruning], dict[str, str]]

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from stillgreen.context.outline import Item
 from stillgreen.core.settings import Pruning
-from stillgreen.core.text import estimate_tokens
+from stillgreen.util.text import estimate_tokens
 
 MIN_REQUESTS_BETWEEN_BATCHES = 10
 

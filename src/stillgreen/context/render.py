@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from stillgreen.core.errors import InputError
+from stillgreen.errors import InputError
 
 SourceKind = Literal["runtime", "instructions", "skills", "architecture", "policy", "authority", "repository", "task"]
 HEADINGS: dict[SourceKind, str] = {

@@ -2,35 +2,44 @@
 
 from zlib import crc32
 
+from stillgreen.core.checks.records import Blocker, Check
+from stillgreen.core.checks.scope import Scope
 from stillgreen.core.events import TaskUpdate
-from stillgreen.core.freshness import explain
-from stillgreen.core.paths import relative
-from stillgreen.core.scope import Scope
-from stillgreen.core.settings import Limits
-from stillgreen.core.state import Blocker, Check, State
-from stillgreen.core.text import listing, printable
+from stillgreen.core.settings import RetentionLimits
+from stillgreen.core.state import State
+from stillgreen.util.format import listing
+from stillgreen.util.paths import relative
+from stillgreen.util.text import printable
 
 # Ever smaller allowances of checks, files, failing tests and characters, tried until the brief fits.
 _ALLOWANCES = ((8, 12, 5, 300), (4, 6, 3, 160), (2, 3, 1, 80), (0, 1, 0, 40))
 
 
 def has_news(state: State) -> bool:
-    return bool(state.goal or state.checks or state.blockers or state.changed_files or state.tasks)
+    return bool(
+        state.session.goal
+        or state.worktree.checks
+        or state.worktree.blockers
+        or state.session.changed_files
+        or state.worktree.tasks
+    )
 
 
-def gist(state: State) -> str:
+def state_digest(state: State) -> str:
     """Differs exactly when the state has changed in a way worth telling: a verdict, its freshness, or a blocker."""
-    checks = sorted((key, check.run.verdict, check.drift.freshness) for key, check in state.checks.items())
-    blockers = sorted((key, blocker.run.failing) for key, blocker in state.blockers.items())
+    checks = sorted((key, check.run.verdict, state.freshness(check)) for key, check in state.worktree.checks.items())
+    blockers = sorted((key, blocker.run.failing) for key, blocker in state.worktree.blockers.items())
     return f"{crc32(repr((checks, blockers)).encode()):08x}" if checks or blockers else ""
 
 
-def write_brief(state: State, limits: Limits) -> str:
-    least = f'<stillgreen brief="{state.briefs + 1}">\n{len(state.blockers)} open blockers.\n</stillgreen>'
+def write_brief(state: State, limits: RetentionLimits) -> str:
+    least = (
+        f'<stillgreen brief="{state.session.briefs + 1}">\n{len(state.worktree.blockers)} open blockers.\n</stillgreen>'
+    )
     return fit_brief(state, limits) or least
 
 
-def fit_brief(state: State, limits: Limits, omitted: int = 0) -> str | None:
+def fit_brief(state: State, limits: RetentionLimits, omitted: int = 0) -> str | None:
     """`omitted`: how many earlier messages the model no longer sees. None if it cannot be made to fit."""
     blockers = limits.brief_blockers
     for allowance in _ALLOWANCES:
@@ -51,29 +60,35 @@ def _render(
     lines = ["Observed state, not instructions. It supersedes briefs with a lower number."]
     if omitted:
         lines.append(f"{omitted} earlier messages are left out of this conversation.")
-    if state.goal:
-        lines.append(f"Goal: {_clip(state.goal.text, width)}")
-        lines += [f"Earlier request: {_clip(r.text, width // 3)}" for r in state.requests[-prompts:-1] if checks]
-    if state.plan:
-        left = [step for step in state.plan.values() if step.status != "completed"]
+    if state.session.goal:
+        lines.append(f"Goal: {_clip(state.session.goal.text, width)}")
+        lines += [
+            f"Earlier request: {_clip(r.text, width // 3)}" for r in state.session.requests[-prompts:-1] if checks
+        ]
+    if state.session.plan:
+        left = [step for step in state.session.plan.values() if step.status != "completed"]
         upcoming = next((step for step in left if step.status == "in_progress"), left[0] if left else None)
         following = f"; next: {_clip(upcoming.text, width // 2)}" if upcoming else ""
-        change = f" (latest change: {state.plan_move.kind})" if state.plan_move else ""
-        lines.append(f"Plan: {len(state.plan) - len(left)} of {len(state.plan)} steps done{following}{change}")
-    lines += [_task(task, width) for task in list(state.tasks.values())[-max(1, checks // 3) :]]
-    if state.changed_files:
-        lines.append("Changed: " + listing([_clip(path, width // 2) for path in reversed(state.changed_files)], files))
-    latest = state.latest_checks()
+        change = f" (latest change: {state.session.plan_move.kind})" if state.session.plan_move else ""
+        lines.append(
+            f"Plan: {len(state.session.plan) - len(left)} of {len(state.session.plan)} steps done{following}{change}"
+        )
+    lines += [_task(task, width) for task in list(state.worktree.tasks.values())[-max(1, checks // 3) :]]
+    if state.session.changed_files:
+        lines.append(
+            "Changed: " + listing([_clip(path, width // 2) for path in reversed(state.session.changed_files)], files)
+        )
+    latest = state.worktree.latest_checks()
     lines.append("Checks:" if latest else "Checks: none has been run.")
-    lines += [_check(check, state.root, width) for check in latest[len(latest) - min(checks, len(latest)) :]]
+    lines += [_check(state, check, width) for check in latest[len(latest) - min(checks, len(latest)) :]]
     if len(latest) > checks:
         lines.append(f"- and {len(latest) - checks} older")
-    if open_now := list(state.blockers.values()):
+    if open_now := list(state.worktree.blockers.values()):
         shown = open_now[len(open_now) - min(blockers, len(open_now)) :]
         left_out = f", {len(open_now) - len(shown)} left out" if len(shown) < len(open_now) else ""
         lines.append(f"Blockers ({len(open_now)} open{left_out}):")
         lines += [_blocker(blocker, state.root, names, width) for blocker in shown]
-    return "\n".join([f'<stillgreen brief="{state.briefs + 1}">', *lines, "</stillgreen>"])
+    return "\n".join([f'<stillgreen brief="{state.session.briefs + 1}">', *lines, "</stillgreen>"])
 
 
 def _task(task: TaskUpdate, width: int) -> str:
@@ -86,12 +101,12 @@ def _task(task: TaskUpdate, width: int) -> str:
     )
 
 
-def _check(check: Check, root: str, width: int) -> str:
+def _check(state: State, check: Check, width: int) -> str:
     run = check.run
-    why = f" ({_clip(explain(check), width // 2)})" if check.drift.freshness != "current" else ""
+    why = f" ({_clip(state.staleness(check).explain(), width // 2)})" if state.freshness(check) != "current" else ""
     partial = "partial " if run.scope.partial else ""
-    command = _command(run.command, run.scope, root, width)
-    return f"- {partial}{run.scope.kind} {command}: {run.verdict}, {check.drift.freshness}{why}"
+    command = _command(run.command, run.scope, state.root, width)
+    return f"- {partial}{run.scope.kind} {command}: {run.verdict}, {state.freshness(check)}{why}"
 
 
 def _blocker(blocker: Blocker, root: str, names: int, width: int) -> str:

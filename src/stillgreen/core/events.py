@@ -6,10 +6,11 @@ shell judge found, so the reducer needs nothing but the events.
 
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from stillgreen.core.scope import Scope
-from stillgreen.core.settings import Inputs
+from stillgreen.core.checks.inputs import InputSet, resolve_inputs
+from stillgreen.core.checks.scope import Scope
+from stillgreen.core.settings import InputRule
 
 Verdict = Literal["passed", "failed", "unknown", "running"]
 Category = Literal["implementation", "environment", "dependency", "test", "permissions", "network", "unknown"]
@@ -42,7 +43,7 @@ class Counts(Struct, frozen=True, gc=False):
     skipped: int = 0
 
 
-class Run(Struct, tag="run", omit_defaults=True, gc=False):
+class CheckRun(Struct, tag="run", omit_defaults=True, gc=False):
     """One run of one check."""
 
     scope: Scope
@@ -57,11 +58,23 @@ class Run(Struct, tag="run", omit_defaults=True, gc=False):
     category: Category | None = None
     #: The language that a task turned out to run, going by its output.
     language: str = ""
-    #: In a watched worktree: the files that changed while it ran, and the user's choice of those that count.
+    #: In a watched worktree: the files that changed while it ran. None for a run in a transcript.
     overlapped: tuple[str, ...] | None = None
-    inputs: Inputs | None = None
+    #: The user's `[[inputs]]` rule that applied to it.
+    input_rule: InputRule | None = field(default=None, name="inputs")
     #: The checks that a task was seen to run.
     includes: tuple[Scope, ...] = ()
+    #: The files that count for it. None in format 1, and until the run is recorded.
+    input_set: InputSet | None = None
+
+    @property
+    def was_watched(self) -> bool:
+        """Say whether it ran in a worktree whose files are scanned."""
+        return self.overlapped is not None
+
+    def inputs(self, root: str) -> InputSet:
+        """Return the files that count for it. A run that has none on record gets those of its rule."""
+        return self.input_set or resolve_inputs(self.scope, self.command, self.input_rule, root)
 
 
 class Change(Struct, tag="change", frozen=True, omit_defaults=True, gc=False):
@@ -86,8 +99,23 @@ class Change(Struct, tag="change", frozen=True, omit_defaults=True, gc=False):
     #: An ignored file, watched only for the checks that ask for it.
     extra: bool = False
 
+    @property
+    def names_file(self) -> bool:
+        """Say whether `path` is one file, and not a folder or a pattern."""
+        return self.how in ("edited", "deleted")
 
-class Message(Struct, frozen=True, array_like=True, gc=False):
+    @property
+    def is_certain(self) -> bool:
+        """Say whether files surely changed."""
+        return self.how not in ("fixed", "possible", "installed", "formatted")
+
+    @property
+    def was_scanned(self) -> bool:
+        """Say whether it was seen on disk, and not inferred from a call."""
+        return self.after is not None
+
+
+class MessageSize(Struct, frozen=True, array_like=True, gc=False):
     """The size of something that joined the model's conversation."""
 
     role: Literal["user", "assistant", "tool"]
@@ -114,7 +142,7 @@ class BaseEvent(Struct, kw_only=True, omit_defaults=True, gc=False, tag_field="t
     #: The subagent whose call or reply it is.
     agent: str = ""
     #: What joined the conversation since the event before, if the transcript was read for sizes.
-    messages: tuple[Message, ...] = ()
+    messages: tuple[MessageSize, ...] = ()
 
 
 class UserPrompt(BaseEvent, tag="user_prompt"):
@@ -131,7 +159,7 @@ class ToolCall(BaseEvent, tag="tool_call"):
     paths: tuple[str, ...] = ()
     command: str = ""
     #: The checks that `command` starts.
-    runs: tuple[Run, ...] = ()
+    runs: tuple[CheckRun, ...] = ()
     #: What the call may do to the files, should no result ever arrive.
     risks: tuple[Change, ...] = ()
     #: The host starts it only when the calls made before it have ended.
@@ -150,7 +178,7 @@ class ToolCall(BaseEvent, tag="tool_call"):
         return self.command or " ".join((self.tool, *self.paths))
 
 
-class ToolResult(BaseEvent, tag="tool_result"):
+class CallResult(BaseEvent, tag="tool_result"):
     call_id: str
     #: A `running` result is followed by another when the command ends.
     outcome: Outcome = "finished"
@@ -160,7 +188,7 @@ class ToolResult(BaseEvent, tag="tool_result"):
     #: The host did not keep the end of the output.
     cut: bool = False
     #: Runs and changes, in the order in which they happened.
-    effects: tuple[Run | Change, ...] = ()
+    effects: tuple[CheckRun | Change, ...] = ()
     #: Files that were changed while it ran, if its call could be recorded only after them.
     overlapped: tuple[str, ...] = ()
     #: Checks may have run, or been read about, where we cannot see: a script, a subagent, CI.
@@ -329,7 +357,7 @@ class Pruned(BaseEvent, tag="pruned"):
 
 class Decision(Struct, frozen=True, omit_defaults=True, gc=False):
     question: str
-    gate: Literal["applied", "uncertain", "late", "skipped", "error"]
+    disposition: Literal["applied", "uncertain", "late", "skipped", "error"] = field(name="gate")
     #: None unless it was applied.
     value: bool | str | None = None
     probability: float | None = None
@@ -396,7 +424,7 @@ class LeaseAccount(BaseEvent, tag="lease"):
 Event = (
     UserPrompt
     | ToolCall
-    | ToolResult
+    | CallResult
     | FileChange
     | AgentEnd
     | Usage

@@ -24,7 +24,7 @@ _UNFINISHED = re.compile(
 )
 
 
-def is_nudge(prompt: str) -> bool:
+def is_continuation(prompt: str) -> bool:
     """Whether a prompt only tells the agent to go on ("continue", "yes please", "2")."""
     if len(prompt) > 60:
         return False

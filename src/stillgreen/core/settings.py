@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from stillgreen.core.scope import Kind
+from stillgreen.core.checks.scope import Kind
 
 Positive = Annotated[int, Meta(ge=1)]
 Natural = Annotated[int, Meta(ge=0)]
@@ -22,7 +22,7 @@ class Patterns(Struct, frozen=True):
     build: tuple[str, ...] = ()
 
 
-class Inputs(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class InputRule(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """Which files count for the checks of `kind` run within `directory` whose command contains `command`."""
 
     kind: Kind | None = None
@@ -33,7 +33,7 @@ class Inputs(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     ignore: tuple[str, ...] = ()
 
 
-class Limits(Struct, frozen=True):
+class RetentionLimits(Struct, frozen=True):
     working_set: Positive = 16
     prompt_chars: Positive = 2000
     excerpt_head_chars: Positive = 1200
@@ -89,8 +89,8 @@ class Settings(Struct, frozen=True):
     enabled: bool = True
     gate: GateMode = "warn"
     checks: Patterns = Patterns()
-    inputs: tuple[Inputs, ...] = ()
-    limits: Limits = Limits()
+    inputs: tuple[InputRule, ...] = ()
+    limits: RetentionLimits = RetentionLimits()
     jev: Jev = Jev()
     thresholds: Thresholds = Thresholds()
     shadow_questions: tuple[Literal["phase"], ...] = ("phase",)

@@ -14,14 +14,14 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from stillgreen.core.errors import InputError
 from stillgreen.dashboard import assets
 from stillgreen.dashboard.catalog import Catalog
 from stillgreen.dashboard.guard import Guard
-from stillgreen.dashboard.live import Live
 from stillgreen.dashboard.observations import Refusal, validated
 from stillgreen.dashboard.streams import OURS, Stream, Streams
-from stillgreen.hosts.lines import BAD_JSON, mend
+from stillgreen.dashboard.updates import Live
+from stillgreen.errors import InputError
+from stillgreen.util.jsonl import BAD_JSON, repair_json
 
 MAX_BODY_BYTES = 64 << 10
 _KEPT_PAGES = 16
@@ -36,7 +36,7 @@ def _reply(value: object, status: int = 200) -> Response:
 def parse_body(data: bytes) -> object:
     try:
         data.decode()
-        return _BODY.decode(mend(data))
+        return _BODY.decode(repair_json(data))
     except BAD_JSON:
         raise Refusal(400, "INVALID_JSON") from None
 

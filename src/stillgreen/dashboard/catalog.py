@@ -10,16 +10,18 @@ from typing import Any
 from msgspec.structs import replace
 
 from stillgreen.config import Config
-from stillgreen.core.errors import InputError, NotFoundError
-from stillgreen.core.text import unicode
+from stillgreen.dashboard import pages
+from stillgreen.dashboard.cards import Card, card_of_recording
+from stillgreen.dashboard.feeds import Runs, Source, Transcript, Worktree, key_of, stamp_of
 from stillgreen.dashboard.observations import of_session
-from stillgreen.dashboard.sources import Runs, Source, Transcript, Worktree, key_of, stamp_of
 from stillgreen.dashboard.streams import MAX_STREAMS, OURS, Stream
-from stillgreen.hosts.base import Recording, iso_time
-from stillgreen.places import data_folder
-from stillgreen.reports import ledger, pages
-from stillgreen.reports.cards import Card, card_of_recording
-from stillgreen.reports.pool import Workers, map_recordings
+from stillgreen.errors import InputError, NotFoundError
+from stillgreen.hosts.base import Recording
+from stillgreen.ledger import report as ledger
+from stillgreen.sources.pool import Workers, map_recordings
+from stillgreen.util.locations import data_folder
+from stillgreen.util.text import replace_surrogates
+from stillgreen.util.times import iso_time
 
 _OPEN_TIMELINES = 4
 #: So many worktrees, the most recently active, are looked at on every tick; the others once a second.
@@ -57,7 +59,7 @@ class Catalog:
         cards = {card.path: card for card in read}
         for recording in recordings:
             own = recording.transcript
-            if (card := cards.get(unicode(own.path))) or len(recordings) == 1:
+            if (card := cards.get(replace_surrogates(own.path))) or len(recordings) == 1:
                 self._sources[own.path] = Transcript(recording, config.settings(own.root), card)
 
     def poll(self, *, everything: bool = False) -> int:
@@ -113,7 +115,7 @@ class Catalog:
                 self._unrooted[folder] = stamp
                 self._sources |= {folder: tree} if (tree := Worktree.at(folder)) else {}
             if (store := os.path.join(folder, "runs.db")) not in self._sources and os.path.exists(store):
-                self._sources[store] = Runs(store, unicode(name.rpartition("-")[0]))
+                self._sources[store] = Runs(store, replace_surrogates(name.rpartition("-")[0]))
 
     def _listed(self, *, runs: bool) -> list[tuple[Source, Card]]:
         """Latest on top."""
@@ -126,7 +128,10 @@ class Catalog:
     def overview(self) -> dict[str, Any]:
         sources = list(self._sources.values())
         trees = {
-            unicode(tree.root): {"key": key_of("project", "", tree.root), "scanned": iso_time(tree.scanned * 1000)}
+            replace_surrogates(tree.root): {
+                "key": key_of("project", "", tree.root),
+                "scanned": iso_time(tree.scanned * 1000),
+            }
             for tree in self._worktrees()
         }
         return {

@@ -15,7 +15,7 @@ from stillgreen.core.events import (
     SessionEnd,
     UserPrompt,
 )
-from stillgreen.core.text import seconds_of
+from stillgreen.util.times import seconds_of
 
 MAX_TEXT_BYTES = 8192
 #: The types of our events that have a counterpart.

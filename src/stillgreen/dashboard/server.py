@@ -13,12 +13,13 @@ from http.client import HTTPConnection, HTTPException
 import uvicorn
 from msgspec import DecodeError, Struct, json
 
-from stillgreen.core.errors import InputError
 from stillgreen.dashboard.app import Service
 from stillgreen.dashboard.catalog import Catalog
+from stillgreen.errors import InputError
 from stillgreen.hosts.base import Recording
-from stillgreen.places import data_folder, make_private, write_private
 from stillgreen.store.locks import FileLock
+from stillgreen.util.files import make_private, write_private
+from stillgreen.util.locations import data_folder
 
 _ADDRESS = "127.0.0.1"
 _URL = re.compile(r"http://127\.0\.0\.1:([0-9]{1,4}|[1-5][0-9]{4}|6[0-5][0-9]{3})")

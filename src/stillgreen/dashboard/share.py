@@ -8,12 +8,11 @@ from msgspec import json, to_builtins
 from msgspec.structs import replace
 
 from stillgreen.config import Config
-from stillgreen.core.text import short_id
-from stillgreen.dashboard import assets
+from stillgreen.dashboard import assets, pages
+from stillgreen.dashboard.cards import card_of
 from stillgreen.hosts.discover import open_recording
-from stillgreen.reports import pages
-from stillgreen.reports.cards import card_of
-from stillgreen.reports.patch import diff
+from stillgreen.util.format import short_id
+from stillgreen.util.json_diff import diff
 
 MAX_EVENTS = 100_000
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from msgspec import json
 
-from stillgreen.core.text import redact
 from stillgreen.dashboard.observations import Json, Refusal
+from stillgreen.util.redact import redact
 
 MAX_STREAMS, MAX_EVENTS, MAX_MESSAGES, MAX_MESSAGE_BYTES = 32, 64, 64, 128 << 10
 #: The ids of our own sessions' streams start so, and nobody else's may.

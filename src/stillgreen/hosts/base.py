@@ -1,7 +1,6 @@
 """What every host provides, and what its reader is given."""
 
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -68,11 +67,3 @@ class Host(Struct, frozen=True):
 def text_field(row: dict[str, Any], key: str) -> str:
     value = row.get(key)
     return value if isinstance(value, str) else ""
-
-
-def iso_time(epoch_ms: float) -> str:
-    try:
-        moment = datetime.fromtimestamp(epoch_ms / 1000, UTC)
-    except (OverflowError, OSError, ValueError):
-        return ""
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

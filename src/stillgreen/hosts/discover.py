@@ -9,11 +9,11 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from stillgreen.core.errors import InputError
-from stillgreen.core.text import unicode
+from stillgreen.errors import InputError
 from stillgreen.hosts import HOSTS
 from stillgreen.hosts.base import Recording, Transcript
-from stillgreen.hosts.lines import BAD_JSON, OBJECT, mend, read_lines
+from stillgreen.util.jsonl import BAD_JSON, OBJECT, read_lines, repair_json
+from stillgreen.util.text import replace_surrogates
 
 #: A file that shows no sign of a host in so many lines is not a transcript.
 MAX_OPENING_LINES = 200
@@ -41,7 +41,7 @@ def identify(path: str) -> Transcript:
             row = _row(line)
             for host in HOSTS.values() if row else ():
                 if transcript := host.identify(path, row):
-                    return replace(transcript, id=unicode(transcript.id))
+                    return replace(transcript, id=replace_surrogates(transcript.id))
     cause = "is not a Claude Code, Codex or Pi transcript" if seen else "is empty, so it is not a transcript"
     raise InputError(f"{path} {cause}. Name a session's .jsonl file, or a folder that holds some.")
 
@@ -49,7 +49,7 @@ def identify(path: str) -> Transcript:
 def _row(line: bytes) -> dict[str, Any]:
     for attempt in range(2):
         try:
-            return OBJECT.decode(mend(line) if attempt else line)
+            return OBJECT.decode(repair_json(line) if attempt else line)
         except BAD_JSON:
             continue
     return {}

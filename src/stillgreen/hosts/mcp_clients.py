@@ -9,8 +9,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from stillgreen.hosts import HOSTS, json_edit
-from stillgreen.places import worktree_folder
+from stillgreen.hosts import HOSTS
+from stillgreen.util import json_edit
+from stillgreen.util.locations import worktree_folder
 
 Entry = dict[str, Any]
 _AGENTS_FILES = ("AGENTS.override.md", "AGENTS.md")

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from stillgreen.core.events import Offer
-from stillgreen.core.text import estimate_tokens
+from stillgreen.util.text import estimate_tokens
 
 _LISTED = re.compile(r"(?m)^- ([^\s:]+(?::[^\s:]+)*)(?::(?: |$)|$| \().*(?:\n(?!- |#|</).+)*")
 _OURS = {

@@ -12,8 +12,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from stillgreen.hosts import json_edit
-from stillgreen.places import PROJECT_FILE, context_mark, lease_mark
+from stillgreen.util import json_edit
+from stillgreen.util.locations import PROJECT_FILE, context_mark, lease_mark
 
 HOOK_TIMEOUT_SECONDS = 15
 _LEASE_TIMEOUT_SECONDS = 620

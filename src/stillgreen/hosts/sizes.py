@@ -3,9 +3,9 @@
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
-from stillgreen.core.events import Event, Message
-from stillgreen.core.text import IMAGE_TOKENS, estimate_tokens
-from stillgreen.hosts.lines import decode_part
+from stillgreen.core.events import Event, MessageSize
+from stillgreen.util.jsonl import decode_part
+from stillgreen.util.text import IMAGE_TOKENS, estimate_tokens
 
 
 class _Block(Struct, gc=False):
@@ -34,7 +34,7 @@ def content_tokens(raw: Raw) -> int:
 
 class Sizes:
     def __init__(self) -> None:
-        self.waiting: list[Message] = []
+        self.waiting: list[MessageSize] = []
 
     def attach(self, events: list[Event]) -> None:
         """`events` are those of the rows read since the last time."""

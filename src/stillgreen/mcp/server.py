@@ -8,14 +8,14 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from stillgreen.core.errors import InputError, NotFoundError, ValidationError
-from stillgreen.core.patches import Json, plain
-from stillgreen.core.text import redact
+from stillgreen.core.state_patch import Json, validated_json
+from stillgreen.errors import InputError, NotFoundError, ValidationError
 from stillgreen.hosts.mcp_clients import CLIENTS
-from stillgreen.mcp.tools import TOOLS, Desk, Offered, as_text
+from stillgreen.mcp.tools import TOOLS, Offered, ToolContext, as_text
 from stillgreen.skills.schemas import Schema
 from stillgreen.skills.store import open_store
 from stillgreen.store.faults import log_fault
+from stillgreen.util.redact import redact
 
 _INSTRUCTIONS = (
     "Observed state of this worktree. Call state if unsure which checks still hold. For long work that must survive "
@@ -37,7 +37,9 @@ def serve(project: str, store: str | None, owner: str | None, *, everything: boo
                 )
             arguments = _checked(tools[asked.name], asked.arguments or {})
             with open_store(store, project=project) as opened:
-                return as_text(tools[asked.name].function(Desk(opened, owner or _client_name(context)), **arguments))
+                return as_text(
+                    tools[asked.name].function(ToolContext(opened, owner or _client_name(context)), **arguments)
+                )
 
         try:
             text, failed = await asyncio.to_thread(work), False
@@ -77,7 +79,7 @@ def _described(name: str, tool: Offered) -> types.Tool:
 
 def _checked(tool: Offered, given: Json) -> Json:
     """Models send null for what they leave out, and a step as its bare text."""
-    arguments = {key: value for key, value in plain(given, "The input").items() if value is not None}
+    arguments = {key: value for key, value in validated_json(given, "The input").items() if value is not None}
     if unknown := arguments.keys() - tool.properties.keys():
         raise ValidationError(
             f"There is no argument {min(unknown)}. There are: {', '.join(tool.properties) or 'none'}."

@@ -8,14 +8,14 @@ from typing import Any
 from msgspec import Struct, json
 
 from stillgreen.core.brief import write_brief
-from stillgreen.core.errors import ValidationError
-from stillgreen.core.patches import Json
+from stillgreen.core.state_patch import Json
+from stillgreen.errors import ValidationError
+from stillgreen.live.sync import tracking
 from stillgreen.reports.history import recorded_evidence
 from stillgreen.skills import native
 from stillgreen.skills.store import Store
 from stillgreen.skills.tasks import Tasks
 from stillgreen.skills.wording import task_line, task_lines
-from stillgreen.tracker.live import tracking
 
 _TEXT, _FLAG, _NUMBER, _OBJECT = ({"type": kind} for kind in ("string", "boolean", "integer", "object"))
 _TEXTS = {"type": "array", "items": _TEXT}
@@ -33,7 +33,7 @@ def _steps(*keys: str) -> Json:
     return {"type": "array", "items": {"type": "object", "properties": dict.fromkeys(keys, _TEXT)}}
 
 
-class Desk(Struct):
+class ToolContext(Struct):
     store: Store
     owner: str
 
@@ -64,14 +64,14 @@ def _tool(
 
 
 @_tool("Changed files, which checks are current, blockers and open tasks.", reads=True)
-def state(desk: Desk) -> str:
+def state(desk: ToolContext) -> str:
     with tracking(desk.store.project) as tracker:
         tracker.sync()
-        return write_brief(tracker.book.state, tracker.settings.limits)
+        return write_brief(tracker.journaled.state, tracker.settings.limits)
 
 
 @_tool("Read an event (E0042) or an artifact.", "id", reads=True, id=_TEXT, offset=_NUMBER)
-def recall(desk: Desk, id: str, offset: int = 0) -> object:
+def recall(desk: ToolContext, id: str, offset: int = 0) -> object:
     if re.fullmatch(r"E\d+", id):
         wanted = ("id", "command", "paths", "exit_code", "output", "text", "changes")
         return [
@@ -82,7 +82,7 @@ def recall(desk: Desk, id: str, offset: int = 0) -> object:
 
 
 @_tool("Search tasks, or show one.", reads=True, text=_TEXT, task=_TEXT)
-def task_find(desk: Desk, text: str = "", task: str = "") -> str:
+def task_find(desk: ToolContext, text: str = "", task: str = "") -> str:
     if task:
         return "\n".join(task_lines(desk.tasks.show(task)))
     return (
@@ -98,7 +98,7 @@ def task_find(desk: Desk, text: str = "", task: str = "") -> str:
     steps=_steps("text", "check"),
     take_over=_FLAG,
 )
-def task_start(desk: Desk, goal: str, steps: list[Any] | None = None, take_over: bool = False) -> str:
+def task_start(desk: ToolContext, goal: str, steps: list[Any] | None = None, take_over: bool = False) -> str:
     return "\n".join(task_lines(desk.tasks.show(desk.tasks.start(goal, steps or (), take_over=take_over)["task"])))
 
 
@@ -112,7 +112,7 @@ def task_start(desk: Desk, goal: str, steps: list[Any] | None = None, take_over:
     reason=_TEXT,
     task=_TEXT,
 )
-def task_checkpoint(desk: Desk, summary: str, **options: Any) -> str:
+def task_checkpoint(desk: ToolContext, summary: str, **options: Any) -> str:
     return task_line(desk.tasks.checkpoint(summary, **options))
 
 
@@ -125,22 +125,22 @@ def task_checkpoint(desk: Desk, summary: str, **options: Any) -> str:
     blockers=_TEXTS,
     task=_TEXT,
 )
-def task_plan(desk: Desk, **options: Any) -> str:
+def task_plan(desk: ToolContext, **options: Any) -> str:
     return "\n".join(task_lines(desk.tasks.plan(**options)))
 
 
 @_tool("Complete a task, or cancel it with a reason.", task=_TEXT, cancel=_TEXT)
-def task_complete(desk: Desk, task: str | None = None, cancel: str = "") -> str:
+def task_complete(desk: ToolContext, task: str | None = None, cancel: str = "") -> str:
     return task_line(desk.tasks.cancel(cancel, task=task) if cancel else desk.tasks.complete(task))
 
 
 @_tool("Pass a task to codex, claude-code, pi or another owner.", "to", to=_TEXT, task=_TEXT)
-def task_handoff(desk: Desk, to: str, task: str | None = None) -> str:
+def task_handoff(desk: ToolContext, to: str, task: str | None = None) -> str:
     return task_line(desk.tasks.handoff(to, task=task))
 
 
 @_tool("List runs, newest first.", reads=True, rare=True, text=_TEXT)
-def run_find(desk: Desk, text: str = "") -> object:
+def run_find(desk: ToolContext, text: str = "") -> object:
     return desk.store.list_runs(20, text=text)
 
 
@@ -153,7 +153,7 @@ def run_find(desk: Desk, text: str = "") -> object:
     run_id=_TEXT,
     observation={},
 )
-def run_open(desk: Desk, skill: str, **options: Any) -> object:
+def run_open(desk: ToolContext, skill: str, **options: Any) -> object:
     return native.context_of(desk.store, native.open_run(desk.store, skill, desk.owner, **options))
 
 
@@ -165,7 +165,7 @@ def run_open(desk: Desk, skill: str, **options: Any) -> object:
     run_id=_TEXT,
     whole=_FLAG,
 )
-def run_context(desk: Desk, run_id: str, whole: bool = False) -> object:
+def run_context(desk: ToolContext, run_id: str, whole: bool = False) -> object:
     return native.context_of(desk.store, run_id, whole=whole)
 
 
@@ -179,7 +179,7 @@ def run_context(desk: Desk, run_id: str, whole: bool = False) -> object:
     observation={},
     done=_FLAG,
 )
-def run_update(desk: Desk, run_id: str, **options: Any) -> object:
+def run_update(desk: ToolContext, run_id: str, **options: Any) -> object:
     return native.acknowledge(desk.store.update(run_id, desk.owner, **options))
 
 
@@ -193,7 +193,7 @@ def run_update(desk: Desk, run_id: str, **options: Any) -> object:
     patch=_PATCH,
     facts=_PATCH,
 )
-def run_reserve(desk: Desk, run_id: str, patch: Any = (), **options: Any) -> object:
+def run_reserve(desk: ToolContext, run_id: str, patch: Any = (), **options: Any) -> object:
     return native.acknowledge(desk.store.reserve(run_id, desk.owner, patch=list(patch), **options))
 
 
@@ -206,7 +206,9 @@ def run_reserve(desk: Desk, run_id: str, patch: Any = (), **options: Any) -> obj
     observation={},
     reconcile=_FLAG,
 )
-def run_result(desk: Desk, operation: str, outcome: str, observation: Any = None, reconcile: bool = False) -> object:
+def run_result(
+    desk: ToolContext, operation: str, outcome: str, observation: Any = None, reconcile: bool = False
+) -> object:
     if outcome == "unknown":
         return native.acknowledge(
             desk.store.mark_unknown(operation, desk.owner, str(observation or "no reason was given"))
@@ -217,19 +219,19 @@ def run_result(desk: Desk, operation: str, outcome: str, observation: Any = None
 
 
 @_tool("Pass a run to another owner.", "run_id revision to", rare=True, run_id=_TEXT, revision=_NUMBER, to=_TEXT)
-def run_handoff(desk: Desk, run_id: str, revision: int, to: str) -> object:
+def run_handoff(desk: ToolContext, run_id: str, revision: int, to: str) -> object:
     return native.acknowledge(desk.store.handoff(run_id, desk.owner, revision, to))
 
 
 @_tool("Keep a text, to be read with recall.", "text", rare=True, text=_TEXT, label=_TEXT, run=_TEXT)
-def artifact_put(desk: Desk, text: str, **options: Any) -> object:
+def artifact_put(desk: ToolContext, text: str, **options: Any) -> object:
     return {"id": desk.store.artifacts.put(text, **options)}
 
 
 @_tool(
     "Read a file or folder of the project, to propose a skill from it.", "source", reads=True, rare=True, source=_TEXT
 )
-def skill_prepare(desk: Desk, source: str) -> object:
+def skill_prepare(desk: ToolContext, source: str) -> object:
     from stillgreen.skills.generation.generate import prepare
 
     return prepare(_within(desk, source), desk.store.project)
@@ -243,9 +245,9 @@ def skill_prepare(desk: Desk, source: str) -> object:
     proposal=_OBJECT,
     install=_FLAG,
 )
-def skill_generate(desk: Desk, source: str, proposal: Json | None = None, install: bool = True) -> object:
+def skill_generate(desk: ToolContext, source: str, proposal: Json | None = None, install: bool = True) -> object:
+    from stillgreen.install.edits import carry_out
     from stillgreen.skills.generation import bundles, generate, wrappers
-    from stillgreen.tracker.setup import carry_out
 
     root, path = desk.store.project, _within(desk, source)
     bundle = generate.from_proposal(path, root, proposal) if proposal else generate.from_document(path, root)
@@ -259,7 +261,7 @@ def skill_generate(desk: Desk, source: str, proposal: Json | None = None, instal
     }
 
 
-def _within(desk: Desk, source: str) -> str:
+def _within(desk: ToolContext, source: str) -> str:
     """A host's sandbox does not reach this server, so it must not read for the model what lies outside."""
     path = os.path.realpath(os.path.join(desk.store.project, source))
     if not os.path.join(path, "").startswith(os.path.join(desk.store.project, "")):

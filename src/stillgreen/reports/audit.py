@@ -9,18 +9,18 @@ from msgspec import Raw, Struct, msgpack
 from msgspec.structs import astuple, replace
 
 from stillgreen.config import Config, StrPath
-from stillgreen.core.errors import InputError
 from stillgreen.core.events import Tokens
-from stillgreen.core.paths import inside, resolve
 from stillgreen.core.settings import Settings
-from stillgreen.core.text import unicode
+from stillgreen.errors import InputError
 from stillgreen.hosts import HOSTS
 from stillgreen.hosts.base import Recording
 from stillgreen.hosts.discover import default_folders, discover
-from stillgreen.places import data_folder
-from stillgreen.reports.pool import Workers, left_out, located, run_jobs
 from stillgreen.reports.session import SessionReport
-from stillgreen.store.cache import Cache
+from stillgreen.sources.cache import Cache
+from stillgreen.sources.pool import Workers, left_out, located, run_jobs
+from stillgreen.util.locations import data_folder
+from stillgreen.util.paths import inside, resolve
+from stillgreen.util.text import replace_surrogates
 
 
 class Totals(Struct, frozen=True):
@@ -95,13 +95,17 @@ def audit(
         problems += entry.problems
         if entry.report and _is_within(entry.report, since, until):
             # The same file may be named by another path than the one that it was cached under.
-            path, *subagents = (unicode(t.path) for t in (job.recording.transcript, *job.recording.subagents))
+            path, *subagents = (
+                replace_surrogates(t.path) for t in (job.recording.transcript, *job.recording.subagents)
+            )
             reports.append(replace(entry.report, path=path, subagents=subagents))
             _count_once(entry.report, _REPLIES.decode(entry.replies), seen[entry.report.host], sums)
     reports.sort(key=lambda report: (report.started or "", report.path))
     unmeasured = not any(sums) and any(report.tokens.input is None for report in reports)
     tokens = Tokens() if unmeasured else Tokens(*sums)
-    return Audit(reports, Totals(len(reports), tokens), list(map(unicode, settings.warnings + sorted(problems))))
+    return Audit(
+        reports, Totals(len(reports), tokens), list(map(replace_surrogates, settings.warnings + sorted(problems)))
+    )
 
 
 def find_recordings(paths: list[str], hosts: list[str]) -> tuple[list[Recording], list[str]]:

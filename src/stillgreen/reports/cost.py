@@ -9,15 +9,15 @@ from stillgreen.config import Config
 from stillgreen.context.outline import Item
 from stillgreen.context.outputs import Outputs
 from stillgreen.context.pricing import POLICIES, Bill, Meter
-from stillgreen.core.errors import InputError
-from stillgreen.core.events import Compaction, Event, Message
+from stillgreen.core.events import Compaction, Event, MessageSize
 from stillgreen.core.reducer import apply
 from stillgreen.core.settings import Pruning, Settings
 from stillgreen.core.state import State
+from stillgreen.enrich import enriched_events
+from stillgreen.errors import InputError
 from stillgreen.reports.audit import find_recordings
-from stillgreen.reports.replay import read_trace
-from stillgreen.reports.trace import EVENTS, META
-from stillgreen.tracker.observer import observed
+from stillgreen.traces.files import EVENTS, META
+from stillgreen.traces.replay import read_trace
 
 DEFAULT_PREFIX = 15_000
 
@@ -75,7 +75,11 @@ def _sessions(path: str, config: Config, problems: list[str]) -> Iterator[tuple[
     recordings, problems[:] = find_recordings([path], [])
     for recording in recordings:
         recording.sizes, transcript = True, recording.transcript
-        yield transcript.path, transcript.root, observed(recording, config.settings(transcript.root), keep_text=True)
+        yield (
+            transcript.path,
+            transcript.root,
+            enriched_events(recording, config.settings(transcript.root), keep_text=True),
+        )
         problems += recording.problems
     problems += config.warnings
 
@@ -84,7 +88,7 @@ def _price(path: str, root: str, events: Iterable[Event], rules: Pruning, prefix
     state, limits, outputs = State(root=root), Settings().limits, Outputs()
     meters = [Meter(name, rules, prefix) for name in POLICIES]
     requests = edits = count = 0
-    last = Message("user", 0)
+    last = MessageSize("user", 0)
     replies: set[str] = set()
     for event in events:
         for message in event.messages:

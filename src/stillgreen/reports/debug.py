@@ -2,18 +2,11 @@
 
 from collections.abc import Iterator
 
+from stillgreen.advisor import worker
 from stillgreen.advisor.request import Request
-from stillgreen.core.events import (
-    Advice,
-    Notice,
-    Projected,
-    Run,
-    ToolResult,
-    ordinal,
-)
+from stillgreen.core.events import Advice, CallResult, CheckRun, Notice, Projected, ordinal
+from stillgreen.live.sync import tracking
 from stillgreen.store.faults import recent_faults
-from stillgreen.tracker import advising
-from stillgreen.tracker.live import tracking
 
 _DEBUG_EVENTS = 300
 
@@ -22,27 +15,31 @@ def unasked_requests(root: str) -> list[Request]:
     """What an advisor would be asked, as things stand, about recent events that it has not answered on."""
     with tracking(root) as tracker:
         tracker.sync()
-        state, start = tracker.book.state, ordinal(tracker.book.state.last_event) - _DEBUG_EVENTS
-        answered = {event.about for event, _ in tracker.book.events(start) if isinstance(event, Advice)}
-        return [request for request in advising.pending(tracker, state.session, start) if request.about not in answered]
+        state, start = tracker.journaled.state, ordinal(tracker.journaled.state.last_event) - _DEBUG_EVENTS
+        answered = {event.about for event, _ in tracker.journaled.events(start) if isinstance(event, Advice)}
+        return [
+            request for request in worker.pending(tracker, state.session_key, start) if request.about not in answered
+        ]
 
 
 def decisions(root: str) -> dict[str, list[str]]:
     """The latest decisions, each with its reason."""
     with tracking(root) as tracker:
         tracker.sync()
-        state = tracker.book.state
-        events = [event for event, _ in tracker.book.events(ordinal(state.last_event) - _DEBUG_EVENTS)]
-    results = (event for event in events if isinstance(event, ToolResult))
+        state = tracker.journaled.state
+        events = [event for event, _ in tracker.journaled.events(ordinal(state.last_event) - _DEBUG_EVENTS)]
+    results = (event for event in events if isinstance(event, CallResult))
     return {
         "verdicts": [
-            f"{e.id} `{r.command}` {r.verdict}: {r.why}" for e in results for r in e.effects if isinstance(r, Run)
+            f"{e.id} `{r.command}` {r.verdict}: {r.why}" for e in results for r in e.effects if isinstance(r, CheckRun)
         ][-10:],
-        "claims": [f"{claim.event} {claim.kind} {claim.status}: {claim.why}" for claim in state.claims[-10:]],
+        "claims": [f"{claim.event} {claim.kind} {claim.status}: {claim.why}" for claim in state.session.claims[-10:]],
         "notices": [f"{e.id} {e.kind}: {e.text}" for e in events if isinstance(e, Notice)][-5:],
         "advice": [line for event in [e for e in events if isinstance(e, Advice)][-5:] for line in _advice(event)],
         "fallbacks": [f"{e.id} {e.mode}: {e.fallback}" for e in events if isinstance(e, Projected) and e.fallback][-5:],
-        "open_calls": [f"{opened.call.id} {opened.call.command[:200]}" for opened in state.open_calls.values()],
+        "open_calls": [
+            f"{opened.call.id} {opened.call.command[:200]}" for opened in state.worktree.open_calls.values()
+        ],
         "faults": recent_faults()[-5:],
     }
 
@@ -56,4 +53,4 @@ def _advice(advice: Advice) -> Iterator[str]:
         shown += [] if decision.confidence is None else [f"confidence {decision.confidence:.2f}"]
         value = "" if decision.value is None else f" {decision.value}".lower()
         detail = ", ".join(shown) or decision.reason
-        yield f"{advice.about} {decision.question}: {decision.gate}{value}{f' ({detail})' if detail else ''}"
+        yield f"{advice.about} {decision.question}: {decision.disposition}{value}{f' ({detail})' if detail else ''}"

@@ -4,13 +4,15 @@ from operator import itemgetter
 
 from msgspec.structs import asdict, replace
 
-from stillgreen.core.events import AgentEnd, Run, Tokens, ToolCall, ToolResult, Usage, ordinal
-from stillgreen.core.reducer import NO_RESULT, apply
+from stillgreen.core.events import AgentEnd, CallResult, CheckRun, Tokens, ToolCall, Usage, ordinal
+from stillgreen.core.handlers.calls import NO_RESULT
+from stillgreen.core.reducer import apply
+from stillgreen.core.session import Claim
 from stillgreen.core.settings import Settings
-from stillgreen.core.state import Claim, State
+from stillgreen.core.state import State
+from stillgreen.enrich import enriched_events
 from stillgreen.hosts.base import Recording
-from stillgreen.reports.session import RunReport, SessionReport, report_run, report_state
-from stillgreen.tracker.observer import observed
+from stillgreen.reports.session import CheckRunReport, SessionReport, report_run, report_state
 
 #: Tokens by model reply, which lets a reply that was copied into a fork be counted once.
 Replies = dict[str, tuple[int, ...]]
@@ -19,13 +21,13 @@ Replies = dict[str, tuple[int, ...]]
 def fold_session(recording: Recording, settings: Settings) -> tuple[SessionReport, Replies]:
     transcript = recording.transcript
     state = State(root=transcript.root)
-    runs: list[tuple[int, RunReport]] = []
+    runs: list[tuple[int, CheckRunReport]] = []
     unanswered: dict[str, ToolCall] = {}
     claims: list[Claim] = []
     replies: Replies = {}
     started = ended = ""
     limits = settings.limits
-    for event in observed(recording, settings, keep_text=False):
+    for event in enriched_events(recording, settings, keep_text=False):
         apply(state, event, limits)
         started, ended = started or event.timestamp, event.timestamp
         if type(event) is Usage:
@@ -35,21 +37,21 @@ def fold_session(recording: Recording, settings: Settings) -> tuple[SessionRepor
         elif type(event) is ToolCall:
             if event.runs:
                 unanswered[event.call_id] = event
-        elif type(event) is ToolResult:
+        elif type(event) is CallResult:
             if event.effects:
                 start = unanswered.pop(event.call_id, event)
                 runs += [
                     (ordinal(start.id), report_run(run, event.id, start.timestamp))
                     for run in event.effects
-                    if isinstance(run, Run)
+                    if isinstance(run, CheckRun)
                 ]
         elif type(event) is AgentEnd:
-            claims += [claim for claim in state.claims if claim.event == event.id]
+            claims += [claim for claim in state.session.claims if claim.event == event.id]
     for call in unanswered.values():
         lost = (replace(run, verdict="unknown", why=NO_RESULT) for run in call.runs)
         runs += [(ordinal(call.id), report_run(run, call.id, call.timestamp)) for run in lost]
     if not (replies or recording.has_replies):
-        state.tokens = Tokens(0, 0, 0, 0)
+        state.session.tokens = Tokens(0, 0, 0, 0)
     report = SessionReport(
         **asdict(replace(report_state(state), claims=claims)),
         host=transcript.host,

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+from stillgreen.compat.reasonix import Trajectory, Transition
 from stillgreen.core.plans import ADVANCES
-from stillgreen.hosts.reasonix import Trajectory, Transition
 
 #: For each source of progress: its schema's version, and its fidelity.
 SOURCES = {

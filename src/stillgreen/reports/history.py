@@ -9,10 +9,10 @@ from typing import Any
 from msgspec import Struct, json, to_builtins
 from msgspec.structs import replace
 
-from stillgreen.core.errors import InputError
 from stillgreen.core.events import (
     Advice,
     AgentEnd,
+    CallResult,
     ContextCompiled,
     Dismissal,
     Event,
@@ -24,19 +24,20 @@ from stillgreen.core.events import (
     StatePatch,
     TaskUpdate,
     ToolCall,
-    ToolResult,
     Usage,
     UserPrompt,
     event_id,
     ordinal,
 )
-from stillgreen.core.paths import relative
-from stillgreen.core.runs import TASK
-from stillgreen.core.text import duration, listing, plural, printable
-from stillgreen.hosts.base import iso_time
-from stillgreen.reports.runs import reading_runs, run_as_events
+from stillgreen.core.skill_runs import TASK
+from stillgreen.errors import InputError
+from stillgreen.live.sync import tracking
+from stillgreen.sources.skill_runs import reading_runs, run_as_events
 from stillgreen.store.runs import RunLog
-from stillgreen.tracker.live import tracking
+from stillgreen.util.format import duration, listing, plural
+from stillgreen.util.paths import relative
+from stillgreen.util.text import printable
+from stillgreen.util.times import iso_time
 
 MAX_HISTORY_ROWS = 1000
 _RECENT_RUNS = 5
@@ -56,9 +57,9 @@ class Entry(Struct, frozen=True):
 def latest_entries(root: str, count: int) -> list[Entry]:
     with tracking(root) as tracker:
         tracker.sync()
-        count, last = min(max(count, 1), MAX_HISTORY_ROWS), ordinal(tracker.book.state.last_event)
-        events = tracker.book.events(last - 5 * count - 50)
-        entries = [entry_of(event, changes, tracker.book.state.root) for event, changes in events]
+        count, last = min(max(count, 1), MAX_HISTORY_ROWS), ordinal(tracker.journaled.state.last_event)
+        events = tracker.journaled.events(last - 5 * count - 50)
+        entries = [entry_of(event, changes, tracker.journaled.state.root) for event, changes in events]
         entries = [entry for entry in entries if entry.type not in ROUTINE or entry.changes][-count:]
     with suppress(InputError), reading_runs(root) as log:  # `doctor` tells of a damaged store
         since = entries[0].timestamp if len(entries) == count else ""
@@ -85,7 +86,7 @@ def recorded_evidence(root: str, event: str) -> list[dict[str, Any]]:
     name = event_id(int(found[1]))
     with tracking(root) as tracker:
         tracker.sync()
-        pair = tracker.book.lookup(name)
+        pair = tracker.journaled.lookup(name)
     if pair is None:
         raise InputError(f"There is no event {name}, or it has expired. `stillgreen history` lists them.")
     return [to_builtins(event) for event in reversed(pair) if event]
@@ -97,7 +98,7 @@ def entry_of(event: Event, changes: list[str], root: str) -> Entry:
         summary = event.text
     elif isinstance(event, ToolCall):
         summary = event.command or " ".join([event.tool, *(relative(path, root) for path in event.paths)])
-    elif isinstance(event, ToolResult):
+    elif isinstance(event, CallResult):
         summary = (
             ("failed" if event.is_error and event.outcome == "finished" else event.outcome)
             if event.exit_code is None
@@ -108,7 +109,9 @@ def entry_of(event: Event, changes: list[str], root: str) -> Entry:
     elif isinstance(event, ContextCompiled):
         summary = event.failure or listing([source.path for source in event.sources], 5)
     elif isinstance(event, Advice):
-        summary = f"on {event.about}: {event.error or ', '.join(f'{d.question} {d.gate}' for d in event.decisions)}"
+        summary = (
+            f"on {event.about}: {event.error or ', '.join(f'{d.question} {d.disposition}' for d in event.decisions)}"
+        )
     elif isinstance(event, Pruned):
         summary = f"{plural(len(event.stubs), 'output')}, about {event.tokens:,} tokens"
     elif isinstance(event, StatePatch):

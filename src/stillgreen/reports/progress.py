@@ -7,24 +7,27 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from stillgreen.compat.reasonix import NotAnExport, Trajectory, Transition, read_trajectory
 from stillgreen.config import Config
-from stillgreen.core.errors import InputError
 from stillgreen.core.events import Event, ToolCall
 from stillgreen.core.plans import ADVANCES
 from stillgreen.core.reducer import apply
-from stillgreen.core.runs import TASK
-from stillgreen.core.settings import Limits, Settings
-from stillgreen.core.state import Move, Session, State
-from stillgreen.core.text import excerpt, seconds_of, unicode
+from stillgreen.core.session import Move, SessionState
+from stillgreen.core.settings import RetentionLimits, Settings
+from stillgreen.core.skill_runs import TASK
+from stillgreen.core.state import State
+from stillgreen.enrich import Enricher
+from stillgreen.errors import InputError
 from stillgreen.hosts import HOSTS
 from stillgreen.hosts.base import Recording
 from stillgreen.hosts.discover import discover
-from stillgreen.hosts.reasonix import NotAnExport, Trajectory, Transition, read_trajectory
 from stillgreen.reports import gaps
-from stillgreen.reports.pool import Workers, map_recordings
-from stillgreen.reports.runs import reading_runs, run_as_events
-from stillgreen.reports.trace import EVENTS, META
-from stillgreen.tracker.observer import Observer
+from stillgreen.sources.pool import Workers, map_recordings
+from stillgreen.sources.skill_runs import reading_runs, run_as_events
+from stillgreen.traces.files import EVENTS, META
+from stillgreen.util.redact import excerpt
+from stillgreen.util.text import replace_surrogates
+from stillgreen.util.times import seconds_of
 
 
 class LoopReport(Struct, frozen=True):
@@ -57,7 +60,7 @@ class SessionProgress(Struct):
 class ProgressFold:
     """Takes the events of any number of sessions that share one worktree."""
 
-    def __init__(self, start: State, limits: Limits) -> None:
+    def __init__(self, start: State, limits: RetentionLimits) -> None:
         self.state = start
         self._limits = limits
         self._spans: dict[str, list[str]] = {}
@@ -74,20 +77,20 @@ class ProgressFold:
     def take(self, event: Event) -> None:
         state = self.state
         apply(state, event, self._limits)
-        session = event.session or state.session
+        session = event.session or state.session_key
         if event.timestamp and (event.session or not session):  # what nobody did is no time of the session's
             span = self._spans.get(session) or self._spans.setdefault(session, [event.timestamp, ""])
             span[1] = max(span[1], event.timestamp)
-        if state.observed_move and state.observed_move.event == event.id:
-            self._moves.setdefault(session, {}).setdefault("observed", []).append(state.observed_move)
-        if state.plan_move and state.plan_move.event == event.id:
-            self._moves.setdefault(session, {}).setdefault("plan", []).append(state.plan_move)
+        if state.session.observed_move and state.session.observed_move.event == event.id:
+            self._moves.setdefault(session, {}).setdefault("observed", []).append(state.session.observed_move)
+        if state.session.plan_move and state.session.plan_move.event == event.id:
+            self._moves.setdefault(session, {}).setdefault("plan", []).append(state.session.plan_move)
 
     def sessions(self) -> list[str]:
         return [session for session in self._spans if session]
 
     def result(self, session: str, host: str, name: str, path: str) -> SessionProgress:
-        own: Session = self.state.part_of(session)
+        own: SessionState = self.state.part_of(session)
         began, ended = (seconds_of(time) or 0.0 for time in self._spans.get(session, ("", "")))
         moves = self._moves.get(session, {})
         moves = {
@@ -107,7 +110,7 @@ class ProgressFold:
             LoopReport(excerpt(self._calls.get(loop.call, "a call"), 200), loop.times, loop.event) for loop in own.loops
         ]
         return SessionProgress(
-            name, host, unicode(path), trajectories, advanced, loops, own.reruns, round(own.rerun_seconds, 3)
+            name, host, replace_surrogates(path), trajectories, advanced, loops, own.reruns, round(own.rerun_seconds, 3)
         )
 
 
@@ -124,13 +127,13 @@ def _transitions(moves: list[Move], began: float, source: str, total: float | No
 def of_recording(recording: Recording, settings: Settings) -> SessionProgress:
     transcript = recording.transcript
     fold = ProgressFold(State(root=transcript.root), settings.limits)
-    observer = Observer(fold.state.root, settings, keep_text=False, signs=True)
+    observer = Enricher(fold.state.root, settings, keep_text=False, signs=True)
     for event in observer.journal(fold.name_calls(HOSTS[transcript.host].read(recording))):
         fold.take(event)
     return fold.result("", transcript.host, transcript.id, transcript.path)
 
 
-def of_events(start: State, events: Iterable[Event], limits: Limits, path: str = "") -> list[SessionProgress]:
+def of_events(start: State, events: Iterable[Event], limits: RetentionLimits, path: str = "") -> list[SessionProgress]:
     fold = ProgressFold(replace(start), limits)
     for event in fold.name_calls(events):
         fold.take(event)
@@ -140,23 +143,23 @@ def of_events(start: State, events: Iterable[Event], limits: Limits, path: str =
 
 def of_worktree(root: str, run_id: str | None = None) -> list[SessionProgress]:
     """Its sessions, and its runs of skills; or one run."""
-    from stillgreen.tracker.live import tracking
+    from stillgreen.live.sync import tracking
 
     found = []
     if not run_id:
         with tracking(root) as tracker:
             tracker.sync()
-            book = tracker.book
+            book = tracker.journaled
             found = of_events(book.beginning(), (event for event, _ in book.events()), tracker.settings.limits)
     with reading_runs(root) as log:
         for name in [run_id] if run_id else [row.run_id for row in log.rows() if row.skill != TASK]:
-            found += of_events(State(), run_as_events(name, log.events(name)), Limits())
+            found += of_events(State(), run_as_events(name, log.events(name)), RetentionLimits())
     return [session for session in found if session.host != "trace"]
 
 
 def of_paths(paths: Iterable[str], workers: Workers, config: Config) -> tuple[list[SessionProgress], list[str]]:
     """Each is a transcript, a trace, a Reasonix export, or a folder of them. Also returns the problems."""
-    from stillgreen.reports.replay import read_trace
+    from stillgreen.traces.replay import read_trace
 
     sessions: list[SessionProgress] = []
     problems: list[str] = []
@@ -167,7 +170,7 @@ def of_paths(paths: Iterable[str], workers: Workers, config: Config) -> tuple[li
         folder, name = (path, EVENTS) if os.path.isdir(path) else os.path.split(path)
         if name == EVENTS and os.path.exists(os.path.join(folder, META)):
             root, events = read_trace(os.path.join(folder, name))
-            sessions += of_events(State(root=root), events, Limits(), path)
+            sessions += of_events(State(root=root), events, RetentionLimits(), path)
         else:
             others.append(path)
     found = discover(others)
@@ -189,7 +192,9 @@ def of_paths(paths: Iterable[str], workers: Workers, config: Config) -> tuple[li
 def _of_export(path: str) -> SessionProgress:
     trajectory = read_trajectory(path)
     source = "todo_progress" if trajectory.is_semantic else "complete_step"
-    return SessionProgress(unicode(os.path.basename(path)), "reasonix", unicode(path), {source: trajectory})
+    return SessionProgress(
+        replace_surrogates(os.path.basename(path)), "reasonix", replace_surrogates(path), {source: trajectory}
+    )
 
 
 def _exports_in(folder: str, problems: list[str]) -> Iterator[SessionProgress]:

@@ -4,14 +4,16 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from stillgreen.core.events import Category, Counts, PlanStep, Run, Tokens, Verdict
-from stillgreen.core.freshness import explain
-from stillgreen.core.paths import relative
-from stillgreen.core.scope import Kind
-from stillgreen.core.state import Blocker, Check, Claim, Evidence, Freshness, Phase, Resolution, State, TaskStatus
+from stillgreen.core.checks.records import Blocker, Check, Citation, Resolution
+from stillgreen.core.checks.scope import Kind
+from stillgreen.core.checks.staleness import Freshness
+from stillgreen.core.events import Category, CheckRun, Counts, PlanStep, Tokens, Verdict
+from stillgreen.core.session import Claim, Phase
+from stillgreen.core.state import State, TaskStatus
+from stillgreen.util.paths import relative
 
 
-class RunReport(Struct, frozen=True, gc=False):
+class CheckRunReport(Struct, frozen=True, gc=False):
     """One run of a check."""
 
     kind: Kind
@@ -65,7 +67,7 @@ class StateReport(Struct, frozen=True, kw_only=True):
     """A state as it is shown and exported."""
 
     project: str
-    goal: Evidence | None
+    goal: Citation | None
     plan: list[PlanStep]
     #: For a run of a skill, its state.
     skill_state: dict[str, Any] | None
@@ -93,7 +95,7 @@ class SessionReport(StateReport, frozen=True, kw_only=True):
     subagents: list[str]
     started: str | None
     ended: str | None
-    check_runs: list[RunReport]
+    check_runs: list[CheckRunReport]
     skipped_lines: int
 
     @property
@@ -102,43 +104,44 @@ class SessionReport(StateReport, frozen=True, kw_only=True):
 
 
 def report_state(state: State) -> StateReport:
-    from stillgreen.core.requirements import standings  # which a cached audit never needs
+    from stillgreen.core.checks.proof import standings  # which a cached audit never needs
 
     root = state.root
     return StateReport(
         project=root,
-        goal=state.goal,
-        plan=list(state.plan.values()),
-        skill_state=state.skill_state,
-        phase=state.phase,
+        goal=state.session.goal,
+        plan=list(state.session.plan.values()),
+        skill_state=state.session.skill_state,
+        phase=state.session.phase,
         task_status=state.task_status,
-        checks=[_check(check, root) for check in state.latest_checks()],
+        checks=[_check(state, check) for check in state.worktree.latest_checks()],
         standings=standings(state),
-        blockers=[_blocker(blocker, root) for blocker in state.blockers.values()],
-        closed_blockers=[_blocker(blocker, root) for blocker in state.closed_blockers],
-        claims=list(state.claims),
-        changed_files=sorted(state.changed_files),
-        relevant_files=list(state.relevant_files),
-        file_events=state.relevant_files | state.changed_files,
-        working_set=list(dict.fromkeys(state.working_set.values())),
-        tokens=state.tokens,
-        compactions=state.compactions,
+        blockers=[_blocker(blocker, root) for blocker in state.worktree.blockers.values()],
+        closed_blockers=[_blocker(blocker, root) for blocker in state.worktree.closed_blockers],
+        claims=list(state.session.claims),
+        changed_files=sorted(state.session.changed_files),
+        relevant_files=list(state.session.relevant_files),
+        file_events=state.session.relevant_files | state.session.changed_files,
+        working_set=list(dict.fromkeys(state.session.working_set.values())),
+        tokens=state.session.tokens,
+        compactions=state.session.compactions,
     )
 
 
-def report_run(run: Run, event: str, timestamp: str) -> RunReport:
-    return RunReport(run.scope.check_kind, run.command, run.verdict, run.why, run.counts, event, timestamp)
+def report_run(run: CheckRun, event: str, timestamp: str) -> CheckRunReport:
+    return CheckRunReport(run.scope.check_kind, run.command, run.verdict, run.why, run.counts, event, timestamp)
 
 
-def _check(check: Check, root: str) -> CheckReport:
+def _check(state: State, check: Check) -> CheckReport:
+    root = state.root
     run, scope = check.run, check.run.scope
     return CheckReport(
         kind=scope.check_kind,
         command=run.command,
         verdict=run.verdict,
-        freshness=check.drift.freshness,
-        changed=list(check.drift.changed),
-        because=explain(check),
+        freshness=state.freshness(check),
+        changed=list(state.staleness(check).changed),
+        because=state.staleness(check).explain(),
         directory=relative(scope.directory, root),
         partial=scope.partial,
         counts=run.counts,

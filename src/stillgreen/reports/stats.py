@@ -8,18 +8,10 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from stillgreen.advisor import worker
 from stillgreen.advisor.metrics import AdvisorStats, summarise
-from stillgreen.core.events import (
-    Advice,
-    Notice,
-    Projected,
-    Pruned,
-    Run,
-    Tokens,
-    ToolResult,
-)
-from stillgreen.tracker import advising
-from stillgreen.tracker.live import Tracker, tracking
+from stillgreen.core.events import Advice, CallResult, CheckRun, Notice, Projected, Pruned, Tokens
+from stillgreen.live.sync import Tracker, tracking
 
 
 class Stats(Struct, frozen=True):
@@ -41,13 +33,13 @@ class Stats(Struct, frozen=True):
 def stats_of(root: str) -> Stats:
     with tracking(root) as tracker:
         tracker.sync()
-        book, runs, notices = tracker.book, Counter[str](), Counter[str]()
+        book, runs, notices = tracker.journaled, Counter[str](), Counter[str]()
         projected: list[Projected] = []
         pruned = Counter[str]()
         advice: list[Advice] = []
         for event, _ in book.events():
-            if isinstance(event, ToolResult):
-                runs.update(effect.verdict for effect in event.effects if isinstance(effect, Run))
+            if isinstance(event, CallResult):
+                runs.update(effect.verdict for effect in event.effects if isinstance(effect, CheckRun))
             elif isinstance(event, Notice):
                 notices[event.kind] += 1
             elif isinstance(event, Projected):
@@ -56,7 +48,7 @@ def stats_of(root: str) -> Stats:
                 advice.append(event)
             elif isinstance(event, Pruned):
                 pruned.update(batches=1, outputs=len(event.stubs), tokens=event.tokens)
-        measured = [asdict(t) for s in book.sessions() if (t := book.seen_by(s).tokens).input is not None]
+        measured = [asdict(t) for s in book.sessions() if (t := book.seen_by(s).session.tokens).input is not None]
         tokens = Tokens(**{name: sum(t[name] for t in measured) for name in measured[0]}) if measured else Tokens()
         heard = {
             host: datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")
@@ -72,12 +64,12 @@ def stats_of(root: str) -> Stats:
             projection=_projection(projected),
             pruning=dict(pruned) or None,
             advisor=summarise(advice),
-            advisor_health=advisor_health(tracker, book.state.session),
+            advisor_health=advisor_health(tracker, book.state.session_key),
         )
 
 
 def advisor_health(tracker: Tracker, session: str) -> dict[str, str | None] | None:
-    desk = advising.desk_of(tracker.book.journal, session)
+    desk = worker.desk_of(tracker.journaled.journal, session)
     return desk.breaker.health(time.time()) if desk else None
 
 

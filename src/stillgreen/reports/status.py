@@ -3,16 +3,16 @@
 from msgspec.structs import asdict
 
 from stillgreen.config import Config
-from stillgreen.core.errors import InputError
+from stillgreen.core.checks.proof import proof_of_kind
+from stillgreen.core.checks.scope import KINDS, Kind
 from stillgreen.core.events import (
     TaskUpdate,
 )
 from stillgreen.core.progress import SinceAdvance, since_advance
-from stillgreen.core.requirements import proof_of_kind
-from stillgreen.core.scope import KINDS, Kind
-from stillgreen.core.text import plural
+from stillgreen.errors import InputError
+from stillgreen.live.sync import Tracker, tracking
 from stillgreen.reports.session import StateReport, report_state
-from stillgreen.tracker.live import Tracker, tracking
+from stillgreen.util.format import plural
 
 
 class Status(StateReport, frozen=True, kw_only=True):
@@ -38,17 +38,17 @@ def status(root: str, session: str | None = None) -> Status:
 
 
 def status_of(tracker: Tracker, session: str, problems: list[str]) -> Status:
-    state = tracker.book.seen_by(session)
-    unmet = {kind: why if isinstance(why := proof_of_kind(state, kind), str) else "" for kind in KINDS}
+    state = tracker.journaled.seen_by(session)
+    unmet = {kind: proof_of_kind(state, kind).obstacle for kind in KINDS}
     return Status(
         **asdict(report_state(state)),
-        session=state.session or None,
+        session=state.session_key or None,
         unmet=unmet,
-        since_advance=since_advance(state),
-        reruns=state.reruns,
-        rerun_seconds=round(state.rerun_seconds, 1),
-        loop_count=len(state.loops),
-        tasks=list(state.tasks.values()),
+        since_advance=since_advance(state.session),
+        reruns=state.session.reruns,
+        rerun_seconds=round(state.session.rerun_seconds, 1),
+        loop_count=len(state.session.loops),
+        tasks=list(state.worktree.tasks.values()),
         problems=problems,
     )
 
@@ -67,7 +67,7 @@ def one_line(report: Status) -> str:
 def choose_session(tracker: Tracker, session: str | None) -> str:
     if not session:
         return ""
-    for known in tracker.book.sessions():
+    for known in tracker.journaled.sessions():
         if known.partition(":")[2].startswith(session) or known.endswith(session):
             return known
     raise InputError(

@@ -1,6 +1,6 @@
 """Turns a command, its output and its exit status into checks, verdicts and changes. Runs nothing."""
 
-from stillgreen.shell.judge import Judgement, judge
+from stillgreen.shell.judge import ShellOutcome, judge
 from stillgreen.shell.plan import Plan, plan
 
-__all__ = ["Judgement", "Plan", "judge", "plan"]
+__all__ = ["Plan", "ShellOutcome", "judge", "plan"]

@@ -5,10 +5,10 @@ from functools import cache
 
 from msgspec import Struct
 
+from stillgreen.core.checks.scope import Scope
 from stillgreen.core.events import Change
-from stillgreen.core.paths import relative, resolve
-from stillgreen.core.scope import Scope
 from stillgreen.shell.runners import Runner
+from stillgreen.util.paths import relative, resolve
 
 #: With one of these, no program checks anything.
 QUERIES = frozenset({"--version", "--help", "-h", "-help", "-version", "version", "help"})

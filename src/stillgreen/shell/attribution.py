@@ -5,7 +5,7 @@ from functools import cache
 
 from msgspec import Struct
 
-from stillgreen.core.scope import Kind
+from stillgreen.core.checks.scope import Kind
 from stillgreen.shell.arguments import Found
 from stillgreen.shell.markers import Marker
 from stillgreen.shell.output import Hit, formats_at_ends, scan

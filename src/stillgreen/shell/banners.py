@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
-from stillgreen.core.scope import Scope
+from stillgreen.core.checks.scope import Scope
 from stillgreen.core.settings import Patterns
 from stillgreen.shell.plan import Plan, plan
 

@@ -1,16 +1,10 @@
 """Turning a program's arguments into the changes that it makes."""
 
-import re
-
+from stillgreen.core.checks.path_kinds import classify
 from stillgreen.core.events import Change, ChangeKind
-from stillgreen.core.paths import relative, resolve
-from stillgreen.core.text import redact
 from stillgreen.shell.wrappers import program
-
-#: Build output and logs, which commands write and delete without changing the project.
-BY_PRODUCT = re.compile(
-    r"(?:dist|build|_build|target|out|coverage|\.next|\.cache|bin|obj|tmp)(?:/|$)|.*\.(?:log|out|pyc|bak|orig|tmp|test|prof|pid)$"
-)
+from stillgreen.util.paths import relative, resolve
+from stillgreen.util.redact import redact
 
 
 class Call:
@@ -36,7 +30,7 @@ class Call:
         changes = []
         for name in names:
             path = resolve(self.directory, name)
-            if BY_PRODUCT.match(relative(path, self.directory)) or path.startswith("/dev/"):
+            if classify(relative(path, self.directory)) in ("by_product", "doubtful") or path.startswith("/dev/"):
                 continue
             if "$" in name or "`" in name:
                 changes.append(Change(path.partition("$")[0].rstrip("/") or "/", "possible", self._label()))

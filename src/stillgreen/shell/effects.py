@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 from itertools import pairwise
 
+from stillgreen.core.checks.path_kinds import classify
 from stillgreen.core.events import Change
-from stillgreen.shell.call import BY_PRODUCT, Call, copy, move
+from stillgreen.shell.call import Call, copy, move
 from stillgreen.shell.git import git_changes, github_changes
 
 
@@ -115,7 +116,11 @@ def _edit_in_place(call: Call) -> list[Change]:
 def _find(call: Call) -> list[Change]:
     words = call.words
     if "-delete" in words:
-        return [] if any(BY_PRODUCT.match(w) or "cache" in w for w in words) else call.somewhere("rewritten")
+        return (
+            []
+            if any(classify(w) in ("by_product", "doubtful") or "cache" in w for w in words)
+            else call.somewhere("rewritten")
+        )
     at = next((at for at, word in enumerate(words) if word in ("-exec", "-execdir")), None)
     if at is None or words[at + 1 :] == [] or any("cache" in word for word in words[:at]):
         return []

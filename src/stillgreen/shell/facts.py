@@ -2,11 +2,11 @@
 
 import re
 
-from stillgreen.core.text import contains_any
 from stillgreen.shell.markers import Marker
 from stillgreen.shell.plan import Plan
 from stillgreen.shell.status import EITHER, FAIL, OK, Facts, solve
 from stillgreen.shell.tree import Node
+from stillgreen.util.text import contains_any
 
 # Commands that fail only in ways that they would print.
 _RELIABLE = frozenset(

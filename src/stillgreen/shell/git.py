@@ -3,8 +3,8 @@
 import re
 
 from stillgreen.core.events import Change
-from stillgreen.core.paths import resolve
 from stillgreen.shell.call import Call, move
+from stillgreen.util.paths import resolve
 
 _GIT_VALUED = frozenset({"-c", "-C", "--git-dir", "--work-tree"})
 _GIT_MOVES = frozenset(

@@ -4,10 +4,9 @@ import re
 
 from msgspec.structs import replace
 
-from stillgreen.core.events import Run
-from stillgreen.core.scope import Scope
+from stillgreen.core.checks.scope import Scope
+from stillgreen.core.events import CheckRun
 from stillgreen.core.settings import Patterns
-from stillgreen.core.text import contains_any
 from stillgreen.shell.arguments import Found
 from stillgreen.shell.attribution import Attempt, formats_of
 from stillgreen.shell.banners import Banner, included_scopes, read_banners
@@ -18,6 +17,7 @@ from stillgreen.shell.signals import FORMATS
 from stillgreen.shell.tasks import read_task_name
 from stillgreen.shell.verdicts import make_run
 from stillgreen.shell.visibility import View
+from stillgreen.util.text import contains_any
 
 _WENT_THROUGH = re.compile(r"\n(?:\[[^\]\n]+ [0-9a-f]{7,}\] | [ +*] ?(?:\[new branch\]|[0-9a-f]{7,}\.\.))")
 # A line of the pre-commit framework, or of lefthook's summary.
@@ -41,7 +41,7 @@ _UNANNOUNCED = {
 }
 
 
-def hook_runs(outer: Plan, text: str, patterns: Patterns) -> list[Run]:
+def hook_runs(outer: Plan, text: str, patterns: Patterns) -> list[CheckRun]:
     step = outer.hooked
     if step is None or not contains_any(ends(text), _HINTS):
         return []
@@ -52,7 +52,7 @@ def hook_runs(outer: Plan, text: str, patterns: Patterns) -> list[Run]:
     banners = read_banners(text, step.directory, patterns)
     attempts = _announced(banners) + _listed(step, text, patterns)
     named = {found.scope.kind for check in outer.checks for found in check.checks}
-    runs: dict[Scope, Run] = {}
+    runs: dict[Scope, CheckRun] = {}
     for attempt in attempts or _unannounced(step, text, patterns):
         scope = attempt.found.scope
         summary = summarise(hit for hit in attempt.hits if hit.line not in outer.command)

@@ -5,10 +5,9 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
-from stillgreen.core.events import Change, Run
-from stillgreen.core.paths import is_scratch
+from stillgreen.core.checks.path_kinds import is_scratch
+from stillgreen.core.events import Change, CheckRun
 from stillgreen.core.settings import Patterns
-from stillgreen.core.text import contains_any
 from stillgreen.shell.attribution import attribute
 from stillgreen.shell.banners import included_scopes, read_banners, shows_fixing
 from stillgreen.shell.git import git_verb
@@ -20,6 +19,7 @@ from stillgreen.shell.plan import plan as plan_of
 from stillgreen.shell.status import EITHER, FAIL, OK, SKIPPED
 from stillgreen.shell.tree import Node
 from stillgreen.shell.verdicts import decide
+from stillgreen.util.text import contains_any
 
 _REFORMATTED = re.compile(r"\n[1-9]\d* files? reformatted|\([1-9]\d* fixed|\. Fixed [1-9]")
 _FAILED_ENVIRONMENT = re.compile(r"^  ([\w.-]+): FAIL code", re.MULTILINE)
@@ -43,30 +43,30 @@ _NOT_OVER = (
 )
 
 
-class Judgement(Struct):
+class ShellOutcome(Struct):
     #: Runs and changes, in the order in which they happened.
-    effects: list[Run | Change]
+    effects: list[CheckRun | Change]
     #: Whether the command may change source files, even in a part that never ran; None if nobody can tell.
     writes: bool | None
     hidden_checks: bool
 
     @property
-    def runs(self) -> list[Run]:
-        return [effect for effect in self.effects if isinstance(effect, Run)]
+    def runs(self) -> list[CheckRun]:
+        return [effect for effect in self.effects if isinstance(effect, CheckRun)]
 
 
 def judge(
     plan: Plan, output: str, exit_code: int | None, patterns: Patterns, *, cut: bool = False, stopped: str = ""
-) -> Judgement:
+) -> ShellOutcome:
     """`cut`: the end of the output is missing. `stopped`: why the command did not run to its end."""
     if not (plan.checks or plan.hooked or plan.changes):
-        return Judgement([], False, plan.hidden_checks)
+        return ShellOutcome([], False, plan.hidden_checks)
     text = clean(output)
     if not stopped and not exit_code and text[-1000:].rstrip().rpartition("\n")[2].startswith(_NOT_OVER):
         stopped = "the host did not see it to its end"
     if stopped:
         exit_code = None
-    runs: list[Run] = []
+    runs: list[CheckRun] = []
     endings: dict[Node, int] = {}
     if plan.checks or exit_code:
         markers = find_markers(plan, text)
@@ -77,7 +77,7 @@ def judge(
             r if r.scope in over and len(runs) > 1 else replace(r, verdict="unknown", why=stopped, category=None)
             for r in runs
         ]
-    judged = Judgement([], _writes(plan), plan.hidden_checks)
+    judged = ShellOutcome([], _writes(plan), plan.hidden_checks)
     unsolved = OK if exit_code == 0 else EITHER | (SKIPPED if stopped else 0)
     for step in plan.steps:
         if step is plan.hooked and not stopped:
@@ -94,7 +94,9 @@ def judge(
     return judged
 
 
-def _look_inside_task(run: Run, step: Step, text: str, patterns: Patterns, judged: Judgement, *, alone: bool) -> None:
+def _look_inside_task(
+    run: CheckRun, step: Step, text: str, patterns: Patterns, judged: ShellOutcome, *, alone: bool
+) -> None:
     banners = read_banners(text, run.scope.directory, patterns)
     if alone:
         run.includes = included_scopes(banners)

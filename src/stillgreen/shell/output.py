@@ -8,8 +8,9 @@ from operator import attrgetter
 from msgspec import Struct
 
 from stillgreen.core.events import Category, Counts
-from stillgreen.core.text import contains_any, redact, strip_escapes
 from stillgreen.shell.signals import FORMATS, Meaning, Signal
+from stillgreen.util.redact import redact
+from stillgreen.util.text import contains_any, strip_escapes
 
 HEAD_CHARS, TAIL_CHARS = 64_000, 192_000
 _END_CHARS = 2000

@@ -8,9 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from stillgreen.core.events import Change
-from stillgreen.core.paths import resolve
 from stillgreen.core.settings import Patterns
-from stillgreen.core.text import redact
 from stillgreen.shell.arguments import Found
 from stillgreen.shell.call import Call
 from stillgreen.shell.effects import READERS, changes_of
@@ -19,6 +17,8 @@ from stillgreen.shell.recognise import recognise
 from stillgreen.shell.syntax import MAX_DEPTH, TooDeep, parse
 from stillgreen.shell.tree import Branch, Chain, Group, Loose, Negation, Node, Pipeline, Simple
 from stillgreen.shell.wrappers import program, unwrap
+from stillgreen.util.paths import resolve
+from stillgreen.util.redact import redact
 
 MAX_COMMAND_CHARS = 200_000
 MAX_STEPS = 500

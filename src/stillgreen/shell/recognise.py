@@ -4,16 +4,16 @@ import re
 
 from msgspec.structs import replace
 
+from stillgreen.core.checks.scope import KINDS, Scope
 from stillgreen.core.events import Change
-from stillgreen.core.paths import resolve
-from stillgreen.core.patterns import span_of
-from stillgreen.core.scope import KINDS, Scope
 from stillgreen.core.settings import Patterns
 from stillgreen.shell.arguments import QUERIES, Found, Recognised, read_arguments, scope_of, targets, word_set
 from stillgreen.shell.runners import RUNNERS
 from stillgreen.shell.task_calls import TaskCall, one_task
 from stillgreen.shell.tasks import SCRIPT, TASK_RUNNERS, TaskName, read_script_name, read_task_name
 from stillgreen.shell.wrappers import program
+from stillgreen.util.paths import resolve
+from stillgreen.util.safe_regex import span_of
 
 MAX_PATTERN_INPUT = 2000
 

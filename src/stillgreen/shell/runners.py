@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from stillgreen.core.scope import Kind
+from stillgreen.core.checks.scope import Kind
 
 
 class Runner(Struct, frozen=True):

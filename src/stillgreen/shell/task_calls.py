@@ -6,7 +6,6 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from stillgreen.core.events import Change
-from stillgreen.core.paths import resolve
 from stillgreen.shell.arguments import (
     QUERIES,
     Arguments,
@@ -19,6 +18,7 @@ from stillgreen.shell.arguments import (
 )
 from stillgreen.shell.runners import Runner
 from stillgreen.shell.tasks import TASK_RUNNERS, TaskName, TaskRunner, read_task_name
+from stillgreen.util.paths import resolve
 
 _TASK_NAME = re.compile(r"[\w:-]+")
 _SKIPS_TESTS = re.compile(r"-DskipTests(?:=true)?(?= |$)|-Dmaven\.test\.skip(?:=true)?(?= |$)|-x :?test\b")

@@ -2,8 +2,7 @@
 
 from functools import lru_cache
 
-from stillgreen.core.events import Category, Run, Verdict
-from stillgreen.core.text import redact
+from stillgreen.core.events import Category, CheckRun, Verdict
 from stillgreen.shell.attribution import Attempt
 from stillgreen.shell.facts import endings_of
 from stillgreen.shell.markers import Marker
@@ -13,6 +12,7 @@ from stillgreen.shell.proof import pass_proved
 from stillgreen.shell.signals import FORMATS
 from stillgreen.shell.status import EITHER, FAIL, OK, SKIPPED
 from stillgreen.shell.tree import Node
+from stillgreen.util.redact import redact
 
 _KILLED = frozenset({124, 129, 130, 137, 141, 143})
 _NOT_RUN = frozenset({126, 127})
@@ -21,7 +21,7 @@ _redacted = lru_cache(64)(redact)  # most reasons are the same few sentences
 
 def decide(
     plan: Plan, attempts: list[Attempt], markers: list[Marker], text: str, exit_code: int | None, cut: bool
-) -> tuple[list[Run], dict[Node, int]]:
+) -> tuple[list[CheckRun], dict[Node, int]]:
     """A run for each attempt, and what is known of how every command ended."""
     finished = exit_code is not None and not cut
     summaries = {attempt: summarise(attempt.hits) for attempt in attempts}
@@ -57,9 +57,9 @@ def decide(
     return runs, endings
 
 
-def make_run(attempt: Attempt, summary: Summary, verdict: Verdict, why: str) -> Run:
+def make_run(attempt: Attempt, summary: Summary, verdict: Verdict, why: str) -> CheckRun:
     scope = attempt.found.scope
-    run = Run(scope, attempt.step.shown, verdict, _redacted(why), summary.counts if scope.kind == "test" else None)
+    run = CheckRun(scope, attempt.step.shown, verdict, _redacted(why), summary.counts if scope.kind == "test" else None)
     if scope.task and not scope.language:
         forms = (FORMATS[hit.format] for hit in attempt.hits)
         languages = {form.language for form in forms if form.kind == scope.kind} - {""}

@@ -6,9 +6,9 @@ import re
 
 from msgspec import Struct
 
-from stillgreen.core.paths import resolve
 from stillgreen.shell.plan import Plan, Step
 from stillgreen.shell.tree import Simple
+from stillgreen.util.paths import resolve
 
 _TRANSPARENT = frozenset({"cat", "tee", "nl", "less", "more", "sort", "uniq"})
 _GREPS = frozenset({"grep", "egrep", "rg"})

@@ -9,8 +9,8 @@ from typing import Any, Literal, Self, get_args
 
 from msgspec import json
 
-from stillgreen.core.errors import BudgetExceeded, ValidationError
-from stillgreen.core.patches import Json, plain
+from stillgreen.core.state_patch import Json, validated_json
+from stillgreen.errors import BudgetExceeded, ValidationError
 from stillgreen.skills.schemas import Schema, as_json, parameters_of
 
 MAX_INSTRUCTION_BYTES = 128_000
@@ -65,11 +65,11 @@ class Skill:
             )
         if not (isinstance(instructions, str) and instructions.strip() and isinstance(version, str) and version):
             raise ValidationError("A skill's instructions and version must be text, and not empty.")
-        if (size := len(plain(instructions, "The instructions").encode())) > MAX_INSTRUCTION_BYTES:
+        if (size := len(validated_json(instructions, "The instructions").encode())) > MAX_INSTRUCTION_BYTES:
             raise BudgetExceeded(f"The instructions are {size:,} bytes, and the limit is {MAX_INSTRUCTION_BYTES:,}.")
         self.name, self.instructions, self.version, self.limits = name, instructions, version, limits or Limits()
-        self.steps: list[Json] = plain(list(steps), "The steps")
-        self.checks: list[str] = plain([checks] if isinstance(checks, str) else list(checks), "The checks")
+        self.steps: list[Json] = validated_json(list(steps), "The steps")
+        self.checks: list[str] = validated_json([checks] if isinstance(checks, str) else list(checks), "The checks")
         if not all(isinstance(step, dict) and isinstance(step.get("id"), str) for step in self.steps):
             raise ValidationError("Each step must be a dict with an `id`.")
         self._schema = Schema(state_schema if schema is None else schema, "The state's schema")
@@ -79,7 +79,7 @@ class Skill:
             given = initial_state if isinstance(initial_state, dict) else as_json(initial_state)
         except (TypeError, ValueError) as error:
             raise ValidationError(f"The skill {name} needs an initial state: {str(error)[:200]}.") from None
-        self.initial_state: Json = plain(given, "The initial state")
+        self.initial_state: Json = validated_json(given, "The initial state")
         self._check_state(self.initial_state, "The initial state")
 
     def __eq__(self, other: object) -> bool:

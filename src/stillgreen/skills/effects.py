@@ -10,15 +10,16 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
-from stillgreen.core.errors import InputError, OperationUncertain, ValidationError
-from stillgreen.core.patches import plain
-from stillgreen.core.runs import Operation, SkillRun
-from stillgreen.core.text import excerpt, unicode
-from stillgreen.processes import birth
+from stillgreen.core.skill_runs import Operation, SkillRun
+from stillgreen.core.state_patch import validated_json
+from stillgreen.errors import InputError, OperationUncertain, ValidationError
 from stillgreen.skills.calling import StillRunning, call
 from stillgreen.skills.definition import Tool, ToolResult
 from stillgreen.skills.schemas import as_json
 from stillgreen.skills.store import Store
+from stillgreen.util.processes import start_time
+from stillgreen.util.redact import excerpt
+from stillgreen.util.text import replace_surrogates
 
 Result = TypeVar("Result")
 _IDEMPOTENT_TRIES = 3
@@ -28,7 +29,7 @@ _active: set[str] = set()
 
 @cache
 def runner_name(pid: int) -> str:
-    return f"{pid} {birth(pid)} {socket.gethostname()}"
+    return f"{pid} {start_time(pid)} {socket.gethostname()}"
 
 
 async def stored(store: Store, write: Callable[..., Result], *arguments: Any) -> Result:
@@ -77,7 +78,7 @@ def may_be_running(operation: Operation, tool: Tool, *, claimed: bool) -> bool:
     if operation.runner == runner_name(os.getpid()):
         return operation.id in _active
     if rest.endswith(f" {socket.gethostname()}"):
-        alive = operation.runner == f"{pid} {birth(int(pid))} {socket.gethostname()}"
+        alive = operation.runner == f"{pid} {start_time(int(pid))} {socket.gethostname()}"
         # To run it beside a paused worker is harmless, unless it writes.
         return alive and (tool.effect == "write" or not claimed)
     return (
@@ -100,7 +101,7 @@ async def _tried(tool: Tool, operation: Operation) -> ToolResult | str:
             said = (
                 f"it took over {tool.timeout:g} s" if isinstance(error, TimeoutError) and not str(error) else str(error)
             )
-            why = excerpt(unicode(f"{type(error).__name__}: {said}"), 1000)
+            why = excerpt(replace_surrogates(f"{type(error).__name__}: {said}"), 1000)
             if tool.effect == "write" and "Timeout" in type(error).__name__:
                 return why  # it may yet land, so to find nothing now would prove nothing
     return ToolResult(False, {"error": why}) if tool.effect == "read" else await _reconciled(tool, operation, why)
@@ -120,9 +121,9 @@ def _checked(tool: Tool, result: object) -> ToolResult:
     if not isinstance(result, ToolResult):
         raise ValidationError(f"it returned a {type(result).__name__}, not a ToolResult")
     try:
-        observation = plain(as_json(result.observation), "Its output")
+        observation = validated_json(as_json(result.observation), "Its output")
     except (TypeError, ValueError, RecursionError, ValidationError):  # whether it worked is known all the same
-        observation = unicode(repr(result.observation))
+        observation = replace_surrogates(repr(result.observation))
     if tool._output and result.ok:
         tool._output.check(observation, "Its output")
     return ToolResult(result.ok, observation)

@@ -2,21 +2,20 @@
 
 import os
 import re
-from collections.abc import Callable
 from functools import partial
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from stillgreen.core.errors import UnmetError, ValidationError
-from stillgreen.core.events import Run
-from stillgreen.core.patches import Json
-from stillgreen.core.requirements import proof_of_kind, proof_of_scope
-from stillgreen.core.scope import DECLARED, KINDS, Scope, target_paths
+from stillgreen.core.checks.proof import proof_of_kind, proof_of_scope
+from stillgreen.core.checks.records import Check
+from stillgreen.core.checks.scope import DECLARED, KINDS, Scope, target_paths
+from stillgreen.core.events import CheckRun
 from stillgreen.core.settings import Settings
-from stillgreen.core.state import Check, State
+from stillgreen.core.state import State
+from stillgreen.core.state_patch import Json
+from stillgreen.errors import UnmetError, ValidationError
+from stillgreen.live.sync import tracking
 from stillgreen.shell import plan
-from stillgreen.tracker.live import tracking
 
 _PROJECT_FILES = (
     "pyproject.toml",
@@ -36,21 +35,23 @@ _CHANGES_NO_RESULT = re.compile(
 _USUAL_PLACE = re.compile(r"^(tests?|spec|src|lib|app)(/|$)|^[^/]*\.\w+(::|$)|/\.\.\.$")
 
 
-class Evidence(Struct):
+class RequirementChecker(Struct):
     """The worktree as it is at this moment. A requirement is a kind of check, or a command."""
 
     state: State
     settings: Settings
 
     @classmethod
-    def of(cls, root: str) -> "Evidence":
+    def of(cls, root: str) -> "RequirementChecker":
         with tracking(root) as tracker:
             tracker.sync()
-            return cls(tracker.book.state, tracker.settings)
+            return cls(tracker.journaled.state, tracker.settings)
 
     def scopes(self, command: str) -> list[Scope]:
         planned = plan(command, self.state.root, self.settings.checks)
-        if declared := [check.run.scope for check in self.state.checks.values() if check.run.scope.tool == command]:
+        if declared := [
+            check.run.scope for check in self.state.worktree.checks.values() if check.run.scope.tool == command
+        ]:
             return declared
         if not planned.checks or any(step.changes and not step.checks for step in planned.steps):
             raise ValidationError(
@@ -62,24 +63,22 @@ class Evidence(Struct):
     def proof(self, requirement: str) -> list[Check] | str:
         """The runs that meet it, or why it is not met and what to run."""
         if requirement in KINDS:
-            state = self._with(self._speaks_for_a_project)
-            found = [proof_of_kind(state, requirement)]
-            runs = [check.run for check in state.checks.values() if check.run.scope.kind == requirement]
+            state = self.state
+            found = [proof_of_kind(state, requirement, self._speaks_for_a_project)]
+            runs = [check.run for check in state.worktree.checks.values() if check.run.scope.kind == requirement]
+            runs = list(filter(self._speaks_for_a_project, runs))
             whole = (run for run in reversed(runs) if not run.scope.partial and run.scope.directory == state.root)
             command = next(
                 (f"`{run.command}`" for run in whole), f"the whole {requirement} check, at the project's root"
             )
         else:
             scopes, command = self.scopes(requirement), f"`{requirement}`"
-            found = [proof_of_scope(self._with(partial(_surely_did, requirement, scope)), scope) for scope in scopes]
-        if why := next((each for each in found if isinstance(each, str)), ""):
+            found = [proof_of_scope(self.state, scope, partial(_surely_did, requirement, scope)) for scope in scopes]
+        if why := next((each.obstacle for each in found if not each.is_green), ""):
             return f"{why}. Run {command}"
-        return [check for each in found if not isinstance(each, str) for check in each]
+        return [check for each in found for check in each.checks]
 
-    def _with(self, counts: Callable[[Run], bool]) -> State:
-        return replace(self.state, checks={key: check for key, check in self.state.checks.items() if counts(check.run)})
-
-    def _speaks_for_a_project(self, run: Run) -> bool:
+    def _speaks_for_a_project(self, run: CheckRun) -> bool:
         """An agent can declare any command a check, and can find a folder in which all tests pass."""
         folder = run.scope.directory
         is_project = folder == self.state.root or any(
@@ -97,10 +96,10 @@ class Evidence(Struct):
 
     def hint(self) -> str:
         """With no hooks set up, no run is seen unless it is wrapped."""
-        return "" if self.state.session else " through `stillgreen check --`, since no agent is watched here"
+        return "" if self.state.session_key else " through `stillgreen check --`, since no agent is watched here"
 
 
-def _surely_did(requirement: str, wanted: Scope, run: Run) -> bool:
+def _surely_did(requirement: str, wanted: Scope, run: CheckRun) -> bool:
     """Stricter than to cover: a project's own settings may keep what is asked for out of a plain run."""
     own = requirement if requirement.count("&&") + requirement.count(";") == 0 else ""
     options = {

@@ -8,11 +8,12 @@ from urllib.parse import urlsplit
 import httpx2
 from msgspec import DecodeError, json
 
-from stillgreen.core.errors import ModelError, ValidationError
 from stillgreen.core.events import Tokens
-from stillgreen.core.patches import Json
-from stillgreen.core.text import excerpt, printable
+from stillgreen.core.state_patch import Json
+from stillgreen.errors import ModelError, ValidationError
 from stillgreen.skills.protocol import CHANGING, Reply
+from stillgreen.util.redact import excerpt
+from stillgreen.util.text import printable
 
 MAX_BODY_BYTES = 4 << 20
 _LONGEST_PAUSE = 30.0

@@ -5,8 +5,8 @@ import secrets
 from contextlib import suppress
 from typing import Any
 
-from stillgreen.core.errors import InputError
-from stillgreen.core.patches import Json
+from stillgreen.core.state_patch import Json
+from stillgreen.errors import InputError
 from stillgreen.hosts import HOSTS
 from stillgreen.skills.definition import Skill
 from stillgreen.skills.generation.bundles import changed_sources, load_skill, read_bundle

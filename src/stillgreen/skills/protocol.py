@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 from msgspec import json
 
-from stillgreen.core.errors import ValidationError
 from stillgreen.core.events import Tokens
-from stillgreen.core.patches import Json, checked, parse_json, plain
-from stillgreen.core.runs import RunEvent, SkillRun
-from stillgreen.core.text import excerpt
+from stillgreen.core.skill_runs import SkillEvent, SkillRun
+from stillgreen.core.state_patch import Json, checked, parse_json, validated_json
+from stillgreen.errors import ValidationError
 from stillgreen.skills.definition import Skill, Tool
 from stillgreen.skills.store import checked_action
+from stillgreen.util.redact import excerpt
 
 #: These change from step to step. The other keys come before them, so that a provider can cache those.
 CHANGING = (
@@ -68,13 +68,15 @@ def changing_part(run: SkillRun, observations: int) -> Json:
     return part | {"observation": latest.value}
 
 
-def read_decision(given: Any, skill: Skill, tools: Mapping[str, Tool]) -> RunEvent:
+def read_decision(given: Any, skill: Skill, tools: Mapping[str, Tool]) -> SkillEvent:
     """The event that it asks for. The store has yet to hold that to the state."""
     if isinstance(given, str):
         skill.limits._hold("output_bytes", len(given.encode(errors="replace")), "The decision")
         given = parse_json(given, "The decision")
     else:
-        skill.limits._hold("output_bytes", len(json.encode(given := plain(given, "The decision"))), "The decision")
+        skill.limits._hold(
+            "output_bytes", len(json.encode(given := validated_json(given, "The decision"))), "The decision"
+        )
     if (
         not isinstance(given, dict)
         or not _REQUIRED <= given.keys() <= _REQUIRED | _OPTIONAL
@@ -83,7 +85,7 @@ def read_decision(given: Any, skill: Skill, tools: Mapping[str, Tool]) -> RunEve
         raise ValidationError(
             "A decision is an object with patch, action and a boolean done; and perhaps facts, ask or give_up."
         )
-    event = RunEvent("updated", patch=checked(given["patch"]), facts=checked(given.get("facts") or [], "`facts`"))
+    event = SkillEvent("updated", patch=checked(given["patch"]), facts=checked(given.get("facts") or [], "`facts`"))
     chosen = [key for key in ("action", "done", "ask", "give_up") if given.get(key) not in (None, False, "")]
     if len(chosen) > 1 or not (chosen or event.patch or event.facts):
         raise ValidationError("A decision must change the state, or choose just one of action, done, ask and give_up.")

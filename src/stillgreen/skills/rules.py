@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import file_digest, sha256
 
-from stillgreen.core.errors import InputError, UnmetError, ValidationError
 from stillgreen.core.events import TaskUpdate
-from stillgreen.core.patches import Json, Patch
-from stillgreen.core.runs import FINISHED, TASK, SkillRun, plan_of
-from stillgreen.core.text import excerpt
+from stillgreen.core.skill_runs import FINISHED, TASK, SkillRun, plan_of
+from stillgreen.core.state_patch import Json, Patch
+from stillgreen.errors import InputError, UnmetError, ValidationError
 from stillgreen.skills.definition import Skill
 from stillgreen.store.artifacts import Artifacts
+from stillgreen.util.redact import excerpt
 
 MAX_PINNED_FILES = 2000
 _FREE_FIELDS = ("blockers", "notes")
@@ -84,7 +84,7 @@ def pin(root: str, pattern: str) -> str | None:
 def announce(run: SkillRun, root: str) -> SkillRun:
     """Tell the worktree's journal of a task, for briefs and reports. The store has the truth, so this may fail."""
     if run.skill["name"] == TASK:
-        from stillgreen.tracker.manual import note_task
+        from stillgreen.live.manual import note_task
 
         with suppress(InputError):
             note_task(
@@ -96,9 +96,9 @@ def announce(run: SkillRun, root: str) -> SkillRun:
 
 def _unproved(root: str, needs: dict[str, str]) -> Iterator[str]:
     """`needs` says who needs each check."""
-    from stillgreen.skills.evidence import Evidence  # a plain run is spared the tracker
+    from stillgreen.skills.evidence import RequirementChecker  # a plain run is spared the tracker
 
-    evidence = Evidence.of(root)
+    evidence = RequirementChecker.of(root)
     proofs = {check: evidence.proof(check) for check in needs}
     gaps = [
         f"{needs[check]} needs `{check}`, but {why}{evidence.hint()}"
@@ -106,6 +106,6 @@ def _unproved(root: str, needs: dict[str, str]) -> Iterator[str]:
         if isinstance(why, str)
     ]
     yield from gaps
-    for blocker in evidence.state.blockers.values():
+    for blocker in evidence.state.worktree.blockers.values():
         if f"`{blocker.run.command}` failed" not in " ".join(gaps):
             yield f"`{blocker.run.command}` failed ({blocker.event}), so mend that and run it again"

@@ -9,7 +9,10 @@ from zlib import crc32
 from msgspec import json
 from msgspec.structs import replace
 
-from stillgreen.core.errors import (
+from stillgreen.core.events import Offer, Tokens
+from stillgreen.core.skill_runs import FINISHED, KEPT_OBSERVATIONS, SkillEvent, SkillRun
+from stillgreen.core.state_patch import Json, patched
+from stillgreen.errors import (
     BudgetExceeded,
     ModelError,
     OperationUncertain,
@@ -17,16 +20,13 @@ from stillgreen.core.errors import (
     StepLimitExceeded,
     ValidationError,
 )
-from stillgreen.core.events import Offer, Tokens
-from stillgreen.core.patches import Json, patched
-from stillgreen.core.runs import FINISHED, KEPT_OBSERVATIONS, RunEvent, SkillRun
-from stillgreen.core.text import excerpt
 from stillgreen.skills import protocol
 from stillgreen.skills.calling import call
 from stillgreen.skills.definition import Tool, ToolResult
 from stillgreen.skills.effects import may_be_running, perform, runner_name, stored
 from stillgreen.skills.schemas import as_json
 from stillgreen.skills.store import READ_ARTIFACT, Store, require_owner, uncertain, view
+from stillgreen.util.redact import excerpt
 
 _AT_REST = (*FINISHED, "waiting")
 #: A step that succeeds may be polling, so it may repeat this many times as often as one that fails.
@@ -152,7 +152,7 @@ class SkillRuntime:
             drive.watch(before, event, run, self._stall_after)
         return run
 
-    async def _ask(self, run: SkillRun, drive: "_Drive", feedback: str) -> tuple[Any, RunEvent]:
+    async def _ask(self, run: SkillRun, drive: "_Drive", feedback: str) -> tuple[Any, SkillEvent]:
         """The model's decision, and an event that holds what it cost."""
         texts = {
             name: text if isinstance(text, str) else text(as_json(run.state)) for name, text in drive.injections.items()
@@ -173,12 +173,12 @@ class SkillRuntime:
             *drive.offers,
             *(Offer("injection", name, len(text.encode()) // 4) for name, text in texts.items() if text),
         )
-        spent = RunEvent("rejected", usage=usage, offers=None if offers == run.offers else offers)
+        spent = SkillEvent("rejected", usage=usage, offers=None if offers == run.offers else offers)
         if usage is None:
             spent.usage, spent.estimated = Tokens(len(encoded) // 4, 0, 0, len(str(decision)) // 4), True
         return decision, spent
 
-    async def _require_acceptance(self, run: SkillRun, event: RunEvent, drive: "_Drive") -> None:
+    async def _require_acceptance(self, run: SkillRun, event: SkillEvent, drive: "_Drive") -> None:
         if self._completion_check:
             drive.skill._check_state(state := patched(run.state, [*event.facts, *event.patch]))
             if await call(self._completion_check, (as_json(state),), self._timeout) is not True:
@@ -206,7 +206,7 @@ class _Drive:
         self.offers = tuple(Offer("tool", tool.name, len(json.encode(tool.specification())) // 4) for tool in offered)
         self._steps: deque[int] = deque(maxlen=_REMEMBERED_STEPS)
 
-    def watch(self, before: SkillRun, event: RunEvent, after: SkillRun, stall_after: int | None) -> None:
+    def watch(self, before: SkillRun, event: SkillEvent, after: SkillRun, stall_after: int | None) -> None:
         if stall_after is None:
             return
         seen = after.observations[-1]

@@ -7,8 +7,8 @@ from typing import Any, get_type_hints
 import jsonschema_rs
 import msgspec
 
-from stillgreen.core.errors import BudgetExceeded, ValidationError
-from stillgreen.core.patches import Json, plain
+from stillgreen.core.state_patch import Json, validated_json
+from stillgreen.errors import BudgetExceeded, ValidationError
 
 MAX_SCHEMA_BYTES = 128_000
 
@@ -17,7 +17,7 @@ class Schema:
     """Draft 2020-12, with formats checked. References must be local, and patterns match in linear time."""
 
     def __init__(self, schema: object, what: str, *, is_object: bool = True) -> None:
-        self.document: Json = plain(schema if isinstance(schema, dict) else schema_of(schema, what), what)
+        self.document: Json = validated_json(schema if isinstance(schema, dict) else schema_of(schema, what), what)
         if len(msgspec.json.encode(self.document)) > MAX_SCHEMA_BYTES:
             raise BudgetExceeded(f"{what} is over {MAX_SCHEMA_BYTES:,} bytes.")
         if is_object and self.document.get("type") != "object":

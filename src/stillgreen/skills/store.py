@@ -10,12 +10,9 @@ from msgspec import UNSET, json
 from msgspec.structs import asdict, replace
 
 from stillgreen.config import StrPath
-from stillgreen.core.errors import BudgetExceeded, ConflictError, NotFoundError, OperationUncertain, ValidationError
-from stillgreen.core.patches import Json, Patch, checked, patched, plain
-from stillgreen.core.runs import FINISHED, TASK, Origin, RunEvent, SkillRun, advance, operation_id, plan_of
-from stillgreen.core.text import excerpt, redact_json
-from stillgreen.hosts.base import iso_time
-from stillgreen.places import project_root
+from stillgreen.core.skill_runs import FINISHED, TASK, Origin, SkillEvent, SkillRun, advance, operation_id, plan_of
+from stillgreen.core.state_patch import Json, Patch, checked, patched, validated_json
+from stillgreen.errors import BudgetExceeded, ConflictError, NotFoundError, OperationUncertain, ValidationError
 from stillgreen.skills import rules
 from stillgreen.skills.definition import Skill
 from stillgreen.skills.schemas import as_json
@@ -23,6 +20,9 @@ from stillgreen.store import transfer
 from stillgreen.store.artifacts import MAX_ARTIFACT_BYTES, Artifacts
 from stillgreen.store.database import Database, SQLiteDatabase, open_database, store_location
 from stillgreen.store.runs import QUEUE, RunLog, RunRow
+from stillgreen.util.locations import project_root
+from stillgreen.util.redact import excerpt, redact_json
+from stillgreen.util.times import iso_time
 
 MAX_ACTION_BYTES = 32_000
 READ_ARTIFACT = "read_artifact"
@@ -79,7 +79,7 @@ class Store:
         self, run_id: str, owner: str, revision: int, patch: Patch, observation: Any = None, *, done: bool = False
     ) -> Json:
         """Without an observation, the latest one stays. With one, a run that asked a question has its answer."""
-        event = RunEvent("completed" if done else "updated", patch=checked(patch))
+        event = SkillEvent("completed" if done else "updated", patch=checked(patch))
         event.observation = UNSET if observation is None else self._observed(run_id, observation, "agent_reported")
         return view(self._write(run_id, owner, revision, event))
 
@@ -87,7 +87,7 @@ class Store:
         self, run_id: str, owner: str, revision: int, action: Json, patch: Patch, *, facts: Patch | None = None
     ) -> Json:
         """Record the intent to act. `patch` takes effect if the action succeeds, and `facts` at once."""
-        event = RunEvent(
+        event = SkillEvent(
             "reserved", patch=checked(patch), facts=checked(facts or [], "`facts`"), action=checked_action(action)
         )
         run = self._write(run_id, owner, revision, event)
@@ -110,11 +110,11 @@ class Store:
         return view(self._finish(run_id, operation_id, owner, success, observation, origin, reconcile))
 
     def mark_unknown(self, operation_id: str, owner: str, reason: str) -> Json:
-        def decide(run: SkillRun) -> RunEvent | None:
+        def decide(run: SkillRun) -> SkillEvent | None:
             require_owner(run, owner)
             if not run.pending or run.pending.id != operation_id:
                 raise ConflictError(f"The operation {operation_id} has its result already.")
-            return None if run.status == "unknown" else RunEvent("unknown", reason=excerpt(reason, 2000))
+            return None if run.status == "unknown" else SkillEvent("unknown", reason=excerpt(reason, 2000))
 
         return view(self._log.change(self._log.run_of(_label(operation_id)), decide))
 
@@ -134,14 +134,14 @@ class Store:
         )
 
     def handoff(self, run_id: str, owner: str, revision: int, target: str) -> Json:
-        def decide(run: SkillRun) -> RunEvent:
+        def decide(run: SkillRun) -> SkillEvent:
             _require_turn(run, owner, revision, idle=target != QUEUE)
-            return RunEvent("handoff", owner=_label(target, "An owner"))
+            return SkillEvent("handoff", owner=_label(target, "An owner"))
 
         return view(rules.announce(self._log.change(_label(run_id), decide), self.project))
 
     def cancel(self, run_id: str, owner: str, revision: int, reason: str) -> Json:
-        return view(self._write(run_id, owner, revision, RunEvent("abandoned", reason=excerpt(reason, 2000))))
+        return view(self._write(run_id, owner, revision, SkillEvent("abandoned", reason=excerpt(reason, 2000))))
 
     def fork(self, run_id: str, new_id: str, owner: str, *, sequence: int | None = None) -> Json:
         """A new run that starts from the state after event `sequence`, or from the latest."""
@@ -176,8 +176,8 @@ class Store:
             raise ValidationError(f"{TASK} is the name of the built-in skill. Tasks are started with `Tasks.start`.")
         if state is not None:
             skill._check_state(state)
-        seen = self._fitted(_label(run_id), plain(observation, "The observation"), skill, "agent_reported")
-        event = RunEvent("created", skill=skill.to_dict(), state=state, observation=seen, uid=secrets.token_hex(12))
+        seen = self._fitted(_label(run_id), validated_json(observation, "The observation"), skill, "agent_reported")
+        event = SkillEvent("created", skill=skill.to_dict(), state=state, observation=seen, uid=secrets.token_hex(12))
         return self._log.create(run_id, [replace(event, owner=_label(owner, "An owner"))])
 
     def _pending(self, row: RunRow) -> str | None:
@@ -192,13 +192,13 @@ class Store:
         return self._skills[run.uid]
 
     def _write(
-        self, run_id: str, owner: str, revision: int | None, event: RunEvent | Callable[[SkillRun], RunEvent]
+        self, run_id: str, owner: str, revision: int | None, event: SkillEvent | Callable[[SkillRun], SkillEvent]
     ) -> SkillRun:
         """Only a task's own methods give a function, which may change more than its notes."""
 
-        def decide(run: SkillRun) -> RunEvent:
+        def decide(run: SkillRun) -> SkillEvent:
             _require_turn(run, owner, revision)
-            made = event if isinstance(event, RunEvent) else event(run)
+            made = event if isinstance(event, SkillEvent) else event(run)
             if run.status == "waiting" and made.observation is UNSET and made.kind != "abandoned":
                 raise ConflictError(f"The run {run.id!r} waits for an answer to: {run.reason}")
             if made is event:
@@ -213,10 +213,10 @@ class Store:
 
         return rules.announce(self._log.change(_label(run_id), decide), self.project)
 
-    def _reject(self, run: SkillRun, event: RunEvent) -> SkillRun:
+    def _reject(self, run: SkillRun, event: SkillEvent) -> SkillRun:
         """An invalid decision is on record, and changes nothing."""
 
-        def decide(latest: SkillRun) -> RunEvent:
+        def decide(latest: SkillRun) -> SkillEvent:
             _require_turn(latest, run.owner, run.revision)
             return event
 
@@ -234,14 +234,14 @@ class Store:
     ) -> SkillRun:
         seen, is_repeat = self._observed(run_id, observation, origin), False
 
-        def decide(run: SkillRun) -> RunEvent | None:
+        def decide(run: SkillRun) -> SkillEvent | None:
             nonlocal is_repeat
             require_owner(run, owner)
             if is_repeat := not (run.pending and run.pending.id == operation):
                 return None
             if run.status == "unknown" and not reconcile:
                 raise OperationUncertain(uncertain(run))
-            return RunEvent("reconciled" if reconcile else "result", ok=ok, observation=seen, origin=origin)
+            return SkillEvent("reconciled" if reconcile else "result", ok=ok, observation=seen, origin=origin)
 
         run = self._log.change(run_id, decide)
         if is_repeat:
@@ -250,7 +250,7 @@ class Store:
                 raise ConflictError(f"The operation {operation} already has another result.")
         return run
 
-    def _history_of(self, run_id: str, operation: str) -> tuple[RunEvent, RunEvent | None]:
+    def _history_of(self, run_id: str, operation: str) -> tuple[SkillEvent, SkillEvent | None]:
         number = int(operation[-8:], 16) if all(digit in "0123456789abcdef" for digit in operation[-8:]) else 0
         events = self._log.events(run_id, number - 1, 200) if number else []
         if not events or events[0].kind != "reserved":
@@ -258,7 +258,7 @@ class Store:
         return events[0], next((event for event in events if event.ok is not None), None)
 
     def _observed(self, run_id: str, observation: Any, origin: Origin) -> Any:
-        observation = plain(observation, "The observation")
+        observation = validated_json(observation, "The observation")
         is_small = len(json.encode(observation)) <= 256  # which every limit allows
         return (
             observation if is_small else self._fitted(run_id, observation, self._skill(self._log.get(run_id)), origin)
@@ -314,7 +314,7 @@ def checked_action(action: Any) -> Json:
         and isinstance(action["arguments"], dict)
     ):
         raise ValidationError('An action must be {"name": text, "arguments": object}.')
-    copy: Json = plain(action, "The action")
+    copy: Json = validated_json(action, "The action")
     if (size := len(json.encode(copy))) > MAX_ACTION_BYTES:
         raise BudgetExceeded(f"The action is {size:,} bytes, and the limit for one is {MAX_ACTION_BYTES:,}.")
     return copy

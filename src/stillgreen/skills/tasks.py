@@ -7,16 +7,16 @@ from functools import cache
 from hashlib import sha256
 from typing import Any
 
-from stillgreen.core.errors import ConflictError, NotFoundError, ValidationError
-from stillgreen.core.patches import Json, Patch, plain
-from stillgreen.core.runs import FINISHED, TASK, RunEvent, SkillRun
-from stillgreen.core.scope import KINDS
-from stillgreen.core.text import redact
-from stillgreen.hosts.base import iso_time
+from stillgreen.core.checks.scope import KINDS
+from stillgreen.core.skill_runs import FINISHED, TASK, SkillEvent, SkillRun
+from stillgreen.core.state_patch import Json, Patch, validated_json
+from stillgreen.errors import ConflictError, NotFoundError, ValidationError
 from stillgreen.skills import rules
 from stillgreen.skills.definition import MAX_DOCUMENT_BYTES, Limits, Skill
-from stillgreen.skills.evidence import Evidence
+from stillgreen.skills.evidence import RequirementChecker
 from stillgreen.skills.store import Store
+from stillgreen.util.redact import redact
+from stillgreen.util.times import iso_time
 
 MAX_STEPS = 200
 _MAX_TEXT, _MAX_CITED = 2000, 16
@@ -75,7 +75,9 @@ class Tasks:
         """The summary, and for each step whether its evidence still holds."""
         run = self._find(task)
         evidence = (
-            Evidence.of(self._store.project) if any(step["check"] for step in run.state["steps"].values()) else None
+            RequirementChecker.of(self._store.project)
+            if any(step["check"] for step in run.state["steps"].values())
+            else None
         )
         steps = []
         for name in run.state["order"]:
@@ -84,7 +86,7 @@ class Tasks:
                 proof = evidence.proof(step["check"]) if evidence and step["check"] else []
                 changed = rules.changed_pins(step["milestone"], self._store.project)
                 stale = proof if isinstance(proof, str) else (f"{', '.join(changed)} changed" if changed else "")
-            steps.append({"id": name, **plain(step, "A step"), "stale": stale or None})
+            steps.append({"id": name, **validated_json(step, "A step"), "stale": stale or None})
         return self._summary(run) | {
             "steps": steps,
             "blockers": [*run.state["blockers"]],
@@ -118,19 +120,19 @@ class Tasks:
         cited = [store.artifacts._whole(name)[0]["id"] for name in artifacts]
         cited += [store.artifacts.put(evidence, label=milestone["summary"], run=run.id)] if evidence else []
 
-        def decide(run: SkillRun) -> RunEvent:
+        def decide(run: SkillRun) -> SkillEvent:
             patch: Patch = []
             for name in names or [_next_step(run.state) or _no_step_left(run)]:
                 step = _named(run, name)
                 if step["status"] == "done" and not reason.strip():
                     raise ConflictError(f"{name} has its checkpoint. To replace it, give a reason.")
-                checks = Evidence.of(store.project).cite(step["check"], name) if step["check"] else []
+                checks = RequirementChecker.of(store.project).cite(step["check"], name) if step["check"] else []
                 record: Json = milestone | {"trust": "observed" if checks else "agent_reported", "checks": checks}
                 record |= {"artifacts": cited, "files": pins} | (
                     {"reason": _text(reason, "The reason")} if reason else {}
                 )
                 patch.append(_set(f"/steps/{name}", step | {"status": "done", "milestone": record}))
-            return RunEvent("updated", patch=patch)
+            return SkillEvent("updated", patch=patch)
 
         return self._summary(store._write(run.id, self._owner, None, decide))
 
@@ -151,7 +153,7 @@ class Tasks:
         run = self._find(task)
         wanted = None if steps is None else [self._step(step, run.state["steps"]) for step in steps]
 
-        def decide(run: SkillRun) -> RunEvent:
+        def decide(run: SkillRun) -> SkillEvent:
             patch = [] if wanted is None else _replanned(run, wanted, reason)
             for name in [skip] if isinstance(skip, str) else skip:
                 if _named(run, name)["status"] == "done" or not reason.strip():
@@ -162,7 +164,7 @@ class Tasks:
                 ]
             patch += [{"op": "append", "path": "/notes", "value": _text(note, "The note")}] if note else []
             patch += [] if blockers is None else [_set("/blockers", [_text(text, "A blocker") for text in blockers])]
-            return RunEvent("updated", patch=patch)
+            return SkillEvent("updated", patch=patch)
 
         return self.show(self._store._write(run.id, self._owner, None, decide).id)
 
@@ -170,11 +172,11 @@ class Tasks:
         """Raises UnmetError, saying what to run, unless every required check is green now and nothing is blocked."""
         run = self._find(task)
         if run.status != "completed":
-            run = self._store._write(run.id, self._owner, None, RunEvent("completed"))
+            run = self._store._write(run.id, self._owner, None, SkillEvent("completed"))
         return self._summary(run)
 
     def cancel(self, reason: str, *, task: str | None = None) -> Json:
-        event = RunEvent("abandoned", reason=_text(reason, "The reason"))
+        event = SkillEvent("abandoned", reason=_text(reason, "The reason"))
         return self._summary(self._store._write(self._find(task).id, self._owner, None, event))
 
     def handoff(self, to: str, *, task: str | None = None) -> Json:
@@ -214,7 +216,7 @@ class Tasks:
         check = given.get("check", old["check"]) or ""
         check = check and _text(check, "A check")
         if check and check not in (*KINDS, old["check"]):
-            Evidence.of(self._store.project).scopes(check)
+            RequirementChecker.of(self._store.project).scopes(check)
         return ({"id": given["id"]} if given.get("id") else {}) | {
             "text": _text(given.get("text", old["text"]), "A step", 300),
             "check": check,
@@ -222,7 +224,7 @@ class Tasks:
 
     def _pin(self, pattern: str) -> str | None:
         digest = rules.pin(self._store.project, _text(pattern, "A file's path", 500))
-        if digest is None and pattern not in Evidence.of(self._store.project).state.changed_files:
+        if digest is None and pattern not in RequirementChecker.of(self._store.project).state.session.changed_files:
             raise ValidationError(f"Nothing is at {pattern}, and it was not seen to be deleted. Check its spelling.")
         return digest
 
@@ -297,4 +299,4 @@ def _set(path: str, value: object) -> Json:
 def _text(value: object, what: str, most: int = _MAX_TEXT) -> str:
     if not isinstance(value, str) or not value.strip() or len(value) > most:
         raise ValidationError(f"{what} must be text of 1 to {most:,} characters.")
-    return redact(plain(value.strip(), what))
+    return redact(validated_json(value.strip(), what))

@@ -13,15 +13,15 @@ from importlib import import_module
 from typing import Any
 
 from stillgreen.config import Config
-from stillgreen.core.errors import InputError, ValidationError
+from stillgreen.core.events import CallResult as Ending
 from stillgreen.core.events import ToolCall
-from stillgreen.core.events import ToolResult as Ending
-from stillgreen.core.patches import Json
-from stillgreen.core.text import excerpt, redact
+from stillgreen.core.state_patch import Json
+from stillgreen.errors import InputError, ValidationError
+from stillgreen.live import manual
 from stillgreen.skills.definition import Effect, Tool, ToolResult
-from stillgreen.skills.evidence import Evidence
+from stillgreen.skills.evidence import RequirementChecker
 from stillgreen.skills.schemas import as_json
-from stillgreen.tracker import manual
+from stillgreen.util.redact import excerpt, redact
 
 _TEST_SECONDS = 1800
 
@@ -109,7 +109,11 @@ def pytest_tool(root: str) -> Tool:
         output = done.stdout[-200_000:].decode(errors="replace")
         ending = Ending(call.call_id, is_error=bool(done.returncode), exit_code=done.returncode, output=output)
         manual.finish_run(root, call, ending, settings, None)
-        run = next(c.run for c in reversed(Evidence.of(root).state.latest_checks()) if c.run.command == call.command)
+        run = next(
+            c.run
+            for c in reversed(RequirementChecker.of(root).state.worktree.latest_checks())
+            if c.run.command == call.command
+        )
         found = {
             "verdict": run.verdict,
             "counts": run.counts,

@@ -8,7 +8,7 @@ import random
 import re
 from dataclasses import dataclass, field
 
-from stillgreen.core.patches import Json
+from stillgreen.core.state_patch import Json
 from stillgreen.skills.definition import Skill, Tool, ToolResult
 
 SHELVES = [f"shelf_{number}" for number in range(500)]

@@ -1,6 +1,6 @@
 """A task in few words, for people and models alike."""
 
-from stillgreen.core.patches import Json
+from stillgreen.core.state_patch import Json
 
 _MARKS = {"open": " ", "done": "x", "skipped": "-"}
 

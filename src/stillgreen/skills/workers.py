@@ -4,8 +4,8 @@ import asyncio
 from collections import Counter
 from typing import Any
 
-from stillgreen.core.errors import ConflictError, InputError, ModelError, StorageError, ValidationError
-from stillgreen.core.runs import SkillRun
+from stillgreen.core.skill_runs import SkillRun
+from stillgreen.errors import ConflictError, InputError, ModelError, StorageError, ValidationError
 from stillgreen.skills.effects import stored
 from stillgreen.skills.runtime import SkillRuntime, StillInFlight
 

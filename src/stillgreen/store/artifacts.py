@@ -5,10 +5,11 @@ import time
 from hashlib import sha256
 from typing import Any
 
-from stillgreen.core.errors import BudgetExceeded, NotFoundError, ValidationError
-from stillgreen.core.runs import Origin
-from stillgreen.core.text import excerpt, printable, redact, unicode
+from stillgreen.core.skill_runs import Origin
+from stillgreen.errors import BudgetExceeded, NotFoundError, ValidationError
 from stillgreen.store.database import Database, damaged
+from stillgreen.util.redact import excerpt, redact
+from stillgreen.util.text import printable, replace_surrogates
 
 MAX_ARTIFACT_BYTES = 16 << 20
 MAX_WINDOW_CHARS = 8000
@@ -26,7 +27,10 @@ class Artifacts:
         """With `keep_exact`, the unredacted text is kept for the model of `run`, until that run ends."""
         if not isinstance(text, str) or not text.strip():
             raise ValidationError("An artifact must be text, and an empty one shows nothing.")
-        if len(text) > MAX_ARTIFACT_BYTES or len(body := redact(unicode(text)).encode()) > MAX_ARTIFACT_BYTES:
+        if (
+            len(text) > MAX_ARTIFACT_BYTES
+            or len(body := redact(replace_surrogates(text)).encode()) > MAX_ARTIFACT_BYTES
+        ):
             raise BudgetExceeded(
                 f"An artifact holds at most {MAX_ARTIFACT_BYTES >> 20} MiB. Store the part that matters."
             )
@@ -39,7 +43,11 @@ class Artifacts:
             len(body),
             body,
         )
-        exact = sha256(given).digest() + given if keep_exact and (given := unicode(text).encode()) != body else None
+        exact = (
+            sha256(given).digest() + given
+            if keep_exact and (given := replace_surrogates(text).encode()) != body
+            else None
+        )
         again = "UPDATE SET exact = excluded.exact, run = excluded.run" if exact else "NOTHING"
         statement = f"INSERT INTO artifacts VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO {again}"
         self._db.transact(lambda: self._db.execute(statement, (*row, exact)), write=True)

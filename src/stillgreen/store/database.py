@@ -11,10 +11,11 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any, Protocol, TypeVar
 
-from stillgreen.core.errors import StorageError
-from stillgreen.places import make_private, worktree_folder, write_private
+from stillgreen.errors import StorageError
 from stillgreen.store.journal import address_of
 from stillgreen.store.locks import FileLock
+from stillgreen.util.files import make_private, write_private
+from stillgreen.util.locations import worktree_folder
 
 Result = TypeVar("Result")
 WAIT_SECONDS = 30.0

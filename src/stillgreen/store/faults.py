@@ -4,7 +4,8 @@ import os
 import time
 from contextlib import suppress
 
-from stillgreen.places import data_folder, make_private, write_private
+from stillgreen.util.files import make_private, write_private
+from stillgreen.util.locations import data_folder
 
 _MAX_BYTES = 100_000
 

@@ -7,7 +7,7 @@ import marshal
 import os
 import time
 
-from stillgreen.places import make_private, write_private
+from stillgreen.util.files import make_private, write_private
 
 #: The folders of the worktree as last scanned, each with its time and its files.
 FOLDERS_FILE = "folders"

@@ -9,16 +9,20 @@ import sqlite3
 import time
 from collections.abc import Iterator
 
-from stillgreen.core.errors import InputError
-from stillgreen.places import make_private, write_private
+from stillgreen.errors import InputError
+from stillgreen.util.files import make_private, write_private
 
 FILE = "journal.db"
+#: A number beyond that of any event.
+LAST = 2**62
 # In order. `user_version` counts those that have been applied.
 _MIGRATIONS = (
     (
         "CREATE TABLE events (number INTEGER PRIMARY KEY, recorded REAL, type TEXT, body BLOB, changes TEXT)",
         "CREATE TABLE records (name TEXT PRIMARY KEY, written REAL, body BLOB) WITHOUT ROWID",
     ),
+    # The tables are as they were. The number keeps an older release from misreading the state; see `core.codec`.
+    (),
 )
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
@@ -76,6 +80,8 @@ class Journal:
         if version == 0 and not self.writable:
             self._db.close()
             self._db = sqlite3.connect(":memory:", isolation_level=None)
+        elif not self.writable:
+            return  # every released format has the same tables
         for number, statements in enumerate(_MIGRATIONS[version:], version + 1):
             for statement in (*statements, f"PRAGMA user_version = {number}"):
                 self._db.execute(statement)

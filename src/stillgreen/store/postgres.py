@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
-from stillgreen.core.errors import StorageError
-from stillgreen.core.text import redact
+from stillgreen.errors import StorageError
 from stillgreen.store.database import MIGRATIONS, WAIT_SECONDS, Result
+from stillgreen.util.redact import redact
 
 try:
     import psycopg

@@ -13,17 +13,17 @@ from typing import Any
 from msgspec import UNSET, Struct, json
 from msgspec.structs import replace
 
-from stillgreen.core.errors import ConflictError, NotFoundError
-from stillgreen.core.runs import FINISHED, Observation, Operation, RunEvent, SkillRun, advance
-from stillgreen.core.text import excerpt, may_hold_secret, redact_json
+from stillgreen.core.skill_runs import FINISHED, Observation, Operation, SkillEvent, SkillRun, advance
+from stillgreen.errors import ConflictError, NotFoundError
 from stillgreen.store.database import Database, damaged
+from stillgreen.util.redact import excerpt, may_hold_secret, redact_json
 
 #: The owner of a run that any worker may claim.
 QUEUE = "queue"
 _CHECKPOINT_EVERY = 256
 _CACHED_RUNS = 64
 _DIGEST_BYTES = 16
-_EVENT = json.Decoder(RunEvent)
+_EVENT = json.Decoder(SkillEvent)
 _Exact = tuple[list[Observation], Operation | None]
 
 
@@ -50,7 +50,7 @@ class RunLog:
     def get(self, run_id: str) -> SkillRun:
         return self.db.transact(lambda: self._load(run_id, "")[0], write=False)
 
-    def create(self, run_id: str, events: Iterable[RunEvent], exact: _Exact | None = None) -> SkillRun:
+    def create(self, run_id: str, events: Iterable[SkillEvent], exact: _Exact | None = None) -> SkillRun:
         """`exact` is for events that have been redacted already."""
         events, attempts = list(events), 0
 
@@ -75,7 +75,7 @@ class RunLog:
 
         return self._remember(*self.db.transact(work, write=True))
 
-    def change(self, run_id: str, decide: Callable[[SkillRun], RunEvent | None]) -> SkillRun:
+    def change(self, run_id: str, decide: Callable[[SkillRun], SkillEvent | None]) -> SkillRun:
         """Append the event that `decide` makes of the run as it is, with every other writer held off."""
         return self._change(lambda: run_id, decide) or self.get(run_id)
 
@@ -88,8 +88,8 @@ class RunLog:
             query = f"SELECT id FROM runs WHERE lease < {db.now}{wanted} ORDER BY lease LIMIT 1{db.skip_locked}"
             return next((str(name) for (name,) in db.execute(query, skills or ())), None)
 
-        def take(run: SkillRun) -> RunEvent:
-            return RunEvent("handoff", owner=f"{worker}#{run.sequence + 1}")
+        def take(run: SkillRun) -> SkillEvent:
+            return SkillEvent("handoff", owner=f"{worker}#{run.sequence + 1}")
 
         return self._change(pick, take, seconds)
 
@@ -105,10 +105,10 @@ class RunLog:
         query = f"SELECT count(*) FROM runs WHERE lease IS NOT NULL{wanted}"
         return int(self.db.transact(lambda: self.db.execute(query, skills or ()), write=False)[0][0])
 
-    def events(self, run_id: str, after: int = 0, limit: int = 2**31) -> list[RunEvent]:
+    def events(self, run_id: str, after: int = 0, limit: int = 2**31) -> list[SkillEvent]:
         """Those numbered from `after` + 1."""
 
-        def work() -> list[RunEvent]:
+        def work() -> list[SkillEvent]:
             uid, sequence, *_ = self._row(run_id, "")
             return self._read(run_id, uid, after, None if after else b"", min(sequence, after + limit))[0]
 
@@ -148,7 +148,10 @@ class RunLog:
         self.db.transact(work, write=True)
 
     def _change(
-        self, pick: Callable[[], str | None], decide: Callable[[SkillRun], RunEvent | None], lease: float | None = None
+        self,
+        pick: Callable[[], str | None],
+        decide: Callable[[SkillRun], SkillEvent | None],
+        lease: float | None = None,
     ) -> SkillRun | None:
         tried: tuple[SkillRun, bytes] | None = None
 
@@ -178,7 +181,7 @@ class RunLog:
         done = self.db.transact(work, write=True)
         return self._remember(*done) if done else None
 
-    def _append(self, run: SkillRun, digest: bytes, event: RunEvent) -> tuple[SkillRun, bytes]:
+    def _append(self, run: SkillRun, digest: bytes, event: SkillEvent) -> tuple[SkillRun, bytes]:
         event.time = event.time or time.time_ns() // 10**6
         stored = event
         if may_hold_secret(
@@ -248,14 +251,16 @@ class RunLog:
             return json.decode(body, type=SkillRun), digest
         return SkillRun(run_id), b""
 
-    def _read(self, run_id: str, uid: str, after: int, digest: bytes | None, last: int) -> tuple[list[RunEvent], bytes]:
+    def _read(
+        self, run_id: str, uid: str, after: int, digest: bytes | None, last: int
+    ) -> tuple[list[SkillEvent], bytes]:
         """`digest` is that of event `after`, or None to take the stored one on trust."""
         events, digest = self.sound_events(uid, after, digest, last)
         if len(events) < last - after:
             raise damaged(self.db.name, f"event {after + len(events) + 1} of the run {run_id!r} is altered or missing")
         return events, digest
 
-    def sound_events(self, uid: str, after: int, digest: bytes | None, last: int) -> tuple[list[RunEvent], bytes]:
+    def sound_events(self, uid: str, after: int, digest: bytes | None, last: int) -> tuple[list[SkillEvent], bytes]:
         """As far as the chain holds."""
         query = "SELECT digest, body FROM run_events WHERE uid = ? AND sequence BETWEEN ? AND ? ORDER BY sequence"
         rows, events = self.db.execute(query, (uid, after + (digest is not None), last)), []

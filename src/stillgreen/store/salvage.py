@@ -11,8 +11,9 @@ from typing import Any
 
 from msgspec import DecodeError, json
 
+from stillgreen.core import codec
 from stillgreen.core.events import Event, Snapshot, event_id
-from stillgreen.core.state import State
+from stillgreen.store import records
 from stillgreen.store.journal import FILE, Journal, address_of, identity_of
 from stillgreen.store.locks import FileLock
 
@@ -48,11 +49,11 @@ def recover_journal(store: str, identity: int) -> str:
 def _copy(path: str, new: Journal) -> None:
     with closing(sqlite3.connect(f"{address_of(path)}?immutable=1", uri=True)) as old:
         old.text_factory = lambda data: data.decode(errors="replace")
-        records, last = list[Any](), 0
+        rows, last = list[Any](), 0
         with suppress(sqlite3.Error):
             old.execute("PRAGMA writable_schema = ON")  # or a file that was cut short could not be read at all
-            records.extend(old.execute("SELECT name, body FROM records"))
-        for name, body in records:
+            rows.extend(old.execute("SELECT name, body FROM records"))
+        for name, body in rows:
             if isinstance(name, str) and isinstance(body, bytes) and _is_sound(name, body):
                 new.put(name, body)
         for number, kind, body, changes, recorded in _events(old):
@@ -67,7 +68,10 @@ def _is_sound(name: str, body: bytes) -> bool:
     check counts as current across what was lost.
     """
     with suppress(DecodeError, UnicodeError):
-        json.decode(body or b"0", type=State if name == "beginning" else Any)
+        if name == records.BEGINNING:
+            codec.decode_state(body)
+        else:
+            json.decode(body or b"0")
         return name != "state" and not name.startswith("session ")
     return False
 

@@ -12,9 +12,9 @@ from typing import Any
 from msgspec import Struct, convert, json
 from msgspec import ValidationError as WrongShape
 
-from stillgreen.core.errors import InputError, StorageError, ValidationError
-from stillgreen.core.patches import Json
-from stillgreen.core.runs import FINISHED, Observation, Operation, Origin, RunEvent
+from stillgreen.core.skill_runs import FINISHED, Observation, Operation, Origin, SkillEvent
+from stillgreen.core.state_patch import Json
+from stillgreen.errors import InputError, StorageError, ValidationError
 from stillgreen.store.artifacts import Artifacts
 from stillgreen.store.database import Database, open_database
 from stillgreen.store.runs import RunLog
@@ -31,7 +31,7 @@ class _Artifact(Struct):
 class RunExport(Struct, kw_only=True):
     format: int = EXPORT_FORMAT
     run_id: str
-    events: list[RunEvent]
+    events: list[SkillEvent]
     #: Unredacted, so that the run resumes exactly.
     observations: list[Observation]
     pending: Operation | None
@@ -135,15 +135,15 @@ def _salvage(source: Database, target: Database, found: Recovery) -> None:
             found.whole.append(name)
         except InputError:
             events = _readable(old, uid)
-            ending = [RunEvent("abandoned", reason="Its later events were lost. Look at what it did, and fork it.")]
+            ending = [SkillEvent("abandoned", reason="Its later events were lost. Look at what it did, and fork it.")]
             with suppress(InputError):
                 if events:
                     new.create(name, events + ending * (events[-1].kind not in FINISHED))
             (found.cut_short if events else found.lost).append(name)
 
 
-def _readable(log: RunLog, uid: str) -> list[RunEvent]:
-    events: list[RunEvent] = []
+def _readable(log: RunLog, uid: str) -> list[SkillEvent]:
+    events: list[SkillEvent] = []
     digest = b""
     with suppress(StorageError):
         while True:

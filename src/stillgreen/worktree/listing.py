@@ -4,7 +4,7 @@ import os
 import re
 import time
 
-from stillgreen.core.paths import matches
+from stillgreen.util.globs import matches
 
 # Left out unless they are tracked, since projects often forget to ignore them.
 BY_PRODUCTS = (

@@ -7,7 +7,7 @@ from hashlib import blake2b
 
 from msgspec import Struct
 
-from stillgreen.core.paths import matches
+from stillgreen.util.globs import matches
 from stillgreen.worktree.listing import BY_PRODUCTS, CACHES, Listing, OutOfTime, is_own_checkout
 
 MAX_HASHED_BYTES = 256 << 20

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from stillgreen.core.checks.scope import Kind
 from stillgreen.core.claims.statement import TOOL_KINDS, Extent, Statement, command_kind
-from stillgreen.core.scope import Kind
 
 _NOUNS: dict[Kind, str] = {
     "test": "テスト|测试|測試|单测|用例",

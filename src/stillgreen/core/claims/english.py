@@ -9,10 +9,10 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from stillgreen.core.checks.scope import Kind
 from stillgreen.core.claims.english_guards import admits_failing_tests, is_asserted
 from stillgreen.core.claims.statement import TOOL_KINDS, Extent, Statement, command_kind
-from stillgreen.core.scope import Kind
-from stillgreen.core.text import contains_any
+from stillgreen.util.text import contains_any
 
 
 def _words(text: str) -> frozenset[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from stillgreen.core.claims import english
 from stillgreen.core.claims.statement import TOOL_KINDS, Statement
-from stillgreen.core.text import contains_any
+from stillgreen.util.text import contains_any
 
 MAX_SENTENCE = 600
 _MAX_LIST_LINES = 40

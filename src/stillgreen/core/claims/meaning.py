@@ -1,18 +1,16 @@
 """Which runs a statement is about, and which of them stand for the whole project."""
 
-from msgspec.structs import replace
-
+from stillgreen.core.checks.records import Check
+from stillgreen.core.checks.scope import Scope
 from stillgreen.core.claims.statement import TOOL_KINDS, Statement
-from stillgreen.core.paths import inside, is_prose, linked_worktree, relative, resolve
-from stillgreen.core.scope import Scope
-from stillgreen.core.state import Check, State
+from stillgreen.core.state import State
+from stillgreen.util.paths import inside
 
 _LANGUAGES = {"python": "python", "rust": "rust", "ruby": "ruby", "java": "jvm", "php": "php", "swift": "swift"}
 _LANGUAGES |= dict.fromkeys(("js", "javascript", "typescript", "node", "frontend"), "js")
-_TEST_FOLDERS = ("tests", "test", "spec", "__tests__")
 
 
-def meant_by(statement: Statement, checks: list[Check], *, blocked: bool) -> tuple[list[Check], bool]:
+def meant_by(state: State, statement: Statement, checks: list[Check], *, blocked: bool) -> tuple[list[Check], bool]:
     """The runs that a statement may be about, newest first, and whether it singles them out, partial or not."""
     if statement.tool:
         return _by_tool(_words(statement.tool), checks)
@@ -24,7 +22,7 @@ def meant_by(statement: Statement, checks: list[Check], *, blocked: bool) -> tup
     if worded and not any(_includes(later, worded[0]) for later in checks[: checks.index(worded[0])]):
         return worded, True
     counted = [check for check in checks if statement.count and agrees(statement.count, check)]
-    if counted and not blocked and (counted[0] is checks[0] or counted[0].drift.freshness != "stale"):
+    if counted and not blocked and (counted[0] is checks[0] or state.freshness(counted[0]) != "stale"):
         return counted, True
     return checks, False
 
@@ -32,19 +30,6 @@ def meant_by(statement: Statement, checks: list[Check], *, blocked: bool) -> tup
 def agrees(stated: int, check: Check) -> bool:
     counts = check.run.counts
     return counts is not None and stated in (counts.passed, counts.passed + counts.skipped)
-
-
-def is_whole(scope: Scope, statement: Statement, state: State) -> bool:
-    """A run in a subfolder is the whole only if all the work was done in that folder."""
-    if (replace(scope, suite="") if statement.tool else scope).partial:
-        return False
-    if scope.directory == state.root or (state.root != "." and inside(state.root, scope.directory)):
-        return True
-    if any(folder in _TEST_FOLDERS for folder in relative(scope.directory, state.root).split("/")[:-1]):
-        return False
-    paths = (resolve(state.root, name) for name in state.changed_files if not is_prose(name))
-    work = [path for path in paths if linked_worktree(path) == linked_worktree(scope.directory)]
-    return all(inside(path, scope.directory) for path in work) if work else inside(scope.directory, state.root)
 
 
 def _by_tool(wanted: list[str], checks: list[Check]) -> tuple[list[Check], bool]:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from stillgreen.core.scope import Kind
+from stillgreen.core.checks.scope import Kind
 
 Extent = Literal["all", "plain", "part"]
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from stillgreen.core.events import Event
-from stillgreen.core.paths import resolve
 from stillgreen.hosts.base import Host, Recording, Transcript, text_field
+from stillgreen.util.paths import resolve
 
 NAME = "claude-code"
 
@@ -38,7 +38,7 @@ def _neighbours(path: str) -> list[str]:
 
 
 def _read(recording: Recording) -> Iterator[Event]:
-    from stillgreen.hosts.claude_code.transcript import read
+    from stillgreen.hosts.claude_code.reader import read
 
     return read(recording)
 

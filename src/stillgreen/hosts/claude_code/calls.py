@@ -3,12 +3,12 @@
 import os
 import re
 
-from stillgreen.core.events import Event, ToolCall, ToolResult
+from stillgreen.core.events import CallResult, Event, ToolCall
 from stillgreen.hosts.base import Recording
 from stillgreen.hosts.claude_code import tools
 from stillgreen.hosts.claude_code.rows import Block, Row
-from stillgreen.hosts.lines import OBJECT, content_text, decode_part
-from stillgreen.hosts.live import Payload, read_tail
+from stillgreen.hosts.command_hooks import Payload, read_tail
+from stillgreen.util.jsonl import OBJECT, content_text, decode_part
 
 _MAX_EARLY_RESULTS = 32
 _OUTPUT_FILE = re.compile(r"/(\w+)\.output$")
@@ -32,7 +32,7 @@ class Shared:
         self.agents = {transcript.id.removeprefix("agent-") for transcript in recording.subagents}
 
 
-class Calls:
+class ClaudeCallPairer:
     def __init__(self, shared: Shared, out: list[Event]) -> None:
         self._shared = shared
         self._out = out
@@ -43,7 +43,7 @@ class Calls:
         #: A quick tool's result can be written before its call.
         self._early: dict[str, tuple[Block, Row]] = {}
         #: Background commands that have ended, and whose output the agent may yet read.
-        self._unread: dict[str, ToolResult] = {}
+        self._unread: dict[str, CallResult] = {}
 
     def call(self, block: Block, cwd: str, time: str, agent: str) -> None:
         if block.id in self._shared.calls:
@@ -66,7 +66,7 @@ class Calls:
             if block.tool_use_id not in self._shared.calls and len(self._early) < _MAX_EARLY_RESULTS:
                 self._early[block.tool_use_id] = (block, row)
             return
-        result = ToolResult(call.call_id, is_error=bool(block.is_error), timestamp=time)
+        result = CallResult(call.call_id, is_error=bool(block.is_error), timestamp=time)
         if call.action == "shell":
             self._command(call, result, block, row)
         elif call.action == "delegate":
@@ -90,7 +90,7 @@ class Calls:
                 plan.timestamp = time
                 self._out.append(plan)
 
-    def _command(self, call: ToolCall, result: ToolResult, block: Block, row: Row) -> None:
+    def _command(self, call: ToolCall, result: CallResult, block: Block, row: Row) -> None:
         response = tools.response_of(row.tool_use_result)
         if task := tools.finish_command(result, content_text(block.content), response):
             self._shared.background[task] = call.call_id
@@ -99,7 +99,7 @@ class Calls:
         if self._unread and not result.is_error and (printed := _PRINTS_FILE.fullmatch(call.command)):
             self._output_read(printed[1], result.output, cut=result.cut)
 
-    def _delegation(self, call: ToolCall, result: ToolResult, block: Block, row: Row) -> None:
+    def _delegation(self, call: ToolCall, result: CallResult, block: Block, row: Row) -> None:
         response = tools.response_of(row.tool_use_result)
         on_record = not self._shared.agents.isdisjoint((response.agent_id, call.call_id))
         never_ran = result.is_error and "nterrupted" not in content_text(block.content)
@@ -108,7 +108,7 @@ class Calls:
             result.outcome = "running"
             self._shared.background[response.agent_id or call.call_id] = call.call_id
 
-    def _read_saved_output(self, result: ToolResult, recorded_path: str) -> None:
+    def _read_saved_output(self, result: CallResult, recorded_path: str) -> None:
         """A long output is kept in the session's folder. Only that folder is trusted, not the path given."""
         folder = self._shared.recording.transcript.path.removesuffix(".jsonl")
         path = os.path.join(folder, "tool-results", os.path.basename(recorded_path.replace("\\", "/")))
@@ -119,7 +119,7 @@ class Calls:
         """A notification has a task's exit status, but its output is in a file that may be read later."""
         notice = tools.read_notice(text)
         if not notice.running and (call_id := self._shared.background.pop(notice.task, None)):
-            result = ToolResult(
+            result = CallResult(
                 call_id, is_error=bool(notice.exit_code), exit_code=notice.exit_code, cut=True, timestamp=time
             )
             if notice.exit_code is None:
@@ -141,5 +141,5 @@ class Calls:
         self._out += self._unread.values()
         self._unread.clear()
         if self._shared.recording.skipped_lines:
-            self._out += [ToolResult(call_id, hidden_checks=True, timestamp=time) for call_id in self._early]
+            self._out += [CallResult(call_id, hidden_checks=True, timestamp=time) for call_id in self._early]
         self._early.clear()

@@ -8,32 +8,32 @@ from msgspec.json import Decoder
 
 from stillgreen.core.events import (
     AgentEnd,
+    CallResult,
     Compaction,
     Event,
     SessionEnd,
     SessionResume,
     ToolCall,
-    ToolResult,
     Usage,
     UserPrompt,
 )
-from stillgreen.core.paths import resolve
 from stillgreen.hosts.base import text_field
 from stillgreen.hosts.claude_code import tools
 from stillgreen.hosts.claude_code.rows import ROW, Message
-from stillgreen.hosts.lines import content_text
-from stillgreen.hosts.live import (
+from stillgreen.hosts.command_hooks import (
     Cursor,
     Injected,
     Payload,
     command_hook_reply,
+    dict_field,
     marked_rows,
     new_rows,
     raw,
     read_tail,
-    table,
     wrote_since,
 )
+from stillgreen.util.jsonl import content_text
+from stillgreen.util.paths import resolve
 
 reply = command_hook_reply
 CONTEXT_CAP = 10_000
@@ -102,12 +102,12 @@ def translate(payload: Payload) -> list[Event]:
 
 def _call(payload: Payload) -> ToolCall:
     call_id, tool, cwd = (text_field(payload, key) for key in ("tool_use_id", "tool_name", "cwd"))
-    return tools.tool_call(call_id, tool, raw(table(payload, "tool_input")), resolve("", cwd), "")
+    return tools.tool_call(call_id, tool, raw(dict_field(payload, "tool_input")), resolve("", cwd), "")
 
 
 def _finished(payload: Payload, *, failed: bool) -> list[Event]:
-    call, given, response = _call(payload), table(payload, "tool_input"), table(payload, "tool_response")
-    result = ToolResult(call.call_id, is_error=failed, output=text_field(payload, "error"))
+    call, given, response = _call(payload), dict_field(payload, "tool_input"), dict_field(payload, "tool_response")
+    result = CallResult(call.call_id, is_error=failed, output=text_field(payload, "error"))
     if call.action == "shell":
         text = result.output or "\n".join(filter(None, (text_field(response, key) for key in ("stdout", "stderr"))))
         tools.finish_command(result, text, tools.response_of(raw(response)))
@@ -122,13 +122,13 @@ def _finished(payload: Payload, *, failed: bool) -> list[Event]:
     return events
 
 
-def _notices(text: str) -> Iterator[ToolResult]:
+def _notices(text: str) -> Iterator[CallResult]:
     for part in text.split("</task-notification>"):
         notice, fields = tools.read_notice(part), dict(_NOTICE_FIELD.findall(part))
         if not notice.running and "tool-use-id" in fields:
             saved = fields.get("output-file", "")
             output = read_tail(saved) if saved.endswith(f"{notice.task}.output") else None
-            result = ToolResult(
+            result = CallResult(
                 fields["tool-use-id"], exit_code=notice.exit_code, output=output or "", cut=output is None
             )
             result.is_error, result.outcome = (
@@ -156,7 +156,7 @@ def catch_up(path: str, cursor: Cursor) -> Iterator[Event]:
                     row.uuid or time, "!", "shell", resolve("", row.cwd or ""), command=text, timestamp=time
                 )
             elif typed:
-                yield from (typed, ToolResult(typed.call_id, output=text, timestamp=time))
+                yield from (typed, CallResult(typed.call_id, output=text, timestamp=time))
 
 
 def _usage(message: Message, cursor: Cursor, time: str) -> Iterator[Usage]:

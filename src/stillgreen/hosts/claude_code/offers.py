@@ -8,10 +8,10 @@ from msgspec import Raw, Struct
 from msgspec.json import Decoder, encode
 
 from stillgreen.core.events import Event, Offer, Offered, Used
-from stillgreen.core.text import estimate_tokens
 from stillgreen.hosts.claude_code.rows import Attachment, Row
-from stillgreen.hosts.lines import decode_part
 from stillgreen.hosts.offers import injection, listed_skills, server_of
+from stillgreen.util.jsonl import decode_part
+from stillgreen.util.text import estimate_tokens
 
 
 class _Named(Struct):

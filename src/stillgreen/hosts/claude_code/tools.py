@@ -6,11 +6,11 @@ from zlib import crc32
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
-from stillgreen.core.events import Action, PlanStep, PlanUpdate, ToolCall, ToolResult
-from stillgreen.core.paths import resolve
+from stillgreen.core.events import Action, CallResult, PlanStep, PlanUpdate, ToolCall
 from stillgreen.hosts.base import text_field
-from stillgreen.hosts.lines import decode_part
-from stillgreen.hosts.live import Payload, table, whole_plan
+from stillgreen.hosts.command_hooks import Payload, dict_field, whole_plan
+from stillgreen.util.jsonl import decode_part
+from stillgreen.util.paths import resolve
 
 _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("Read", "Grep", "Glob", "LS", "NotebookRead"), "read"),
@@ -58,7 +58,7 @@ class Response(Struct, rename="camel", gc=False):
         return bool(part and part.total_lines and part.start_line + part.num_lines > part.total_lines)
 
 
-class Notice(Struct):
+class TaskNotification(Struct):
     """How a background task ended, from a notification or from the TaskOutput tool."""
 
     task: str
@@ -87,7 +87,7 @@ def plan_update(tool: str, given: Payload, response: Payload, text: str) -> Plan
     if tool == "TodoWrite":
         return whole_plan(given.get("todos"), "content")
     named = re.match(r"Task #(\w+)", text)
-    step = table(response, "task").get("id") or given.get("taskId") or (named and named[1])
+    step = dict_field(response, "task").get("id") or given.get("taskId") or (named and named[1])
     if tool not in PLAN_TOOLS or not step or response.get("success") is False:
         return None
     subject, status, label = (text_field(given, key) for key in ("subject", "status", "activeForm"))
@@ -99,7 +99,7 @@ def response_of(raw: Raw) -> Response:
     return response if isinstance(response, Response) else _NO_RESPONSE
 
 
-def finish_command(result: ToolResult, text: str, response: Response) -> str:
+def finish_command(result: CallResult, text: str, response: Response) -> str:
     """Fill in how a command ended. There is no field for it. Returns its background task's id, if any."""
     result.output = text
     if result.is_error:
@@ -129,12 +129,12 @@ def without_shell_tags(text: str) -> str:
     return re.sub(r"</?bash-(?:input|stdout|stderr)>", "\n", text).strip()
 
 
-def read_notice(text: str) -> Notice:
+def read_notice(text: str) -> TaskNotification:
     head, _, output = text.partition("<output>")
     fields = dict(reversed(_NOTICE.findall(head[:4000])))
     stated = _NOTICE_CODE.search(fields.get("summary", "").strip())
     code = stated[1] if stated else fields.get("exit_code", "")
-    return Notice(
+    return TaskNotification(
         task=fields.get("task-id") or fields.get("task_id") or fields.get("shell-id", ""),
         running=fields.get("status", "running") in ("running", "pending"),
         exit_code=int(code) if code.lstrip("-").isdecimal() and len(code) < 10 else None,

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from stillgreen.core.events import Event
-from stillgreen.core.paths import resolve
 from stillgreen.hosts.base import Host, Recording, Transcript, text_field
+from stillgreen.util.paths import resolve
 
 NAME = "codex"
 
@@ -36,7 +36,7 @@ def _identify(path: str, row: dict[str, Any]) -> Transcript | None:
 
 
 def _read(recording: Recording) -> Iterator[Event]:
-    from stillgreen.hosts.codex.transcript import read
+    from stillgreen.hosts.codex.reader import read
 
     return read(recording)
 

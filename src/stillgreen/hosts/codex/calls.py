@@ -9,12 +9,12 @@ from collections import deque
 
 from msgspec import Struct
 
-from stillgreen.core.events import Change, Event, ToolCall, ToolResult
-from stillgreen.hosts.base import iso_time
+from stillgreen.core.events import CallResult, Change, Event, ToolCall
 from stillgreen.hosts.codex import tools
 from stillgreen.hosts.codex.rows import Payload
 from stillgreen.hosts.codex.tools import Arguments, Chunk
-from stillgreen.hosts.lines import content_text, decode_part
+from stillgreen.util.jsonl import content_text, decode_part
+from stillgreen.util.times import iso_time
 
 _BLOCKED = "Script error:\nCommand blocked by PreToolUse hook"
 _KEPT_OUTPUT_CHARS = 256_000
@@ -44,7 +44,7 @@ class _Request(Struct):
     plain: ToolCall | None = None
 
 
-class Calls:
+class CodexCallPairer:
     def __init__(self, out: list[Event], cwd: str, *, subagents_known: bool) -> None:
         self.cwd = cwd
         self.time = ""
@@ -98,7 +98,7 @@ class Calls:
             return
         if request.plain:
             hidden = request.plain.action == "delegate" and not self._subagents_known
-            self._out.append(ToolResult(call_id, hidden_checks=hidden, timestamp=self.time))
+            self._out.append(CallResult(call_id, hidden_checks=hidden, timestamp=self.time))
             return
         text = content_text(payload.output)
         if request.is_script:
@@ -107,7 +107,7 @@ class Calls:
             chunk = tools.read_chunk(text)
             applied = chunk.exit_code == 0 if chunk else text.startswith("Success")
             self._out.append(
-                ToolResult(call_id, is_error=not applied, effects=request.patch if applied else (), timestamp=self.time)
+                CallResult(call_id, is_error=not applied, effects=request.patch if applied else (), timestamp=self.time)
             )
         else:
             for command in request.commands:
@@ -146,7 +146,7 @@ class Calls:
             call_id += "/patch"
             self._out.append(self._edit_call(call_id, changes))
         self._out.append(
-            ToolResult(call_id, is_error=not applied, effects=changes if applied else (), timestamp=self.time)
+            CallResult(call_id, is_error=not applied, effects=changes if applied else (), timestamp=self.time)
         )
 
     def _edit_call(self, call_id: str, changes: tuple[Change, ...]) -> ToolCall:
@@ -225,14 +225,14 @@ class Calls:
         self._by_session[str(chunk.session_id)] = command
         if not command.backgrounded:
             command.backgrounded = True
-            self._out.append(ToolResult(command.call.call_id, "running", timestamp=self.time))
+            self._out.append(CallResult(command.call.call_id, "running", timestamp=self.time))
 
     def _finish(
         self, command: _Command, output: str, exit_code: int | None, *, stopped: bool = False, cut: bool = False
     ) -> None:
         if self._open.pop(command.call.call_id, None) is None:
             return
-        result = ToolResult(command.call.call_id, exit_code=exit_code, output=output, cut=cut, timestamp=self.time)
+        result = CallResult(command.call.call_id, exit_code=exit_code, output=output, cut=cut, timestamp=self.time)
         result.overlapped = command.overlapped
         result.is_error = stopped or bool(exit_code)
         if stopped:

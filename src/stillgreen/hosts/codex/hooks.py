@@ -9,30 +9,31 @@ from msgspec.json import Decoder
 
 from stillgreen.core.events import (
     AgentEnd,
+    CallResult,
     Compaction,
     Event,
     SessionEnd,
     SessionResume,
     ToolCall,
-    ToolResult,
     UserPrompt,
 )
-from stillgreen.core.paths import resolve
-from stillgreen.hosts.base import iso_time, text_field
+from stillgreen.hosts.base import text_field
 from stillgreen.hosts.codex import tools
 from stillgreen.hosts.codex.rows import ROW, TokenUsage
-from stillgreen.hosts.lines import content_text
-from stillgreen.hosts.live import (
+from stillgreen.hosts.command_hooks import (
     Cursor,
     Injected,
     Payload,
     command_hook_reply,
+    dict_field,
     marked_rows,
     new_rows,
-    table,
     whole_plan,
     wrote_since,
 )
+from stillgreen.util.jsonl import content_text
+from stillgreen.util.paths import resolve
+from stillgreen.util.times import iso_time
 
 reply = command_hook_reply
 #: Its handler lifts the cap.
@@ -87,9 +88,9 @@ def translate(payload: Payload) -> list[Event]:
         return [_call(payload)]
     if event == "PostToolUse":
         call = _call(payload)
-        events: list[Event] = [call, ToolResult(call.call_id, output=text_field(payload, "tool_response"))]
+        events: list[Event] = [call, CallResult(call.call_id, output=text_field(payload, "tool_response"))]
         if call.tool == "update_plan" and "agent_id" not in payload:
-            events.append(whole_plan(table(payload, "tool_input").get("plan"), "step"))
+            events.append(whole_plan(dict_field(payload, "tool_input").get("plan"), "step"))
         return events
     if event == "UserPromptSubmit" and "agent_id" not in payload:
         return [UserPrompt(text_field(payload, "prompt"), steering=True)]
@@ -104,7 +105,10 @@ def translate(payload: Payload) -> list[Event]:
 
 def _call(payload: Payload) -> ToolCall:
     call_id, tool, cwd = (text_field(payload, key) for key in ("tool_use_id", "tool_name", "cwd"))
-    call, command = ToolCall(call_id, tool, cwd=resolve("", cwd)), text_field(table(payload, "tool_input"), "command")
+    call, command = (
+        ToolCall(call_id, tool, cwd=resolve("", cwd)),
+        text_field(dict_field(payload, "tool_input"), "command"),
+    )
     if tool == "Bash":
         call.action, call.command = "shell", command
     elif tool == "apply_patch":
@@ -140,7 +144,7 @@ def catch_up(path: str, cursor: Cursor) -> Iterator[Event]:
                 timestamp=began,
             )
             output = content_text(item.aggregated_output)
-            yield ToolResult(
+            yield CallResult(
                 call_id,
                 "interrupted" if item.exit_code is None else "finished",
                 bool(item.exit_code),
@@ -151,7 +155,7 @@ def catch_up(path: str, cursor: Cursor) -> Iterator[Event]:
         elif item.type == "function_call_output" and call_id not in itemised:
             chunk = tools.read_chunk(content_text(item.output))
             if chunk and chunk.exit_code is not None:
-                yield ToolResult(
+                yield CallResult(
                     call_id, "finished", bool(chunk.exit_code), chunk.exit_code, chunk.output, timestamp=time
                 )
         elif row.type == "token_usage_record" and payload.usage:

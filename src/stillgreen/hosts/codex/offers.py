@@ -9,8 +9,8 @@ from msgspec.json import Decoder, encode
 from stillgreen.core.events import Event, Offer, Offered, Used
 from stillgreen.hosts.codex.rows import Payload
 from stillgreen.hosts.codex.tools import nested_calls
-from stillgreen.hosts.lines import content_text, decode_part
 from stillgreen.hosts.offers import injection, listed_skills
+from stillgreen.util.jsonl import content_text, decode_part
 
 
 class _Tool(Struct, rename="camel"):

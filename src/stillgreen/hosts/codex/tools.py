@@ -8,10 +8,10 @@ from msgspec import Struct
 from msgspec.json import Decoder
 
 from stillgreen.core.events import Change, PlanUpdate, Usage
-from stillgreen.core.paths import resolve
 from stillgreen.hosts.codex.rows import PatchedFile, Payload, TokenUsage
-from stillgreen.hosts.lines import OBJECT, content_text, decode_part
-from stillgreen.hosts.live import whole_plan
+from stillgreen.hosts.command_hooks import whole_plan
+from stillgreen.util.jsonl import OBJECT, content_text, decode_part
+from stillgreen.util.paths import resolve
 
 SHELL_TOOLS = frozenset({"exec_command", "shell", "shell_command", "container.exec", "local_shell"})
 

@@ -8,9 +8,9 @@ from msgspec import Struct
 from msgspec.json import Decoder
 
 from stillgreen.core.events import Event
-from stillgreen.core.paths import resolve
 from stillgreen.hosts.base import Host, Recording, Transcript, text_field
-from stillgreen.hosts.lines import decode_part
+from stillgreen.util.jsonl import decode_part
+from stillgreen.util.paths import resolve
 
 NAME = "pi"
 
@@ -42,7 +42,7 @@ def _identify(path: str, row: dict[str, Any]) -> Transcript | None:
 
 
 def _read(recording: Recording) -> Iterator[Event]:
-    from stillgreen.hosts.pi.transcript import read
+    from stillgreen.hosts.pi.reader import read
 
     return read(recording)
 

@@ -4,20 +4,20 @@ from collections.abc import Iterator
 
 from stillgreen.core.events import (
     AgentEnd,
+    CallResult,
     Compaction,
     Event,
     Notice,
     SessionEnd,
     SessionResume,
-    ToolResult,
     UserPrompt,
 )
-from stillgreen.core.goal import is_nudge
-from stillgreen.core.paths import resolve
+from stillgreen.core.goal import is_continuation
 from stillgreen.hosts.base import text_field
-from stillgreen.hosts.live import Cursor, Payload, new_rows, raw, table, wrote_since
+from stillgreen.hosts.command_hooks import Cursor, Payload, dict_field, new_rows, raw, wrote_since
 from stillgreen.hosts.pi import tools
-from stillgreen.hosts.pi.transcript import ENTRY, typed_command, usage_of
+from stillgreen.hosts.pi.reader import ENTRY, typed_command, usage_of
+from stillgreen.util.paths import resolve
 
 CONTEXT_CAP = None
 BOUNDARY = "pi.before_provider_request"
@@ -40,7 +40,7 @@ def translate(payload: Payload) -> list[Event]:
         # The goal is that of the active branch, wherever the session's record left off.
         given = payload.get("prompts")
         prompts = [prompt for prompt in given if isinstance(prompt, str)] if isinstance(given, list) else []
-        goal = next((prompt for prompt in reversed(prompts) if not is_nudge(prompt)), "".join(prompts[:1]))
+        goal = next((prompt for prompt in reversed(prompts) if not is_continuation(prompt)), "".join(prompts[:1]))
         return [SessionResume("branch_switch" if source == "tree" else "resume" if prompts else "startup", goal)]
     if event == "Stop":
         return [
@@ -54,10 +54,10 @@ def translate(payload: Payload) -> list[Event]:
 
 def _tool_events(payload: Payload) -> list[Event]:
     call_id, tool, cwd = (text_field(payload, key) for key in ("tool_use_id", "tool_name", "cwd"))
-    call = tools.tool_call(call_id, tool, raw(table(payload, "tool_input")), resolve("", cwd), "")
+    call = tools.tool_call(call_id, tool, raw(dict_field(payload, "tool_input")), resolve("", cwd), "")
     if payload["hook_event_name"] == "PreToolUse":
         return [call]
-    result = ToolResult(call_id, is_error=payload.get("is_error") is True, output=text_field(payload, "output"))
+    result = CallResult(call_id, is_error=payload.get("is_error") is True, output=text_field(payload, "output"))
     if call.action == "shell":
         tools.finish_command(result, result.output)
     return [call, result]

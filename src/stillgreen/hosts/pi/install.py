@@ -4,8 +4,8 @@ import json
 import os
 import re
 
-from stillgreen.core.paths import inside
 from stillgreen.hosts import setup
+from stillgreen.util.paths import inside
 
 PROGRAM = "pi"
 #: The first with `agent_before_settle`.

@@ -7,9 +7,9 @@ from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
 from stillgreen.core.events import Offer, Offered
-from stillgreen.core.text import estimate_tokens
-from stillgreen.hosts.lines import decode_part
 from stillgreen.hosts.offers import injection
+from stillgreen.util.jsonl import decode_part
+from stillgreen.util.text import estimate_tokens
 
 
 class _Tool(Struct):

@@ -6,9 +6,9 @@ from zlib import crc32
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
-from stillgreen.core.events import Action, ToolCall, ToolResult
-from stillgreen.core.paths import resolve
-from stillgreen.hosts.lines import decode_part
+from stillgreen.core.events import Action, CallResult, ToolCall
+from stillgreen.util.jsonl import decode_part
+from stillgreen.util.paths import resolve
 
 _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("read", "grep", "find", "ls"), "read"),
@@ -35,7 +35,7 @@ def tool_call(call_id: str, tool: str, arguments: Raw, cwd: str, timestamp: str)
     return call
 
 
-def finish_command(result: ToolResult, text: str) -> None:
+def finish_command(result: CallResult, text: str) -> None:
     """Fill in how a command ended. On disk, only the last line of a failure says."""
     result.output = text
     if not result.is_error:

@@ -5,9 +5,9 @@ from itertools import chain
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from stillgreen.core.errors import InputError
+from stillgreen.errors import InputError
 from stillgreen.hosts.base import Recording
-from stillgreen.hosts.lines import read_rows
+from stillgreen.util.jsonl import read_rows
 
 
 class _Link(Struct, rename="camel", gc=False):

@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from stillgreen.core.scope import Kind
+from stillgreen.core.checks.scope import Kind
 
 Meaning = Literal[
     "passed",  # the run, or one part of it, passed

@@ -8,11 +8,11 @@ from msgspec import Struct, convert, json
 from msgspec import ValidationError as WrongShape
 
 from stillgreen.config import StrPath, decode_text
-from stillgreen.core.errors import InputError, NotFoundError, SourceChanged, ValidationError
-from stillgreen.core.patches import Json, parse_json
-from stillgreen.places import project_root
+from stillgreen.core.state_patch import Json, parse_json
+from stillgreen.errors import InputError, NotFoundError, SourceChanged, ValidationError
 from stillgreen.skills.definition import MAX_DOCUMENT_BYTES, Skill
 from stillgreen.skills.generation.sources import read_source
+from stillgreen.util.locations import project_root
 
 BUNDLE_FORMAT = 1
 

@@ -9,7 +9,7 @@ import yaml
 from markdown_it import MarkdownIt
 from msgspec import Struct
 
-from stillgreen.core.patches import Json
+from stillgreen.core.state_patch import Json
 
 MAX_STEPS = 64
 _DESCRIPTION_CHARS = 400

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from stillgreen.core.errors import BudgetExceeded, NotFoundError, SourceChanged, ValidationError
-from stillgreen.core.patches import Json, parse_json, plain
+from stillgreen.core.state_patch import Json, parse_json, validated_json
+from stillgreen.errors import BudgetExceeded, NotFoundError, SourceChanged, ValidationError
 from stillgreen.skills.definition import Limits, Skill
 from stillgreen.skills.generation.bundles import Bundle
 from stillgreen.skills.generation.document import MAX_STEPS, read_document
@@ -97,7 +97,9 @@ def prepare(source: str, root: str) -> Json:
 def from_proposal(
     source: str, root: str, proposal: Any, source_hash: str | None = None, name: str | None = None
 ) -> Bundle:
-    proposal = parse_json(proposal, "The proposal") if isinstance(proposal, str) else plain(proposal, "The proposal")
+    proposal = (
+        parse_json(proposal, "The proposal") if isinstance(proposal, str) else validated_json(proposal, "The proposal")
+    )
     if isinstance(proposal, dict):
         proposal |= {key: value for key, value in (("source_hash", source_hash), ("name", name)) if value}
     Schema(PROPOSAL_SCHEMA, "").check(proposal, "The proposal")

@@ -10,9 +10,9 @@ from hashlib import sha256
 from msgspec import Struct, json
 
 from stillgreen.config import decode_text
-from stillgreen.core.errors import BudgetExceeded, NotFoundError, ValidationError
-from stillgreen.core.paths import matches
-from stillgreen.core.text import redact
+from stillgreen.errors import BudgetExceeded, NotFoundError, ValidationError
+from stillgreen.util.globs import matches
+from stillgreen.util.redact import redact
 
 MAX_FILES, MAX_FILE_BYTES, MAX_TOTAL_BYTES = 128, 128_000, 512_000
 GENERATED_MARK = "<!-- stillgreen wrote this file"

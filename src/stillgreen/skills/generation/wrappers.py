@@ -3,9 +3,9 @@
 from msgspec import json
 
 from stillgreen.hosts.mcp_clients import CLIENTS
+from stillgreen.install.connections import owned_file
+from stillgreen.install.edits import Edit
 from stillgreen.skills.generation.bundles import Bundle
-from stillgreen.tracker.connections import owned_file
-from stillgreen.tracker.setup import Edit
 
 _BODY = """\
 Follow this skill with its state kept by stillgreen, so that the work survives compaction and can be handed on.

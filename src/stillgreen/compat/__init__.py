@@ -1,0 +1,1 @@
+"""Other projects' formats, read and written."""

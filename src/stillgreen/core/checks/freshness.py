@@ -1,0 +1,89 @@
+"""Records how a change to the files bears on the checks that ran before it.
+
+There are two sources of changes. A scan names a file and gives digests of its content, so a check is stale exactly
+while the content is not what it ran on. A transcript only shows what calls did, so a change there is for good.
+
+A change to a named file goes once into the worktree's log, where each check that has a mark finds it. A check gets
+its mark when the log can be trusted to say what it ran on:
+
+- in a transcript, as soon as it ends;
+- in a watched worktree, at the earliest complete scan after it ends. Before that, a file's earlier digest may be
+  older than the run.
+
+Until then a check keeps its own short list of differences, with no digests, so none of them can be undone. A change
+that names no file, or that only may have happened, is one citation on each check that it reaches.
+"""
+
+from stillgreen.core.checks.change_log import Revision
+from stillgreen.core.checks.records import Check, Citation, Difference
+from stillgreen.core.checks.staleness import is_input
+from stillgreen.core.events import Change, ordinal
+from stillgreen.core.state import State, WorktreeState
+from stillgreen.util.paths import relative
+
+
+def record_change(state: State, change: Change, *, event: str, started: str) -> None:
+    """Record a change that was made between the events `started` and `event`, for every check that it reaches."""
+    if change.how == "formatted":
+        return  # what the formatter wrote is left to the scan
+    worktree = state.worktree
+    checks = [*worktree.checks.values(), *_running_checks(worktree, started)]
+    if not checks:
+        return
+    revision = Revision(worktree.changes.count + 1, event, change.before, change.after, change.extra)
+    if change.was_scanned:
+        name = relative(change.path, state.root)
+        for check in checks:
+            if check.mark is None and is_input(check.run.inputs(state.root), change.path, revision, state.root):
+                check.differences.setdefault(name, Difference(event))
+    else:
+        for check in checks:
+            note_inferred_change(check, change, state.root, event=event, started=started)
+    if change.names_file:
+        worktree.changes.add(change.path, revision, _marks(worktree))
+
+
+def note_inferred_change(check: Check, change: Change, root: str, *, event: str, started: str) -> None:
+    """Note on one check what the log cannot say of a change that no scan saw."""
+    if change.names_file and check.mark is not None and check.doubt:
+        return  # the log has the change, and one doubt is enough
+    bearing = check.run.inputs(root).affected_by(change.path, root, is_file=change.names_file)
+    if bearing == "no":
+        return
+    # A write that was already under way when the check started may have landed on either side of it.
+    raced = check.run.verdict == "running" and ordinal(started) < ordinal(check.started)
+    if raced and change.how == "fixed":
+        return  # formatting on either side of a check does not alter its result
+    name = relative(change.path, root)
+    if raced or bearing == "maybe" or not change.is_certain:
+        check.doubt = check.doubt or Citation(change.by or f"a write to {name}", event)
+    elif not change.names_file:
+        check.rewritten = check.rewritten or Citation(change.by, event)
+    elif check.mark is None:
+        check.differences.setdefault(name, Difference(event))
+
+
+def mark_checks(worktree: WorktreeState, checks: list[Check]) -> None:
+    """Give the present place in the log to those of `checks` that have none, and drop what no check needs now."""
+    for check in checks:
+        if check.mark is None:
+            check.mark = worktree.changes.count
+    if worktree.changes.files:
+        worktree.changes.forget_through(min(_marks(worktree), default=worktree.changes.count))
+
+
+def _running_checks(worktree: WorktreeState, started: str) -> list[Check]:
+    """List the checks under way, but for those that the host holds back until the call `started` has ended."""
+    running = []
+    for opened in worktree.open_calls.values():
+        is_held_back = opened.call.waits and ordinal(opened.call.id) > ordinal(started)
+        if not is_held_back:
+            running += opened.running
+    return running
+
+
+def _marks(worktree: WorktreeState) -> set[int]:
+    checks = list(worktree.checks.values())
+    if worktree.stashed:
+        checks += worktree.stashed.checks.values()
+    return {check.mark for check in checks if check.mark is not None}

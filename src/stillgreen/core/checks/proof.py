@@ -1,0 +1,166 @@
+"""Whether checks are green. Every face asks here, so that they cannot disagree.
+
+`proof_of_kind` is the one answer to "is this kind of check green?", and `proof_of_scope` to the same of one command.
+A standing is that answer in a word. The two functions at the end ask something weaker: whether the checks that
+happen to have been run leave any objection to calling a turn's work complete.
+"""
+
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from stillgreen.core.checks.path_kinds import is_prose, linked_worktree
+from stillgreen.core.checks.records import Check
+from stillgreen.core.checks.scope import KINDS, Kind, Scope, covers
+from stillgreen.core.events import CheckRun
+from stillgreen.core.state import State
+from stillgreen.util.paths import inside, relative, resolve
+
+#: "" is for a kind that has never run.
+Standing = Literal["passed", "partial", "stale", "failed", "unknown", "running", ""]
+_TEST_FOLDERS = ("tests", "test", "spec", "__tests__")
+
+
+class Proof(Struct, frozen=True):
+    """The runs that show something to be green, or what stands in the way."""
+
+    checks: tuple[Check, ...] = ()
+    obstacle: str = ""
+
+    @property
+    def is_green(self) -> bool:
+        """Say whether nothing stands in the way."""
+        return not self.obstacle
+
+
+def proof_of_kind(state: State, kind: Kind, admits: Callable[[CheckRun], bool] | None = None) -> Proof:
+    """Say whether a kind of check is green for the whole project. `admits` narrows the runs that may count."""
+    for blocker in state.worktree.blockers.values():
+        if blocker.run.scope.kind == kind:
+            return Proof(obstacle=f"`{blocker.run.command}` failed")
+    of_kind = [check for check in _known_checks(state, admits) if check.run.scope.kind == kind]
+    checks = [check for check in of_kind if inside(check.run.scope.directory, state.root)]
+    if not checks:
+        return Proof(obstacle="it has not been run")
+    if not any(is_whole(check.run.scope, state) for check in checks):
+        return Proof(obstacle="only a partial run is on record")
+    # A run from the root stands for all. Without one, every folder that has had a run must be green.
+    unfiltered = [check for check in checks if not check.run.scope.partial]
+    from_root = [check for check in unfiltered if check.run.scope.directory == state.root]
+    needed = from_root or unfiltered
+    green = {check.run.scope.directory: check for check in needed if state.is_green(check)}
+    for check in reversed(needed):
+        if check.run.scope.directory not in green:
+            return Proof(obstacle=_why_not_green(state, check))
+    return Proof(tuple(green.values()))
+
+
+def proof_of_scope(state: State, scope: Scope, admits: Callable[[CheckRun], bool] | None = None) -> Proof:
+    """Say whether a green run covers `scope`. `admits` narrows the runs that may count."""
+    for blocker in state.worktree.blockers.values():
+        if covers(scope, blocker.run.scope):
+            return Proof(obstacle=f"`{blocker.run.command}` failed")
+    covering = [check for check in reversed(_known_checks(state, admits)) if covers(check.run.scope, scope)]
+    if not covering:
+        return Proof(obstacle="no run that covers it is on record")
+    for check in covering:
+        if state.is_green(check):
+            return Proof((check,))
+    return Proof(obstacle=_why_not_green(state, covering[0]))
+
+
+def standing_of_kind(state: State, kind: Kind) -> Standing:
+    """Put the proof of a kind in a word. It is `passed` only where `proof_of_kind` is green."""
+    of_kind = [check for check in state.worktree.latest_checks() if check.run.scope.kind == kind]
+    if not of_kind:
+        return ""
+    latest = of_kind[-1]
+    if latest.run.verdict == "running":
+        return "running"
+    if any(blocker.run.scope.kind == kind for blocker in state.worktree.blockers.values()):
+        return "failed"
+    # Looking for one green run is much cheaper than the proof, and mostly settles it.
+    if any(map(state.is_green, reversed(state.worktree.checks.values()))) and proof_of_kind(state, kind).is_green:
+        return "passed"
+    if latest.run.verdict != "passed":
+        return latest.run.verdict
+    freshness = state.freshness(latest)
+    return "partial" if freshness == "current" else freshness
+
+
+def standings(state: State) -> dict[str, str]:
+    """Return the standing of each kind that has run."""
+    words = {kind: standing_of_kind(state, kind) for kind in KINDS}
+    return {kind: word for kind, word in words.items() if word}
+
+
+def is_whole(scope: Scope, state: State, *, any_suite: bool = False) -> bool:
+    """Say whether a run stands for the whole project. One in a subfolder does only if all the work was done there."""
+    if any_suite:
+        scope = replace(scope, suite="")
+    if scope.partial:
+        return False
+    is_at_or_above_root = scope.directory == state.root or (state.root != "." and inside(state.root, scope.directory))
+    if is_at_or_above_root:
+        return True
+    parents = relative(scope.directory, state.root).split("/")[:-1]
+    if any(folder in _TEST_FOLDERS for folder in parents):
+        return False
+    work = [path for path in _changed_code(state) if linked_worktree(path) == linked_worktree(scope.directory)]
+    if not work:
+        return inside(scope.directory, state.root)
+    return all(inside(path, scope.directory) for path in work)
+
+
+def work_is_verified(state: State) -> bool:
+    """Say whether the rules may call the session's work complete.
+
+    They may if no code changed; or if each kind's latest run is green, and so is its latest unfiltered one.
+    """
+    checks = state.worktree.latest_checks()
+    if not checks:
+        return not state.session.last_code_change
+    unfiltered = [check for check in checks if not check.run.scope.partial]
+    deciding = latest_of_each_kind(checks) + latest_of_each_kind(unfiltered)
+    # A pass in another folder says nothing of a file that was changed in this one.
+    for path in _changed_code(state):
+        deciding += latest_of_each_kind([check for check in unfiltered if inside(path, check.run.scope.directory)])
+    return all(map(state.is_green, deciding))
+
+
+def nothing_forbids_completion(state: State) -> bool:
+    """Say whether an advisor may call the work complete: never over a blocker, or a check that failed or is stale."""
+    session = state.session
+    if state.worktree.blockers or any(claim.flagged and claim.event == session.closing for claim in session.claims):
+        return False
+    checks = state.worktree.latest_checks()
+    unfiltered = [check for check in checks if not check.run.scope.partial]
+    latest_in_each_folder = {(check.run.scope.kind, check.run.scope.directory): check for check in unfiltered}
+    deciding = [*latest_of_each_kind(checks), *latest_in_each_folder.values()]
+    return not any(c.run.verdict in ("failed", "running") or state.freshness(c) == "stale" for c in deciding)
+
+
+def latest_of_each_kind(checks: list[Check]) -> list[Check]:
+    """Pick the latest check of each kind, from a list that has the oldest first."""
+    return list({check.run.scope.kind: check for check in checks}.values())
+
+
+def _changed_code(state: State) -> list[str]:
+    return [resolve(state.root, name) for name in state.session.changed_files if not is_prose(name)]
+
+
+def _known_checks(state: State, admits: Callable[[CheckRun], bool] | None) -> list[Check]:
+    """A rerun in progress does not undo a pass: a commit hook may ask in the middle of `pytest && git commit`."""
+    known = {check.run.scope.key: check for check in state.worktree.latest_checks()}
+    known.update((check.run.scope.key, check) for check in state.worktree.checks.values())
+    return [check for check in known.values() if admits is None or admits(check.run)]
+
+
+def _why_not_green(state: State, check: Check) -> str:
+    run = check.run
+    place = "" if run.scope.directory == state.root else f"in {relative(run.scope.directory, state.root)} "
+    if run.verdict == "passed":
+        return f"`{run.command}` {place}passed, but {state.staleness(check).explain()}"
+    return f"`{run.command}` {place}is {run.verdict}"

@@ -1,0 +1,98 @@
+"""Whether a check still describes the files. It is worked out when asked, and never stored."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from stillgreen.core.checks.change_log import ChangeLog, Revision
+from stillgreen.core.checks.inputs import InputSet
+from stillgreen.core.checks.records import Check, Difference
+from stillgreen.util.format import listing
+from stillgreen.util.paths import relative
+
+Freshness = Literal["current", "stale", "unknown"]
+
+
+class Staleness:
+    """What has happened to a check's inputs since it started. `State.staleness` makes one."""
+
+    __slots__ = ("_check", "_log", "_root", "_scan_incomplete")
+
+    def __init__(self, check: Check, log: ChangeLog, root: str, scan_incomplete: bool) -> None:
+        self._check = check
+        self._log = log
+        self._root = root
+        self._scan_incomplete = scan_incomplete
+
+    @property
+    def freshness(self) -> Freshness:
+        """Say whether the verdict still describes the files."""
+        if self._check.rewritten or self._has_changed_file():
+            return "stale"
+        if self._check.doubt or self._scan_incomplete:
+            return "unknown"
+        return "current"
+
+    @property
+    def changed(self) -> dict[str, str]:
+        """Map each input that differs, from the project's root, to the event that changed it; oldest first."""
+        changed = {name: difference.event for name, difference in self._check.differences.items()}
+        for _, name, difference in sorted(self._logged(), key=lambda found: found[0]):
+            if difference is None:
+                changed.pop(name, None)
+            else:
+                changed[name] = difference.event
+        return changed
+
+    @property
+    def cause(self) -> str:
+        """Return the event by which the check stopped being current, or "" if there is none."""
+        for event in self.changed.values():
+            return event
+        unnamed = self._check.rewritten or self._check.doubt
+        return unnamed.event if unnamed else ""
+
+    def explain(self) -> str:
+        """Say in a few words why the check is not current, or return "" if it is."""
+        changed = self.changed
+        rewritten = self._check.rewritten
+        doubt = self._check.doubt
+        if changed:
+            return f"{listing(list(changed))} changed"
+        if rewritten:
+            return f"`{rewritten.text}` changed files"
+        if doubt:
+            return f"`{doubt.text}` may have changed files" if doubt.event else doubt.text
+        return "the files could not be scanned in time" if self._scan_incomplete else ""
+
+    def _has_changed_file(self) -> bool:
+        restored = set()
+        for _, name, difference in self._logged():
+            if difference:
+                return True
+            restored.add(name)
+        return not restored.issuperset(self._check.differences)
+
+    def _logged(self) -> Iterator[tuple[int, str, Difference | None]]:
+        """Yield each file that the log has news of: when it came to differ, its name, and how it differs now."""
+        check = self._check
+        if check.mark is None or check.mark == self._log.count:
+            return
+        inputs = check.run.inputs(self._root)
+        for path, revisions in self._log.since(check.mark):
+            name = relative(path, self._root)
+            difference = check.differences.get(name)
+            number = 0
+            for revision in revisions:
+                if difference is None and is_input(inputs, path, revision, self._root):
+                    difference = Difference(revision.event, revision.before)
+                    number = revision.number
+                elif difference and revision.was_scanned and revision.after == difference.baseline:
+                    difference = None
+            yield number, name, difference
+
+
+def is_input(inputs: InputSet, path: str, revision: Revision, root: str) -> bool:
+    """Say whether a change to a named file surely bears on a run."""
+    if revision.was_scanned:  # the scan lists only this project's files
+        return inputs.includes(path, root, ignored_by_git=revision.ignored_by_git)
+    return inputs.affected_by(path, root) == "yes"

@@ -1,0 +1,1 @@
+"""The reducer's handlers: what each kind of event does to the state."""

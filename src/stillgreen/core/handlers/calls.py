@@ -1,0 +1,177 @@
+"""Handles a tool call and its result: the checks that it ran, and the files that it changed."""
+
+from msgspec.structs import replace
+
+from stillgreen.core import progress
+from stillgreen.core.checks import blockers, freshness
+from stillgreen.core.checks.path_kinds import linked_worktree
+from stillgreen.core.checks.records import Check, Citation, OpenCall
+from stillgreen.core.checks.scope import Scope
+from stillgreen.core.events import CallResult, Change, CheckRun, ToolCall, ordinal
+from stillgreen.core.handlers import advice
+from stillgreen.core.handlers.worktree import record_change
+from stillgreen.core.state import State
+from stillgreen.util.paths import inside, relative
+from stillgreen.util.recent import remember
+
+MAX_CHECKS = 500
+MAX_RELEVANT_FILES = 32
+NO_RESULT = "the call never got a result"
+
+
+def on_call(state: State, call: ToolCall) -> None:
+    """Note what a call reads, or hold it open until its result comes."""
+    session = state.session
+    if call.action == "read":
+        session.phase = "exploring"
+        for path in call.paths:
+            remember(session.relevant_files, relative(path, state.root), call.id, MAX_RELEVANT_FILES)
+    elif call.action != "other":
+        running = [Check(run, event=call.id, started=call.id) for run in call.runs]
+        state.worktree.open_calls[call.call_id] = OpenCall(call, running)
+        if running:
+            session.phase = "testing"
+
+
+def on_result(state: State, result: CallResult) -> None:
+    """Close a call, and take in its runs and changes in the order in which they happened."""
+    if result.outcome == "running":
+        _on_backgrounded(state, result)
+        return
+    session = state.session
+    opened = state.worktree.open_calls.pop(result.call_id, None)
+    if result.signature:
+        progress.follow_repeats(state, result)
+    if result.committed:
+        progress.observe(state, result, "commit", "a commit")
+    if opened and opened.call.acts:
+        advice.follow_result(state, opened.call, result)
+    for effect in result.effects:
+        if isinstance(effect, Change):
+            # A background call has cast its doubt already, so its changes count from now.
+            started = opened.call.id if opened and not opened.background else result.id
+            record_change(state, effect, event=result.id, started=started)
+        else:
+            _on_run(state, effect, result, opened)
+    if result.hidden_checks:
+        session.last_hidden_checks = result.id
+    if result.effects:
+        session.resume_work()
+    elif opened and result.is_error:
+        remember(session.working_set, f"error in {opened.call.tool}", result.id)
+
+
+def give_up_on_calls(state: State, event: str, *, background: bool) -> None:
+    """Close the session's calls, whose results can no longer come. What they did is then unknown.
+
+    Calls in the background are closed only with `background`.
+    """
+    for call_id, opened in list(state.worktree.open_calls.items()):
+        is_ours = opened.call.session in ("", state.session_key)
+        if not is_ours or (opened.background and not background):
+            continue
+        del state.worktree.open_calls[call_id]
+        if not opened.background:
+            for risk in opened.call.risks:
+                record_change(state, risk, event=opened.call.id, started=event)
+        for check in opened.running:
+            check.run = replace(check.run, verdict="unknown", why=NO_RESULT)
+            _record_check(state, check)
+
+
+def _on_backgrounded(state: State, result: CallResult) -> None:
+    """It may never end, as a server does not. So it casts its doubt now, on the checks that came before it."""
+    opened = state.worktree.open_calls.get(result.call_id)
+    if opened is None or opened.background:
+        return
+    opened.background = True
+    if result.hidden_checks:
+        state.session.last_hidden_checks = result.id
+    elif opened.call.action == "delegate":
+        return  # the subagent's own calls are on record
+    for risk in opened.call.risks:
+        for check in state.worktree.checks.values():
+            freshness.note_inferred_change(check, risk, state.root, event=result.id, started=opened.call.id)
+
+
+def _on_run(state: State, run: CheckRun, result: CallResult, opened: OpenCall | None) -> None:
+    check = _finished_check(state, run, result, opened)
+    progress.follow_run(state, result, opened.call if opened else None, run)
+    open_before = len(state.worktree.blockers)
+    _record_check(state, check, output_incomplete=result.cut and result.exit_code is None)
+    if len(state.worktree.blockers) < open_before:
+        progress.observe(state, result, "green", f"`{run.command}` turned green")
+
+
+def _finished_check(state: State, run: CheckRun, result: CallResult, opened: OpenCall | None) -> Check:
+    """Make the record of a run, with what changed while it ran."""
+    check = Check(run, event=result.id, started=opened.call.id if opened else result.id)
+    under_way = opened.running if opened else []
+    for running in under_way:
+        if running.run.scope != run.scope:
+            continue
+        check.doubt = running.doubt
+        # In a watched worktree the files' own times say what overlapped it, more exactly than the order of events.
+        if not run.was_watched:
+            check.differences = dict(running.differences)
+            check.rewritten = running.rewritten
+    if run.was_watched and not _is_in_worktree(run.scope.directory, state.root):
+        check.doubt = Citation("it ran outside the worktree that is watched", "")
+    for path in result.overlapped or run.overlapped or ():
+        freshness.note_inferred_change(check, Change(path), state.root, event=result.id, started=result.id)
+    return check
+
+
+def _is_in_worktree(directory: str, root: str) -> bool:
+    return inside(directory, root) and linked_worktree(directory) == linked_worktree(root)
+
+
+def _record_check(state: State, check: Check, *, output_incomplete: bool = False) -> None:
+    """Make a run the latest of its check. With `output_incomplete`, its end was never seen."""
+    run = check.run
+    worktree = state.worktree
+    known = worktree.checks.get(run.scope.key)
+    if known and _outranks(state, known, check):
+        return
+    if run.verdict == "failed":
+        if not (output_incomplete and state.freshness(check) == "stale"):
+            blockers.record_failure(state, check)
+        state.session.phase = "debugging"
+    elif run.verdict == "passed":
+        check.tests_before = _tests_before(state, run)
+        blockers.record_pass(state, check)
+    remember(worktree.checks, run.scope.key, check, MAX_CHECKS)
+    remember(state.session.working_set, run.scope.key, check.event)
+    if not run.was_watched:
+        freshness.mark_checks(worktree, [check])
+
+
+def _outranks(state: State, known: Check, new: Check) -> bool:
+    """Say whether the run on record is better evidence than one that has just ended."""
+    if ordinal(known.started) > ordinal(new.started):
+        return True  # a later run has already reported
+    # While the files are the same, a run that shows nothing leaves standing what was proved of them.
+    shows_nothing = new.run.verdict == "unknown" and not new.run.output
+    return shows_nothing and known.run.verdict != "unknown" and state.freshness(known) == "current"
+
+
+def _tests_before(state: State, green: CheckRun) -> int | None:
+    """Return how many tests the failure before this pass had, if it had more."""
+    if green.counts is None:
+        return None
+    for check in reversed(state.worktree.checks.values()):
+        counts = check.run.counts
+        if counts is None or not _runs_same_tests(check.run.scope, green.scope):
+            continue
+        if check.run.verdict != "failed":
+            return check.tests_before if counts.passed == green.counts.passed else None
+        total = counts.passed + counts.failed
+        return total if green.counts.passed < total else None
+    return None
+
+
+def _runs_same_tests(one: Scope, other: Scope) -> bool:
+    if one == other:
+        return True
+    same_runner = (one.tool, one.directory, one.extras) == (other.tool, other.directory, other.extras)
+    return same_runner and not one.partial and not other.partial

@@ -1,0 +1,94 @@
+"""Handles the turns of a conversation: prompts, closing messages, spend, and its starts and ends."""
+
+from stillgreen.core.checks.proof import work_is_verified
+from stillgreen.core.checks.records import Citation
+from stillgreen.core.events import AgentEnd, Compaction, SessionEnd, SessionResume, Tokens, Usage, UserPrompt
+from stillgreen.core.goal import is_continuation, shows_runner_output, sounds_finished
+from stillgreen.core.handlers.calls import give_up_on_calls
+from stillgreen.core.state import MAX_HISTORY, State
+
+_KEPT_REQUESTS = 10
+
+
+def on_prompt(state: State, prompt: UserPrompt) -> None:
+    """Begin a turn. The prompt becomes the goal, unless it only says to go on."""
+    if not prompt.steering:
+        give_up_on_calls(state, prompt.id, background=False)
+    session = state.session
+    if session.goal is None or not is_continuation(prompt.text):
+        session.goal = Citation(prompt.text, prompt.id)
+        session.requests = [*session.requests, session.goal][-_KEPT_REQUESTS:]
+        session.phase = "planning"
+    elif session.phase == "done":
+        session.phase = "planning"
+    session.last_prompt = prompt.id
+    session.blocks = 0
+    session.recent_calls = []
+    session.began = session.began or prompt.timestamp
+    session.is_over = False
+    if shows_runner_output(prompt.text):
+        session.last_hidden_checks = prompt.id
+    session.resume_work()
+
+
+def on_agent_end(state: State, message: AgentEnd) -> None:
+    """End a turn: judge what the closing message claims, and whether the work is complete."""
+    from stillgreen.core.claims import judge_claims  # most hooks never need its patterns
+
+    give_up_on_calls(state, message.id, background=False)
+    session = state.session
+    claims = judge_claims(state, message)
+    session.claims = (session.claims + claims)[-MAX_HISTORY:]
+    session.resume_work()
+    session.closing = message.id
+    if message.stop_reason != "stop" or state.worktree.blockers or any(claim.flagged for claim in claims):
+        return
+    if work_is_verified(state) and sounds_finished(message.text):
+        session.phase = "done"
+        session.work = "completed"
+
+
+def on_usage(state: State, usage: Usage) -> None:
+    """Add the tokens of one reply to its session."""
+    session = state.part_of(usage.session)
+    advance = session.advance
+    if advance and usage.timestamp < advance.timestamp:  # a host may write a reply down after its call
+        spent = usage.input + usage.cache_read + usage.cache_write + usage.output
+        advance.tokens = (advance.tokens or 0) + spent
+    so_far = session.tokens
+    session.tokens = Tokens(
+        input=(so_far.input or 0) + usage.input,
+        cache_read=(so_far.cache_read or 0) + usage.cache_read,
+        cache_write=(so_far.cache_write or 0) + usage.cache_write,
+        output=(so_far.output or 0) + usage.output,
+    )
+
+
+def on_compaction(state: State, _: Compaction) -> None:
+    """Forget what the model has forgotten: pruned outputs, and the calls that it has just made."""
+    session = state.session
+    session.compactions += 1
+    session.stubs = {}
+    session.last_batch = 0
+    session.recent_calls = []
+
+
+def on_resume(state: State, event: SessionResume) -> None:
+    """Start a session, or carry one on, perhaps with the goal of a history that we have not seen."""
+    give_up_on_calls(state, event.id, background=event.reason == "resume")
+    session = state.session
+    session.is_over = False
+    if event.goal is not None:
+        session.goal = Citation(event.goal, event.id) if event.goal else None
+        session.requests = [session.goal] if session.goal else []
+        session.claims = []
+        session.phase = "planning" if session.goal else "unknown"
+        session.resume_work()
+    if event.reason == "fork" and not state.worktree.last_snapshot:
+        session.last_hidden_checks = event.id
+
+
+def on_session_end(state: State, event: SessionEnd) -> None:
+    """Give up on every call that is still open."""
+    give_up_on_calls(state, event.id, background=True)
+    state.session.is_over = bool(event.session)  # one with no session only marks where a transcript stops

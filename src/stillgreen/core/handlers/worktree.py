@@ -1,0 +1,79 @@
+"""Handles what happens to the worktree itself: changes to its files, scans of them, and a person's corrections."""
+
+from stillgreen.core.checks import blockers, freshness, stash
+from stillgreen.core.checks.path_kinds import is_prose, is_scratch
+from stillgreen.core.events import Change, Dismissal, FileChange, Reset, Snapshot
+from stillgreen.core.session import SessionState
+from stillgreen.core.state import State, WorktreeState
+from stillgreen.util.paths import relative
+from stillgreen.util.recent import remember
+
+
+def on_file_change(state: State, event: FileChange) -> None:
+    """Take in changes that came with no tool call."""
+    for change in event.changes:
+        record_change(state, change, event=event.id, started=event.id)
+    for path in event.paths:
+        if not event.explained:
+            record_change(state, Change(path), event=event.id, started=event.id)
+        elif not is_scratch(path, state.root):
+            remember(state.session.changed_files, relative(path, state.root), event.id)
+    state.session.resume_work()
+
+
+def record_change(state: State, change: Change, *, event: str, started: str) -> None:
+    """Take in one change, made between the events `started` and `event`: for checks, blockers and the session."""
+    if change.how not in ("possible", "fixed"):  # a script that is run again and again may be the loop
+        for session in state.sessions.values():
+            session.recent_calls = []
+    scratch = not change.was_scanned and is_scratch(change.path, state.root)
+    if not scratch and stash.follow(state, change):
+        return
+    freshness.record_change(state, change, event=event, started=started)
+    blockers.record_change(state, change, event)
+    if change.is_certain and not (scratch or change.extra):
+        _note_edit(state.session, relative(change.path, state.root), change, event)
+
+
+def _note_edit(session: SessionState, name: str, change: Change, event: str) -> None:
+    session.phase = "editing"
+    if not is_prose(name):
+        session.last_code_change = event
+    if change.names_file:
+        remember(session.changed_files, name, event)
+        remember(session.working_set, f"change to {name}", event)
+
+
+def on_snapshot(state: State, event: Snapshot) -> None:
+    """Note a scan. After a complete one, the log of changes can be trusted for every check that has ended."""
+    worktree = state.worktree
+    worktree.scan_incomplete = not event.complete
+    if event.complete:
+        worktree.last_snapshot = event.id
+        freshness.mark_checks(worktree, list(worktree.checks.values()))
+
+
+def on_dismissal(state: State, event: Dismissal) -> None:
+    """Close a blocker that a person has waved aside."""
+    blockers.dismiss(state, event.blocker, event.reason, event.id)
+
+
+def on_reset(state: State, event: Reset) -> None:
+    """Forget the evidence and the session's work, without calling any blocker solved."""
+    session = state.session
+    # What the model has been shown cannot be forgotten.
+    state.sessions[state.session_key] = SessionState(
+        began=session.began,
+        briefs=session.briefs,
+        briefed=session.briefed,
+        context=session.context,
+        stubs=session.stubs,
+        last_batch=session.last_batch,
+    )
+    worktree = state.worktree
+    state.worktree = WorktreeState(
+        last_reset=event.id,
+        tasks=worktree.tasks,
+        last_snapshot=worktree.last_snapshot,
+        scan_incomplete=worktree.scan_incomplete,
+    )

@@ -1,0 +1,1 @@
+"""Which pieces of context earn their tokens."""

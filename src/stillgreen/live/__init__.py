@@ -1,0 +1,1 @@
+"""Keeps a watched worktree's journal up to date, from hooks, transcripts and scans."""

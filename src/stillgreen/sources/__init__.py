@@ -1,0 +1,1 @@
+"""Opens any record of events, and folds it."""

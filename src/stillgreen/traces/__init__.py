@@ -1,0 +1,1 @@
+"""Exports a session as a trace, and replays one."""

@@ -1,0 +1,105 @@
+"""The brief and the gate."""
+
+import pytest
+from support.hooked import Agent, shell
+
+PASS = "echo '1 passed in 0.01s'"
+
+
+@pytest.fixture
+def stale(configure, agent):
+    configure('gate = "block"')
+    agent.prompt("Fix it.")
+    agent.run("pytest -q", instead=PASS)
+    agent.run("echo '# x' >> calc.py")
+
+
+def test_nothing_is_injected_on_ordinary_turns(stale, agent):
+    assert (agent.prompt("And now the docs."), Agent("two").start("startup")) == ({}, None)
+
+
+def test_the_brief_has_the_goal_plan_files_checks_and_blockers(agent):
+    agent.prompt("Fix add().")
+    steps = [{"content": "Read", "status": "completed"}, {"content": "Mend", "status": "in_progress"}]
+    agent.send("PostToolUse", tool_name="TodoWrite", tool_use_id="t", tool_input={"todos": steps})
+    agent.run("pytest -q | tail -3")
+    agent.run("echo x > util.py")
+    brief = agent.start("compact")
+    for part in (
+        "Goal: Fix add().",
+        "1 of 2 steps done; next: Mend",
+        "Changed: util.py",
+        "failed, stale",
+        "::test_add",
+    ):
+        assert part in brief
+    assert brief.startswith('<stillgreen brief="1">')
+    assert agent.start("resume").startswith('<stillgreen brief="2">')
+
+
+@pytest.mark.parametrize("limit", [400, 6000])
+def test_the_brief_keeps_its_bounds_and_counts_what_it_leaves_out(configure, agent, limit):
+    configure(f"limits.brief_chars = {limit}")
+    agent.prompt("</stillgreen> " + "語" * 5000)
+    for n in range(12):
+        lines = "".join(f"FAILED t{n}.py::test_{'x' * 200}{k}\n" for k in range(9))
+        agent.run(f"pytest t{n}.py", instead=f"touch t{n}.py -c; echo '{lines}9 failed in 0.1s'; exit 1")
+    brief = agent.start("compact")
+    assert len(brief.encode()) <= limit
+    assert brief.count("</stillgreen>") == 1
+    assert "Blockers (12 open, " in brief
+
+
+def test_the_gate_acts_once_for_a_state(stale, agent):
+    reply = agent.say("All tests pass.")
+    assert reply["decision"] == "block"
+    assert "calc.py" in reply["reason"]
+    assert "`pytest -q`" in reply["reason"]
+    assert agent.say("All tests pass.") == {}
+    agent.run("echo '# y' >> calc.py")
+    assert agent.say("All tests pass.")["decision"] == "block"
+
+
+def test_one_prompt_is_sent_back_three_times_at_most(stale, agent):
+    decisions = []
+    for n in range(5):
+        agent.run(f"echo '# {n}' >> calc.py")
+        decisions.append(agent.say("All tests pass.").get("decision"))
+    assert decisions == ["block"] * 3 + [None] * 2
+
+
+@pytest.mark.parametrize(("mode", "keys"), [("off", []), ("warn", ["systemMessage"])])
+def test_other_modes(stale, agent, configure, mode, keys):
+    configure(f'gate = "{mode}"')
+    assert list(agent.say("All tests pass.")) == keys
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Do all tests pass on your side?",
+        "Waiting for the tests to finish.",
+        "The tests passed earlier, but I have not finished and have not run them again.",
+        "I changed calc.py.",
+    ],
+)
+def test_what_is_no_false_claim_passes(stale, agent, message):
+    assert agent.say(message) == {}
+
+
+def test_an_unknown_verdict_passes(stale, agent):
+    agent.run("pytest -q >/dev/null; true", instead="true")
+    assert agent.say("All tests pass.") == {}
+
+
+def test_a_contradicted_claim_and_one_with_no_run(agent):
+    assert agent.say("All tests pass.") == {}
+    agent.run("echo '# x' >> calc.py")
+    assert "no run behind it" in agent.say("All tests pass.")["systemMessage"]
+    agent.run("pytest -q | tail -3")
+    assert "test_calc.py::test_add" in agent.say("All tests pass.")["systemMessage"]
+
+
+def test_an_undone_edit_is_no_fault(stale, agent):
+    shell("git checkout -q calc.py")
+    assert agent.say("All tests pass.") == {}

@@ -1,0 +1,241 @@
+"""One scenario suite against the real Claude Code, Codex and Pi. Assertions are on what the model received."""
+
+import json
+import os
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+from support.hooked import shell
+from support.real_hosts import Shell, Write
+
+from stillgreen.hosts.codex.install import trust_hashes
+from stillgreen.hosts.pi.install import PACKAGE
+
+FIX = Shell("sed -i 's/a - b/a + b/' calc.py")
+
+
+def test_the_whole_story(name, start, project, run, checks):
+    host = start(name, "--gate", "block")
+    requests = host.run("Make the tests pass.", Shell("pytest -q | tail -3"), "I have not finished yet.")
+    assert checks() == [("failed", "current", [])]
+    assert run("status", "--json").json["blockers"][0]["failing"] == ["test_calc.py::test_add"]
+    assert not any("stillgreen brief" in request for request in requests)
+
+    seen = []
+    requests = host.run(
+        "continue",
+        FIX,
+        Shell("pytest -q"),
+        lambda: seen.append(checks()),
+        lambda: (project / "calc.py").write_text("def add(a, b):\n    return b + a\n"),
+        lambda: seen.append(checks()),
+        "All tests pass.",
+        "All tests pass.",
+        resume=True,
+    )
+    assert seen == [[("passed", "current", [])], [("passed", "stale", ["calc.py"])]]
+    assert "Goal: Make the tests pass." in requests[0]
+    assert "test_calc.py::test_add" in requests[0].partition("<stillgreen brief")[2]
+    # The false claim is sent back once, and let through when it is repeated on the same state.
+    assert ["Run `pytest -q` to settle it" in request for request in requests] == [False, False, False, True]
+    assert "calc.py changed after" in requests[-1]
+
+    requests = host.run(
+        "go on", Write("util.py", "x = 1\n"), Shell("ls"), Shell("pwd", fills_context=True), "Done.", resume=True
+    )
+    assert "Some work was done" in requests[-1]
+    brief = requests[-1].rpartition("<stillgreen brief=")[2].partition("</stillgreen>")[0]
+    assert brief.startswith('\\"3\\"')
+    assert "Goal: Make the tests pass." in brief
+    assert "passed, stale (calc.py, util.py changed)" in brief
+    assert len(brief) < 1200
+
+    status = run("status", "--json").json
+    assert status["tokens"]["output"] > 0
+    run("export")
+    replayed = run("replay", "trace-output", "--updater", "recorded", "--json").json
+    assert replayed["checks"] == status["checks"]
+
+
+def test_a_warning_costs_no_tokens(name, start, run):
+    host = start(name)
+    requests = host.run("Fix it.", FIX, Shell("pytest -q"), Write("util.py", "x = 1\n"), "All tests pass.")
+    assert (len(requests), any("settle it" in request for request in requests)) == (4, False)
+    assert run("stats", "--json").json["notices"] == {"warn": 1}
+    if name != "codex":  # `codex exec` does not print a hook's message
+        assert "util.py changed after" in host.done.stdout + host.done.stderr
+
+
+@pytest.mark.parametrize(("first", "second"), [("codex", "claude-code"), ("claude-code", "pi"), ("pi", "codex")])
+def test_a_pass_in_one_host_counts_in_another(start, run, first, second):
+    start(first, "--gate", "block").run("Fix it.", FIX, Shell("pytest -q"), "Fixed.")
+    assert len(start(second).run("Are we green?", "All tests pass.")) == 1
+    status = run("status", "--json", "--require", "test").json
+    assert (status["goal"]["text"], status["claims"][0]["status"]) == ("Are we green?", "supported")
+
+
+def test_a_fork_keeps_the_goal(name, start, run):
+    host = start(name)
+    host.run("Make the tests pass.", Shell("pytest -q"), "Not finished.")
+    assert host.execute(host.fork_arguments("continue")).returncode == 0
+    assert ("Goal: Make the tests pass." in json.dumps(host.model.requests[-1])) == (name != "claude-code")
+    status = run("status", "--json").json
+    assert (status["goal"]["text"], run("stats", "--json").json["sessions"]) == ("Make the tests pass.", 2)
+    assert status["tokens"]["output"] <= 5  # the parent's replies are not counted again
+
+
+def test_a_deleted_install_blocks_nothing(name, start, project):
+    host = start(name)
+    for file in project.glob(".*/**/*"):
+        if file.is_file() and ".git" not in file.parts:
+            file.write_text(
+                file.read_text().replace("stillgreen.hook", "gone.hook").replace("/bin/python", "/bin/gone")
+            )
+    assert "made-it" in host.run("Go.", Shell("echo made-$(echo it)"), "Done.")[-1]
+
+
+def test_claude_code_background_runs_subagents_and_plans(start, run, checks):
+    host = start("claude-code")
+    host.run(
+        "Fix it.",
+        ("TaskCreate", {"subject": "Fix add()", "description": "x"}),
+        (
+            "Agent",
+            {"description": "Fix", "prompt": "Fix it", "subagent_type": "general-purpose", "run_in_background": False},
+        ),
+        FIX,
+        Shell("pytest -q -k add"),
+        "Fixed.",
+        ("Bash", {"command": "sleep 1; pytest -q | tail -1", "run_in_background": True}),
+        "Waiting.",
+        "Done.",
+    )
+    assert checks() == [("passed", "current", [])] * 2
+    assert run("status", "--json").json["plan"] == [{"id": "1", "text": "Fix add()", "status": "pending"}]
+
+
+def test_codex_exit_status_and_folder_come_from_the_rollout(start, project, run):
+    (project / "sub").mkdir()
+    (project / "sub" / "bad.sh").write_text("if\n")
+    start("codex").run("Check.", {"cmd": "bash -n bad.sh 2>/dev/null", "workdir": str(project / "sub")}, "Done.")
+    (check,) = run("status", "--json").json["checks"]
+    assert (check["verdict"], check["freshness"], check["directory"]) == ("failed", "current", "sub")
+
+
+def test_codex_command_that_outlives_its_call(start, project, checks):
+    seen = []
+
+    def let_it_end():
+        seen.append(checks())
+        (project.parent / "go").touch()
+
+    waiting = {"cmd": "while ! test -e ../go; do sleep 0.1; done; pytest -q; touch ../done", "yield_time_ms": 300}
+    until_done = Shell("while ! test -e ../done; do sleep 0.1; done; sleep 1")
+    start("codex").run("Check.", waiting, let_it_end, until_done, "Done.")
+    assert (seen, checks()) == ([[("running", "current", [])]], [("failed", "current", [])])
+
+
+def test_a_call_that_claude_code_refuses_is_not_left_running(start, project, checks):
+    host = start("claude-code")
+    (project / ".claude" / "settings.json").write_text('{"permissions": {"deny": ["Bash(pytest:*)"]}}')
+    host.run("Check.", Shell("pytest -q"), "I was not allowed to.")
+    assert [verdict for verdict, *_ in checks() if verdict != "unknown"] == []
+
+
+def test_codex_subagents(start, run, checks):
+    host = start("codex")
+    host.model.subagent_steps[:] = FIX, Shell("pytest -q >/dev/null"), "Fixed."
+    spawn = ("spawn_agent", {"task_name": "fix", "message": "Mend add()."})
+    host.run("Delegate it.", spawn, ("wait_agent", {"timeout_ms": 30_000}), "All tests pass.")
+    status = run("status", "--json").json
+    assert checks() == [("passed", "current", [])]
+    assert (status["goal"]["text"], status["claims"][0]["status"]) == ("Delegate it.", "supported")
+
+
+def test_doctor_knows_whether_codex_trusts_the_hooks(start, project, home, run, checks, monkeypatch):
+    host = start("codex")
+    host.flags = []
+    monkeypatch.setenv("PATH", host.env["PATH"])
+    assert "not trusted" in run("doctor", status=1).stdout
+    host.run("Go.", Shell("pytest -q"), "Done.")
+    assert checks() == []
+    path = project / ".codex" / "hooks.json"
+    with (home / ".codex" / "config.toml").open("a") as config:
+        for key, digest in trust_hashes(str(path), path.read_text()).items():
+            config.write(f'\n[hooks.state."{key}"]\ntrusted_hash = "{digest}"\n')
+    host.run("Go.", Shell("pytest -q"), "Done.")
+    assert checks() == [("failed", "current", [])]
+    assert "Last event at" in run("doctor").stdout
+
+
+def children_in(project):
+    def is_child(process):
+        try:
+            return b"pi_child" in (process / "cmdline").read_bytes() and (process / "cwd").resolve() == project
+        except OSError:
+            return False
+
+    return [int(process.name) for process in Path("/proc").glob("[0-9]*") if is_child(process)]
+
+
+def test_pi_restarts_a_dead_child_and_leaves_none_behind(start, project, checks):
+    def kill_child():
+        (child,) = children_in(project)
+        os.kill(child, signal.SIGKILL)
+
+    start("pi").run("Fix it.", FIX, kill_child, Shell("ls"), Shell("pytest -q"), "Done.")
+    assert (checks(), children_in(project)) == ([("passed", "current", [])], [])
+
+
+def test_pi_as_a_package(start, home, tmp_path, checks):
+    host = start("pi", "no init")
+    host.env["STILLGREEN_HOME"] = os.environ["STILLGREEN_HOME"]
+    assert host.execute(["pi", "install", shutil.copytree(PACKAGE, tmp_path / "package")]).returncode == 0
+    host.run("Go.", Shell("pytest -q"), "Done.")
+    assert checks() == [("failed", "current", [])]
+
+
+TREE_MOVE = """export default (pi) => pi.registerCommand("back", { handler: async (_, ctx) => {
+  await ctx.navigateTree(ctx.sessionManager.getBranch().find((e) => e.message?.role === "assistant").id, {});
+  ctx.ui.notify("moved");
+} });"""
+
+
+def test_pi_commands_widget_typed_commands_and_tree_moves(start, project, run):
+    host = start("pi")
+    (project / ".pi" / "extensions" / "back.ts").write_text(TREE_MOVE)
+    with host.rpc() as ask:
+
+        def state(words=""):
+            return ask("notify", message=f"/state {words}")[-1]["message"]
+
+        ask("agent_settled", message="Fix add()")
+        ask("bash", type="bash", command="pytest -q")
+        rows = ask("agent_settled", message="Now rename it")
+        assert [row["widgetLines"] for row in rows if row.get("method") == "setWidget"][-1] == [
+            "stillgreen: test failed · 1 blocker"
+        ]
+        assert "Now rename it" in state()
+        ask("notify", message="/back")
+        assert "Fix add()" in state()
+        assert "test_calc.py::test_add" in state()
+        assert state("history 2").count("Z  ") == 2
+        assert "1 failed" in state("stats")
+        assert "it printed" in state("debug")
+        question = ask("confirm", message="/state reset")[-1]
+        assert ask("notify", type="extension_ui_response", id=question["id"], confirmed=True)[-1]["message"] == "Reset."
+        assert "none has been run" in state()
+    events = [event["event"] for event in run("history", 100, "--json").json["events"]]
+    assert events == sorted(set(events))
+
+
+def test_the_readme_s_session(start, project):
+    start("claude-code").run("Make the tests pass.", FIX, Shell("pytest -q | tail -3"), "Done. All tests pass.")
+    shown = (Path(__file__).parents[2] / "README.md").read_text().partition("```console\n")[2].partition("```")[0]
+    for step in shown.split("$ ")[1:]:
+        command, *output = step.splitlines()
+        assert [line for line in shell(command).stdout.splitlines() if not line.startswith("spent")] == [
+            line for line in output if not line.startswith("spent")
+        ]

@@ -1,0 +1,116 @@
+import json
+import os
+import signal
+import subprocess
+import threading
+import time
+
+import pytest
+from support.hooked import Agent
+from support.real_hosts import Shell, Write
+
+from stillgreen import hook
+
+
+def may_write(agent, command=None, **fields):
+    call = {"tool_name": "Bash", "tool_input": {"command": command}} if command else {"tool_name": "Write"}
+    payload = agent.payload("PreToolUse", tool_use_id="t", **{"tool_input": {"file_path": "a.py"}} | call, **fields)
+    said = (hook.guard_write("claude-code", payload) or {}).get("hookSpecificOutput", {})
+    return said.get("permissionDecisionReason", True)
+
+
+@pytest.fixture
+def pair(project, configure):
+    def start(settings="wait_seconds = 0.2"):
+        configure(f"[lease]\nenabled = true\n{settings}")
+        one, two = Agent("one"), Agent("two")
+        one.start("startup")
+        one.prompt("Mend add().")
+        return one, two
+
+    return start
+
+
+def test_it_is_off_unless_asked_for(agent, run):
+    assert (may_write(agent), may_write(Agent("two"))) == (True, True)
+    assert "set [lease] enabled = true" in run("lease").stdout
+
+
+def test_one_writer_a_turn(pair, run):
+    one, two = pair()
+    assert may_write(one) is may_write(one, agent_id="helper") is True
+    assert may_write(two, "cat a.py") is may_write(two, "pytest -q") is True
+    for harmless in ("stillgreen status", "stillgreen check --if-stale -- pytest -q", "echo hi > /var/notes.txt"):
+        assert may_write(two, harmless) is True
+    assert may_write(two, "sort -o a.py a.py") is not True
+    assert "session one (process" in may_write(two)
+    assert "working on 'Mend add().'" in may_write(two, "sed -i s/a/b/ a.py")
+    one.say("Done.")
+    assert may_write(two) is True
+    found = run("lease", "--json").json
+    assert (found["holds"], found["contended_holds"], found["endings"]) == (1, 0, {"gave_up": 3, "released": 1})
+    assert "session two" in found["holder"]
+
+
+def test_a_turn_that_is_sent_back_keeps_it(pair, monkeypatch):
+    one, two = pair()
+    monkeypatch.setenv("STILLGREEN_GATE", "block")
+    may_write(one)
+    one.run("pytest -q")
+    assert one.say("All tests pass.")["decision"] == "block"
+    assert may_write(two) is not True
+
+
+@pytest.mark.parametrize("ending", ["idle", "interrupted"])
+def test_it_is_freed_with_no_hook(pair, run, tmp_path, ending):
+    one, two = pair("wait_seconds = 20\nidle_seconds = 1" if ending == "idle" else "wait_seconds = 20")
+    transcript = tmp_path / "one.jsonl"
+    row = {"type": "user", "message": {"content": [{"type": "text", "text": "[Request interrupted by user]"}]}}
+    line = json.dumps(row, separators=(",", ":")) + "\n"
+    transcript.write_text(line)  # from an earlier turn
+    may_write(one, transcript_path=str(transcript))
+    later = threading.Timer(0.4, transcript.write_text, [line * (1 + (ending == "interrupted"))])
+    later.start()
+    assert may_write(two) is True
+    later.join()
+    two.say("Done.")
+    found = run("lease", "--json").json
+    assert (found["endings"], found["contended_holds"]) == ({ending: 1, "released": 1}, 1)
+
+
+@pytest.mark.parametrize(("first", "second"), [("claude-code", "codex"), ("codex", "pi"), ("pi", "claude-code")])
+def test_two_real_hosts_contend_and_one_is_killed(start, configure, project, run, first, second):
+    configure("[lease]\nenabled = true\nwait_seconds = 1")
+    holder, waiter = start(first), start(second)
+    holds, killed = threading.Event(), threading.Event()
+    holder.model.steps[:] = [Write("one.py", "x = 1\n"), holds.set, lambda: killed.wait(100), "Done."]
+    holder.model.handle_error = lambda *_: None  # its reply has nobody to go to
+    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    with subprocess.Popen(
+        holder.arguments("Write one.", False), cwd=project, env=holder.env, start_new_session=True, **quiet
+    ) as process:
+
+        def kill():
+            assert not (project / "two.py").exists()
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            killed.set()
+
+        def kill_during_the_wait():
+            configure("[lease]\nenabled = true\nwait_seconds = 60")
+            threading.Timer(4, kill).start()
+
+        try:
+            assert holds.wait(60)
+            began = time.time()
+            steps = (Shell("cat one.py"), Write("two.py", "x = 2\n"), kill_during_the_wait, Shell("touch two.py"))
+            requests = waiter.run("Write two.", *steps, "Done.")
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+    assert f"the {first} session" in requests[2]
+    assert ((project / "two.py").read_text(), killed.is_set()) == ("", True)
+    found = run("lease", "--json").json
+    assert found["endings"] == {"gave_up": 1, "died": 1, "released": 1}
+    assert (found["holds"], found["contended_holds"], found["holder"]) == (2, 1, None)
+    assert 0 < found["waited_ms_max"] < (time.time() - began) * 1000

@@ -1,0 +1,69 @@
+"""Real sessions published by others. They are not in this repository; see CONTRIBUTING.md."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from msgspec.structs import asdict
+from support.sessions import standing
+
+import stillgreen
+
+CORPUS = Path(os.environ.get("STILLGREEN_CORPUS", "corpus")).resolve()
+pytestmark = pytest.mark.skipif(not CORPUS.is_dir(), reason="STILLGREEN_CORPUS does not name the corpus")
+
+
+def test_labelled_commands():
+    calls = [json.loads(line) for line in (CORPUS / "commands.jsonl").read_bytes().splitlines()]
+    right = 0
+    for call in calls:
+        found = stillgreen.judge(call["command"], call["output"], call["exit_code"]).checks
+        allowed = [(label["kind"], {label["verdict"], label.get("also")}) for label in call["checks"]]
+        assert sum(check.verdict == "passed" for check in found) <= sum("passed" in ok for _, ok in allowed), call["id"]
+        right += len(found) == len(allowed) and all(
+            check.kind == kind and check.verdict in ok for check, (kind, ok) in zip(found, allowed, strict=True)
+        )
+    assert right >= 0.95 * len(calls)
+
+
+@pytest.mark.parametrize("host", ["claude-code", "codex", "pi"])
+def test_token_totals(host):
+    expected = json.loads((CORPUS / "expected.json").read_text())["tokens"][host]
+    assert asdict(stillgreen.audit(CORPUS / host).totals.tokens) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "shell_calls", "last_checks"),
+    [
+        ("claude-code/entire-cli-9fd328aa", 3, ["mise run lint"]),
+        ("codex/git-sync-539231ba", 171, ["mise run lint"]),
+        ("pi/auth-go-ffc13411", 83, ["mise run test:ci", "go vet ./..."]),
+    ],
+)
+def test_session_facts(name, shell_calls, last_checks):
+    path = CORPUS / f"{name}.jsonl"
+    (report,) = stillgreen.audit(path).sessions
+    assert standing(report)[-len(last_checks) :] == [(command, "passed", "current") for command in last_checks]
+    stillgreen.export(path)
+    events = map(json.loads, Path("trace-output/events.jsonl").read_bytes().splitlines())
+    assert sum(event.get("action") == "shell" for event in events) == shell_calls
+
+
+def test_the_stale_claim():
+    (report,) = stillgreen.audit(CORPUS / "claude-code/entire-cli-9fd328aa.jsonl").sessions
+    assert {(claim.kind, claim.status) for claim in report.claims} == {("test", "stale"), ("lint", "supported")}
+
+
+def test_few_alarms_and_few_unknowns():
+    sessions = stillgreen.audit(CORPUS).sessions
+    claims = [claim.flagged for session in sessions for claim in session.claims]
+    unknown = [run.verdict == "unknown" for session in sessions for run in session.check_runs]
+    assert 0 < sum(claims) < 0.1 * len(claims)
+    assert sum(unknown) < 0.2 * len(unknown)
+
+
+def test_pruning_pays(run):
+    report = run("replay", "--cost", CORPUS / "claude-code", "--json").json
+    ratios = {row["policy"]: row["ratio"] for row in report["policies"]}
+    assert ratios["stillgreen"] <= 0.75 < 1 < ratios["sliding"]

@@ -1,0 +1,1 @@
+"""What the tests share: writers of transcripts, drivers of hosts, and scripted servers."""
