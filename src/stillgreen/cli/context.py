@@ -7,7 +7,7 @@ import click
 from msgspec import to_builtins
 
 from stillgreen.cli.common import json_option, print_json, warn
-from stillgreen.cli.views import keep_spaces
+from stillgreen.cli.render.views import keep_spaces
 from stillgreen.context.manifest import compile_project
 from stillgreen.context.report import ContextStatus, Proof, boundary_meaning, context_status
 from stillgreen.core.events import ContextSource

@@ -1,0 +1,127 @@
+"""One session, told for a person."""
+
+from itertools import groupby
+
+from rich.console import Console
+from rich.text import Text
+
+from stillgreen.cli.render.style import describe_counts, describe_tokens, lines, local_time, plain, section, word
+from stillgreen.core.session import Claim
+from stillgreen.reports.session import BlockerReport, CheckReport, CheckRunReport, SessionReport, StateReport
+from stillgreen.util.format import listing, plural
+
+SHOWN_ROWS = 12
+_RESOLUTIONS = {
+    "passed": "cleared by a pass",
+    "test_file_deleted": "retired: its test file was deleted",
+    "formatted": "cleared by the formatter",
+    "dismissed": "dismissed",
+    "succeeded": "cleared when the same call succeeded",
+    "advised": "cleared on the advisor's word",
+}
+
+
+def tell_session(out: Console, session: SessionReport, *, everything: bool) -> None:
+    out.print(plain(f"{session.host} session {session.id}", "bold"))
+    span = f"{local_time(session.started, '%Y-%m-%d %H:%M')} to {local_time(session.ended, '%Y-%m-%d %H:%M')}"
+    extras = [plural(len(session.subagents), "subagent")] if session.subagents else []
+    extras += [f"{plural(session.skipped_lines, 'unreadable line')} skipped"] if session.skipped_lines else []
+    out.print(plain(" · ".join([session.project, span, *extras]), "dim"))
+    tell_state(out, session, everything=everything)
+    runs = session.check_runs if everything else session.check_runs[-SHOWN_ROWS:]
+    section(out, _title("Runs", len(runs), len(session.check_runs)), [_run(run) for run in runs])
+    longest = max(len(session.check_runs), len(session.checks), len(session.claims), len(session.changed_files))
+    if longest > SHOWN_ROWS and not everything:
+        out.print(Text("\nAdd --all to see every row.", "dim"))
+
+
+def tell_state(out: Console, state: StateReport, *, everything: bool) -> None:
+    most = None if everything else SHOWN_ROWS
+    status = Text.assemble(word(state.task_status), f" (phase: {state.phase})")
+    facts = [
+        [
+            Text("Goal", "dim"),
+            Text.assemble(plain(state.goal.text, most=240), (f"  {state.goal.event}", "dim"))
+            if state.goal
+            else Text("n/a"),
+        ],
+        [Text("Status", "dim"), status],
+        [Text("Tokens", "dim"), Text(describe_tokens(state.tokens))],
+    ]
+    section(out, "Task", facts)
+    recent = state.claims[-most:] if most else state.claims
+    claims = [claim for claim in state.claims if claim.flagged or claim in recent]
+    section(out, _title("Claims", len(claims), len(state.claims)), _claims(claims))
+    section(out, "Blockers", [_blocker(blocker) for blocker in state.blockers])
+    checks = state.checks[-most:] if most else state.checks
+    section(
+        out,
+        _title("Checks", len(checks), len(state.checks)),
+        [_check(check) for check in checks] or [[Text("none was run", "dim")]],
+    )
+    closed = [b for b in state.closed_blockers if everything or b.resolution == "test_file_deleted"]
+    section(out, "Closed blockers", [_closed(blocker) for blocker in closed])
+    files = [[Text(state.file_events[path], "dim"), plain(path)] for path in state.changed_files[:most]]
+    title = (
+        "Changed files"
+        if len(files) == len(state.changed_files)
+        else f"Changed files ({len(files)} of {len(state.changed_files):,})"
+    )
+    section(out, title, files or [[Text("none", "dim")]])
+
+
+def _title(name: str, shown: int, total: int) -> str:
+    return name if shown == total else f"{name} ({shown} of {total:,})"
+
+
+def _claims(claims: list[Claim]) -> list[list[Text]]:
+    """A sentence that claims several things is quoted once."""
+    rows = []
+    for (event, text), together in groupby(claims, key=lambda claim: (claim.event, claim.text)):
+        rows.append([Text(event, "dim"), lines(plain(f"“{text}”", most=200), *map(_finding, together))])
+    return rows
+
+
+def _finding(claim: Claim) -> Text:
+    why = f"{claim.why} ({claim.evidence})" if claim.evidence else claim.why
+    return Text.assemble(word(claim.status), f" {claim.kind} claim: ", plain(why, "yellow" if claim.flags else "dim"))
+
+
+def _command(command: str, directory: str) -> Text:
+    return plain(command if directory == "." else f"{command} (in {directory})", most=200)
+
+
+def _blocker(blocker: BlockerReport) -> list[Text]:
+    since = f"failed {blocker.repeats} times since {blocker.opened}" if blocker.repeats > 1 else "failed once"
+    failing = plain(f"failing: {listing(list(blocker.failing), 5)}") if blocker.failing else None
+    output = [Text.assemble(("│ ", "dim"), plain(line, "dim")) for line in blocker.output]
+    detail = lines(
+        _command(blocker.command, blocker.directory),
+        Text(f"{since}; cause: {blocker.category}", "dim"),
+        failing,
+        *output,
+    )
+    return [Text(blocker.event, "dim"), word("failed"), Text(blocker.kind), detail]
+
+
+def _closed(blocker: BlockerReport) -> list[Text]:
+    how = Text(f"{_RESOLUTIONS[blocker.resolution or 'passed']} ({blocker.closed})", "dim")
+    return [Text(blocker.event, "dim"), Text(blocker.kind), lines(_command(blocker.command, blocker.directory), how)]
+
+
+def _check(check: CheckReport) -> list[Text]:
+    notes = "; ".join(
+        filter(None, [describe_counts(check.counts), ("partial" if check.partial else ""), check.because])
+    )
+    fewer = (
+        Text(f"fewer tests than the {check.tests_before:,} of the failing run before it", "yellow")
+        if check.tests_before
+        else None
+    )
+    detail = lines(_command(check.command, check.directory), plain(notes, "dim"), fewer)
+    return [Text(check.event, "dim"), word(check.verdict), word(check.freshness), Text(check.kind), detail]
+
+
+def _run(run: CheckRunReport) -> list[Text]:
+    detail = Text.assemble(plain(run.command, most=200), "  ", plain(run.why, "dim"))
+    return [Text(run.event, "dim"), Text(local_time(run.timestamp, "%H:%M:%S"), "dim"), word(run.verdict), detail]
