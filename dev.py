@@ -2,7 +2,8 @@
 """Works from a checkout with nothing installed but Python: sets up `.venv`, then runs what you ask.
 
 python3 dev.py audit --examples    any stillgreen command
-python3 dev.py test [ARGS]         the tests
+python3 dev.py test [ARGS]         the quick tests; ARGS go to pytest
+python3 dev.py test --tier all     the slow tiers as well, or those that you name: --tier hosts,browser
 python3 dev.py lint                ruff, mypy and import-linter
 """
 
@@ -17,6 +18,8 @@ VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(BIN / "python")
 LINTERS = (["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"])
+#: Options for pytest-xdist. They come first, so that `-n 0` among the arguments turns it off.
+IN_PARALLEL = ("--numprocesses=auto", "--maxprocesses=8", "--dist=worksteal")
 
 
 def set_up(extras: str) -> None:
@@ -45,7 +48,7 @@ def main(arguments: list[str]) -> int:
         sys.exit(__doc__)
     set_up("[dev]" if arguments[0] in ("test", "lint") else "")
     if arguments[0] == "test":
-        return subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT)
+        return subprocess.call([PYTHON, "-m", "pytest", *IN_PARALLEL, *arguments[1:]], cwd=ROOT)
     if arguments[0] == "lint":
         return max([subprocess.call([str(BIN / tool), *options], cwd=ROOT) for tool, *options in LINTERS])
     return subprocess.call([PYTHON, "-m", "stillgreen", *arguments])

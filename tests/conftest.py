@@ -1,11 +1,14 @@
+import fcntl
 import json
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
+from support import corpora
 from support.advisor_server import AdvisorServer
 from support.dashboards import Dashboard
 from support.model_server import ModelServer
+from support.needs import need
 from support.postgres_server import PostgresServer
 from support.sessions import WRITERS
 
@@ -39,6 +42,37 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("STILLGREEN_HOME", str(folder / "stillgreen"))
     monkeypatch.chdir(tmp_path)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def share_of_the_machine(request, tmp_path_factory):
+    """A stress test runs alone, so that its load cannot make another worker's test miss a deadline."""
+    if not hasattr(request.config, "workerinput"):
+        yield
+        return
+    shared = tmp_path_factory.getbasetemp().parent
+    is_stress = request.node.get_closest_marker("stress")
+    with (shared / "machine.lock").open("w") as machine:
+        # Whoever waits for the machine holds the queue, so that a stream of short tests cannot starve a stress test.
+        with (shared / "queue.lock").open("w") as queue:
+            fcntl.flock(queue, fcntl.LOCK_EX)
+            fcntl.flock(machine, fcntl.LOCK_EX if is_stress else fcntl.LOCK_SH)
+        yield
+        fcntl.flock(machine, fcntl.LOCK_UN)  # closing is not enough while a forked child has the file open
+
+
+@pytest.fixture
+def corpus():
+    """The folder of published sessions that the rules were developed on."""
+    need(corpora.FIRST, "STILLGREEN_CORPUS names no folder")
+    return corpora.FIRST
+
+
+@pytest.fixture
+def corpus_2():
+    """The folder of published sessions that is held out from development."""
+    need(corpora.SECOND, "STILLGREEN_CORPUS_2 names no folder")
+    return corpora.SECOND
 
 
 @pytest.fixture(params=WRITERS)
@@ -83,7 +117,7 @@ def postgres():
         yield server
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
 def location(request, tmp_path):
     """Where a new, empty store is, once of each kind."""
     return (

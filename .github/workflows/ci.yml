@@ -11,13 +11,15 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 40
     strategy:
       fail-fast: false
       matrix:
         python: ["3.11", "3.13"]
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the upgrade tests take the first release from the history
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}

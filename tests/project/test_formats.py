@@ -51,7 +51,7 @@ def test_a_journal(stored, expected, checkpoint):
     assert inbox.read(str(stored), waiting)[0]["payload"]["prompt"] == "Still in the inbox."
 
 
-@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+@pytest.mark.parametrize("kind", ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
 def test_a_store_of_runs(stored, expected, kind, request):
     location = stored / "runs.db"
     if kind == "postgres":

@@ -1,9 +1,9 @@
-import os
+"""Skips a test that lacks a real part."""
 
 import pytest
 
 
 def need(found, cure):
-    """A test that lacks a real part is skipped, except in CI."""
+    """Skip the test unless the part was found, and say how to get it. Under `--no-skips` the test fails instead."""
     if not found:
-        (pytest.fail if os.environ.get("STILLGREEN_NO_SKIPS") else pytest.skip)(cure)
+        pytest.skip(cure)
