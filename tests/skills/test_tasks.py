@@ -14,6 +14,7 @@ from support.hooked import Agent
 from support.real_hosts import Mcp, Shell
 
 from stillgreen import ConflictError, SkillRuntime, Tasks, UnmetError, ValidationError, open_store
+from stillgreen.skills.toolboxes import pytest_tool
 
 FIX, BREAK = "sed -i 's/a - b/a + b/' calc.py", "sed -i 's/a + b/a * b/' calc.py"
 STEPS = ["Read it", {"text": "Mend it", "check": "test"}]
@@ -286,3 +287,15 @@ def test_a_declared_check_or_hidden_options_clear_no_failure(project, run, monke
     run("check", "pytest", "-q")
     assert len(run("status", "--json").json["blockers"]) == 1
     assert "not all of it" in run("task", "start", "Go", "--step", "a :: pytest && python smoke.py", status=2).stderr
+
+
+def test_hidden_options_keep_the_skills_own_test_tool_from_proving_a_pass(project, store, monkeypatch):
+    """With PYTEST_ADDOPTS leaving the failing test out, the tool's pass is partial."""
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PYTEST_ADDOPTS", "--ignore test_calc.py")
+    (project / "test_more.py").write_text("def test_more():\n    assert 1\n")
+    tasks = Tasks(store, "me")
+    tasks.start("Go", ["Prove it :: test"])
+    assert pytest_tool(store.project).handler({}, "operation").observation["verdict"] == "passed"
+    with pytest.raises(UnmetError, match="only a partial run"):
+        tasks.checkpoint("Done.")

@@ -187,7 +187,7 @@ def run_command(store: Store, name: str, modules: tuple[str, ...], servers: tupl
         raise InputError(f"{name} has no Skill named SKILL.")
     tools = [
         *own.get("TOOLS", ()),
-        *(tool for each in modules for tool in toolboxes.tools_in(toolboxes.load_module(each), each)),
+        *(tool for each in modules for tool in toolboxes.module_tools(each)),
     ]
     if not own and bundles.read_bundle(store.project, name).method == "python-tests":
         tools.append(toolboxes.pytest_tool(store.project))

@@ -1,0 +1,201 @@
+"""Runs a check that stillgreen starts itself, and records it in the worktree's journal.
+
+A person's `stillgreen check` and a skill's tool are planned and recorded alike. They differ only in who attends the
+process: a person sees its output as it comes and can interrupt it, while a tool has a time limit.
+"""
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+from stillgreen.config import Config
+from stillgreen.core.checks.proof import proof_of_scope
+from stillgreen.core.checks.scope import DECLARED, Kind, Scope
+from stillgreen.core.events import CallResult, CheckRun, ToolCall
+from stillgreen.core.state import State
+from stillgreen.errors import InputError
+from stillgreen.live import manual
+from stillgreen.live.sync import tracking
+from stillgreen.shell import plan
+from stillgreen.util.locations import project_root
+from stillgreen.util.redact import excerpt
+from stillgreen.util.text import replace_surrogates
+
+_KEPT_BYTES = 200_000
+_CHUNK_BYTES = 1 << 16
+_DECLARED_NAME_CHARS = 200
+# The exit statuses that a shell would give.
+_CANNOT_EXECUTE = 126
+_NOT_FOUND = 127
+_SIGNAL_BASE = 128
+
+
+class Ending(NamedTuple):
+    """How a process ended."""
+
+    #: As a shell would give it.
+    exit_code: int
+    #: The end of what it printed.
+    output: str
+    #: False if the program could not be started. `output` then says why.
+    was_started: bool = True
+
+
+class CheckCommand:
+    """A command to run in `folder`. A single word with spaces in it is run by the shell.
+
+    `kind` declares the command to be a check of that kind, if stillgreen does not know it as one.
+    """
+
+    def __init__(self, words: Sequence[str], folder: str = ".", kind: Kind | None = None) -> None:
+        through_shell = len(words) == 1 and " " in words[0] and not os.path.exists(os.path.join(folder, words[0]))
+        self._text = replace_surrogates(words[0] if through_shell else shlex.join(words))
+        self._arguments = ["bash", "-c", self._text] if through_shell else list(words)
+        self._folder = os.path.realpath(folder).replace(os.sep, "/")
+        self._root = project_root(folder)
+        self._settings = Config().settings(self._root)
+
+        judged = self._text if through_shell else _with_hidden_options(self._text)
+        self._call = ToolCall(f"check-{os.getpid()}-{time.time_ns()}", "check", "shell", self._folder, command=judged)
+        steps = plan(judged, self._folder, self._settings.checks).checks
+        self._scopes = [check.scope for step in steps for check in step.checks]
+        self._declared: Scope | None = None
+        if kind and not self._scopes:
+            name = excerpt(self._text, _DECLARED_NAME_CHARS)
+            self._declared = Scope(kind, name, self._folder, DECLARED, task=True)
+            self._scopes = [self._declared]
+
+    @property
+    def is_check(self) -> bool:
+        """Say whether the command is known or declared to be a check, so that a run of it gets a verdict."""
+        return bool(self._scopes)
+
+    def run_attended(self, warn: Callable[[str], None], *, if_stale: bool = False) -> Ending | None:
+        """Run the command at the user's terminal. Return None if `if_stale` is set and it is green already.
+
+        A journal that cannot be used does not keep the command from running. It is reported through `warn`.
+        """
+        try:
+            if if_stale and self._is_green():
+                return None
+            self._record_start()
+        except InputError as error:
+            warn(f"{error} This run will not be recorded.")
+            return _run_at_terminal(self._arguments, self._folder)
+        ending = _run_at_terminal(self._arguments, self._folder)
+        try:
+            self._record_ending(ending)
+        except InputError as error:
+            warn(str(error))
+        return ending
+
+    def run_unattended(self, seconds: float) -> tuple[CheckRun, str]:
+        """Run a check with no terminal, from any thread. Return the run as it was recorded, and its output.
+
+        Raises OSError if it cannot be started, and subprocess.TimeoutExpired after `seconds`.
+        """
+        self._record_start()
+        ending = _run_captured(self._arguments, self._folder, seconds)
+        self._record_ending(ending)
+        newest_first = reversed(self._state().worktree.latest_checks())
+        run = next(check.run for check in newest_first if check.run.command.startswith(self._text))
+        return run, ending.output
+
+    def _is_green(self) -> bool:
+        if not self.is_check:
+            return False
+        state = self._state()
+        return all(proof_of_scope(state, scope).is_green for scope in self._scopes)
+
+    def _state(self) -> State:
+        with tracking(self._root) as tracker:
+            tracker.sync()
+            return tracker.journaled.state
+
+    def _record_start(self) -> None:
+        manual.start_run(self._root, self._call, self._settings)
+
+    def _record_ending(self, ending: Ending) -> None:
+        result = CallResult(
+            self._call.call_id, is_error=bool(ending.exit_code), exit_code=ending.exit_code, output=ending.output
+        )
+        manual.finish_run(self._root, self._call, result, self._settings, self._declared)
+
+
+def _with_hidden_options(command: str) -> str:
+    """Add the options that pytest takes from the environment, since they may leave tests out."""
+    options = os.environ.get("PYTEST_ADDOPTS")
+    if options and "pytest" in command:
+        return f"{command} {replace_surrogates(options)}"
+    return command
+
+
+def _run_at_terminal(arguments: list[str], folder: str) -> Ending:
+    """Run a program, passing on its output as it comes, and any request that we end."""
+    process: subprocess.Popen[bytes] | None = None
+    was_told_to_end = False
+
+    def end_process(*_: object) -> None:
+        nonlocal was_told_to_end
+        was_told_to_end = True
+        if process:
+            process.terminate()
+
+    with _handling(signal.SIGTERM, end_process):
+        try:
+            process = subprocess.Popen(arguments, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        except FileNotFoundError:
+            return Ending(_NOT_FOUND, f"{arguments[0]}: command not found", was_started=False)
+        except OSError as error:
+            return Ending(_CANNOT_EXECUTE, f"{arguments[0]}: {error.strerror}", was_started=False)
+        if was_told_to_end:  # the signal came while the process was starting
+            process.terminate()
+        # Ctrl-C reaches the command, whose end we then record.
+        with _handling(signal.SIGINT, signal.SIG_IGN), process:
+            assert process.stdout
+            output = _relay(process.stdout.fileno())
+    return _ending(process.returncode, output)
+
+
+def _run_captured(arguments: list[str], folder: str, seconds: float) -> Ending:
+    finished = subprocess.run(
+        arguments,
+        cwd=folder,
+        timeout=seconds,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    )
+    return _ending(finished.returncode, finished.stdout)
+
+
+@contextmanager
+def _handling(number: signal.Signals, handler: Any) -> Iterator[None]:
+    usual = signal.signal(number, handler)
+    try:
+        yield
+    finally:
+        signal.signal(number, usual)
+
+
+def _relay(descriptor: int) -> bytes:
+    """Copy a pipe to our own output until it closes, and return the end of what came."""
+    kept = b""
+    while chunk := os.read(descriptor, _CHUNK_BYTES):
+        kept = (kept + chunk)[-_KEPT_BYTES:]
+        with suppress(BrokenPipeError):
+            sys.stdout.buffer.write(chunk)
+            sys.stdout.buffer.flush()
+    return kept
+
+
+def _ending(return_code: int, output: bytes) -> Ending:
+    was_signalled = return_code < 0
+    exit_code = _SIGNAL_BASE - return_code if was_signalled else return_code
+    return Ending(exit_code, output[-_KEPT_BYTES:].decode(errors="replace"))
