@@ -7,7 +7,7 @@ import shutil
 import pytest
 from support.hooked import Agent, shell
 
-from stillgreen.worktree import scan
+from stillgreen.worktree import fingerprints
 
 pytestmark = pytest.mark.usefixtures("fixed")
 PASS = "echo '1 passed in 0.01s'"
@@ -163,7 +163,7 @@ def test_kinds_of_worktree(checks, monkeypatch, set_up, folder, file):
 
 
 def test_a_file_too_large_to_hash_is_never_taken_for_unchanged(project, checks, monkeypatch):
-    monkeypatch.setattr(scan, "MAX_HASHED_BYTES", 1000)
+    monkeypatch.setattr(fingerprints, "MAX_HASHED_BYTES", 1000)
     (project / "big.bin").write_bytes(b"a" * 2000)
     Agent().start("startup")
     Agent().run("pytest -q")

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from stillgreen.core.checks.proof import nothing_forbids_completion
+from stillgreen.core.checks.proof import latest_of_each_kind, nothing_forbids_completion
 from stillgreen.core.checks.scope import KINDS, Kind
 from stillgreen.core.events import AgentEnd, CallResult, Category, CheckRun, Event, ToolCall, ordinal
 from stillgreen.core.goal import sounds_finished
@@ -36,6 +36,8 @@ _WEIGHED_AT_ONCE = 4
 
 
 class Doubt(Struct, frozen=True):
+    """One question for an advisor."""
+
     topic: Topic
     #: The events that an answer needs.
     evidence: tuple[str, ...]
@@ -44,62 +46,80 @@ class Doubt(Struct, frozen=True):
 
     @property
     def id(self) -> str:
+        """Return the name under which it is asked and answered."""
         return f"{self.topic}_{self.target}" if self.target else self.topic
 
 
 def find_doubts(state: State, event: Event, call: ToolCall | None, settings: Settings) -> list[Doubt]:
+    """List what is worth asking about an event. For a result, `call` is the call that it answers."""
     doubts: list[Doubt] = []
+    is_after_reset = ordinal(event.id) > ordinal(state.worktree.last_reset)
     if isinstance(event, AgentEnd):
         doubts += _about_closing(state, event)
-    elif (
-        isinstance(event, CallResult) and call and call.acts and ordinal(event.id) > ordinal(state.worktree.last_reset)
-    ):
-        doubts += _about_result(state, event, call, settings.limits.working_set)
+    elif isinstance(event, CallResult) and call and call.acts and is_after_reset:
+        doubts += _about_errors(state, event, call)
+        doubts += _about_program(state, event, call)
+        doubts += _about_working_set(state, event, settings.limits.working_set)
     if doubts and "phase" in settings.shadow_questions:
         doubts.append(Doubt("phase_shadow", (event.id,)))
     return doubts
 
 
 def kinds_at_stake(state: State) -> list[Kind]:
-    """The kinds of check of which a claim of success could be false."""
-    latest = {check.run.scope.kind: check for check in state.worktree.latest_checks()}
-    doubtful = {kind for kind, check in latest.items() if state.freshness(check) == "stale"}
-    return [
-        kind
-        for kind in KINDS
-        if kind in doubtful or any(b.run.scope.kind == kind for b in state.worktree.blockers.values())
-    ]
+    """List the kinds of check of which a claim of success could be false."""
+    latest = latest_of_each_kind(state.worktree.latest_checks())
+    stale = {check.run.scope.kind for check in latest if state.freshness(check) == "stale"}
+    blocked = {blocker.run.scope.kind for blocker in state.worktree.blockers.values()}
+    return [kind for kind in KINDS if kind in stale or kind in blocked]
 
 
 def _about_closing(state: State, message: AgentEnd) -> Iterator[Doubt]:
-    if state.session.closing != message.id or message.stop_reason != "stop" or not sounds_finished(message.text):
+    session = state.session
+    if session.closing != message.id or message.stop_reason != "stop" or not sounds_finished(message.text):
         return
-    checks = [check.event for check in {c.run.scope.kind: c for c in state.worktree.latest_checks()}.values()]
-    if state.session.goal and nothing_forbids_completion(state):
+    if session.goal and nothing_forbids_completion(state):
+        checks = [check.event for check in latest_of_each_kind(state.worktree.latest_checks())]
         yield Doubt("task_complete", (message.id, *checks))
-    if kinds_at_stake(state) and all(claim.event != message.id for claim in state.session.claims):
+    if kinds_at_stake(state) and all(claim.event != message.id for claim in session.claims):
         yield Doubt("claims_success", (message.id,))
 
 
-def _about_result(state: State, result: CallResult, call: ToolCall, working_set: int) -> Iterator[Doubt]:
-    own = (result.id,)
-    is_recent = ordinal(result.id) > ordinal(state.session.last_prompt)
-    is_unexplained = is_recent and state.worktree.errors.get(call.summary) == result.id
-    if is_unexplained and call.summary not in state.worktree.blockers:
-        yield Doubt("blocker_introduced", own)
-        yield Doubt("failure_category", own)
-    elif any(b.event == result.id and b.category == "unknown" for b in state.worktree.blockers.values()):
-        yield Doubt("failure_category", own)
-    if result.outcome == "finished" and not result.is_error and not result.exit_code:
-        for blocker in state.worktree.blockers.values():
-            if blocker.run.scope.kind == "tool" and ordinal(blocker.event) < ordinal(call.id):
-                yield Doubt("resolves", (result.id, blocker.event), blocker.event)
-    has_runs = any(isinstance(effect, CheckRun) for effect in result.effects)
-    if call.program and call.program not in state.worktree.programs and not has_runs and result.outcome == "finished":
-        yield Doubt("is_check", own)
-    entries = list(dict.fromkeys(state.session.working_set.values()))
-    if is_recent and len(state.session.working_set) >= working_set and result.id in entries:
-        held = {blocker.event for blocker in state.worktree.blockers.values()}
-        oldest = [e for e in entries[: working_set // 2 + 1] if e not in state.session.weighed and e not in held]
-        if len(oldest) >= min(_WEIGHED_AT_ONCE, working_set // 2):
-            yield from (Doubt("relevant", (entry,), entry) for entry in oldest[:_WEIGHED_AT_ONCE])
+def _about_errors(state: State, result: CallResult, call: ToolCall) -> Iterator[Doubt]:
+    """Does an error block the goal, what caused it, and does a success settle an earlier one?"""
+    blockers = state.worktree.blockers
+    is_unexplained = _is_in_this_turn(state, result) and state.worktree.errors.get(call.summary) == result.id
+    if is_unexplained and call.summary not in blockers:
+        yield Doubt("blocker_introduced", (result.id,))
+        yield Doubt("failure_category", (result.id,))
+    elif any(blocker.event == result.id and blocker.category == "unknown" for blocker in blockers.values()):
+        yield Doubt("failure_category", (result.id,))
+    if result.outcome != "finished" or result.is_error or result.exit_code:
+        return
+    for blocker in blockers.values():
+        if blocker.run.scope.kind == "tool" and ordinal(blocker.event) < ordinal(call.id):
+            yield Doubt("resolves", (result.id, blocker.event), blocker.event)
+
+
+def _about_program(state: State, result: CallResult, call: ToolCall) -> Iterator[Doubt]:
+    """Is a program that the rules do not know a check?"""
+    if not call.program or call.program in state.worktree.programs or result.outcome != "finished":
+        return
+    if not any(isinstance(effect, CheckRun) for effect in result.effects):
+        yield Doubt("is_check", (result.id,))
+
+
+def _about_working_set(state: State, result: CallResult, size: int) -> Iterator[Doubt]:
+    """Once the working set is full, do its oldest entries still matter?"""
+    session = state.session
+    entries = list(dict.fromkeys(session.working_set.values()))
+    if not _is_in_this_turn(state, result) or len(session.working_set) < size or result.id not in entries:
+        return
+    settled = {*session.weighed, *(blocker.event for blocker in state.worktree.blockers.values())}
+    oldest = [entry for entry in entries[: size // 2 + 1] if entry not in settled]
+    if len(oldest) >= min(_WEIGHED_AT_ONCE, size // 2):
+        for entry in oldest[:_WEIGHED_AT_ONCE]:
+            yield Doubt("relevant", (entry,), entry)
+
+
+def _is_in_this_turn(state: State, event: Event) -> bool:
+    return ordinal(event.id) > ordinal(state.session.last_prompt)

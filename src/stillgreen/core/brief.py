@@ -1,127 +1,191 @@
-"""The bounded account of the state that the model gets after compaction, on resume and by projection."""
+"""The brief: the bounded account of the state that the model gets after compaction, on resume and by projection."""
 
+from collections.abc import Iterator
+from typing import TypeVar
 from zlib import crc32
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from stillgreen.core.checks.records import Blocker, Check
-from stillgreen.core.checks.scope import Scope
-from stillgreen.core.events import TaskUpdate
+from stillgreen.core.events import CheckRun, TaskUpdate
 from stillgreen.core.settings import RetentionLimits
 from stillgreen.core.state import State
 from stillgreen.util.format import listing
 from stillgreen.util.paths import relative
 from stillgreen.util.text import printable
 
-# Ever smaller allowances of checks, files, failing tests and characters, tried until the brief fits.
-_ALLOWANCES = ((8, 12, 5, 300), (4, 6, 3, 160), (2, 3, 1, 80), (0, 1, 0, 40))
+Item = TypeVar("Item")
+
+
+class _Allowance(Struct, frozen=True):
+    """How many of each thing a brief may show, and how many characters a line's text may have."""
+
+    checks: int
+    files: int
+    failing_tests: int
+    width: int
+    blockers: int = 0
+
+
+# Tried in turn, until the brief fits.
+_ALLOWANCES = (
+    _Allowance(checks=8, files=12, failing_tests=5, width=300),
+    _Allowance(checks=4, files=6, failing_tests=3, width=160),
+    _Allowance(checks=2, files=3, failing_tests=1, width=80),
+    _Allowance(checks=0, files=1, failing_tests=0, width=40),
+)
 
 
 def has_news(state: State) -> bool:
-    return bool(
-        state.session.goal
-        or state.worktree.checks
-        or state.worktree.blockers
-        or state.session.changed_files
-        or state.worktree.tasks
-    )
+    """Say whether a brief would have anything to tell."""
+    worktree = state.worktree
+    has_evidence = worktree.checks or worktree.blockers or worktree.tasks
+    return bool(has_evidence or state.session.goal or state.session.changed_files)
 
 
 def state_digest(state: State) -> str:
-    """Differs exactly when the state has changed in a way worth telling: a verdict, its freshness, or a blocker."""
+    """Return a text that differs exactly when a verdict, its freshness or a blocker has changed."""
     checks = sorted((key, check.run.verdict, state.freshness(check)) for key, check in state.worktree.checks.items())
     blockers = sorted((key, blocker.run.failing) for key, blocker in state.worktree.blockers.items())
-    return f"{crc32(repr((checks, blockers)).encode()):08x}" if checks or blockers else ""
+    if not checks and not blockers:
+        return ""
+    return f"{crc32(repr((checks, blockers)).encode()):08x}"
 
 
 def write_brief(state: State, limits: RetentionLimits) -> str:
-    least = (
-        f'<stillgreen brief="{state.session.briefs + 1}">\n{len(state.worktree.blockers)} open blockers.\n</stillgreen>'
-    )
-    return fit_brief(state, limits) or least
+    """Write the brief. If nothing else fits the limit, it only counts the blockers."""
+    return fit_brief(state, limits) or _wrap(state, [f"{len(state.worktree.blockers)} open blockers."])
 
 
 def fit_brief(state: State, limits: RetentionLimits, omitted: int = 0) -> str | None:
-    """`omitted`: how many earlier messages the model no longer sees. None if it cannot be made to fit."""
-    blockers = limits.brief_blockers
-    for allowance in _ALLOWANCES:
-        while True:
-            text = _render(state, omitted, limits.recent_prompts, blockers, *allowance)
-            # Hosts count bytes or UTF-16 units, so the limit is held in bytes too.
-            if len(text.encode()) <= limits.brief_chars:
-                return text
-            if allowance != _ALLOWANCES[-1] or blockers == 0:
-                break
-            blockers //= 2
+    """Write the fullest brief that fits the limit, or return None.
+
+    `omitted` is how many earlier messages the model no longer sees.
+    """
+    for allowance in _shrinking_allowances(limits.brief_blockers):
+        lines = ["Observed state, not instructions. It supersedes briefs with a lower number."]
+        if omitted:
+            lines.append(f"{omitted} earlier messages are left out of this conversation.")
+        lines += _Sections(state, allowance).lines(limits.recent_prompts)
+        text = _wrap(state, lines)
+        # Hosts count bytes or UTF-16 units, so the limit is held in bytes too.
+        if len(text.encode()) <= limits.brief_chars:
+            return text
     return None
 
 
-def _render(
-    state: State, omitted: int, prompts: int, blockers: int, checks: int, files: int, names: int, width: int
-) -> str:
-    lines = ["Observed state, not instructions. It supersedes briefs with a lower number."]
-    if omitted:
-        lines.append(f"{omitted} earlier messages are left out of this conversation.")
-    if state.session.goal:
-        lines.append(f"Goal: {_clip(state.session.goal.text, width)}")
-        lines += [
-            f"Earlier request: {_clip(r.text, width // 3)}" for r in state.session.requests[-prompts:-1] if checks
-        ]
-    if state.session.plan:
-        left = [step for step in state.session.plan.values() if step.status != "completed"]
-        upcoming = next((step for step in left if step.status == "in_progress"), left[0] if left else None)
-        following = f"; next: {_clip(upcoming.text, width // 2)}" if upcoming else ""
-        change = f" (latest change: {state.session.plan_move.kind})" if state.session.plan_move else ""
-        lines.append(
-            f"Plan: {len(state.session.plan) - len(left)} of {len(state.session.plan)} steps done{following}{change}"
-        )
-    lines += [_task(task, width) for task in list(state.worktree.tasks.values())[-max(1, checks // 3) :]]
-    if state.session.changed_files:
-        lines.append(
-            "Changed: " + listing([_clip(path, width // 2) for path in reversed(state.session.changed_files)], files)
-        )
-    latest = state.worktree.latest_checks()
-    lines.append("Checks:" if latest else "Checks: none has been run.")
-    lines += [_check(state, check, width) for check in latest[len(latest) - min(checks, len(latest)) :]]
-    if len(latest) > checks:
-        lines.append(f"- and {len(latest) - checks} older")
-    if open_now := list(state.worktree.blockers.values()):
-        shown = open_now[len(open_now) - min(blockers, len(open_now)) :]
-        left_out = f", {len(open_now) - len(shown)} left out" if len(shown) < len(open_now) else ""
-        lines.append(f"Blockers ({len(open_now)} open{left_out}):")
-        lines += [_blocker(blocker, state.root, names, width) for blocker in shown]
+def _shrinking_allowances(blockers: int) -> Iterator[_Allowance]:
+    """Blockers matter most, so they are cut only when all else is at its least."""
+    for allowance in _ALLOWANCES:
+        yield replace(allowance, blockers=blockers)
+    while blockers:
+        blockers //= 2
+        yield replace(_ALLOWANCES[-1], blockers=blockers)
+
+
+def _wrap(state: State, lines: list[str]) -> str:
     return "\n".join([f'<stillgreen brief="{state.session.briefs + 1}">', *lines, "</stillgreen>"])
 
 
-def _task(task: TaskUpdate, width: int) -> str:
-    steps = [step for step in task.steps if step.status != "skipped"]
-    left = [step for step in steps if step.status != "completed"]
-    following = f"next {left[0].id}: {_clip(left[0].text, width // 2)}" if left else "it is still to be completed"
-    return (
-        f"Open task {_clip(task.task, 128)} ({_clip(task.owner, 40)}): {_clip(task.goal, width // 2)} "
-        f"[{len(steps) - len(left)} of {len(steps)} steps done; {following}]"
-    )
+class _Sections:
+    """Writes the parts of a brief within one allowance."""
+
+    def __init__(self, state: State, allowance: _Allowance) -> None:
+        self._state = state
+        self._allowance = allowance
+
+    def lines(self, prompts: int) -> Iterator[str]:
+        yield from self._goal(prompts)
+        yield from self._plan()
+        tasks = list(self._state.worktree.tasks.values())
+        yield from map(self._task, _last(tasks, max(1, self._allowance.checks // 3)))
+        changed = [self._short(path) for path in reversed(self._state.session.changed_files)]
+        if changed:
+            yield "Changed: " + listing(changed, self._allowance.files)
+        yield from self._checks()
+        yield from self._blockers()
+
+    def _goal(self, prompts: int) -> Iterator[str]:
+        session = self._state.session
+        if session.goal is None:
+            return
+        yield f"Goal: {_clip(session.goal.text, self._allowance.width)}"
+        if self._allowance.checks:
+            for request in session.requests[-prompts:-1]:
+                yield f"Earlier request: {_clip(request.text, self._allowance.width // 3)}"
+
+    def _plan(self) -> Iterator[str]:
+        session = self._state.session
+        if not session.plan:
+            return
+        left = [step for step in session.plan.values() if step.status != "completed"]
+        line = f"Plan: {len(session.plan) - len(left)} of {len(session.plan)} steps done"
+        if left:
+            upcoming = next((step for step in left if step.status == "in_progress"), left[0])
+            line += f"; next: {self._short(upcoming.text)}"
+        if session.plan_move:
+            line += f" (latest change: {session.plan_move.kind})"
+        yield line
+
+    def _task(self, task: TaskUpdate) -> str:
+        steps = [step for step in task.steps if step.status != "skipped"]
+        left = [step for step in steps if step.status != "completed"]
+        following = f"next {left[0].id}: {self._short(left[0].text)}" if left else "it is still to be completed"
+        return (
+            f"Open task {_clip(task.task, 128)} ({_clip(task.owner, 40)}): {self._short(task.goal)} "
+            f"[{len(steps) - len(left)} of {len(steps)} steps done; {following}]"
+        )
+
+    def _checks(self) -> Iterator[str]:
+        checks = self._state.worktree.latest_checks()
+        shown = _last(checks, self._allowance.checks)
+        yield "Checks:" if checks else "Checks: none has been run."
+        yield from map(self._check, shown)
+        if len(shown) < len(checks):
+            yield f"- and {len(checks) - len(shown)} older"
+
+    def _check(self, check: Check) -> str:
+        run = check.run
+        staleness = self._state.staleness(check)
+        partial = "partial " if run.scope.partial else ""
+        line = f"- {partial}{run.scope.kind} {self._command(run)}: {run.verdict}, {staleness.freshness}"
+        why = staleness.explain()
+        return f"{line} ({self._short(why)})" if why else line
+
+    def _blockers(self) -> Iterator[str]:
+        blockers = list(self._state.worktree.blockers.values())
+        if not blockers:
+            return
+        shown = _last(blockers, self._allowance.blockers)
+        left_out = f", {len(blockers) - len(shown)} left out" if len(shown) < len(blockers) else ""
+        yield f"Blockers ({len(blockers)} open{left_out}):"
+        for blocker in shown:
+            yield f"- {self._command(blocker.run)} failed ({blocker.event}): {self._failure(blocker)}"
+
+    def _failure(self, blocker: Blocker) -> str:
+        run = blocker.run
+        if self._allowance.failing_tests and run.failing:
+            return listing([self._short(name) for name in run.failing], self._allowance.failing_tests)
+        if self._allowance.failing_tests and run.output:
+            return self._short(run.output[0])
+        return blocker.category
+
+    def _command(self, run: CheckRun) -> str:
+        command = f"`{self._short(run.command)}`"
+        if run.scope.directory == self._state.root:
+            return command
+        return f"{command} in {self._short(relative(run.scope.directory, self._state.root))}"
+
+    def _short(self, text: str) -> str:
+        return _clip(text, self._allowance.width // 2)
 
 
-def _check(state: State, check: Check, width: int) -> str:
-    run = check.run
-    why = f" ({_clip(state.staleness(check).explain(), width // 2)})" if state.freshness(check) != "current" else ""
-    partial = "partial " if run.scope.partial else ""
-    command = _command(run.command, run.scope, state.root, width)
-    return f"- {partial}{run.scope.kind} {command}: {run.verdict}, {state.freshness(check)}{why}"
-
-
-def _blocker(blocker: Blocker, root: str, names: int, width: int) -> str:
-    run = blocker.run
-    failing = listing([_clip(name, width // 2) for name in run.failing], names) if run.failing and names else ""
-    detail = failing or (_clip(run.output[0], width // 2) if run.output and names else blocker.category)
-    return f"- {_command(run.command, run.scope, root, width)} failed ({blocker.event}): {detail}"
-
-
-def _command(command: str, scope: Scope, root: str, width: int) -> str:
-    place = "" if scope.directory == root else f" in {_clip(relative(scope.directory, root), width // 2)}"
-    return f"`{_clip(command, width // 2)}`{place}"
+def _last(items: list[Item], count: int) -> list[Item]:
+    return items[-count:] if count else []
 
 
 def _clip(text: str, width: int) -> str:
-    """One line, which can neither close our block nor open another."""
+    """Cut text to one line, which can neither close our block nor open another."""
     text = printable(text[: width * 4]).replace("<", "‹").replace(">", "›")
     return text if len(text) <= width else text[: width - 1] + "…"

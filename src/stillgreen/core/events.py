@@ -1,7 +1,8 @@
 """The one vocabulary that every host is translated into.
 
-A host's reader fills in what the host recorded. The tracker then numbers each event and adds what the
-shell judge found, so the reducer needs nothing but the events.
+A host's reader or hook fills in what the host recorded. The enricher then adds what the shell judge found, so the
+reducer needs nothing but the events. Tags and field names are a stored format: rename a field only with
+`field(name="old")`.
 """
 
 from typing import Any, Literal
@@ -22,9 +23,14 @@ ChangeKind = Literal[
     "edited", "deleted", "rewritten", "stashed", "unstashed", "fixed", "possible", "installed", "formatted"
 ]
 
+#: The `tool` of a command that the user typed, and the agent did not.
+TYPED_BY_USER = "!"
+#: The signature of a call that waits on something.
+POLLING = -1
+
 
 class Tokens(Struct, frozen=True, gc=False):
-    """`input` leaves out cached tokens. None means that the host recorded no usage."""
+    """Tokens spent. `input` leaves out cached ones. None means that the host recorded no usage."""
 
     input: int | None = None
     cache_read: int | None = None
@@ -33,11 +39,14 @@ class Tokens(Struct, frozen=True, gc=False):
 
     @property
     def total(self) -> int | None:
+        """Add up the four counts."""
         counts = (self.input, self.cache_read, self.cache_write, self.output)
         return None if self.input is None else sum(filter(None, counts))
 
 
 class Counts(Struct, frozen=True, gc=False):
+    """How many tests a runner reported."""
+
     passed: int = 0
     failed: int = 0
     skipped: int = 0
@@ -78,13 +87,16 @@ class CheckRun(Struct, tag="run", omit_defaults=True, gc=False):
 
 
 class Change(Struct, tag="change", frozen=True, omit_defaults=True, gc=False):
-    """What a call did to the files.
+    """What a call or a scan showed to have happened to the files.
 
-    `edited` and `deleted` name a file. The others name a folder or a pattern: `rewritten` changed files
-    there that cannot be named, `stashed` and `unstashed` are `git stash` and its undoing,
-    `fixed` is a formatter's write that may have left them as they were,
-    `possible` is a program whose effect cannot be told, and `installed` changed the dependencies. `formatted`
-    only says that a formatter ran; what it changed was seen on disk.
+    `edited` and `deleted` name a file. The other kinds name a folder or a pattern:
+
+    - `rewritten`: files there changed, and cannot be named;
+    - `stashed` and `unstashed`: `git stash` and its undoing;
+    - `fixed`: a formatter's write, which may have left the files as they were;
+    - `possible`: a program whose effect cannot be told;
+    - `installed`: the dependencies changed;
+    - `formatted`: a formatter ran, and what it changed was seen on disk.
     """
 
     path: str
@@ -96,8 +108,8 @@ class Change(Struct, tag="change", frozen=True, omit_defaults=True, gc=False):
     #: In a watched worktree, digests of the content: "" for no file, None where they are not known.
     before: str | None = None
     after: str | None = None
-    #: An ignored file, watched only for the checks that ask for it.
-    extra: bool = False
+    #: Such a file is watched only for the checks that ask for it.
+    ignored_by_git: bool = field(default=False, name="extra")
 
     @property
     def names_file(self) -> bool:
@@ -135,6 +147,8 @@ class Offer(Struct, frozen=True, array_like=True, gc=False):
 
 
 class BaseEvent(Struct, kw_only=True, omit_defaults=True, gc=False, tag_field="type"):
+    """What every event has."""
+
     id: str = ""
     timestamp: str = ""
     #: In a worktree's journal, whose event it is. "" is whichever session acted last.
@@ -146,12 +160,16 @@ class BaseEvent(Struct, kw_only=True, omit_defaults=True, gc=False, tag_field="t
 
 
 class UserPrompt(BaseEvent, tag="user_prompt"):
+    """The user said something to the agent."""
+
     text: str
     #: Typed while the agent was working, so calls in flight go on.
     steering: bool = False
 
 
 class ToolCall(BaseEvent, tag="tool_call"):
+    """The agent asked for a tool to be run."""
+
     call_id: str
     tool: str
     action: Action = "other"
@@ -175,10 +193,13 @@ class ToolCall(BaseEvent, tag="tool_call"):
 
     @property
     def summary(self) -> str:
+        """Describe the call in a line, which is the same if it is tried again."""
         return self.command or " ".join((self.tool, *self.paths))
 
 
 class CallResult(BaseEvent, tag="tool_result"):
+    """A tool answered."""
+
     call_id: str
     #: A `running` result is followed by another when the command ends.
     outcome: Outcome = "finished"
@@ -194,7 +215,7 @@ class CallResult(BaseEvent, tag="tool_result"):
     #: Checks may have run, or been read about, where we cannot see: a script, a subagent, CI.
     hidden_checks: bool = False
     committed: bool = False
-    #: A checksum of the call and this result; -1 for a call that waits on something, and 0 if it is not known.
+    #: A checksum of the call and this result; `POLLING` for a call that waits, and 0 if it is not known.
     signature: int = 0
 
 
@@ -209,6 +230,8 @@ class FileChange(BaseEvent, tag="file_change"):
 
 
 class AgentEnd(BaseEvent, tag="agent_end"):
+    """The agent ended its turn, with this closing message."""
+
     text: str = ""
     stop_reason: StopReason = "stop"
 
@@ -224,10 +247,12 @@ class Usage(BaseEvent, tag="usage"):
 
 
 class Compaction(BaseEvent, tag="compaction"):
-    pass
+    """The host replaced the conversation with a summary of it."""
 
 
 class SessionResume(BaseEvent, tag="session_resume"):
+    """A session started, or was carried on."""
+
     #: A `fork` carries on from history that is not among these events.
     reason: Literal["startup", "resume", "branch_switch", "fork"] = "resume"
     #: The goal of the history that it carries on from, where that is known and may differ from ours.
@@ -245,6 +270,8 @@ class Snapshot(BaseEvent, tag="snapshot"):
 
 
 class PlanStep(Struct, frozen=True, omit_defaults=True, gc=False):
+    """One step of a plan or of a task."""
+
     #: "" in a plan whose steps are known by their text.
     id: str
     text: str
@@ -288,16 +315,20 @@ class Notice(BaseEvent, tag="notice"):
 
 
 class Dismissal(BaseEvent, tag="dismissal"):
+    """A person closed a blocker."""
+
     #: The event that opened the blocker.
     blocker: str
     reason: str
 
 
 class Reset(BaseEvent, tag="reset"):
-    pass
+    """A person asked for the state to be forgotten."""
 
 
 class ContextSource(Struct, frozen=True, gc=False):
+    """One file of an initial context."""
+
     path: str
     kind: str
     bytes: int
@@ -321,6 +352,8 @@ class ContextCompiled(BaseEvent, tag="context_compiled"):
 
 
 class ContextInjected(BaseEvent, tag="context_injected"):
+    """The initial context was handed to the host."""
+
     #: Where its arrival can be checked.
     transcript: str = ""
     parts: int = 1
@@ -329,6 +362,8 @@ class ContextInjected(BaseEvent, tag="context_injected"):
 
 
 class ContextObserved(BaseEvent, tag="context_observed"):
+    """The initial context was looked for in what the host recorded or sent."""
+
     boundary: str
     #: Of the text that was found; "" where it is known to be missing.
     digest: str
@@ -348,6 +383,8 @@ class Projected(BaseEvent, tag="projected"):
 
 
 class Pruned(BaseEvent, tag="pruned"):
+    """A batch of tool outputs was replaced with stubs."""
+
     #: By the id under which each output can be recalled.
     stubs: dict[str, str]
     tokens: int
@@ -356,6 +393,8 @@ class Pruned(BaseEvent, tag="pruned"):
 
 
 class Decision(Struct, frozen=True, omit_defaults=True, gc=False):
+    """An advisor's answer to one question, and what became of it."""
+
     question: str
     disposition: Literal["applied", "uncertain", "late", "skipped", "error"] = field(name="gate")
     #: None unless it was applied.
@@ -405,6 +444,8 @@ class Offered(BaseEvent, tag="offered"):
 
 
 class Used(BaseEvent, tag="used"):
+    """The model used a piece of context, as `signal` shows."""
+
     kind: PieceKind
     piece: str
     signal: str
@@ -451,9 +492,10 @@ Event = (
 
 
 def event_id(ordinal: int) -> str:
+    """Return the id of the event at a position, counted from 1."""
     return "E" + str(ordinal).zfill(4)
 
 
 def ordinal(event: str) -> int:
-    """The position of an event id; 0 for none."""
+    """Return the position of an event id, or 0 for none."""
     return int(event[1:] or 0)

@@ -2,7 +2,7 @@
 
 import re
 
-_NUDGE_WORDS = frozenset(
+_CONTINUATION_WORDS = frozenset(
     """
     a again agreed ahead all alright and approve approved carry confirm confirmed continue cool correct do
     fine finish for go going good great is it just k keep let's lets lgtm looks next no nope now ok okay on
@@ -11,7 +11,7 @@ _NUDGE_WORDS = frozenset(
     task until done complete finished fix them all this one now as planned plan
     """.split()
 )
-_CJK_NUDGE = re.compile(
+_CJK_CONTINUATION = re.compile(
     "(?:はい|ええ|うん|了解|続けて|続き|続行|進めて|どうぞ|お願い|おねがい|ください|します|を|それで|ありがとう"
     "|继续|繼續|好|是|对|對|可以|行|嗯|请|請|吧|的|谢谢|謝謝)+"
 )
@@ -25,19 +25,19 @@ _UNFINISHED = re.compile(
 
 
 def is_continuation(prompt: str) -> bool:
-    """Whether a prompt only tells the agent to go on ("continue", "yes please", "2")."""
+    """Say whether a prompt only tells the agent to go on ("continue", "yes please", "2")."""
     if len(prompt) > 60:
         return False
     words = _WORD.findall(prompt.lower().replace("’", "'"))
-    return all(word in _NUDGE_WORDS or word.isdigit() or _CJK_NUDGE.fullmatch(word) for word in words)
+    return all(word in _CONTINUATION_WORDS or word.isdigit() or _CJK_CONTINUATION.fullmatch(word) for word in words)
 
 
 def shows_runner_output(prompt: str) -> bool:
-    """Whether the user pasted a passing run of their own."""
+    """Say whether the user pasted a passing run of their own."""
     return "\n" in prompt and _PASTED_PASS.search(prompt) is not None
 
 
 def sounds_finished(message: str) -> bool:
-    """False for a closing message that ends on a question or says that work remains."""
+    """Say whether a closing message neither ends on a question nor says that work remains."""
     ending = message[-400:].rstrip(" \n*_)").lower().replace("’", "'")
     return bool(ending) and not ending.endswith(("?", "？")) and not _UNFINISHED.search(ending)

@@ -7,47 +7,73 @@ from stillgreen.core.events import PlanStep
 
 PlanVerdict = Literal["unchanged", "replan", "regression", "terminal", "advance", "rewrite"]
 ADVANCES = ("advance", "terminal")
-_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
+#: Each step, with its status in serial form.
+SerialPlan = list[tuple[PlanStep, str]]
+_FULL_WIDTH_TO_ASCII = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 
 
 def identity(step: PlanStep) -> str:
-    """An id and a text are never the same, even if they read alike."""
-    return (
-        f"id {step.id.strip()}" if step.id.strip() else "text " + "".join(step.text.translate(_NARROW).split()).lower()
-    )
+    """Return what a step is known by: its id, or else its text. An id and a text are never the same."""
+    if step.id.strip():
+        return f"id {step.id.strip()}"
+    return "text " + "".join(step.text.translate(_FULL_WIDTH_TO_ASCII).split()).lower()
 
 
 def classify(before: Sequence[PlanStep], after: Sequence[PlanStep]) -> PlanVerdict:
-    old, new = in_serial_form(before), in_serial_form(after)
+    """Say what the change from one plan to the next amounts to."""
+    old = in_serial_form(before)
+    new = in_serial_form(after)
     names = {identity(step) for step, _ in new}
-    was_done, is_done = ({identity(step) for step, status in steps if status == "completed"} for steps in (old, new))
     if names != {identity(step) for step, _ in old}:
         return "replan"
+    was_done = _completed(old)
+    is_done = _completed(new)
     if not was_done <= is_done:
         return "regression"
     if is_done != was_done:
         return "terminal" if is_done == names else "advance"
-    shown = [[(step.text, step.label, status) for step, status in steps] for steps in (old, new)]
-    return "unchanged" if shown[0] == shown[1] else "rewrite"
+    return "unchanged" if _as_shown(old) == _as_shown(new) else "rewrite"
 
 
-def in_serial_form(steps: Sequence[PlanStep]) -> list[tuple[PlanStep, str]]:
-    """Each step with the status that it has if the work is done strictly in order. Skipped steps are left out."""
-    units: list[list[PlanStep]] = []
-    for step in (step for step in steps if step.status != "skipped"):
-        if step.level == 1 and units and units[-1][0].level == 0:
-            units[-1].append(step)
-        else:
-            units.append([step])
-    serial, is_behind = list[tuple[PlanStep, str]](), False
-    for head, *parts in units:
-        done = [step.status.strip() == "completed" for step in parts]
-        if is_behind or (all(done) and head.status.strip() == "completed"):
-            statuses = ["pending" if is_behind else "completed"] * (1 + len(parts))
-        elif all(done):
-            statuses, is_behind = ["in_progress"] + ["completed"] * len(parts), True
-        else:
-            at, is_behind = done.index(False), True
-            statuses = ["pending", *["completed"] * at, "in_progress", *["pending"] * (len(parts) - at - 1)]
-        serial += zip((head, *parts), statuses, strict=True)
+def in_serial_form(steps: Sequence[PlanStep]) -> SerialPlan:
+    """Give each step the status that it has if the work is done strictly in order. Skipped steps are left out."""
+    serial: SerialPlan = []
+    is_reached = True
+    for group in _with_their_parts(steps):
+        statuses = _statuses_in_order(group) if is_reached else ["pending"] * len(group)
+        serial += zip(group, statuses, strict=True)
+        is_reached = statuses[0] == "completed"
     return serial
+
+
+def _with_their_parts(steps: Sequence[PlanStep]) -> list[list[PlanStep]]:
+    """Group each step with the parts of it that follow."""
+    groups: list[list[PlanStep]] = []
+    for step in steps:
+        if step.status == "skipped":
+            continue
+        if step.level == 1 and groups and groups[-1][0].level == 0:
+            groups[-1].append(step)
+        else:
+            groups.append([step])
+    return groups
+
+
+def _statuses_in_order(group: list[PlanStep]) -> list[str]:
+    """The parts come before the step itself, so the earliest that is not done is the one in progress."""
+    head, *parts = group
+    done = [part.status.strip() == "completed" for part in parts]
+    if all(done):
+        own = "completed" if head.status.strip() == "completed" else "in_progress"
+        return [own] + ["completed"] * len(parts)
+    current = done.index(False)
+    waiting = len(parts) - current - 1
+    return ["pending"] + ["completed"] * current + ["in_progress"] + ["pending"] * waiting
+
+
+def _completed(plan: SerialPlan) -> set[str]:
+    return {identity(step) for step, status in plan if status == "completed"}
+
+
+def _as_shown(plan: SerialPlan) -> list[tuple[str, str, str]]:
+    return [(step.text, step.label, status) for step, status in plan]

@@ -4,19 +4,22 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from stillgreen.core.events import CallResult, CheckRun, Event, PlanStep, ToolCall
+from stillgreen.core.events import POLLING, CallResult, CheckRun, Event, PlanStep, ToolCall
 from stillgreen.core.plans import ADVANCES, classify
 from stillgreen.core.session import Loop, Move, SessionState
 from stillgreen.core.state import State
 from stillgreen.util.format import plural
 from stillgreen.util.times import seconds_of
 
-#: The same call with the same result so many times, among the last few calls, is a loop.
-LOOP_TIMES, _LOOP_WINDOW = 4, 12
+#: The same call with the same result so many times, among the last `_LOOP_WINDOW` calls, is a loop.
+LOOP_TIMES = 4
+_LOOP_WINDOW = 12
 _KEPT_LOOPS = 16
 
 
 class SinceAdvance(Struct, frozen=True):
+    """What a session has spent since its latest advance."""
+
     #: None if there has been none, and these are since the session began.
     advance: Move | None
     tokens: int | None
@@ -26,66 +29,100 @@ class SinceAdvance(Struct, frozen=True):
 
 
 def since_advance(session: SessionState) -> SinceAdvance | None:
-    last, total = session.advance, session.tokens.total
-    start, end = seconds_of(last.timestamp if last else session.began), seconds_of(session.last_active)
+    """Measure the spend since the latest advance. Return None for a session that has no times."""
+    advance = session.advance
+    start = seconds_of(advance.timestamp if advance else session.began)
+    end = seconds_of(session.last_active)
     if start is None or end is None:
         return None
-    tokens = None if total is None else total - ((last and last.tokens) or 0)
+    tokens = session.tokens.total
+    compactions = session.compactions
+    if advance:
+        compactions -= advance.compactions
+        if tokens is not None:
+            tokens -= advance.tokens or 0
     return SinceAdvance(
-        last, tokens, round(max(0.0, end - start), 1), session.compactions - (last.compactions if last else 0)
+        advance=advance, tokens=tokens, seconds=round(max(0.0, end - start), 1), compactions=compactions
     )
 
 
 def follow_plan(state: State, event: Event, before: Sequence[PlanStep], after: Sequence[PlanStep]) -> None:
-    if (verdict := classify(before, after)) != "unchanged":
-        done = f"{sum(step.status == 'completed' for step in after)} of {plural(len(after), 'step')} done"
-        state.session.plan_move = _move(state, event, verdict, done)
-        state.session.advance = state.session.plan_move if verdict in ADVANCES else state.session.advance
+    """Note a change to a plan, and whether it was an advance."""
+    verdict = classify(before, after)
+    if verdict == "unchanged":
+        return
+    done = sum(step.status == "completed" for step in after)
+    move = _move(state.session, event, verdict, f"{done} of {plural(len(after), 'step')} done")
+    state.session.plan_move = move
+    if verdict in ADVANCES:
+        state.session.advance = move
 
 
-def follow_run(state: State, event: CallResult, call: ToolCall | None, run: CheckRun) -> None:
-    """Before the run is recorded. To fail less often counts only below the fewest failures since it was green."""
-    key = run.scope.key
-    known = state.worktree.checks.get(key)
-    if known and known.run.verdict == run.verdict != "unknown" and state.freshness(known) == "current":
-        if call and state.session.last_rerun != event.id:
-            state.session.rerun_seconds += max(
-                0.0, (seconds_of(event.timestamp) or 0) - (seconds_of(call.timestamp) or 2**62)
-            )
-        state.session.reruns, state.session.last_rerun = state.session.reruns + 1, event.id
-    failing = run.counts.failed if run.counts and run.verdict == "failed" else 0
-    fewest = state.worktree.fewest_failing.get(key, 0) if key in state.worktree.blockers else 0
-    if 0 < failing < fewest:
-        observe(state, event, "fewer_failures", f"`{run.command}`: {failing} failing, down from {fewest}")
-    if failing:
-        state.worktree.fewest_failing = {
-            k: n for k, n in state.worktree.fewest_failing.items() if k in state.worktree.blockers
-        }
-        state.worktree.fewest_failing[key] = min(failing, fewest or failing)
+def follow_run(state: State, result: CallResult, call: ToolCall | None, run: CheckRun) -> None:
+    """Note whether a run was needless, or an advance. It must not have been recorded yet."""
+    known = state.worktree.checks.get(run.scope.key)
+    has_same_verdict = known is not None and known.run.verdict == run.verdict != "unknown"
+    if known and has_same_verdict and state.freshness(known) == "current":
+        _count_rerun(state.session, result, call)
+    if run.verdict == "failed" and run.counts and run.counts.failed:
+        _follow_failures(state, result, run, run.counts.failed)
 
 
 def observe(state: State, event: Event, kind: str, text: str) -> None:
-    state.session.advance = state.session.observed_move = _move(state, event, kind, text)
+    """Note an advance that was seen, such as a commit."""
+    move = _move(state.session, event, kind, text)
+    state.session.observed_move = move
+    state.session.advance = move
 
 
-def follow_repeats(state: State, event: CallResult) -> None:
-    """`recent_calls` is emptied whenever the files change, or the user speaks, or the model forgets."""
-    if event.signature < 0 or any(opened.background for opened in state.worktree.open_calls.values()):
-        state.session.recent_calls = []  # it is waiting for something, so to look again is polling
+def follow_repeats(state: State, result: CallResult) -> None:
+    """Note a loop, if a call has given the same result often enough.
+
+    Other handlers empty `recent_calls` whenever the files change, the user speaks, or the model forgets.
+    """
+    session = state.session
+    if result.signature == POLLING or any(opened.background for opened in state.worktree.open_calls.values()):
+        session.recent_calls = []  # it is waiting for something, so to look again is no loop
         return
-    state.session.recent_calls = [*state.session.recent_calls[1 - _LOOP_WINDOW :], event.signature]
-    if (times := state.session.recent_calls.count(event.signature)) < LOOP_TIMES:
+    session.recent_calls = [*session.recent_calls, result.signature][-_LOOP_WINDOW:]
+    times = session.recent_calls.count(result.signature)
+    if times < LOOP_TIMES:
         return
-    known = next((loop for loop in state.session.loops if loop.signature == event.signature), None)
-    if known:
-        began_anew = times == LOOP_TIMES and len(state.session.recent_calls) < _LOOP_WINDOW
-        known.times += times if began_anew else 1
-    else:
-        state.session.loops = [
-            *state.session.loops[1 - _KEPT_LOOPS :],
-            Loop(event.signature, event.id, event.call_id, times),
-        ]
+    for loop in session.loops:
+        if loop.signature == result.signature:
+            began_anew = times == LOOP_TIMES and len(session.recent_calls) < _LOOP_WINDOW
+            loop.times += times if began_anew else 1
+            return
+    loop = Loop(signature=result.signature, event=result.id, call=result.call_id, times=times)
+    session.loops = [*session.loops, loop][-_KEPT_LOOPS:]
 
 
-def _move(state: State, event: Event, kind: str, text: str) -> Move:
-    return Move(kind, text, event.id, event.timestamp, state.session.tokens.total, state.session.compactions)
+def _count_rerun(session: SessionState, result: CallResult, call: ToolCall | None) -> None:
+    if call and session.last_rerun != result.id:  # a call's time counts once, however many checks it has
+        began = seconds_of(call.timestamp)
+        ended = seconds_of(result.timestamp)
+        if began and ended:
+            session.rerun_seconds += max(0.0, ended - began)
+    session.reruns += 1
+    session.last_rerun = result.id
+
+
+def _follow_failures(state: State, result: CallResult, run: CheckRun, failing: int) -> None:
+    """To fail less often is an advance only below the fewest failures since the check was green."""
+    worktree = state.worktree
+    worktree.fewest_failing = {key: count for key, count in worktree.fewest_failing.items() if key in worktree.blockers}
+    fewest = worktree.fewest_failing.get(run.scope.key, failing)
+    if failing < fewest:
+        observe(state, result, "fewer_failures", f"`{run.command}`: {failing} failing, down from {fewest}")
+    worktree.fewest_failing[run.scope.key] = min(failing, fewest)
+
+
+def _move(session: SessionState, event: Event, kind: str, text: str) -> Move:
+    return Move(
+        kind=kind,
+        text=text,
+        event=event.id,
+        timestamp=event.timestamp,
+        tokens=session.tokens.total,
+        compactions=session.compactions,
+    )

@@ -34,6 +34,8 @@ class InputRule(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
 
 
 class RetentionLimits(Struct, frozen=True):
+    """How much is kept of what is observed, and for how long."""
+
     working_set: Positive = 16
     prompt_chars: Positive = 2000
     excerpt_head_chars: Positive = 1200
@@ -46,6 +48,8 @@ class RetentionLimits(Struct, frozen=True):
 
 
 class Jev(Struct, frozen=True):
+    """Whether and how the advisor is asked."""
+
     enabled: bool = False
     model: Annotated[str, Meta(pattern=r"\S")] = "jev-latest"
     base_url: Annotated[str, Meta(pattern=r"^(https?://\S+)?$")] = ""
@@ -59,6 +63,8 @@ class Jev(Struct, frozen=True):
 
 
 class Thresholds(Struct, frozen=True):
+    """How sure an advisor's answer must be to be applied."""
+
     noul_accept: Share = 0.8
     noul_reject: Share = 0.2
     min_choice_confidence: Share = 0.65
@@ -66,12 +72,16 @@ class Thresholds(Struct, frozen=True):
 
 
 class Projection(Struct, frozen=True):
+    """Whether and where the brief is added to requests."""
+
     enabled: bool = False
     mode: Literal["on-change", "append", "current-run"] = "on-change"
     placement: Literal["last-message", "run-start"] = "last-message"
 
 
 class Pruning(Struct, frozen=True):
+    """Whether and when old tool outputs are replaced with stubs."""
+
     enabled: bool = False
     keep_results: Positive = 10
     #: The prices of a token read from the prompt cache, and written to it. An uncached one costs 1.
@@ -80,12 +90,16 @@ class Pruning(Struct, frozen=True):
 
 
 class Lease(Struct, frozen=True):
+    """Whether a writer waits for the write lease, and for how long."""
+
     enabled: bool = False
     wait_seconds: Annotated[float, Meta(ge=0, le=600)] = 60.0
     idle_seconds: Annotated[float, Meta(gt=0)] = 600.0
 
 
 class Settings(Struct, frozen=True):
+    """All the settings, with their defaults."""
+
     enabled: bool = True
     gate: GateMode = "warn"
     checks: Patterns = Patterns()

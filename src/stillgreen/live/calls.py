@@ -1,4 +1,8 @@
-"""Records a live host's calls and results, whichever of a hook and the transcript brings them, and only once."""
+"""Records a live host's calls and results, whichever of a hook and the transcript brings them, and only once.
+
+A command may be reported up to three times: by the hook before it, by the hook after it, and by the transcript, which
+in some hosts alone has its exit status. `CallMemory` carries over from one sync to the next what has been recorded.
+"""
 
 import os
 
@@ -7,51 +11,68 @@ from msgspec.structs import replace
 
 from stillgreen.core.events import CallResult, CheckRun, ToolCall
 from stillgreen.core.settings import Settings
-from stillgreen.enrich import Enricher, attach_inputs
+from stillgreen.enrich import Enricher
 from stillgreen.live.changes import ChangeRecorder
 from stillgreen.live.journaled_state import JournaledState
-from stillgreen.live.overlap import FileActivity, Span, bind
+from stillgreen.live.overlap import CallSpan, FileActivity, with_overlaps
+from stillgreen.util.recent import remember
 from stillgreen.util.redact import redact
 
 _KEPT_CALLS = 64
 _KEPT_COMMAND_CHARS = 8000
 
 
-class Started(Struct):
+class StartedCommand(Struct):
     """A command whose exit status has not been seen yet."""
 
     command: str
     cwd: str
     time_ns: int
+    #: The host's name for its shell tool. Format 1 did not keep it.
+    tool: str = "shell"
 
 
 class CallMemory(Struct):
-    #: By session and call id.
-    started: dict[str, Started] = {}
+    """What the recording of calls needs from one sync to the next."""
+
+    #: These two are keyed by session and call id.
+    started: dict[str, StartedCommand] = {}
     finished: list[str] = []
+    #: By full path.
     touches: dict[str, FileActivity] = {}
     #: Files that checks created for their own output.
     reports: list[str] = []
 
 
 class CallRecorder:
-    def __init__(self, book: JournaledState, watch: ChangeRecorder, memory: CallMemory, settings: Settings) -> None:
+    """Journals calls and results, each after the changes on disk that came before it."""
+
+    def __init__(
+        self, journaled: JournaledState, changes: ChangeRecorder, memory: CallMemory, settings: Settings
+    ) -> None:
+        #: A check has ended since the latest snapshot was recorded.
         self.checks_ended = False
-        self._journaled, self._watch, self._memory, self._settings = book, watch, memory, settings
+        self._journaled = journaled
+        self._changes = changes
+        self._memory = memory
+        self._settings = settings
+        self._root = journaled.state.root
 
     def awaits(self, session: str, call_id: str) -> bool:
-        return f"{session} {call_id}" in self._memory.started
+        """Say whether a command has started, and its exit status is still to come."""
+        return _key(session, call_id) in self._memory.started
 
     def start(self, session: str, call: ToolCall, time_ns: int) -> None:
-        key, started = f"{session} {call.call_id}", self._memory.started
-        if key in started or key in self._memory.finished or call.action != "shell":
+        """Record that a command is about to run. Other calls are recorded with their results."""
+        key = _key(session, call.call_id)
+        if call.action != "shell" or key in self._memory.started or key in self._memory.finished:
             return
-        self._watch.report_until(time_ns)
-        cwd = self._real(call.cwd)
-        started[key] = Started(redact(call.command[:_KEPT_COMMAND_CHARS]), cwd, time_ns)
-        if len(started) > _KEPT_CALLS:
-            del started[next(iter(started))]
-        self._record_call(self._observer(), replace(call, call_id=key, cwd=cwd, session=session), time_ns)
+        self._changes.report_until(time_ns)
+        call = replace(call, call_id=key, cwd=self._real_path(call.cwd), session=session)
+        started = StartedCommand(redact(call.command[:_KEPT_COMMAND_CHARS]), call.cwd, time_ns, call.tool)
+        remember(self._memory.started, key, started, _KEPT_CALLS)
+        self._enricher().enrich(call)
+        self._record_call(call, time_ns)
 
     def finish(
         self,
@@ -62,68 +83,94 @@ class CallRecorder:
         started_ns: int = 0,
         declared: CheckRun | None = None,
     ) -> None:
-        """`call` may be None for one that was started earlier; `started_ns` is for one that was not."""
-        memory, key = self._memory, f"{session} {result.call_id}"
-        started = memory.started.get(key)
-        if key in memory.finished or not (call or started):
+        """Record a result, and its call unless that is on record.
+
+        `call` may be None for a command that was started earlier, and `started_ns` is for one that was not. `declared`
+        is a run that a person vouches for, which takes the place of whatever the shell judge finds.
+        """
+        key = _key(session, result.call_id)
+        started = self._memory.started.get(key)
+        call = self._whole_call(session, key, call, started)
+        if call is None or key in self._memory.finished:
             return
-        if call is None:
-            assert started
-            call = ToolCall(key, "Bash", "shell", started.cwd, command=started.command)
-        # After the command, a hook's folder is where the command went, not where it began.
-        cwd = started.cwd if started and not call.timestamp else self._real(call.cwd)
-        call = replace(call, call_id=key, cwd=cwd, paths=tuple(map(self._real, call.paths)), session=session)
         result = replace(result, call_id=key, session=session)
         started_ns = started.time_ns if started else started_ns or time_ns
-        observer = self._observer()
-        if key in self._journaled.state.worktree.open_calls:
-            observer.enrich(call)
-        else:
-            self._watch.report_until(started_ns, session)
-            self._record_call(observer, call, started_ns)
-        output, logs = result.output, observer.logs_of(key)
-        self._watch.disregard(logs)
-        self._watch.report_until(time_ns + 1, session)
-        observer.enrich(result)
-        result.effects = (declared,) if declared else result.effects
-        for path in call.paths if call.action == "edit" and not result.is_error else ():
-            memory.touches.setdefault(path, FileActivity(0)).written_ns = time_ns
-        span = Span(started_ns, time_ns, output, logs)
-        result.effects = tuple(bind(result.effects, span, memory.touches))
-        for effect in result.effects:
-            if isinstance(effect, CheckRun):
-                attach_inputs(effect, self._settings.inputs, self._journaled.state.root)
-        result.hidden_checks &= call.action != "delegate"  # a subagent's calls have hooks of their own
-        if call.action != "shell" and not result.is_error:
-            result.output = ""
-        if call.action == "edit":  # its text does not reach us, so one is like another
-            result.signature = 0
-        self._journaled.record(result, time_ns)
-        runs = [effect for effect in result.effects if isinstance(effect, CheckRun)]
-        self.checks_ended |= bool(runs)
-        # The transcript may yet give the exit status that this result lacked.
-        unsettled = result.outcome == "running" or (
-            result.exit_code is None and any(r.verdict == "unknown" for r in runs)
-        )
-        if call.action == "shell" and unsettled:
-            memory.started[key] = Started(redact(call.command if not started else started.command), cwd, started_ns)
-        else:
-            memory.started.pop(key, None)
-            memory.finished = [*memory.finished[1 - _KEPT_CALLS :], key]
 
-    def _record_call(self, observer: Enricher, call: ToolCall, time_ns: int) -> None:
-        observer.enrich(call)
+        enricher = self._enricher()
+        enricher.enrich(call)
+        if key not in self._journaled.state.worktree.open_calls:
+            self._changes.report_until(started_ns, session)
+            self._record_call(call, started_ns)
+
+        # The enricher cuts the output down to an excerpt, so the span takes it now.
+        span = CallSpan(started_ns, time_ns, result.output, enricher.output_files(key))
+        self._changes.disregard(span.output_files)
+        self._changes.report_until(time_ns + 1, session)
+        enricher.enrich(result)
+        if declared:
+            enricher.attach_inputs([declared])
+            result.effects = (declared,)
+        self._record_result(call, result, span)
+
+        if call.action == "shell" and _may_hear_more(result):
+            command = started.command if started else redact(call.command)
+            self._memory.started[key] = StartedCommand(command, call.cwd, started_ns, call.tool)
+        else:
+            self._memory.started.pop(key, None)
+            self._memory.finished = [*self._memory.finished, key][-_KEPT_CALLS:]
+
+    def _whole_call(
+        self, session: str, key: str, call: ToolCall | None, started: StartedCommand | None
+    ) -> ToolCall | None:
+        """Put together what is known of a call from its start and from its end."""
+        if call is None:
+            if started is None:
+                return None
+            return ToolCall(key, started.tool, "shell", started.cwd, command=started.command, session=session)
+        # After the command, a hook's folder is where the command went. Only a transcript's call has a timestamp.
+        cwd = started.cwd if started and not call.timestamp else self._real_path(call.cwd)
+        paths = tuple(map(self._real_path, call.paths))
+        return replace(call, call_id=key, cwd=cwd, paths=paths, session=session)
+
+    def _record_call(self, call: ToolCall, time_ns: int) -> None:
         call.risks = ()  # whatever it writes, the scan will see
-        for run in call.runs:
-            attach_inputs(run, self._settings.inputs, self._journaled.state.root)
         self._journaled.record(call, time_ns)
 
-    def _observer(self) -> Enricher:
-        return Enricher(self._journaled.state.root, self._settings, keep_text=True)
+    def _record_result(self, call: ToolCall, result: CallResult, span: CallSpan) -> None:
+        activity = self._memory.touches
+        if call.action == "edit":
+            result.signature = 0  # its text does not reach us, so one edit is like another
+            if not result.is_error:
+                for path in call.paths:
+                    activity.setdefault(path, FileActivity(0)).written_ns = span.ended_ns
+        if call.action == "delegate":
+            result.hidden_checks = False  # a subagent's calls have hooks of their own
+        if call.action != "shell" and not result.is_error:
+            result.output = ""
+        result.effects = tuple(with_overlaps(result.effects, span, activity))
+        self._journaled.record(result, span.ended_ns)
+        if any(isinstance(effect, CheckRun) for effect in result.effects):
+            self.checks_ended = True
 
-    def _real(self, path: str) -> str:
+    def _enricher(self) -> Enricher:
+        return Enricher(self._root, self._settings, keep_text=True, input_rules=self._settings.inputs)
+
+    def _real_path(self, path: str) -> str:
         """Hosts may name the worktree through a link."""
-        root = self._journaled.state.root
         if path in ("", "."):
-            return root
-        return path if path.startswith(root) else os.path.realpath(path).replace(os.sep, "/")
+            return self._root
+        if path.startswith(self._root):
+            return path
+        return os.path.realpath(path).replace(os.sep, "/")
+
+
+def _key(session: str, call_id: str) -> str:
+    return f"{session} {call_id}"
+
+
+def _may_hear_more(result: CallResult) -> bool:
+    """Say whether the transcript may yet give the exit status that a result lacks."""
+    if result.outcome == "running":
+        return True
+    is_undecided = any(isinstance(effect, CheckRun) and effect.verdict == "unknown" for effect in result.effects)
+    return result.exit_code is None and is_undecided

@@ -1,4 +1,12 @@
-"""Turns scans of the worktree into events, each placed by the time at which its files changed."""
+"""Turns scans of the worktree into events, each placed by the time at which its files changed.
+
+One sync scans once, and may then record many calls. Three things hold:
+
+1. Each change that the scan found is journalled before the earliest event that came after it. Whoever records an
+   event calls `report_until` with its time beforehand.
+2. A `Snapshot` is recorded only when every change has been, so it says that the journal and the disk agree.
+3. The index of files is stored in the same transaction as the events, so a change is reported exactly once.
+"""
 
 import marshal
 import os
@@ -11,114 +19,175 @@ from stillgreen.core.events import Change, FileChange, Snapshot
 from stillgreen.core.settings import Settings
 from stillgreen.live.journaled_state import JournaledState
 from stillgreen.live.overlap import FileActivity
+from stillgreen.store import records
 from stillgreen.store.inbox import FOLDERS_FILE
 from stillgreen.util.files import write_private
 from stillgreen.util.locations import worktree_folder
+from stillgreen.util.recent import remember
 from stillgreen.util.redact import redact
-from stillgreen.worktree.listing import OutOfTime
+from stillgreen.worktree.git import OutOfTime
+from stillgreen.worktree.listing import Selection
 from stillgreen.worktree.scan import Delta, Index, folders_of, scan
 
 #: More changes at once than this are not named; every check is then stale until it is run again.
 MAX_NAMED = 2000
-_KEPT_TOUCHES = 4000
+_KEPT_FILES = 4000
 _KEPT_REPORTS = 64
-_KEPT_TOUCH_NS = 24 * 3600 * 10**9
+_HOUR_NS = 3600 * 10**9
+_END_OF_TIME_NS = 2**63
+#: The digest of a file that could not be read. No baseline equals it.
+_UNREADABLE = "?"
+_HOST_FOLDERS = (".claude", ".codex", ".pi")
 
 
 class ChangeRecorder:
+    """Scans the files for one sync, and journals what changed.
+
+    It keeps `activity` and `reports`, which belong to the caller's `CallMemory`, up to date in place.
+    """
+
     def __init__(
-        self, book: JournaledState, settings: Settings, touches: dict[str, FileActivity], reports: list[str]
+        self, journaled: JournaledState, settings: Settings, activity: dict[str, FileActivity], reports: list[str]
     ) -> None:
-        self._journaled, self._settings, self._touches = book, settings, touches
+        self._journaled = journaled
+        self._settings = settings
+        self._activity = activity
         self._reports = reports
-        self._root = book.state.root
-        self._deltas: list[Delta] = []
-        self._complete = True
-        self._is_new = False
+        self._root = journaled.state.root
+        # The changes that are not yet in the journal, the latest first.
+        self._pending: list[Delta] = []
+        self._scan_completed = True
+        self._is_first_scan = False
 
     def scan(self, gone: dict[bytes, int], seconds: float | None = None) -> None:
-        """`gone`: deleted files, each with a time by which it was gone."""
-        journal = self._journaled.journal
+        """Find what has changed since the last scan. `gone` has deleted files, each with a time by which it went."""
+        old = self._stored_index()
+        self._is_first_scan = not old.scanned_ns
+        selection = Selection(
+            extra_globs=tuple(glob for rule in self._settings.inputs for glob in rule.also),
+            settings_folders=(".stillgreen", *_HOST_FOLDERS),
+        )
         try:
-            index = msgpack.decode(journal.get("index") or b"\x80", type=Index)
-        except DecodeError:
-            index = Index()
-        self._is_new = not index.scanned_ns
-        globs = tuple(glob for rule in self._settings.inputs for glob in rule.also)
-        try:
-            new, deltas = scan(self._root, index, seconds or self._settings.limits.scan_seconds, globs)
+            new, deltas = scan(self._root, old, seconds or self._settings.limits.scan_seconds, selection)
         except OutOfTime:
-            self._complete = False
+            self._scan_completed = False
             return
-        for delta in deltas:
-            if delta.after and delta.after == delta.before:
-                self._touches.setdefault(self._path(delta.path), FileActivity(0)).touched_ns = delta.time_ns
-            elif delta.after == "" and delta.path in gone:
-                delta.time_ns = min(delta.time_ns, gone[delta.path] - 1)
-        deltas = [delta for delta in deltas if not delta.after or delta.after != delta.before]
-        self._deltas, self._complete = sorted(deltas, key=lambda delta: -delta.time_ns), True
-        if self._is_new and self._journaled.state.worktree.checks:  # nothing says what the files were when those ran
-            self._journaled.record(FileChange(changes=(Change(self._root, "possible", "a gap in the scans"),)))
-        if new is not index and journal.writable:
-            journal.put("index", msgpack.encode(new))
-            if new.files.keys() != index.files.keys():
-                with suppress(OSError):
-                    folders = marshal.dumps(folders_of(self._root, new), 4)
-                    write_private(os.path.join(worktree_folder(self._root), FOLDERS_FILE), folders)
-        if self._is_new:
-            self._note_first_sight(new)
-
-    def _note_first_sight(self, index: Index) -> None:
-        """A first scan finds no changes, yet a check may be waiting whose run the files' times must clear."""
-        oldest = time.time_ns() - 3600 * 10**9
-        for name in index.files:
-            with suppress(OSError):
-                if (changed := os.lstat(os.fsencode(self._root) + b"/" + name).st_ctime_ns) > oldest:
-                    self._touches[self._path(name)] = FileActivity(changed)
+        self._scan_completed = True
+        self._queue(deltas, gone)
+        if new is not old:
+            self._store_index(old, new)
+        if self._is_first_scan:
+            self._note_first_scan(new)
 
     def disregard(self, reports: frozenset[str]) -> None:
-        """Those of these files that a check has just created are its by-products from now on."""
-        created = (self._path(delta.path) for delta in self._deltas if reports and delta.before == "")
-        self._reports[:] = [*self._reports, *(reports.intersection(created) - set(self._reports))][-_KEPT_REPORTS:]
+        """Treat as by-products, from now on, those of a check's output files that it has just created."""
+        if not reports:
+            return
+        created = {self._path(delta.path) for delta in self._pending if delta.before == ""}
+        self._reports += sorted((reports & created) - set(self._reports))
+        del self._reports[:-_KEPT_REPORTS]
 
     def report_until(self, time_ns: int, session: str = "") -> None:
-        """Record the changes made before `time_ns` that are not yet in the journal."""
+        """Journal the changes that were made before `time_ns`, as the work of `session`."""
         due = []
-        while self._deltas and self._deltas[-1].time_ns < time_ns:
-            due.append(self._deltas.pop())
-        due = [delta for delta in due if not self._reports or self._path(delta.path) not in self._reports]
+        while self._pending and self._pending[-1].time_ns < time_ns:
+            delta = self._pending.pop()
+            if not self._reports or self._path(delta.path) not in self._reports:
+                due.append(delta)
         if not due:
             return
         changes = []
         for delta in due[-MAX_NAMED:]:
             path = self._path(delta.path)
-            if delta.before is None and delta.after != "":
-                changes.append(Change(path, "possible", f"a write to {path[len(self._root) + 1 :]}"))
-            else:
-                how = "deleted" if delta.after == "" else "edited"
-                after = "?" if delta.after is None else delta.after
-                changes.append(Change(path, how, before=delta.before, after=after, extra=delta.extra))  # type: ignore[arg-type]
-            if not delta.extra or self._settings.inputs:
-                written = self._touches[path].written_ns if path in self._touches else 0
-                self._touches.pop(path, None)
-                self._touches[path] = FileActivity(delta.time_ns, delta.before == "", delta.after == "", written)
+            changes.append(self._as_change(path, delta))
+            self._note_activity(path, delta)
         if len(due) > MAX_NAMED:
             changes.append(Change(self._root, "rewritten", f"a change to {len(due):,} files"))
-        self._journaled.record(
-            FileChange(changes=tuple(changes), session=session), min(due[-1].time_ns, time.time_ns())
-        )
+        changed_ns = min(due[-1].time_ns, time.time_ns())
+        self._journaled.record(FileChange(changes=tuple(changes), session=session), changed_ns)
+
+    def report_all(self, session: str = "") -> None:
+        """Journal every change that the scan found and that is not yet on record."""
+        self.report_until(_END_OF_TIME_NS, session)
 
     def finish(self, *, checks_ended: bool) -> None:
-        self.report_until(2**63)
-        if self._journaled.state.worktree.scan_incomplete == self._complete or (
-            self._complete and (checks_ended or self._is_new)
-        ):
-            self._journaled.record(Snapshot(self._complete))
-        oldest = time.time_ns() - _KEPT_TOUCH_NS
-        recent = sorted(self._touches, key=lambda path: self._touches[path].latest_ns)
-        for at, path in enumerate(recent):
-            if self._touches[path].latest_ns < oldest or at < len(recent) - _KEPT_TOUCHES:
-                del self._touches[path]
+        """Journal the remaining changes, and then the scan itself if it tells the state anything."""
+        self.report_all()
+        was_complete = not self._journaled.state.worktree.scan_incomplete
+        settles_checks = self._scan_completed and (checks_ended or self._is_first_scan)
+        if settles_checks or self._scan_completed != was_complete:
+            self._journaled.record(Snapshot(self._scan_completed))
+        self._forget_old_activity()
+
+    def _stored_index(self) -> Index:
+        stored = self._journaled.journal.get(records.FILE_INDEX)
+        try:
+            return msgpack.decode(stored, type=Index) if stored else Index()
+        except DecodeError:
+            return Index()
+
+    def _store_index(self, old: Index, new: Index) -> None:
+        journal = self._journaled.journal
+        if not journal.writable:
+            return
+        journal.put(records.FILE_INDEX, msgpack.encode(new))
+        if new.files.keys() != old.files.keys():
+            # The hook before a command reads this, to note which files are gone by then.
+            folders = marshal.dumps(folders_of(self._root, new), 4)
+            with suppress(OSError):
+                write_private(os.path.join(worktree_folder(self._root), FOLDERS_FILE), folders)
+
+    def _queue(self, deltas: list[Delta], gone: dict[bytes, int]) -> None:
+        changed = []
+        for delta in deltas:
+            if delta.after and delta.after == delta.before:
+                self._activity.setdefault(self._path(delta.path), FileActivity(0)).touched_ns = delta.time_ns
+                continue
+            if delta.after == "" and delta.path in gone:
+                delta.time_ns = min(delta.time_ns, gone[delta.path] - 1)
+            changed.append(delta)
+        self._pending = sorted(changed, key=lambda delta: -delta.time_ns)
+
+    def _note_first_scan(self, index: Index) -> None:
+        """A first scan finds no changes, since it has nothing to compare with."""
+        if self._journaled.state.worktree.checks:  # nothing says what the files were when those ran
+            self._journaled.record(FileChange(changes=(Change(self._root, "possible", "a gap in the scans"),)))
+        # A check may be waiting in the inbox, whose run the files' own times must then clear.
+        oldest_ns = time.time_ns() - _HOUR_NS
+        base = os.fsencode(self._root) + b"/"
+        for name in index.files:
+            with suppress(OSError):
+                changed_ns = os.lstat(base + name).st_ctime_ns
+                if changed_ns > oldest_ns:
+                    self._activity[self._path(name)] = FileActivity(changed_ns)
+
+    def _as_change(self, path: str, delta: Delta) -> Change:
+        if delta.after == "":
+            return Change(path, "deleted", before=delta.before, after="", ignored_by_git=delta.ignored_by_git)
+        if delta.before is None:  # it was touched, and we never knew its content
+            return Change(path, "possible", f"a write to {path.removeprefix(self._root + '/')}")
+        after = delta.after or _UNREADABLE
+        return Change(path, "edited", before=delta.before, after=after, ignored_by_git=delta.ignored_by_git)
+
+    def _note_activity(self, path: str, delta: Delta) -> None:
+        if delta.ignored_by_git and not self._settings.inputs:
+            return
+        known = self._activity.get(path)
+        latest = FileActivity(
+            time_ns=delta.time_ns,
+            created=delta.before == "",
+            deleted=delta.after == "",
+            written_ns=known.written_ns if known else 0,
+        )
+        remember(self._activity, path, latest)
+
+    def _forget_old_activity(self) -> None:
+        oldest_ns = time.time_ns() - 24 * _HOUR_NS
+        by_age = sorted(self._activity, key=lambda path: self._activity[path].latest_ns)
+        surplus = len(by_age) - _KEPT_FILES
+        for position, path in enumerate(by_age):
+            if position < surplus or self._activity[path].latest_ns < oldest_ns:
+                del self._activity[path]
 
     def _path(self, name: bytes) -> str:
         return f"{self._root}/{redact(name.decode(errors='backslashreplace'))}"

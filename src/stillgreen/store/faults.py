@@ -11,7 +11,7 @@ _MAX_BYTES = 100_000
 
 
 def log_fault(text: str) -> None:
-    """`text` must already be redacted."""
+    """Add a line to the log of faults, if that can be written. `text` must already be redacted."""
     path = os.path.join(data_folder(), "faults.log")
     line = f"{time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime())} {' '.join(text.split())[:500]}\n"
     with suppress(OSError):
@@ -22,6 +22,7 @@ def log_fault(text: str) -> None:
 
 
 def recent_faults(days: int = 7) -> list[str]:
+    """Return the lines of the last few days."""
     oldest = time.strftime("%Y-%m-%d", time.gmtime(time.time() - days * 86400))
     try:
         with open(os.path.join(data_folder(), "faults.log"), encoding="utf-8", errors="replace") as file:

@@ -1,127 +1,127 @@
-"""Which files make up a worktree: what git tracks or would add, and `.env*`, less the by-products of checks."""
+"""Lists the files that make up a worktree.
+
+They are what git tracks or would add, and `.env*`. By-products are left out unless they are tracked, since projects
+often forget to ignore them. The user's `also` globs add further files.
+"""
 
 import os
-import re
 import time
 
-from stillgreen.util.globs import matches
+from msgspec import Struct
 
-# Left out unless they are tracked, since projects often forget to ignore them.
-BY_PRODUCTS = (
-    "__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/", ".tox/", ".nox/",
-    ".venv/", "venv/", "*.egg-info/", ".coverage", ".coverage.*", "htmlcov/", "coverage.xml", "coverage.json",
-    "coverage.out", "cover.out", "lcov.info", "junit.xml", ".nyc_output/", "node_modules/", ".eslintcache",
-    "*.tsbuildinfo", ".turbo/", ".next/", ".gradle/", ".phpunit.result.cache", ".DS_Store", "*.log", "*.swp", "*~",
-    "/coverage/", "/test-results/", "/dist/", "/build/", "/_build/", "/target/",
-    # The hosts' own settings, and ours.
-    "/.claude/", "/.codex/", "/.pi/", "/.stillgreen/", "/trace-output/", "/replay-output/",
-)  # fmt: skip
-#: Left out even when they are tracked, since every run rewrites them.
-CACHES = re.compile(rb"\.pyc$|\.(?:pytest|mypy|ruff)_cache/|\.hypothesis/|\.coverage$")
-_GIT = ("git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-_RULES = ("!.env*", ".env*/", *BY_PRODUCTS)
+from stillgreen.core.checks.path_kinds import classify, is_output, output_globs
+from stillgreen.util.globs import fixed_folder, matches
+from stillgreen.worktree.git import GitCommand, OutOfTime
+
+_LIST_FILES = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+# Files named `.env*` are wanted even if they are ignored, and folders so named, which are virtual environments, not.
+_ENV_RULES = ["!.env*", ".env*/"]
+_VERSION_CONTROL = (".git", ".hg", ".svn")
 
 
-class OutOfTime(Exception):
-    pass
+class Selection(Struct, frozen=True):
+    """What to list beyond the usual, and what to leave out."""
+
+    #: Files that are wanted even if git ignores them.
+    extra_globs: tuple[str, ...] = ()
+    #: Folders at the top that hold our own settings or a host's.
+    settings_folders: tuple[str, ...] = ()
+
+    def leaves_out(self, name: str) -> bool:
+        """Say whether a file or folder is left out unless git tracks it."""
+        return is_output(name) or name.partition("/")[0] in self.settings_folders
 
 
 class Listing:
-    """Starts git at once, so that it works while the caller looks at the files that it already knows."""
+    """The files of one checkout. It starts git at once, which works while the caller looks at the known files."""
 
-    def __init__(self, root: bytes, deadline: float) -> None:
-        self._root, self._deadline = root, deadline
-        self._git = _start_git(root) if os.path.exists(root + b"/.git") else None
+    def __init__(self, root: bytes, selection: Selection, deadline: float) -> None:
+        self._root = root
+        self._selection = selection
+        self._deadline = deadline
+        self._git = None
+        if os.path.exists(root + b"/.git"):
+            rules = [*_ENV_RULES, *output_globs(), *(f"/{folder}/" for folder in selection.settings_folders)]
+            self._git = GitCommand(os.fsdecode(root), _LIST_FILES + [f"--exclude={rule}" for rule in rules])
 
     def names(self) -> list[bytes]:
-        """Paths from the root. A submodule or nested checkout is listed as its folder. Raises OutOfTime."""
-        if self._git:
-            output = _finish(*self._git, self._deadline)
-            if output is not None:
-                return output.split(b"\0")[:-1]
-        return self._walk()
+        """Return paths from the root. A submodule or nested checkout is listed as its folder. Raises OutOfTime."""
+        output = self._git.output(self._deadline) if self._git else None
+        if output is None:
+            return self._walk()
+        return output.split(b"\0")[:-1]
 
     def _walk(self) -> list[bytes]:
-        found, folders = [], [b""]
-        skipped = (*BY_PRODUCTS, ".git", ".hg", ".svn")
-        plain = {rule.strip("/").encode() for rule in skipped if "*" not in rule}
-        endings = tuple(rule.strip("*/").encode() for rule in skipped if rule.startswith("*"))
+        found = []
+        folders = [b""]
         while folders:
-            if time.monotonic() > self._deadline:
-                raise OutOfTime
             folder = folders.pop()
-            try:
-                entries = list(os.scandir(self._root + b"/" + folder))
-            except OSError:
-                continue
-            for entry in entries:
+            for entry in _entries(self._root + b"/" + folder, self._deadline):
                 name = folder + entry.name
-                suspect = entry.name in plain or entry.name.endswith(endings) or entry.name.startswith(b".coverage.")
-                if suspect and matches(os.fsdecode(name), skipped):
+                is_folder = entry.is_dir(follow_symlinks=False)
+                shown = os.fsdecode(name + b"/" if is_folder else name)
+                if os.fsdecode(entry.name) in _VERSION_CONTROL or self._selection.leaves_out(shown):
                     continue
-                if entry.is_dir(follow_symlinks=False) and not os.path.exists(entry.path + b"/.git"):
+                if is_folder and not os.path.exists(entry.path + b"/.git"):
                     folders.append(name + b"/")
                 else:
                     found.append(name)
         return found
 
 
+def files_matching(root: bytes, globs: tuple[str, ...], deadline: float) -> set[bytes]:
+    """Return the files that `globs` choose, whatever git says of them. Raises OutOfTime."""
+    starts = {fixed_folder(glob) for glob in globs if not glob.startswith("!")}
+    pending = [os.fsencode(start) for start in starts if ".." not in start.split("/")]
+    found = set()
+    while pending:
+        name = pending.pop()
+        path = root + b"/" + name
+        if os.path.isfile(path):
+            if matches(os.fsdecode(name), globs):
+                found.add(name)
+        elif not _leads_back(path):
+            prefix = name + b"/" if name else b""
+            entries = _entries(path, deadline)
+            pending += [prefix + entry.name for entry in entries if not _is_unasked_cache(entry, globs)]
+    return found
+
+
 def is_own_checkout(folder: bytes) -> bool:
-    """True for a submodule or nested repository; False for a linked worktree, which is another agent's place."""
+    """Say whether a folder is a submodule or a nested repository. A linked worktree is another agent's place."""
     try:
         with open(folder + b"/.git", "rb") as file:
-            return b"/worktrees/" not in file.read(4096).rpartition(b"/modules/")[2]
+            pointer = file.read(4096)
     except OSError:
         return os.path.isdir(folder + b"/.git")
+    return b"/worktrees/" not in pointer.rpartition(b"/modules/")[2]
 
 
-def _start_git(root: bytes) -> tuple[int, int] | None:
-    """A process id and the pipe from it. `subprocess` takes longer to import than git takes to run."""
-    arguments = [_GIT[0], "-C", os.fsdecode(root), *_GIT[1:], *(f"--exclude={rule}" for rule in _RULES)]
-    # Inside a git hook, these would point git at another index or repository.
-    env = {
-        name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")
-    }
-    if not hasattr(os, "posix_spawnp"):
-        return _start_git_portably(arguments, env)
-    ours, theirs = os.pipe()
-    actions = [(os.POSIX_SPAWN_DUP2, theirs, 1), *((os.POSIX_SPAWN_OPEN, n, os.devnull, os.O_RDWR, 0) for n in (0, 2))]
+def _entries(folder: bytes, deadline: float) -> list[os.DirEntry[bytes]]:
+    if time.monotonic() > deadline:
+        raise OutOfTime
     try:
-        return os.posix_spawnp("git", arguments, env, file_actions=actions), ours
+        return list(os.scandir(folder))
     except OSError:
-        os.close(ours)
-        return None
-    finally:
-        os.close(theirs)
+        return []
 
 
-def _start_git_portably(arguments: list[str], env: dict[str, str]) -> tuple[int, int] | None:
-    import subprocess
-    import tempfile
+def _leads_back(path: bytes) -> bool:
+    """Say whether a path is a link to a folder that it lies in, however it was reached. To follow it has no end."""
+    if not os.path.islink(path):
+        return False
+    target = os.path.realpath(path)
+    above = os.path.dirname(path)
+    while above != os.path.dirname(above):
+        if os.path.realpath(above) == target:
+            return True
+        above = os.path.dirname(above)
+    return target == above
 
-    with tempfile.TemporaryFile() as file:
-        try:
-            subprocess.run(arguments, stdout=file, stderr=subprocess.DEVNULL, env=env, check=True, timeout=10)
-        except (OSError, subprocess.SubprocessError):
-            return None
-        file.seek(0)
-        return 0, os.dup(file.fileno())
 
-
-def _finish(process: int, pipe: int, deadline: float) -> bytes | None:
-    """What git printed; None if it failed."""
-    import select
-
-    chunks = []
-    try:
-        while True:
-            if process and not select.select([pipe], [], [], max(0, deadline - time.monotonic()))[0]:
-                os.kill(process, 9)
-                raise OutOfTime
-            chunks.append(os.read(pipe, 1 << 20))
-            if not chunks[-1]:
-                break
-    finally:
-        os.close(pipe)
-        status = os.waitpid(process, 0)[1] if process else 0
-    return None if status else b"".join(chunks)
+def _is_unasked_cache(entry: os.DirEntry[bytes], globs: tuple[str, ...]) -> bool:
+    """Say whether an entry is a hidden folder such as `.git` or `.venv`, which is searched only if a glob names it."""
+    if not entry.name.startswith(b".") or not entry.is_dir():
+        return False
+    name = os.fsdecode(entry.name)
+    return classify(name) == "cache" and not any(name in glob for glob in globs)

@@ -30,7 +30,7 @@ def record_change(state: State, change: Change, *, event: str, started: str) -> 
     checks = [*worktree.checks.values(), *_running_checks(worktree, started)]
     if not checks:
         return
-    revision = Revision(worktree.changes.count + 1, event, change.before, change.after, change.extra)
+    revision = Revision(worktree.changes.count + 1, event, change.before, change.after, change.ignored_by_git)
     if change.was_scanned:
         name = relative(change.path, state.root)
         for check in checks:

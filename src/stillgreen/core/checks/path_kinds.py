@@ -14,17 +14,17 @@ from stillgreen.util.paths import HOME, inside, relative
 #: `doubtful` has a name that projects give to output and to source alike, such as `bin/`.
 PathKind = Literal["source", "prose", "cache", "by_product", "doubtful"]
 
-CACHE_NAMES = frozenset(
+_CACHE_NAMES = frozenset(
     ".git node_modules __pycache__ .venv .tox .pytest_cache .mypy_cache .ruff_cache .coverage .DS_Store htmlcov".split()
 )
-#: The names of by-products at any depth: of folders, of files, and their endings.
-BY_PRODUCT_FOLDERS = frozenset(".hypothesis .nox venv .nyc_output .turbo .next .gradle".split())
-BY_PRODUCT_FILES = frozenset(
+# The names of by-products at any depth: of folders, of files, and their endings.
+_BY_PRODUCT_FOLDERS = frozenset(".hypothesis .nox venv .nyc_output .turbo .next .gradle".split())
+_BY_PRODUCT_FILES = frozenset(
     "coverage.xml coverage.json coverage.out cover.out lcov.info junit.xml .eslintcache .phpunit.result.cache".split()
 )
-BY_PRODUCT_ENDINGS = (".pyc", ".egg-info", ".tsbuildinfo", ".log", ".swp", "~")
-#: Folders that are by-products only at the top. Deeper down, `build/` is often a package.
-OUTPUT_FOLDERS = frozenset("coverage test-results dist build _build target trace-output replay-output".split())
+_BY_PRODUCT_ENDINGS = (".pyc", ".egg-info", ".tsbuildinfo", ".log", ".swp", "~")
+# Folders that are by-products only at the top. Deeper down, `build/` is often a package.
+_OUTPUT_FOLDERS = frozenset("coverage test-results dist build _build target trace-output replay-output".split())
 
 _DOUBTFUL_FOLDERS = frozenset("bin obj out tmp .cache".split())
 _DOUBTFUL_ENDINGS = (".out", ".bak", ".orig", ".tmp", ".test", ".prof", ".pid")
@@ -36,6 +36,9 @@ _PROSE_NAMES = frozenset(
 # Text in these places, or under these names, is read by tests and builds.
 _FIXTURES = re.compile(r"/(?:tests?|testdata|fixtures?|__fixtures__|(?:__)?snapshots(?:__)?|golden)/")
 _BUILD_INPUTS = ("requirements", "constraints", "cmakelists", "conanfile")
+
+_HOUSEKEEPING_FILES = (".gitignore", ".gitattributes", ".gitlab-ci.yml")
+_BUILD_SETTINGS = frozenset(". .. .bundle .cargo .ci .config .mise .mvn .sqlx .storybook .yarn".split())
 
 _ENDINGS_BY_LANGUAGE = {
     "python": "py pyi",
@@ -60,15 +63,21 @@ _HIDDEN_AT_HOME = re.compile(rf"(?:~|{HOME.pattern})/\.(?![\w-]+/worktrees/)")
 
 @lru_cache(4096)
 def classify(name: str) -> PathKind:
-    """Tell what a file or folder is, from its path within the project."""
+    """Tell what a file or folder is, from its path within the project. End a known folder's with a slash."""
     parts = name.split("/")
-    if any(part in CACHE_NAMES or _is_named_as_cache(part) for part in parts):
+    if any(part in _CACHE_NAMES or _is_named_as_cache(part) for part in parts):
         return "cache"
-    if parts[0] in OUTPUT_FOLDERS or any(map(_is_by_product, parts)):
+    is_in_output_folder = len(parts) > 1 and parts[0] in _OUTPUT_FOLDERS
+    if is_in_output_folder or any(map(_is_by_product, parts)):
         return "by_product"
     if is_prose(name):
         return "prose"
-    if name.endswith(_DOUBTFUL_ENDINGS) or (parts[0] in _DOUBTFUL_FOLDERS and not language_of(name)):
+    # A bare `build` may be the folder or a script.
+    if (
+        name in _OUTPUT_FOLDERS
+        or name.endswith(_DOUBTFUL_ENDINGS)
+        or (parts[0] in _DOUBTFUL_FOLDERS and not language_of(name))
+    ):
         return "doubtful"
     return "source"
 
@@ -78,9 +87,17 @@ def _is_named_as_cache(part: str) -> bool:
 
 
 def _is_by_product(part: str) -> bool:
-    if part in BY_PRODUCT_FOLDERS or part in BY_PRODUCT_FILES:
+    if part in _BY_PRODUCT_FOLDERS or part in _BY_PRODUCT_FILES:
         return True
-    return part.endswith(BY_PRODUCT_ENDINGS) or part.startswith(".coverage.")
+    return part.endswith(_BY_PRODUCT_ENDINGS) or part.startswith(".coverage.")
+
+
+def output_globs() -> list[str]:
+    """Write the caches and by-products as `.gitignore` rules, so that git need not list what is in them."""
+    names = sorted(_CACHE_NAMES | _BY_PRODUCT_FOLDERS | _BY_PRODUCT_FILES)
+    endings = [f"*{ending}" for ending in _BY_PRODUCT_ENDINGS]
+    top_folders = [f"/{folder}/" for folder in sorted(_OUTPUT_FOLDERS)]
+    return [*names, ".*_cache", ".coverage.*", *endings, *top_folders]
 
 
 def is_output(name: str) -> bool:
@@ -103,6 +120,18 @@ def is_prose(name: str) -> bool:
         return False
     # Among source files, a `.txt` is data or a template.
     return lowered.count("/") == 1 or "/doc" in lowered
+
+
+def is_housekeeping(name: str) -> bool:
+    """Say whether a path within the project is a setting of git, of CI, or of an editor or an agent.
+
+    Those keep their settings in hidden folders, as a few build tools do too.
+    """
+    *folders, file = name.split("/")
+    if file in _HOUSEKEEPING_FILES:
+        return True
+    is_in_project = not name.startswith(("/", "~")) and not linked_worktree("/" + name)
+    return is_in_project and any(folder.startswith(".") and folder not in _BUILD_SETTINGS for folder in folders)
 
 
 def language_of(name: str) -> str:

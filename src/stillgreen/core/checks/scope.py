@@ -42,50 +42,47 @@ class Scope(Struct, frozen=True, omit_defaults=True, gc=False):
 
     @property
     def check_kind(self) -> Kind:
+        """Return the kind, of a scope that is known to be a check's."""
         assert self.kind != "tool"
         return self.kind
 
     @property
     def key(self) -> str:
+        """Return the name under which the state keeps this check."""
         parts = (self.suite, *self.targets, *self.names, *self.filters, *self.extras)
         return f"{self.kind} {self.directory}: {self.tool} {' '.join(parts)}".rstrip()
 
     @property
     def partial(self) -> bool:
+        """Say whether it leaves out some of the tests or files of its folder."""
         if self.suite or self.names or self.filters:
             return True
+        if not self.targets:
+            return False
         if self.kind == "test":
             return not _USUAL_ROOTS.issuperset(self.targets)
-        return bool(self.targets) and not any(
-            t.partition("/")[0] in _USUAL_ROOTS and "." not in t for t in self.targets
-        )
+        return not any(map(_is_source_folder, self.targets))
 
     @property
     def handpicked(self) -> bool:
-        """Single tests or files, which nobody could take for the whole suite."""
+        """Say whether it names single tests or files, which nobody could take for the whole suite."""
         return bool(self.names) or any("." in target.rpartition("/")[2] for target in self.targets)
 
 
 def covers(wide: Scope, narrow: Scope) -> bool:
-    """Whether a run of `wide` includes every test or file of a run of `narrow`."""
+    """Say whether a run of `wide` includes every test or file of a run of `narrow`."""
     if wide.kind != narrow.kind or not set(narrow.extras) <= set(wide.extras):
         return False
     if wide.tool != narrow.tool:
         return _task_covers_runner(wide, narrow)
-    return (
-        (wide.suite == narrow.suite or (not wide.suite and (wide.kind != "test" or narrow.suite == "unit")))
-        and set(wide.filters) <= set(narrow.filters)
-        and _covers_names(wide, narrow)
-        and covers_targets(wide, narrow)
-    )
+    if not set(wide.filters) <= set(narrow.filters):
+        return False
+    return _covers_suite(wide, narrow) and _covers_names(wide, narrow) and covers_targets(wide, narrow)
 
 
 def covers_targets(wide: Scope, narrow: Scope) -> bool:
-    if wide.directory != narrow.directory and (
-        wide.task
-        or linked_worktree(wide.directory) != linked_worktree(narrow.directory)
-        or not (wide.targets or wide.language in _DESCENDING_LANGUAGES)
-    ):
+    """Say whether the files and folders of `wide` hold all those of `narrow`."""
+    if wide.directory != narrow.directory and not _may_reach(wide, narrow.directory):
         return False
     if wide.directory == narrow.directory and not wide.targets:
         return not any(target.startswith(("/", "../")) for target in narrow.targets)
@@ -94,12 +91,31 @@ def covers_targets(wide: Scope, narrow: Scope) -> bool:
 
 
 def target_paths(scope: Scope) -> list[str]:
+    """Return the full paths of what a check looks at. With no targets, that is its folder."""
     return [resolve(scope.directory, target) for target in scope.targets] or [scope.directory]
 
 
 def holds(outer: str, inner: str) -> bool:
-    """A folder holds its files, a file its tests (`a.py::x`, `a_spec.rb:12`), a test its cases."""
+    """Say whether one target holds another: a folder its files, a file its tests (`a.py::x`), a test its cases."""
     return inside(inner, outer) or inner.startswith((outer + ":", outer + "["))
+
+
+def _is_source_folder(target: str) -> bool:
+    return target.partition("/")[0] in _USUAL_ROOTS and "." not in target
+
+
+def _may_reach(scope: Scope, other_directory: str) -> bool:
+    """Say whether a run can include what would be run from another folder."""
+    if scope.task or linked_worktree(scope.directory) != linked_worktree(other_directory):
+        return False
+    return bool(scope.targets) or scope.language in _DESCENDING_LANGUAGES
+
+
+def _covers_suite(wide: Scope, narrow: Scope) -> bool:
+    """`lint` is taken to run `lint:css`, and `test` to run `test:unit` but no other suite."""
+    if wide.suite:
+        return wide.suite == narrow.suite
+    return wide.kind != "test" or narrow.suite in ("", "unit")
 
 
 def _covers_names(wide: Scope, narrow: Scope) -> bool:
@@ -109,10 +125,7 @@ def _covers_names(wide: Scope, narrow: Scope) -> bool:
 
 
 def _task_covers_runner(task: Scope, runner: Scope) -> bool:
-    return (
-        task.task
-        and not runner.task
-        and not (task.partial or task.targets)
-        and task.directory == runner.directory
-        and task.language in ("", runner.language)
-    )
+    is_whole_task = task.task and not task.partial and not task.targets
+    if not is_whole_task or runner.task:
+        return False
+    return task.directory == runner.directory and task.language in ("", runner.language)

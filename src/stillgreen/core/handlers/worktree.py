@@ -31,7 +31,7 @@ def record_change(state: State, change: Change, *, event: str, started: str) -> 
         return
     freshness.record_change(state, change, event=event, started=started)
     blockers.record_change(state, change, event)
-    if change.is_certain and not (scratch or change.extra):
+    if change.is_certain and not (scratch or change.ignored_by_git):
         _note_edit(state.session, relative(change.path, state.root), change, event)
 
 

@@ -1,0 +1,90 @@
+"""Puts what the shell judge finds of one command into its call and its result."""
+
+import re
+
+from stillgreen.core.events import CallResult, Change, CheckRun, ToolCall
+from stillgreen.core.settings import Patterns
+from stillgreen.shell import judge, plan
+from stillgreen.util.paths import resolve
+
+_WHY_STOPPED = {"interrupted": "it was interrupted or timed out", "refused": "the host did not run it"}
+# The label of a change that has no program to show, such as that of `python -c`.
+_INLINE_CODE = re.compile(r" -[ce]?(?: |$)|^$|^a command ")
+_COMMITS = re.compile(r"\bgit\b[^\n|;&]* commit\b")
+_QUIET_COMMIT = re.compile(r"\bgit\b[^\n|;&]* commit\b[^\n|;&]* (?:-a?q\w*|--quiet)\b(?!.*(?:\||;))")
+_COMMIT_SUMMARY = re.compile(r"(?m)^\[[^\]\n]+ [0-9a-f]{7,}\] ")
+_REPORT_FLAG = re.compile(
+    r"(?i) --?(?:junit-?xml|html|(?:json-)?report-(?:file|log)|cov-report|coverprofile|output-?file(?:\.\w+)?|jsonfile"
+    r"|junitfile|log-junit|out)[= ](?:\w+:)?([^\s-]\S*\.\w+)"
+)
+
+
+class Command:
+    """The command of one shell call, parsed."""
+
+    __slots__ = ("_call", "_patterns", "_plan")
+
+    def __init__(self, call: ToolCall, root: str, patterns: Patterns) -> None:
+        self._call = call
+        self._patterns = patterns
+        self._plan = plan(call.command, call.cwd or root, patterns)
+
+    def describe_call(self, *, for_advisor: bool) -> None:
+        """Add to the call the checks that it starts, and what it may do to the files should no result arrive."""
+        call = self._call
+        checks = self._plan.checks
+        changes = self._plan.changes
+        if checks and not call.abandoned:
+            call.runs = tuple(CheckRun(spec.scope, step.shown, "running") for step in checks for spec in step.checks)
+        if changes:
+            call.risks = tuple(Change(each.path, "possible", each.by or "an unfinished command") for each in changes)
+        if for_advisor and not call.abandoned:
+            call.acts = bool(checks or changes or self._plan.hooked)
+            unknown = (change.by for change in changes if change.how == "possible")
+            call.program = next((program for program in unknown if not _INLINE_CODE.search(program)), "")
+
+    def judge_result(self, result: CallResult) -> list[Change]:
+        """Add the command's runs and changes to its result. Return the places in which it may have written."""
+        stopped = _WHY_STOPPED.get(result.outcome, "")
+        outcome = judge(self._plan, result.output, result.exit_code, self._patterns, cut=result.cut, stopped=stopped)
+        result.effects = tuple(outcome.effects)
+        result.hidden_checks = outcome.hidden_checks
+        if result.outcome == "refused":
+            result.effects = tuple(outcome.runs)
+            # A host's own hook may run the checks before a commit, and refuse it in words of its own.
+            result.hidden_checks = self._plan.hooked is not None and "commit" in result.output[:200].lower()
+        if self._call.abandoned:
+            _forget_runs(result)
+        elif not stopped:
+            result.committed = _made_commit(self._plan.command, result)
+        if outcome.writes is True and not self._plan.changes:
+            return [Change(self._call.cwd, "fixed")]
+        return list(self._plan.changes)
+
+    def output_files(self) -> frozenset[str]:
+        """Return the files to which the command sends its checks' own output: by a redirection, `tee` or a flag."""
+        piped = {stage for check in self._plan.checks for stage in check.pipe}
+        files: set[str] = set()
+        for step in self._plan.steps:
+            if step.checks or step.node in piped:
+                files.update(change.path for change in step.changes if change.how == "edited")
+        for step in self._plan.checks:
+            files.update(resolve(step.directory, name) for name in _REPORT_FLAG.findall(" ".join(step.words)))
+        return frozenset(files)
+
+
+def _forget_runs(result: CallResult) -> None:
+    """On a branch that was left, writes stay on disk, and a failed check leaves a doubt in place of a blocker."""
+    runs = [effect for effect in result.effects if isinstance(effect, CheckRun)]
+    writes = [effect for effect in result.effects if isinstance(effect, Change)]
+    doubts = [Change(run.scope.directory, "possible", run.command) for run in runs if run.verdict == "failed"]
+    result.effects = (*writes, *doubts)
+    result.hidden_checks |= bool(runs)
+
+
+def _made_commit(command: str, result: CallResult) -> bool:
+    if "commit" not in command:
+        return False
+    if result.exit_code == 0 and _QUIET_COMMIT.search(command) and "to commit" not in result.output:
+        return True
+    return bool(_COMMITS.search(command) and _COMMIT_SUMMARY.search(result.output))

@@ -1,0 +1,203 @@
+"""Pairs each call with its result, and completes both in place."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from stillgreen.core.checks.inputs import choose_rule, resolve_inputs
+from stillgreen.core.events import (
+    AgentEnd,
+    CallResult,
+    Change,
+    CheckRun,
+    Event,
+    FileChange,
+    PlanUpdate,
+    SessionEnd,
+    ToolCall,
+    Usage,
+    UserPrompt,
+    event_id,
+)
+from stillgreen.core.settings import InputRule, Settings
+from stillgreen.enrich.signatures import sign_call, sign_result
+from stillgreen.util.paths import inside
+from stillgreen.util.redact import excerpt
+
+if TYPE_CHECKING:
+    from stillgreen.enrich.commands import Command
+
+MAX_CLOSING_CHARS = 20_000
+_MAX_STEP_CHARS = 200
+_BATCH = 512
+# Tools of MCP servers and extensions are known only by their names.
+_MAY_CHECK = re.compile(r"(?i)(?<![a-z])(?:tests?|lint|build|exec|shell|terminal|command|subagent)(?![a-z])")
+_MAY_WRITE = re.compile(
+    rf"{_MAY_CHECK.pattern}|(?:write|edit|replace|create|delete|insert|move|rename|apply)\w*(?:file|symbol|code|patch|lines)"
+)
+
+
+class Enricher:
+    """Completes the events of one session, which it must be given in order.
+
+    With `keep_text`, commands and outputs stay in the events as redacted excerpts; without it, they go. With that or
+    `with_signatures`, results get the signatures by which a loop is noticed. `input_rules` are the user's choice of
+    the files that count, which only a scan can hold to.
+    """
+
+    def __init__(
+        self,
+        root: str,
+        settings: Settings,
+        *,
+        keep_text: bool,
+        with_signatures: bool = False,
+        input_rules: tuple[InputRule, ...] = (),
+        signs: bool = False,  # SHIM: use with_signatures
+    ) -> None:
+        self._root = root
+        self._settings = settings
+        self._keep_text = keep_text
+        self._with_signatures = with_signatures or keep_text or signs
+        self._input_rules = input_rules
+        # By call id: the calls that await a result and may have an effect, and the signatures of calls.
+        self._open: dict[str, tuple[ToolCall, Command | None]] = {}
+        self._signatures: dict[str, int] = {}
+        # By event id: commands that were parsed ahead, with their batch.
+        self._parsed: dict[str, Command] = {}
+        self._unseen_subagents: set[str] = set()
+        # Where the latest command may have written, which explains a host's notice of changed files.
+        self._just_wrote: list[Change] = []
+
+    def enrich_session(self, events: Iterable[Event]) -> Iterator[Event]:
+        """Number a whole recorded session from E0001, complete it, and close it."""
+        number = 0
+        timestamp = ""
+        remaining = iter(events)
+        # Each stage runs markedly faster over a batch than when all take turns on every event.
+        while batch := list(islice(remaining, _BATCH)):
+            for event in batch:
+                number += 1
+                event.id = event_id(number)
+                if type(event) is ToolCall and event.action == "shell":
+                    self._parsed[event.id] = self._parse(event)
+            for event in batch:
+                if type(event) is not Usage:
+                    self.enrich(event)
+            timestamp = batch[-1].timestamp
+            yield from batch
+        if self._open:
+            yield SessionEnd(id=event_id(number + 1), timestamp=timestamp)
+
+    journal = enrich_session  # SHIM: use enrich_session
+
+    def enrich(self, event: Event) -> Event:
+        """Complete one event in place, and return it."""
+        if type(event) is ToolCall:
+            self._call(event)
+        elif type(event) is CallResult:
+            self._result(event)
+        elif type(event) is UserPrompt:
+            event.text = excerpt(event.text, self._settings.limits.prompt_chars)
+            self._just_wrote = []
+        elif type(event) is AgentEnd:
+            if self._keep_text or len(event.text) > MAX_CLOSING_CHARS:  # a claim redacts what it quotes
+                event.text = excerpt(event.text, MAX_CLOSING_CHARS // 2, MAX_CLOSING_CHARS // 2)
+        elif type(event) is PlanUpdate:
+            event.steps = tuple(
+                replace(step, text=excerpt(step.text, _MAX_STEP_CHARS), label=excerpt(step.label, _MAX_STEP_CHARS))
+                for step in event.steps
+            )
+        elif type(event) is FileChange:
+            event.explained = all(map(self._was_just_written, event.paths))
+        return event
+
+    def attach_inputs(self, effects: Iterable[CheckRun | Change]) -> None:
+        """Work out which files count for each run among `effects`, so that they are journalled with it."""
+        for run in effects:
+            if isinstance(run, CheckRun):
+                run.input_rule = choose_rule(run.scope, run.command, self._input_rules, self._root)
+                run.input_set = resolve_inputs(run.scope, run.command, run.input_rule, self._root)
+
+    def output_files(self, call_id: str) -> frozenset[str]:
+        """Return the files to which an open call sends its checks' output."""
+        _, command = self._open.get(call_id, (None, None))
+        return command.output_files() if command else frozenset()
+
+    def _call(self, call: ToolCall) -> None:
+        if self._with_signatures and (signature := sign_call(call)):
+            self._signatures[call.call_id] = signature
+        command = None
+        if call.action == "shell":
+            command = self._parsed.pop(call.id, None) or self._parse(call)
+            command.describe_call(for_advisor=self._keep_text)
+            self.attach_inputs(call.runs)
+            call.command = self._excerpt(call.command)
+        elif call.action == "edit":
+            call.acts = self._keep_text and not call.abandoned
+            call.risks = tuple(Change(path, "possible", f"an unfinished {call.tool}") for path in call.paths)
+        elif call.action == "delegate":
+            call.risks = (Change(call.cwd or self._root, "possible", "a subagent"),)
+        elif _MAY_WRITE.search(call.tool):
+            call.risks = (Change(call.cwd or self._root, "possible", call.tool),)
+        else:
+            return
+        self._open[call.call_id] = (call, command)
+
+    def _parse(self, call: ToolCall) -> "Command":
+        return _command_class()(call, self._root, self._settings.checks)
+
+    def _result(self, result: CallResult) -> None:
+        call, command = self._open.get(result.call_id, (None, None))
+        if call is None and result.hidden_checks:  # its call was on a line that could not be read
+            result.effects = (Change(self._root, "possible", "a call that could not be read"),)
+        if call and call.action == "delegate":
+            self._subagent_result(call, result)
+        if result.outcome != "running":
+            if call:
+                self._close(call, command, result)
+            if signature := self._signatures.pop(result.call_id, 0):
+                result.signature = sign_result(signature, result)
+        if result.output:
+            result.output = self._excerpt(result.output)
+
+    def _close(self, call: ToolCall, command: "Command | None", result: CallResult) -> None:
+        del self._open[result.call_id]
+        if command:
+            self._just_wrote = command.judge_result(result)
+            self.attach_inputs(result.effects)
+        elif call.action == "edit" and not (result.is_error or result.effects):
+            result.effects = tuple(map(Change, call.paths))
+            self._just_wrote = []
+        elif call.action == "other" and not result.is_error:
+            result.effects = call.risks
+            result.hidden_checks = _MAY_CHECK.search(call.tool) is not None
+
+    def _subagent_result(self, call: ToolCall, result: CallResult) -> None:
+        """A subagent whose transcript is missing may have edited anything, and run any check."""
+        if result.hidden_checks:
+            self._unseen_subagents.add(call.call_id)
+        if result.outcome != "running" and call.call_id in self._unseen_subagents:
+            result.hidden_checks = True
+            result.effects = call.risks
+
+    def _was_just_written(self, path: str) -> bool:
+        return any(change.how == "rewritten" or inside(path, change.path) for change in self._just_wrote)
+
+    def _excerpt(self, text: str) -> str:
+        if not self._keep_text:
+            return ""
+        limits = self._settings.limits
+        return excerpt(text, limits.excerpt_head_chars, limits.excerpt_tail_chars)
+
+
+@cache
+def _command_class() -> "type[Command]":
+    """Load the shell judge, which a hook that sees no command is spared."""
+    from stillgreen.enrich.commands import Command
+
+    return Command
