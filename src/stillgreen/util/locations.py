@@ -1,66 +1,104 @@
-"""Where things are on this machine. Every hook imports this, so it needs nothing but `os`."""
+"""Where things are on this machine. Every hook imports this, so it needs nothing but `os`.
+
+A mark is an empty file in a worktree's folder. It tells a hook, or the shell guard before it, something that would
+cost too much to read from the settings or the journal.
+"""
 
 import os
 import sys
 
+HOME_VARIABLE = "STILLGREEN_HOME"
 PROJECT_FILE = os.path.join(".stillgreen", "config.toml")
-YOKODORI_FILE = os.path.join(".yokodori", "instruct.json")
+#: Where Yokodori keeps a manifest. It is named here, with our own places, because every hook looks for it.
+YOKODORI_FOLDER = ".yokodori"
+YOKODORI_FILE = os.path.join(YOKODORI_FOLDER, "instruct.json")
+
+_FNV_OFFSET = 0xCBF29CE484222325
+_FNV_PRIME = 0x100000001B3
+_64_BITS = 0xFFFFFFFFFFFFFFFF
+_NAME_CHARS = 40
+
+
+def chosen_home() -> str:
+    """Return the folder that STILLGREEN_HOME names for our data and settings, or "" if it is not set."""
+    home = os.environ.get(HOME_VARIABLE)
+    return os.path.abspath(os.path.expanduser(home)) if home else ""
+
+
+def adopt_home(home: str) -> None:
+    """Use the folder that was chosen when a command was installed, unless the environment names one."""
+    if home:
+        os.environ.setdefault(HOME_VARIABLE, home)
 
 
 def data_folder() -> str:
-    return _own_folder("XDG_STATE_HOME", "~/.local/state")
+    """Return the folder that holds all that we record."""
+    return chosen_home() or _platform_folder("XDG_STATE_HOME", "~/.local/state")
 
 
 def user_config_file() -> str:
-    return os.path.join(_own_folder("XDG_CONFIG_HOME", "~/.config"), "config.toml")
+    """Return the path of the user's own settings."""
+    folder = chosen_home() or _platform_folder("XDG_CONFIG_HOME", "~/.config")
+    return os.path.join(folder, "config.toml")
 
 
-def _own_folder(variable: str, usual: str) -> str:
-    if home := os.environ.get("STILLGREEN_HOME"):
-        return os.path.abspath(os.path.expanduser(home))
+def _platform_folder(variable: str, usual: str) -> str:
     if sys.platform == "win32":
-        variable, usual = "LOCALAPPDATA", "~/AppData/Local"
+        variable = "LOCALAPPDATA"
+        usual = "~/AppData/Local"
     elif sys.platform == "darwin":
         usual = "~/Library/Application Support"
     return os.path.join(os.path.expanduser(os.environ.get(variable) or usual), "stillgreen")
 
 
 def project_root(start: str) -> str:
-    """The nearest folder at or above `start` that is a checkout, has our config or was set up.
+    """Return the nearest folder at or above `start` that is a checkout, has our config or was set up.
 
-    Failing that, the nearest with a Yokodori manifest; else `start`.
+    Failing that, return the nearest with a Yokodori manifest, or else `start`.
     """
-    folder = start = os.path.realpath(start)
-    fallback = ""
-    while not any(os.path.exists(os.path.join(folder, mark)) for mark in (".git", PROJECT_FILE)):
-        if os.path.exists(os.path.join(worktree_folder(folder), "set-up")):
-            break
-        if not fallback and os.path.lexists(os.path.join(folder, YOKODORI_FILE)):
-            fallback = folder
+    start = os.path.realpath(start)
+    folder = start
+    nearest_with_manifest = ""
+    while not _is_project(folder):
+        if not nearest_with_manifest and os.path.lexists(os.path.join(folder, YOKODORI_FILE)):
+            nearest_with_manifest = folder
         folder, name = os.path.split(folder)
         if not name:
-            return fallback or start
+            return nearest_with_manifest or start
     return folder
 
 
+def _is_project(folder: str) -> bool:
+    return (
+        os.path.exists(os.path.join(folder, ".git"))
+        or os.path.exists(os.path.join(folder, PROJECT_FILE))
+        or os.path.exists(set_up_mark(folder))
+    )
+
+
 def worktree_folder(root: str) -> str:
-    """Where one worktree's journal and inbox are kept."""
-    digest = 0xCBF29CE484222325
+    """Return the folder in which one worktree's journal and inbox are kept."""
+    digest = _FNV_OFFSET
     for byte in os.fsencode(root):  # FNV-1a, since `hashlib` takes longer to import than a hook may
-        digest = (digest ^ byte) * 0x100000001B3 & 0xFFFFFFFFFFFFFFFF
-    return os.path.join(data_folder(), "worktrees", f"{os.path.basename(root)[:40]}-{digest:016x}")
+        digest = (digest ^ byte) * _FNV_PRIME & _64_BITS
+    return os.path.join(data_folder(), "worktrees", f"{os.path.basename(root)[:_NAME_CHARS]}-{digest:016x}")
+
+
+def set_up_mark(root: str) -> str:
+    """Return the file that `init` leaves, which makes a folder a project even if it is no checkout."""
+    return os.path.join(worktree_folder(root), "set-up")
 
 
 def context_mark(root: str) -> str:
-    """Exists once a session here has had an initial context, which it keeps even if the manifest goes."""
+    """Return the mark that a session here has had an initial context, which it keeps even if the manifest goes."""
     return os.path.join(worktree_folder(root), "has-context")
 
 
 def projection_mark(root: str) -> str:
-    """Exists while projection is on, which a hook cannot afford to read from the settings."""
+    """Return the mark that exists while projection is on."""
     return os.path.join(worktree_folder(root), "projecting")
 
 
 def lease_mark(root: str) -> str:
-    """Exists while the write lease is on."""
+    """Return the mark that exists while the write lease is on."""
     return os.path.join(worktree_folder(root), "leasing")
