@@ -134,6 +134,28 @@ def test_inputs_can_be_narrowed_and_widened(configure, checks):
     assert sorted(checks()[0][2]) == ["README.md", "ignored/a.csv"]
 
 
+@pytest.mark.parametrize(
+    ("rule", "file"),
+    [
+        ('also = ["ignored/"]', "ignored/.env"),
+        ('also = ["ignored/*"]', "ignored/.hidden"),
+        ('also = ["ignored/[ab].csv"]', "ignored/a.csv"),
+        ('also = [".secret"]', "ignored/.deep/.secret"),
+        ('also = ["ignored/link/"]', "ignored/link/a.csv"),
+        ('only = ["*.[ch]"]', "a.c"),
+    ],
+)
+def test_inputs_are_globs_as_in_gitignore(configure, checks, rule, file):
+    """They reach dot files and have character classes. A link that leads back up is not followed for ever."""
+    configure(f"[[inputs]]\n{rule}\n")
+    shell(f"mkdir -p ignored/.deep ../outside; ln -s ../../outside ignored/link; ln -s .. ignored/up; echo 1 > {file}")
+    Agent().start("startup")
+    Agent().run("pytest -q", instead=PASS)
+    assert checks() == CURRENT
+    shell(f"echo 2 > {file}")
+    assert checks() == stale(file)
+
+
 def test_inputs_for_one_package_of_many(configure, agent, checks):
     configure('[[inputs]]\ndirectory = "a/"\nonly = ["a/"]\n')
     shell("mkdir a b")

@@ -46,7 +46,7 @@ class _Codec(Generic[Stored]):
         try:
             for step in self._steps[max(envelope.format, 1) - 1 :]:
                 fields = step(fields)
-        except (AttributeError, KeyError, TypeError) as error:
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise DecodeError(f"it is not a state of format {envelope.format}: {error!r}") from None
         return convert(fields, self._shape)
 

@@ -1,0 +1,89 @@
+"""Which files count for a run: the classifier of paths, the globs, and the set that is journalled."""
+
+import json
+from pathlib import Path
+
+import pytest
+from support.sessions import ROOT, standing
+
+import stillgreen
+from stillgreen.core.checks.inputs import InputSet
+from stillgreen.core.checks.path_kinds import classify, is_housekeeping, output_globs
+from stillgreen.util.globs import matches
+
+KINDS = {
+    "source": ["a.py", "bin/cli.js", "out/main.go", "src/build/steps.py", "src/bin/tool", "tests/notes.md", ".env"],
+    "prose": ["README.md", "docs/guide.rst", "LICENSE"],
+    "cache": ["node_modules/a/b.js", "pkg/__pycache__/a.pyc", ".mypy_cache/x", ".coverage"],
+    "by_product": ["dist/a.js", "build/", "a.log", "pkg/junit.xml", "pkg.egg-info/PKG-INFO", ".coverage.1"],
+    "doubtful": ["bin/tool", "tmp/data.json", "a.out", "a.py.bak", "build"],
+}
+
+
+@pytest.mark.parametrize(("name", "kind"), [(name, kind) for kind, names in KINDS.items() for name in names])
+def test_the_classifier_and_the_rules_for_git_agree(name, kind):
+    assert classify(name) == kind
+    assert matches(name, tuple(output_globs())) == (kind in ("cache", "by_product"))
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [(".github/ci.yml", True), ("web/.gitignore", True), (".cargo/config.toml", False), (".eslintrc", False)],
+)
+def test_housekeeping(name, expected):
+    assert is_housekeeping(name) == expected
+
+
+@pytest.mark.parametrize(
+    ("globs", "path", "expected"),
+    [
+        (["*.[ch]"], "src/a.c", True),
+        (["*.[ch]"], "src/a.o", False),
+        (["data/"], "data/.env", True),
+        (["data/*"], "data/deep/a.csv", True),
+        (["./src"], "src/a.py", True),
+        (["/a.py"], "pkg/a.py", False),
+        (["app/[id]/"], "app/[id]/page.tsx", True),
+        (["src/", "!src/gen/"], "src/gen/a.py", False),
+        (["[z-a]", "a\\"], "a", False),
+    ],
+)
+def test_globs_are_those_of_gitignore(globs, path, expected):
+    assert matches(path, tuple(globs)) == expected
+
+
+@pytest.mark.parametrize(
+    ("directory", "path", "bearing"),
+    [
+        ("/app", "/app/a.py", "yes"),
+        ("/app/web", "/app/a.py", "yes"),
+        ("/app", "/app/README.md", "no"),
+        ("/app", "/app/.worktrees/other/a.py", "no"),
+        ("/app", "/elsewhere/a.py", "no"),
+        ("/app", "/tmp/a.py", "no"),
+        ("/tmp/trial", "/tmp/trial/a.py", "yes"),
+        ("/other/one", "/other/two/a.py", "maybe"),
+    ],
+)
+def test_where_a_change_bears_on_a_run(directory, path, bearing):
+    assert InputSet(directory).affected_by(path, "/app") == bearing
+
+
+@pytest.mark.parametrize(
+    ("command", "freshness"),
+    [
+        ("sed -i s/a/b/ bin/cli.js", "stale"),
+        ("sed -i s/a/b/ tmp/helper.py", "stale"),
+        ("echo x > dist/bundle.js", "current"),
+        ("rm -rf build bin", "current"),
+    ],
+)
+def test_source_in_a_folder_with_a_name_for_output(session, command, freshness):
+    assert standing(session.passes().shell(command).audit()) == [("pytest", "passed", freshness)]
+
+
+def test_each_run_is_exported_with_its_inputs(session):
+    stillgreen.export(session.passes("pytest README.md").save())
+    events = map(json.loads, Path("trace-output/events.jsonl").read_bytes().splitlines())
+    (run,) = [effect for event in events for effect in event.get("effects", ())]
+    assert run["input_set"] == {"directory": ROOT, "named_prose": [f"{ROOT}/README.md"]}
