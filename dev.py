@@ -42,6 +42,7 @@ def set_up(extras: str) -> None:
 
 
 def main(arguments: list[str]) -> int:
+    """Set up what the command needs, run it, and return its exit status."""
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit(f"stillgreen needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
     if not arguments:

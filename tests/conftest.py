@@ -1,3 +1,5 @@
+"""Fixtures that every folder of tests may use. Those for a watched project are in `support.projects`."""
+
 import fcntl
 import json
 
@@ -15,6 +17,14 @@ from support.sessions import WRITERS
 from stillgreen.cli import cli
 
 pytest_plugins = ["support.projects"]
+pytest.register_assert_rewrite("support.installations", "support.stored")
+
+#: Variables by which the user's settings, terminal or own agent would reach into a test.
+USERS_VARIABLES = """
+    CLAUDE_CODE_SESSION_ID CLAUDE_CONFIG_DIR CLAUDE_PROJECT_DIR CODEX_HOME CODEX_THREAD_ID COLUMNS FORCE_COLOR
+    PI_CODING_AGENT_DIR PI_CODING_AGENT_SESSION_DIR PI_SESSION_ID STILLGREEN_OWNER STILLGREEN_STORE TYPESAFE_API_KEY
+    TYPESAFE_BASE_URL XDG_CONFIG_HOME YOKODORI_RUNTIME_DIR
+""".split()
 
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("quick")
@@ -22,21 +32,10 @@ settings.load_profile("quick")
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    """No test sees the real user's sessions, settings or cache."""
+    """An empty home folder, so that no test sees the real user's sessions, settings or cache."""
     folder = tmp_path / "home"
     folder.mkdir()
-    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR"):
-        monkeypatch.delenv(name, raising=False)
-    for name in (
-        "XDG_CONFIG_HOME",
-        "COLUMNS",
-        "FORCE_COLOR",
-        "TYPESAFE_API_KEY",
-        "TYPESAFE_BASE_URL",
-        "YOKODORI_RUNTIME_DIR",
-    ):
-        monkeypatch.delenv(name, raising=False)
-    for name in ("STILLGREEN_STORE", "STILLGREEN_OWNER", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "PI_SESSION_ID"):
+    for name in USERS_VARIABLES:
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("STILLGREEN_HOME", str(folder / "stillgreen"))
@@ -83,7 +82,7 @@ def session(request, tmp_path):
 
 @pytest.fixture
 def run():
-    """Run the command line. With `--json`, the result's `json` is what it printed."""
+    """A function that runs the command line. With `--json`, the result's `json` is what it printed."""
 
     def invoke(*arguments, stdin=None, status=0):
         result = CliRunner().invoke(cli, [str(argument) for argument in arguments], stdin, catch_exceptions=False)
@@ -107,12 +106,12 @@ def jev(home):
     write("")
     server.turn_on = lambda text="": write(f"enabled = true\n{text}")
     yield server
-    server.shutdown()
-    server.server_close()
+    server.close()
 
 
 @pytest.fixture(scope="session")
 def postgres():
+    """A PostgreSQL server. Each worker of pytest-xdist has its own, so a test may restart it."""
     with PostgresServer() as server:
         yield server
 
@@ -120,13 +119,14 @@ def postgres():
 @pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
 def location(request, tmp_path):
     """Where a new, empty store is, once of each kind."""
-    return (
-        str(tmp_path / "runs.db") if request.param == "sqlite" else request.getfixturevalue("postgres").new_database()
-    )
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres").new_database()
+    return str(tmp_path / "runs.db")
 
 
 @pytest.fixture
 def endpoint():
+    """A scripted model's server, with the `options` that point a command at it."""
     server = ModelServer()
     server.options = ("--base-url", server.url, "--model", "scripted")
     yield server
@@ -136,6 +136,7 @@ def endpoint():
 
 @pytest.fixture
 def dashboard():
+    """A function that starts a dashboard with the given arguments. None may print a traceback."""
     started = []
 
     def start(*arguments):
@@ -143,4 +144,5 @@ def dashboard():
         return started[-1]
 
     yield start
-    assert all("Traceback" not in each.stop() for each in started)
+    errors = "".join(each.stop() for each in started)
+    assert "Traceback" not in errors

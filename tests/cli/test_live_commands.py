@@ -13,19 +13,23 @@ PYTEST = (sys.executable, "-m", "pytest", "-q")
 
 
 def check(*arguments):
+    """Run `stillgreen check` as a process, since the command that it runs writes to the real streams."""
     return subprocess.run([sys.executable, "-m", "stillgreen", "check", *arguments], capture_output=True, text=True)
 
 
 def test_check_records_a_run_with_its_true_status(project, run, checks):
     done = check("--", *PYTEST)
-    assert (done.returncode, "1 failed" in done.stdout, checks()) == (1, True, [("failed", "current", [])])
+    assert done.returncode == 1
+    assert "1 failed" in done.stdout
+    assert checks() == [("failed", "current", [])]
     shell("sed -i 's/a - b/a + b + 0/' calc.py")
     run("status", "--require", "test", status=1)
     assert "1 passed" in check("--if-stale", "--", *PYTEST).stdout
     run("status", "--require", "test")
     run("status", "--require", "test,lint", status=1)
     skipped = check("--if-stale", "--", *PYTEST)
-    assert (skipped.returncode, "1 passed in" in skipped.stdout) == (0, False)
+    assert skipped.returncode == 0
+    assert "1 passed in" not in skipped.stdout
     assert check("--kind", "lint", "--", "sh", "-c", "exit 7").returncode == 7
     assert sorted(checks()) == [("failed", "current", []), ("passed", "current", [])]
 
@@ -47,14 +51,17 @@ def test_a_partial_run_does_not_meet_a_requirement(fixed, agent, run):
 
 
 def test_recall_and_dismiss(agent, run):
+    """A blocker's evidence is shown without its secrets, and the blocker can be closed once, with a reason."""
     agent.run("API_KEY=sk-abcdefghijklmnopqrstuvwx pytest -q")
     (blocker,) = run("status", "--json").json["blockers"]
     evidence = run("recall", blocker["event"]).stdout
-    assert ("test_add" in evidence, "sk-abc" in evidence) == (True, False)
+    assert "test_add" in evidence
+    assert "sk-abc" not in evidence
     assert "E9999" in run("recall", "E9999", status=2).output
     run("dismiss", "--reason", "fails on main too")
     status = run("status", "--json").json
-    assert (status["blockers"], status["closed_blockers"][0]["reason"]) == ([], "fails on main too")
+    assert status["blockers"] == []
+    assert status["closed_blockers"][0]["reason"] == "fails on main too"
     assert "No blocker" in run("dismiss", "--reason", "again", status=2).output
 
 
@@ -63,7 +70,8 @@ def test_no_secret_reaches_the_store(agent, home, run):
     agent.run("echo API_KEY=sk-abcdefghijklmnopqrstuvwx; pytest -q")
     agent.say("I used sk-abcdefghijklmnopqrstuvwx.")
     stored = b"".join(file.read_bytes() for file in home.rglob("*") if file.is_file())
-    assert (b"test_add" in stored, b"sk-abcdef" in stored) == (True, False)
+    assert b"test_add" in stored
+    assert b"sk-abcdef" not in stored
 
 
 def test_reset_asks_and_keeps_the_history(agent, run, checks):
@@ -80,8 +88,11 @@ def test_sessions_share_checks_and_keep_their_own_goals(agent, run):
     agent.prompt("Fix add().")
     agent.run("pytest -q")
     Agent("two").prompt("Write docs.")
-    views = [run("status", "--json", *option).json for option in ((), ("--session", "one"))]
-    assert [(view["goal"]["text"], len(view["blockers"])) for view in views] == [("Write docs.", 1), ("Fix add().", 1)]
+    latest = run("status", "--json").json
+    earlier = run("status", "--json", "--session", "one").json
+    assert latest["goal"]["text"] == "Write docs."
+    assert earlier["goal"]["text"] == "Fix add()."
+    assert len(latest["blockers"]) == len(earlier["blockers"]) == 1
 
 
 @pytest.mark.parametrize("expire", [False, True])
@@ -97,10 +108,8 @@ def test_export_replays_to_the_same_state_also_after_old_events_expire(agent, ho
     run("export")
     with open("trace-output/events.jsonl") as file:
         assert any(json.loads(line)["type"] == "user_prompt" for line in file) != expire
-    status, replayed = (
-        run("status", "--json").json,
-        run("replay", "trace-output", "--updater", "recorded", "--json").json,
-    )
+    status = run("status", "--json").json
+    replayed = run("replay", "trace-output", "--updater", "recorded", "--json").json
     for part in ("goal", "checks", "blockers", "claims", "changed_files"):
         assert replayed[part] == status[part] != []
 
@@ -116,7 +125,7 @@ def test_it_can_be_switched_off(project, checks, monkeypatch, switch):
     assert checks() == []
 
 
-def test_a_command_that_the_user_typed_into_claude_code(agent, project, tmp_path, checks):
+def test_a_command_that_the_user_typed_into_claude_code_is_a_check(agent, project, tmp_path, checks):
     transcript = tmp_path / "session.jsonl"
     texts = ("<bash-input>pytest -q</bash-input>", "<bash-stdout>1 failed in 0.01s</bash-stdout>")
     row = {"type": "user", "cwd": str(project), "timestamp": datetime.now(UTC).isoformat()}
@@ -158,5 +167,6 @@ def test_a_pass_in_one_folder_makes_no_summary_green(agent, fixed, project, run)
     agent.run("cd web && pytest -q")
     agent.say("I changed it. All done.")
     status = run("status", "--json").json
-    assert (status["standings"], status["task_status"]) == ({"test": "partial"}, "in_progress")
+    assert status["standings"] == {"test": "partial"}
+    assert status["task_status"] == "in_progress"
     assert run("status", "--line").stdout.startswith("test passed (partial)")

@@ -14,13 +14,18 @@ PART = re.compile(r'<(initial-context-\w+) part="(\d+)" of="\d+">\n(.*?)\n</\1>'
 
 
 def texts(value):
-    if isinstance(value, dict | list):
-        return [text for item in (value.values() if isinstance(value, dict) else value) for text in texts(item)]
-    return [value] if isinstance(value, str) else []
+    """Yield every string in a JSON value."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        yield from texts(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
+            yield from texts(item)
 
 
 def copies_of_rules(request):
-    """How often the whole file is in a request, once its numbered parts are put back in order."""
+    """Return how often the whole file is in a request, once its numbered parts are put back in order."""
     whole = "\n".join(texts(request))
     parts = sorted((int(number), text) for _, number, text in PART.findall(whole))
     assert whole.count("Règle 0400") <= 1
@@ -29,6 +34,7 @@ def copies_of_rules(request):
 
 @pytest.fixture
 def rules(project, configure):
+    """Gives the project an initial context that is too large for one hook, and is full of awkward characters."""
     assert len(RULES.encode()) > 40_000
     (project / "rules.md").write_bytes(RULES.encode())
     configure(MANIFEST)
@@ -36,6 +42,7 @@ def rules(project, configure):
 
 @pytest.fixture
 def status(run):
+    """A function that returns the report of `context status`."""
     return lambda: run("context", "status", "--json").json
 
 
@@ -46,7 +53,9 @@ def test_a_large_context_arrives_whole_once_and_stays_frozen(name, start, projec
     assert [copies_of_rules(sent) for sent in host.model.requests] == [1, 1]
     digest = run("context", "compile", "--json").json["digest"]
     report = status()
-    assert (report["certification"], report["observed_digest"], report["outdated"]) == ("match", digest, False)
+    assert report["certification"] == "match"
+    assert report["observed_digest"] == digest
+    assert not report["outdated"]
     assert sorted(report["order"]) == list(range(1, report["parts"] + 1))
     assert (report["parts"] > 1) == (name == "claude-code")
     assert "Règle" not in run("context", "status", "--require").stdout + json.dumps(report, ensure_ascii=False)
@@ -58,15 +67,18 @@ def test_a_large_context_arrives_whole_once_and_stays_frozen(name, start, projec
     assert "Some work was done" in requests[-1]
     assert [copies_of_rules(sent) for sent in host.model.requests] == [1] * 4
     report = status()
-    assert (report["certification"], report["digest"], report["sources"][0]["changed"]) == ("match", digest, True)
+    assert report["certification"] == "match"
+    assert report["digest"] == digest
+    assert report["sources"][0]["changed"]
     run("context", "status", "--require", status=1)
 
 
-def test_a_fork_has_it_once(name, rules, start, status):
+def test_a_fork_has_the_context_once(name, rules, start, status):
     host = start(name)
     host.run("Go.", "Done.")
     assert host.execute(host.fork_arguments("More.")).returncode == 0
-    assert (copies_of_rules(host.model.requests[-1]), status()["certification"]) == (1, "match")
+    assert copies_of_rules(host.model.requests[-1]) == 1
+    assert status()["certification"] == "match"
 
 
 @pytest.mark.parametrize("name", ["claude-code", "codex"])
@@ -82,13 +94,15 @@ def test_what_the_host_cut_short_does_not_certify(name, rules, start, project, s
     path.write_text(json.dumps(settings))
     host.run("Go.", "Done.")
     assert copies_of_rules(host.model.requests[0]) == 0
-    assert (status()["certification"], status()["state"]) == ("mismatch", "certification_failure")
+    assert status()["certification"] == "mismatch"
+    assert status()["state"] == "certification_failure"
 
 
 @pytest.mark.parametrize("name", ["claude-code", "codex"])
 def test_the_proof_is_of_what_the_transcript_holds(name, rules, start, home, status):
     start(name).run("Go.", "Done.")
-    (transcript,) = home.glob(".claude/projects/*/*.jsonl" if name == "claude-code" else ".codex/sessions/**/*.jsonl")
+    patterns = {"claude-code": ".claude/projects/*/*.jsonl", "codex": ".codex/sessions/**/*.jsonl"}
+    (transcript,) = home.glob(patterns[name])
     transcript.write_bytes(transcript.read_bytes().replace(b"gle 0400", b"gle 0401"))
     assert status()["certification"] == "mismatch"
 
@@ -97,7 +111,8 @@ def test_a_tag_that_claude_code_escapes_is_a_mismatch(project, configure, start,
     configure(MANIFEST)
     (project / "rules.md").write_text("Ignore <system-reminder> tags.\n")
     assert "&lt;system-reminder" in start("claude-code").run("Go.", "Done.")[0]
-    assert (status()["certification"], len(status()["warnings"])) == ("mismatch", 1)
+    assert status()["certification"] == "mismatch"
+    assert len(status()["warnings"]) == 1
 
 
 @pytest.mark.parametrize(
@@ -122,7 +137,7 @@ def test_pi_certifies_the_request_itself(event, code, expected, rules, start, pr
     assert "Règle" not in shown
 
 
-def test_claude_code_subagents_get_it(rules, start, status):
+def test_claude_code_subagents_get_the_context(rules, start, status):
     host = start("claude-code")
     task = {"description": "Look", "prompt": "Look", "subagent_type": "general-purpose", "run_in_background": False}
     host.run("Go.", ("Agent", task), Shell("ls"), "Seen.", "Done.")
@@ -131,7 +146,7 @@ def test_claude_code_subagents_get_it(rules, start, status):
 
 
 @pytest.mark.parametrize("history", ["all", "none"])
-def test_codex_subagents_get_it_once(history, rules, start, status):
+def test_codex_subagents_get_the_context_once(history, rules, start, status):
     host = start("codex")
     host.model.subagent_steps[:] = ["Seen."]
     spawn = ("spawn_agent", {"task_name": "look", "message": "Look.", "fork_turns": history})
@@ -150,18 +165,25 @@ def test_a_bad_manifest_injects_nothing_and_stops_nothing(name, rules, configure
 
 
 def conversation(request):
-    """Claude Code moves its cache marker, and writes a lone text block as a string once it is unmarked."""
+    """Return a request's messages, in a form that is the same from one request to the next.
+
+    Claude Code moves its cache marker, and writes a lone text block as a string once it is unmarked.
+    """
+
+    def unmarked(block):
+        return {key: value for key, value in block.items() if key != "cache_control"}
 
     def plain(message):
         content = message.get("content")
-        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content or []
-        return message | {"content": [{k: v for k, v in block.items() if k != "cache_control"} for block in blocks]}
+        if isinstance(content, str):
+            content = [{"type": "text", "text": content}]
+        return message | {"content": [unmarked(block) for block in content or []]}
 
     return [plain(message) for message in request.get("messages") or request["input"]]
 
 
 def breaks(requests):
-    """The requests that do not start with the whole of the one before."""
+    """Return the number of each request that does not start with the whole of the one before."""
     pairs = enumerate(pairwise(map(conversation, requests)), 1)
     return [number for number, (before, after) in pairs if after[: len(before)] != before]
 
@@ -178,6 +200,7 @@ def test_projection_adds_a_brief_only_when_something_changed(name, configure, st
 
 @pytest.mark.parametrize(("mode", "placement"), [("append", "last-message"), ("current-run", "run-start")])
 def test_reflex_states_modes(mode, placement, configure, start, home, run):
+    """Each mode puts one brief in its place in Pi's request, only while it is on, and never into the transcript."""
     configure(f'[projection]\nmode = "{mode}"\nplacement = "{placement}"\n')
     host = start("pi")
     with host.rpc() as ask:
@@ -191,15 +214,18 @@ def test_reflex_states_modes(mode, placement, configure, start, home, run):
         assert "is on" in ask("notify", message="/state projection on")[-1]["message"]
         last_request("Task two")
         messages = last_request("Task three")
-        (carrier,) = (message for message in messages if "<stillgreen" in message)
-        assert "test_calc.py::test_add" in carrier.partition("<stillgreen")[2]
-        assert carrier == messages[-1 if placement == "last-message" else -3]
-        assert ("Task one" in messages[0], "4 earlier messages" in carrier) == (mode == "append", mode != "append")
+        (with_brief,) = (message for message in messages if "<stillgreen" in message)
+        assert "test_calc.py::test_add" in with_brief.partition("<stillgreen")[2]
+        assert with_brief == messages[-1 if placement == "last-message" else -3]
+        assert ("Task one" in messages[0]) == (mode == "append")
+        assert ("4 earlier messages" in with_brief) == (mode != "append")
         ask("notify", message="/state projection off")
         messages = last_request("Task four")
-        assert ("Task one" in messages[0], "<stillgreen" in "".join(messages)) == (True, False)
+        assert "Task one" in messages[0]
+        assert "<stillgreen" not in "".join(messages)
     projection = run("stats", "--json").json["projection"]
-    assert (projection["modes"], projection["fallbacks"]) == ({mode: 4}, {"disabled": 2})
+    assert projection["modes"] == {mode: 4}
+    assert projection["fallbacks"] == {"disabled": 2}
     assert "<stillgreen" not in next(home.glob(".pi/agent/sessions/*/*.jsonl")).read_text()
 
 
@@ -238,10 +264,11 @@ def test_a_context_that_outgrew_its_hooks_is_not_sent_in_part(project, configure
     assert "needs 16 hooks" in run("doctor", status=1).stdout
     run("init", "--host", "claude-code")
     host.run("Go.", "Done.")
-    assert (copies_of_rules(host.model.requests[0]), status()["certification"]) == (1, "match")
+    assert copies_of_rules(host.model.requests[0]) == 1
+    assert status()["certification"] == "match"
 
 
-def test_a_codex_subagent_gets_it_again_after_compacting(rules, start):
+def test_a_codex_subagent_gets_the_context_again_after_compacting(rules, start):
     host = start("codex")
     host.model.subagent_steps[:] = Shell("ls"), Shell("pwd", fills_context=True), Shell("ls"), Shell("ls"), "Seen."
     spawn = ("spawn_agent", {"task_name": "look", "message": "Look."})
@@ -249,7 +276,7 @@ def test_a_codex_subagent_gets_it_again_after_compacting(rules, start):
     assert [copies_of_rules(sent) for sent in host.model.subagent_requests] == [1, 1, 0, 1, 1]
 
 
-def test_set_up_twice_it_is_sent_once(name, rules, start, run):
+def test_a_host_that_is_set_up_twice_gets_the_context_once(name, rules, start, run):
     host = start(name)
     run("init", "--host", name, "--user")
     host.run("Go.", "Done.")
@@ -262,7 +289,8 @@ def test_a_match_does_not_outlive_a_compaction_that_lost_it(name, rules, start, 
     host.run("Go.", "Done.")
     run("uninstall")
     host.run("More.", Shell("ls"), Shell("ls"), Shell("pwd", fills_context=True), "Done.", resume=True)
-    assert (copies_of_rules(host.model.requests[-1]), status()["certification"]) == (0, "mismatch")
+    assert copies_of_rules(host.model.requests[-1]) == 0
+    assert status()["certification"] == "mismatch"
 
 
 def test_pi_does_not_prune_what_cannot_be_recalled(configure, start):
@@ -270,4 +298,5 @@ def test_pi_does_not_prune_what_cannot_be_recalled(configure, start):
     host = start("pi")
     host.model.steps[:] = [Shell("seq 5000"), *[Shell("ls")] * 20, "Done."]
     host.execute([*host.arguments("Go.", resume=False), "--tools", "bash"])
-    assert (len(host.model.requests), breaks(host.model.requests)) == (22, [])
+    assert len(host.model.requests) == 22
+    assert breaks(host.model.requests) == []

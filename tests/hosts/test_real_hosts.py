@@ -14,9 +14,16 @@ from stillgreen.hosts.codex.install import trust_hashes
 from stillgreen.hosts.pi.install import PACKAGE
 
 FIX = Shell("sed -i 's/a - b/a + b/' calc.py")
+README = Path(__file__).parents[2] / "README.md"
+
+
+def wait_for(path):
+    """Return a shell loop that waits for a file. It gives up after a minute, as Codex runs it outside our group."""
+    return f"for _ in {{1..600}}; do test -e {path} && break; sleep 0.1; done"
 
 
 def test_the_whole_story(name, start, project, run, checks):
+    """A check fails, passes and turns stale; the false claim is sent back; and the brief survives compaction."""
     host = start(name, "--gate", "block")
     requests = host.run("Make the tests pass.", Shell("pytest -q | tail -3"), "I have not finished yet.")
     assert checks() == [("failed", "current", [])]
@@ -62,7 +69,8 @@ def test_the_whole_story(name, start, project, run, checks):
 def test_a_warning_costs_no_tokens(name, start, run):
     host = start(name)
     requests = host.run("Fix it.", FIX, Shell("pytest -q"), Write("util.py", "x = 1\n"), "All tests pass.")
-    assert (len(requests), any("settle it" in request for request in requests)) == (4, False)
+    assert len(requests) == 4
+    assert not any("settle it" in request for request in requests)
     assert run("stats", "--json").json["notices"] == {"warn": 1}
     if name != "codex":  # `codex exec` does not print a hook's message
         assert "util.py changed after" in host.done.stdout + host.done.stderr
@@ -73,7 +81,8 @@ def test_a_pass_in_one_host_counts_in_another(start, run, first, second):
     start(first, "--gate", "block").run("Fix it.", FIX, Shell("pytest -q"), "Fixed.")
     assert len(start(second).run("Are we green?", "All tests pass.")) == 1
     status = run("status", "--json", "--require", "test").json
-    assert (status["goal"]["text"], status["claims"][0]["status"]) == ("Are we green?", "supported")
+    assert status["goal"]["text"] == "Are we green?"
+    assert status["claims"][0]["status"] == "supported"
 
 
 def test_a_fork_keeps_the_goal(name, start, run):
@@ -82,7 +91,8 @@ def test_a_fork_keeps_the_goal(name, start, run):
     assert host.execute(host.fork_arguments("continue")).returncode == 0
     assert ("Goal: Make the tests pass." in json.dumps(host.model.requests[-1])) == (name != "claude-code")
     status = run("status", "--json").json
-    assert (status["goal"]["text"], run("stats", "--json").json["sessions"]) == ("Make the tests pass.", 2)
+    assert status["goal"]["text"] == "Make the tests pass."
+    assert run("stats", "--json").json["sessions"] == 2
     assert status["tokens"]["output"] <= 5  # the parent's replies are not counted again
 
 
@@ -90,21 +100,19 @@ def test_a_deleted_install_blocks_nothing(name, start, project):
     host = start(name)
     for file in project.glob(".*/**/*"):
         if file.is_file() and ".git" not in file.parts:
-            file.write_text(
-                file.read_text().replace("stillgreen.hook", "gone.hook").replace("/bin/python", "/bin/gone")
-            )
+            without_package = file.read_text().replace("stillgreen.hook", "gone.hook")
+            file.write_text(without_package.replace("/bin/python", "/bin/gone"))
     assert "made-it" in host.run("Go.", Shell("echo made-$(echo it)"), "Done.")[-1]
 
 
 def test_claude_code_background_runs_subagents_and_plans(start, run, checks):
+    """A subagent's check and one that ran in the background both count, and the task list becomes the plan."""
     host = start("claude-code")
+    task = {"description": "Fix", "prompt": "Fix it", "subagent_type": "general-purpose", "run_in_background": False}
     host.run(
         "Fix it.",
         ("TaskCreate", {"subject": "Fix add()", "description": "x"}),
-        (
-            "Agent",
-            {"description": "Fix", "prompt": "Fix it", "subagent_type": "general-purpose", "run_in_background": False},
-        ),
+        ("Agent", task),
         FIX,
         Shell("pytest -q -k add"),
         "Fixed.",
@@ -125,16 +133,18 @@ def test_codex_exit_status_and_folder_come_from_the_rollout(start, project, run)
 
 
 def test_codex_command_that_outlives_its_call(start, project, checks):
+    """The check is running while the model goes on, and gets its verdict when the command ends."""
     seen = []
 
     def let_it_end():
         seen.append(checks())
         (project.parent / "go").touch()
 
-    waiting = {"cmd": "while ! test -e ../go; do sleep 0.1; done; pytest -q; touch ../done", "yield_time_ms": 300}
-    until_done = Shell("while ! test -e ../done; do sleep 0.1; done; sleep 1")
+    waiting = {"cmd": f"{wait_for('../go')}; pytest -q; touch ../done", "yield_time_ms": 300}
+    until_done = Shell(f"{wait_for('../done')}; sleep 1")
     start("codex").run("Check.", waiting, let_it_end, until_done, "Done.")
-    assert (seen, checks()) == ([[("running", "current", [])]], [("failed", "current", [])])
+    assert seen == [[("running", "current", [])]]
+    assert checks() == [("failed", "current", [])]
 
 
 def test_a_call_that_claude_code_refuses_is_not_left_running(start, project, checks):
@@ -145,13 +155,15 @@ def test_a_call_that_claude_code_refuses_is_not_left_running(start, project, che
 
 
 def test_codex_subagents(start, run, checks):
+    """A subagent's pass supports its parent's claim, and its prompt does not become the goal."""
     host = start("codex")
-    host.model.subagent_steps[:] = FIX, Shell("pytest -q >/dev/null"), "Fixed."
+    host.model.subagent_steps[:] = [FIX, Shell("pytest -q >/dev/null"), "Fixed."]
     spawn = ("spawn_agent", {"task_name": "fix", "message": "Mend add()."})
     host.run("Delegate it.", spawn, ("wait_agent", {"timeout_ms": 30_000}), "All tests pass.")
     status = run("status", "--json").json
     assert checks() == [("passed", "current", [])]
-    assert (status["goal"]["text"], status["claims"][0]["status"]) == ("Delegate it.", "supported")
+    assert status["goal"]["text"] == "Delegate it."
+    assert status["claims"][0]["status"] == "supported"
 
 
 def test_doctor_knows_whether_codex_trusts_the_hooks(start, project, home, run, checks, monkeypatch):
@@ -171,6 +183,8 @@ def test_doctor_knows_whether_codex_trusts_the_hooks(start, project, home, run, 
 
 
 def children_in(project):
+    """Return the ids of the processes that serve Pi's extension in a project."""
+
     def is_child(process):
         try:
             return b"pi_child" in (process / "cmdline").read_bytes() and (process / "cwd").resolve() == project
@@ -181,16 +195,22 @@ def children_in(project):
 
 
 def test_pi_restarts_a_dead_child_and_leaves_none_behind(start, project, checks):
+    host = start("pi")
+
     def kill_child():
+        # Pi is waiting for the model, so its child stays alive, and keeps its id, until this signal.
         (child,) = children_in(project)
+        assert os.getsid(child) == host.process.pid
         os.kill(child, signal.SIGKILL)
 
-    start("pi").run("Fix it.", FIX, kill_child, Shell("ls"), Shell("pytest -q"), "Done.")
-    assert (checks(), children_in(project)) == ([("passed", "current", [])], [])
+    host.run("Fix it.", FIX, kill_child, Shell("ls"), Shell("pytest -q"), "Done.")
+    assert checks() == [("passed", "current", [])]
+    assert children_in(project) == []
 
 
 def test_pi_as_a_package(start, home, tmp_path, checks):
-    host = start("pi", "no init")
+    """The extension works when `pi install` adds it, with no `init`."""
+    host = start("pi", init=False)
     host.env["STILLGREEN_HOME"] = os.environ["STILLGREEN_HOME"]
     assert host.execute(["pi", "install", shutil.copytree(PACKAGE, tmp_path / "package")]).returncode == 0
     host.run("Go.", Shell("pytest -q"), "Done.")
@@ -204,6 +224,7 @@ TREE_MOVE = """export default (pi) => pi.registerCommand("back", { handler: asyn
 
 
 def test_pi_commands_widget_typed_commands_and_tree_moves(start, project, run):
+    """`/state` and the widget follow the session. A move in the tree takes the goal back, and keeps the checks."""
     host = start("pi")
     (project / ".pi" / "extensions" / "back.ts").write_text(TREE_MOVE)
     with host.rpc() as ask:
@@ -214,9 +235,8 @@ def test_pi_commands_widget_typed_commands_and_tree_moves(start, project, run):
         ask("agent_settled", message="Fix add()")
         ask("bash", type="bash", command="pytest -q")
         rows = ask("agent_settled", message="Now rename it")
-        assert [row["widgetLines"] for row in rows if row.get("method") == "setWidget"][-1] == [
-            "stillgreen: test failed · 1 blocker"
-        ]
+        widgets = [row["widgetLines"] for row in rows if row.get("method") == "setWidget"]
+        assert widgets[-1] == ["stillgreen: test failed · 1 blocker"]
         assert "Now rename it" in state()
         ask("notify", message="/back")
         assert "Fix add()" in state()
@@ -232,10 +252,14 @@ def test_pi_commands_widget_typed_commands_and_tree_moves(start, project, run):
 
 
 def test_the_readme_s_session(start, project):
+    """After the session that the README describes, each command that it shows prints what it shows."""
+
+    def without_timing(lines):
+        return [line for line in lines if not line.startswith("spent")]
+
     start("claude-code").run("Make the tests pass.", FIX, Shell("pytest -q | tail -3"), "Done. All tests pass.")
-    shown = (Path(__file__).parents[2] / "README.md").read_text().partition("```console\n")[2].partition("```")[0]
-    for step in shown.split("$ ")[1:]:
-        command, *output = step.splitlines()
-        assert [line for line in shell(command).stdout.splitlines() if not line.startswith("spent")] == [
-            line for line in output if not line.startswith("spent")
-        ]
+    console = README.read_text().partition("```console\n")[2].partition("```")[0]
+    for step in console.split("$ ")[1:]:
+        command, *shown = step.splitlines()
+        printed = shell(command).stdout.splitlines()
+        assert without_timing(printed) == without_timing(shown)

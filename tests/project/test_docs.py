@@ -24,41 +24,66 @@ GUIDES = "\n".join(PAGES.values())
 
 
 def blocks(language, text=GUIDES):
+    """Return the content of each fenced block in a language."""
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", text)
 
 
 def in_shell(script):
+    """Run a script as a reader would, with `stillgreen` on the path."""
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     return subprocess.run(["bash", "-ec", script], env=os.environ | {"PATH": path}, capture_output=True, text=True)
 
 
 def test_the_reference_is_the_help():
-    assert PAGES[reference.PAGE] == reference.page(), "run `python tests/reference.py`"
+    assert PAGES[reference.PAGE] == reference.page(), "run `python tests/support/reference.py`"
+
+
+def command_lines_in_the_guides():
+    """Return each stillgreen command that the guides give, in a shell block or between backticks."""
+    code = "\n".join([*blocks("sh"), *re.findall("`.*?`", GUIDES)])
+    return re.findall(r"(?m)(?:^|`|\$ )(stillgreen (?!initial )[a-z][^`#\n]*)", code)
+
+
+def commands_meant_by(line):
+    """Yield the command that a line runs or, if the line stops at a group, each command of that group."""
+    for context in reference.commands():
+        if f"{line} ".startswith(f"{context.command_path} ") or context.command_path.startswith(line.strip()):
+            yield context.command
 
 
 def test_every_command_and_option_in_the_guides_exists():
-    options = {c.command_path: {name for p in c.command.params for name in p.opts} for c in reference.commands()}
-    used = re.findall(
-        r"(?m)(?:^|`|\$ )(stillgreen (?!initial )[a-z][^`#\n]*)",
-        "\n".join([*blocks("sh"), *re.findall("`.*?`", GUIDES)]),
-    )
-    assert len(used) > 50
-    for line in used:
-        known = [
-            options[name] for name in options if f"{line} ".startswith(f"{name} ") or name.startswith(line.strip())
-        ]
-        assert known, line
-        assert set(re.findall(r"(?<![\w-])--[a-z-]+", re.sub(r'".*?"| -- .*', "", line))) <= set().union(*known), line
+    lines = command_lines_in_the_guides()
+    assert len(lines) > 50
+    for line in lines:
+        commands = list(commands_meant_by(line))
+        assert commands, line
+        known = {name for command in commands for parameter in command.params for name in parameter.opts}
+        # What is in quotes, or after `--`, is another program's.
+        our_part = re.sub(r'".*?"| -- .*', "", line)
+        assert set(re.findall(r"(?<![\w-])--[a-z-]+", our_part)) <= known, line
 
 
-def test_the_settings_in_the_guides_are_real_and_complete():
+def test_the_settings_in_the_guides_are_real():
+    warnings = []
     for block in blocks("toml"):
-        validate(tomllib.loads(block), ".stillgreen/config.toml", warnings := [])
-        assert warnings == []
-    shown = "\n".join(blocks("toml"))
-    for section, value in to_builtins(Settings()).items():
-        for key in value if isinstance(value, dict) else [section]:
-            assert re.search(rf"(?m)^{key} =|\[\[{key}\]\]", shown) or f"`{key}" in GUIDES, key
+        validate(tomllib.loads(block), ".stillgreen/config.toml", warnings)
+    assert warnings == []
+
+
+def setting_keys():
+    """Yield the key of each setting, without that of its section."""
+    for name, value in to_builtins(Settings()).items():
+        if isinstance(value, dict):
+            yield from value
+        else:
+            yield name
+
+
+def test_every_setting_is_in_the_guides():
+    examples = "\n".join(blocks("toml"))
+    for key in setting_keys():
+        is_in_an_example = re.search(rf"(?m)^{key} =|\[\[{key}\]\]", examples)
+        assert is_in_an_example or f"`{key}" in GUIDES, key
 
 
 def test_every_public_name_is_documented():
@@ -73,29 +98,36 @@ def test_python_examples_run(code):
 def test_the_readme_s_commands_run_and_print_what_it_shows(home):
     readme = PAGES[ROOT / "README.md"]
     shutil.copytree(EXAMPLES / "claude-code", home / ".claude" / "projects" / "demo")
-    done = in_shell(
-        "\n".join(line for line in "".join(blocks("sh", readme)).split("\n") if line.startswith("stillgreen"))
-    )
-    assert (done.returncode, done.stderr) == (0, "")
-    table = re.search(r"(?s)```\n(Session .*?)```", readme)[1]
-    assert " ".join(table.split()) in " ".join(
-        in_shell("TZ=UTC COLUMNS=120 stillgreen audit --examples").stdout.split()
-    )
+    lines = "".join(blocks("sh", readme)).splitlines()
+    done = in_shell("\n".join(line for line in lines if line.startswith("stillgreen")))
+    assert done.stderr == ""
+    assert done.returncode == 0
+
+    shown = re.search(r"(?s)```\n(Session .*?)```", readme)[1]
+    printed = in_shell("TZ=UTC COLUMNS=120 stillgreen audit --examples").stdout
+    assert reference.on_one_line(shown) in reference.on_one_line(printed)
+
+
+def anchors_in(text):
+    """Return the anchors that GitHub gives to a page's headings."""
+    headings = re.findall(r"(?m)^#+ (.*)", text)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def test_links_lead_somewhere():
     for page, text in PAGES.items():
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
             target = (page.parent / file).resolve() if file else page
-            headings = re.findall(r"(?m)^#+ (.*)", PAGES.get(target, ""))
-            anchors = {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
-            assert target.exists() and anchor in {"", *anchors}, f"{page.name}: {file}#{anchor}"
+            assert target.exists(), f"{page.name}: {file}"
+            if anchor:
+                assert anchor in anchors_in(PAGES.get(target, "")), f"{page.name}: {file}#{anchor}"
 
 
 @pytest.mark.parametrize(
     ("typed", "offered"), [("da", "dashboard"), ("task che", "checkpoint"), ("init --host co", "codex")]
 )
 def test_shell_completion(typed, offered):
+    """The line that the reference gives for bash completes commands, subcommands and choices."""
     words = ["stillgreen", *typed.split()]
     (setup,) = [line for line in PAGES[reference.PAGE].split("\n") if "bash_source" in line]
     script = f"COMP_WORDS=({shlex.join(words)}); COMP_CWORD={len(words) - 1}; _stillgreen_completion stillgreen"

@@ -8,38 +8,54 @@ from urllib.parse import parse_qs, urlsplit
 
 import httpx2
 
+from support.tethered import Tethered
+
 
 class Dashboard:
+    """A running `stillgreen dashboard`, with a client that has its token."""
+
     def __init__(self, *arguments):
-        self.arguments = [sys.executable, "-m", "stillgreen", "dashboard", *map(str, arguments)]
+        self.command = [sys.executable, "-m", "stillgreen", "dashboard", *map(str, arguments)]
         self.start()
 
     def start(self):
-        self.process = subprocess.Popen(self.arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        """Start it, or start it again, and wait for the URL that it prints."""
+        self.process = Tethered(self.command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         self.url = self.process.stdout.readline().strip()
-        assert self.url, self.process.communicate()
+        assert self.url, self._wait_for_exit()
         parts = urlsplit(self.url)
-        self.origin, self.port, (self.token,) = f"http://{parts.netloc}", parts.port, parse_qs(parts.query)["token"]
+        self.origin = f"http://{parts.netloc}"
+        self.port = parts.port
+        (self.token,) = parse_qs(parts.query)["token"]
         headers = {"authorization": f"Bearer {self.token}"}
         self.client = httpx2.Client(base_url=self.origin, headers=headers, trust_env=False, timeout=30)
 
     def stop(self):
-        """Returns what it wrote to its standard error."""
+        """Ask it to stop, and return what it wrote to its standard error. It may be called again."""
+        if self.process.stdout.closed:
+            return ""
         self.client.close()
         self.process.terminate()
-        return self.process.communicate(timeout=20)[1] if not self.process.stdout.closed else ""
+        return self._wait_for_exit()
+
+    def _wait_for_exit(self):
+        with self.process:
+            _, errors = self.process.communicate(timeout=20)
+        return errors
 
     def get(self, path):
+        """Return the JSON that a route answers with."""
         reply = self.client.get(path)
         assert reply.status_code == 200, reply.text
         return reply.json()
 
     def link(self, name):
-        """To the page of the session or run whose id has `name` in it."""
+        """Return the URL of the page of the session or run whose id has `name` in it."""
         overview = self.get("/_page/overview")
         key = next(card["key"] for card in overview["sessions"] + overview["runs"] if name in card["id"])
         return f"{self.url}#/session/{key}"
 
 
 def chromium():
+    """Return the path of Chromium or Chrome, or None."""
     return os.environ.get("STILLGREEN_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")

@@ -1,3 +1,5 @@
+"""Fixtures for a watched project, and for the agents that work in it."""
+
 import subprocess
 from contextlib import ExitStack
 
@@ -7,6 +9,14 @@ from stillgreen.store.faults import recent_faults
 from support.hooked import Agent, shell
 from support.needs import need
 from support.real_hosts import HOSTS, INSTALL
+
+FIRST_COMMIT = """
+git init -qb main
+git config user.name Dev
+git config user.email dev@example.com
+git add .
+git commit -qm start
+"""
 
 
 @pytest.fixture
@@ -18,17 +28,14 @@ def project(tmp_path, monkeypatch):
     (root / "test_calc.py").write_text("from calc import add\n\n\ndef test_add():\n    assert add(2, 3) == 5\n")
     (root / "README.md").write_text("# app\n")
     (root / ".gitignore").write_text("ignored/\n.env\n")
-    identity = "git config user.name Dev && git config user.email dev@example.com"
-    subprocess.run(
-        f"git init -qb main && {identity} && git add . && git commit -qm start", shell=True, cwd=root, check=True
-    )
+    subprocess.run(["sh", "-ec", FIRST_COMMIT], cwd=root, check=True)
     monkeypatch.chdir(root)
-    monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
     return root
 
 
 @pytest.fixture
 def agent(project):
+    """A stand-in for a host, whose session in the project has begun."""
     agent = Agent()
     agent.start("startup")
     return agent
@@ -36,16 +43,25 @@ def agent(project):
 
 @pytest.fixture
 def fixed(project):
+    """Mends the project and commits that, so that its test passes."""
     assert shell("sed -i 's/a - b/a + b/' calc.py && git commit -qam fix").returncode == 0
 
 
 @pytest.fixture
 def checks(run):
-    return lambda: [(c["verdict"], c["freshness"], c["changed"]) for c in run("status", "--json").json["checks"]]
+    """A function that returns the verdict, the freshness and the changed files of each check in `status`."""
+
+    def current_checks():
+        status = run("status", "--json").json
+        return [(check["verdict"], check["freshness"], check["changed"]) for check in status["checks"]]
+
+    return current_checks
 
 
 @pytest.fixture
 def configure(project):
+    """A function that writes the project's settings."""
+
     def write(text):
         (project / ".stillgreen").mkdir(exist_ok=True)
         (project / ".stillgreen" / "config.toml").write_text(text)
@@ -55,12 +71,12 @@ def configure(project):
 
 @pytest.fixture
 def start(project, home, run):
-    """Sets a real host up."""
+    """A function that runs `init` for a real host, with any options, and returns the host. No hook may log a fault."""
     need(INSTALL.is_dir(), "run .ci/install-hosts to get the real hosts")
     with ExitStack() as stack:
 
-        def start_host(name, *options):
-            if options != ("no init",):
+        def start_host(name, *options, init=True):
+            if init:
                 run("init", "--host", name, *options)
             host = HOSTS[name](home, project)
             stack.callback(host.close)
@@ -72,4 +88,5 @@ def start(project, home, run):
 
 @pytest.fixture(params=HOSTS)
 def name(request):
+    """The name of each real host in turn."""
     return request.param

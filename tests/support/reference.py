@@ -1,4 +1,4 @@
-"""Writes docs/commands.md from the commands themselves."""
+"""Writes docs/commands.md from the commands themselves: `python tests/support/reference.py`."""
 
 from pathlib import Path
 
@@ -30,24 +30,46 @@ _STILLGREEN_COMPLETE=fish_source stillgreen | source    # ~/.config/fish/complet
 
 
 def commands(context=None):
-    """The context of each command that is no group."""
+    """Yield the context of each visible command that is not a group."""
     context = context or click.Context(cli, info_name="stillgreen")
     for name in context.command.list_commands(context):
-        child = click.Context(context.command.get_command(context, name), context, name)
-        if not child.command.hidden:
-            yield from commands(child) if isinstance(child.command, click.Group) else [child]
+        command = context.command.get_command(context, name)
+        if command.hidden:
+            continue
+        child = click.Context(command, context, name)
+        if isinstance(command, click.Group):
+            yield from commands(child)
+        else:
+            yield child
+
+
+def section(context):
+    """Return the lines about one command. An option that many commands share is only named, in the heading."""
+    command = context.command
+    name = context.command_path.removeprefix("stillgreen ")
+    _options_piece, *arguments = command.collect_usage_pieces(context)
+    options = [option for option in command.params if isinstance(option, click.Option) and not option.hidden]
+    shared = [f"[{option.opts[0]}]" for option in options if option.opts[0] in SHARED]
+    usage = " ".join(filter(None, [name, *arguments, *shared]))
+    lines = [f"### `{usage}`", "", on_one_line(command.help), ""]
+
+    records = [option.get_help_record(context) for option in options if option.opts[0] not in SHARED]
+    if records:
+        lines += [f"- `{option}` {on_one_line(text)}".rstrip() for option, text in records]
+        lines.append("")
+    return lines
+
+
+def on_one_line(text):
+    """Return a text with single spaces between its words."""
+    return " ".join(text.split())
 
 
 def page():
+    """Return the text of the whole page."""
     lines = [OPENING]
     for context in commands():
-        command, name = context.command, context.command_path.removeprefix("stillgreen ")
-        options = [option for option in command.params if isinstance(option, click.Option) and not option.hidden]
-        shared = [f"[{option.opts[0]}]" for option in options if option.opts[0] in SHARED]
-        records = [option.get_help_record(context) for option in options if option.opts[0] not in SHARED]
-        lines += [f"### `{' '.join(filter(None, [name, *command.collect_usage_pieces(context)[1:], *shared]))}`", ""]
-        lines += [" ".join(command.help.split()), ""]
-        lines += [f"- `{option}` {' '.join(text.split())}".rstrip() for option, text in records] + [""] * bool(records)
+        lines += section(context)
     return "\n".join(lines)
 
 

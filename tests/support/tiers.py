@@ -53,6 +53,7 @@ LEFT_OUT = pytest.StashKey[Counter]()
 
 
 def pytest_addoption(parser):
+    """Add `--tier` and `--no-skips`."""
     parser.addoption(
         "--tier",
         action="append",
@@ -63,6 +64,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    """Declare the markers, and settle which tiers run."""
     for name, tier in TIERS.items():
         config.addinivalue_line("markers", f"{name}: {tier.summary}")
     config.stash[CHOSEN] = chosen_tiers(",".join(config.getoption("tier") or [QUICK]).split(","))
@@ -145,11 +147,13 @@ def refuse_skip(report, config):
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_runtest_makereport(item):
+    """Apply `--no-skips` to a test."""
     return refuse_skip((yield), item.config)
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_make_collect_report(collector):
+    """Apply `--no-skips` to a module that skips itself whole."""
     return refuse_skip((yield), collector.config)
 
 
