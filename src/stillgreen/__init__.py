@@ -5,149 +5,105 @@ The names in `__all__` are the public API. Every module below this one is intern
 
 TYPE_CHECKING = False  # every hook imports this module, and cannot afford `typing`
 
-if TYPE_CHECKING:
-    from stillgreen.advisor.base import Advisor
-    from stillgreen.context.injector import ContextInjector
-    from stillgreen.context.manifest import load_context
-    from stillgreen.context.pruner import Pruner
-    from stillgreen.context.render import CompiledContext, Source, compile_context
-    from stillgreen.context.snapshot import MessageSnapshot, snapshot_messages
-    from stillgreen.core.state_patch import apply_patch
-    from stillgreen.errors import (
-        BudgetExceeded,
-        ConflictError,
-        InputError,
-        ModelError,
-        NotFoundError,
-        OperationUncertain,
-        SkillStateError,
-        SourceChanged,
-        Stalled,
-        StepLimitExceeded,
-        StorageError,
-        UnmetError,
-        ValidationError,
-    )
-    from stillgreen.ledger.filter import Ledger
-    from stillgreen.reports.audit import Audit, audit
-    from stillgreen.reports.judge_api import Judgement, judge
-    from stillgreen.reports.session import SessionReport
-    from stillgreen.skills.definition import Limits, Skill, Tool, ToolResult
-    from stillgreen.skills.generation.bundles import load_skill
-    from stillgreen.skills.models import AnthropicModel, OpenAIModel
-    from stillgreen.skills.runtime import SkillRuntime
-    from stillgreen.skills.store import SQLiteStore, Store, open_store
-    from stillgreen.skills.tasks import Tasks
-    from stillgreen.traces.export import Export, export
-    from stillgreen.traces.replay import Replay, replay
-
-__all__ = [
-    "Advisor",
-    "AnthropicModel",
-    "Audit",
-    "BudgetExceeded",
-    "CompiledContext",
-    "ConflictError",
-    "ContextInjector",
-    "Export",
-    "InputError",
-    "Judgement",
-    "Ledger",
-    "Limits",
-    "MessageSnapshot",
-    "ModelError",
-    "NotFoundError",
-    "OpenAIModel",
-    "OperationUncertain",
-    "Pruner",
-    "Replay",
-    "SQLiteStore",
-    "SessionReport",
-    "Skill",
-    "SkillRuntime",
-    "SkillStateError",
-    "Source",
-    "SourceChanged",
-    "Stalled",
-    "StepLimitExceeded",
-    "StorageError",
-    "Store",
-    "Tasks",
-    "Tool",
-    "ToolResult",
-    "UnmetError",
-    "ValidationError",
-    "apply_patch",
-    "audit",
-    "compile_context",
-    "export",
-    "judge",
-    "load_context",
-    "load_skill",
-    "open_store",
-    "replay",
-    "snapshot_messages",
-]
-
-# Loaded on use, so that importing the package costs nothing.
-_HOMES = {
-    "Ledger": "ledger.filter",
-    "load_skill": "skills.generation.bundles",
-    "SkillStateError": "errors",
-    "ValidationError": "errors",
-    "UnmetError": "errors",
-    "BudgetExceeded": "errors",
-    "ConflictError": "errors",
-    "NotFoundError": "errors",
-    "OperationUncertain": "errors",
-    "StepLimitExceeded": "errors",
-    "Stalled": "errors",
-    "SourceChanged": "errors",
-    "ModelError": "errors",
-    "StorageError": "errors",
-    "apply_patch": "core.state_patch",
-    "Skill": "skills.definition",
-    "Tool": "skills.definition",
-    "ToolResult": "skills.definition",
-    "Limits": "skills.definition",
-    "SQLiteStore": "skills.store",
-    "Store": "skills.store",
-    "open_store": "skills.store",
-    "SkillRuntime": "skills.runtime",
-    "OpenAIModel": "skills.models",
-    "AnthropicModel": "skills.models",
-    "Tasks": "skills.tasks",
-    "Advisor": "advisor.base",
-    "CompiledContext": "context.render",
-    "Source": "context.render",
-    "compile_context": "context.render",
-    "load_context": "context.manifest",
-    "ContextInjector": "context.injector",
-    "MessageSnapshot": "context.snapshot",
-    "snapshot_messages": "context.snapshot",
-    "Pruner": "context.pruner",
-    "InputError": "errors",
-    "Audit": "reports.audit",
-    "audit": "reports.audit",
-    "Judgement": "reports.judge_api",
-    "judge": "reports.judge_api",
-    "Export": "traces.export",
-    "export": "traces.export",
-    "Replay": "traces.replay",
-    "replay": "traces.replay",
-    "SessionReport": "reports.session",
+#: The public names, by the module that has them. Each is loaded on use, so that importing the package costs nothing.
+_PUBLIC = {
+    "advisor.base": ("Advisor",),
+    "context.injector": ("ContextInjector",),
+    "context.manifest": ("load_context",),
+    "context.pruner": ("Pruner",),
+    "context.render": ("CompiledContext", "Source", "compile_context"),
+    "context.snapshot": ("MessageSnapshot", "snapshot_messages"),
+    "core.state_patch": ("apply_patch",),
+    "errors": (
+        "BudgetExceeded",
+        "ConflictError",
+        "InputError",
+        "ModelError",
+        "NotFoundError",
+        "OperationUncertain",
+        "SkillStateError",
+        "SourceChanged",
+        "Stalled",
+        "StepLimitExceeded",
+        "StillgreenError",
+        "StorageError",
+        "UnmetError",
+        "ValidationError",
+    ),
+    "ledger.filter": ("Ledger",),
+    "reports.audit": ("Audit", "audit"),
+    "reports.judge_api": ("Judgement", "judge"),
+    "reports.session": ("SessionReport",),
+    "skills.definition": ("Limits", "Skill", "Tool", "ToolResult"),
+    "skills.generation.bundles": ("load_skill",),
+    "skills.models": ("AnthropicModel", "OpenAIModel"),
+    "skills.runtime": ("SkillRuntime",),
+    "skills.store": ("SQLiteStore", "Store", "open_store"),
+    "skills.tasks": ("Tasks",),
+    "traces.export": ("Export", "export"),
+    "traces.replay": ("Replay", "replay"),
 }
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    # The same names, for type checkers and editors. `as` marks each as exported.
+    from stillgreen.advisor.base import Advisor as Advisor
+    from stillgreen.context.injector import ContextInjector as ContextInjector
+    from stillgreen.context.manifest import load_context as load_context
+    from stillgreen.context.pruner import Pruner as Pruner
+    from stillgreen.context.render import CompiledContext as CompiledContext
+    from stillgreen.context.render import Source as Source
+    from stillgreen.context.render import compile_context as compile_context
+    from stillgreen.context.snapshot import MessageSnapshot as MessageSnapshot
+    from stillgreen.context.snapshot import snapshot_messages as snapshot_messages
+    from stillgreen.core.state_patch import apply_patch as apply_patch
+    from stillgreen.errors import BudgetExceeded as BudgetExceeded
+    from stillgreen.errors import ConflictError as ConflictError
+    from stillgreen.errors import InputError as InputError
+    from stillgreen.errors import ModelError as ModelError
+    from stillgreen.errors import NotFoundError as NotFoundError
+    from stillgreen.errors import OperationUncertain as OperationUncertain
+    from stillgreen.errors import SkillStateError as SkillStateError
+    from stillgreen.errors import SourceChanged as SourceChanged
+    from stillgreen.errors import Stalled as Stalled
+    from stillgreen.errors import StepLimitExceeded as StepLimitExceeded
+    from stillgreen.errors import StillgreenError as StillgreenError
+    from stillgreen.errors import StorageError as StorageError
+    from stillgreen.errors import UnmetError as UnmetError
+    from stillgreen.errors import ValidationError as ValidationError
+    from stillgreen.ledger.filter import Ledger as Ledger
+    from stillgreen.reports.audit import Audit as Audit
+    from stillgreen.reports.audit import audit as audit
+    from stillgreen.reports.judge_api import Judgement as Judgement
+    from stillgreen.reports.judge_api import judge as judge
+    from stillgreen.reports.session import SessionReport as SessionReport
+    from stillgreen.skills.definition import Limits as Limits
+    from stillgreen.skills.definition import Skill as Skill
+    from stillgreen.skills.definition import Tool as Tool
+    from stillgreen.skills.definition import ToolResult as ToolResult
+    from stillgreen.skills.generation.bundles import load_skill as load_skill
+    from stillgreen.skills.models import AnthropicModel as AnthropicModel
+    from stillgreen.skills.models import OpenAIModel as OpenAIModel
+    from stillgreen.skills.runtime import SkillRuntime as SkillRuntime
+    from stillgreen.skills.store import SQLiteStore as SQLiteStore
+    from stillgreen.skills.store import Store as Store
+    from stillgreen.skills.store import open_store as open_store
+    from stillgreen.skills.tasks import Tasks as Tasks
+    from stillgreen.traces.export import Export as Export
+    from stillgreen.traces.export import export as export
+    from stillgreen.traces.replay import Replay as Replay
+    from stillgreen.traces.replay import replay as replay
+else:
+    __all__ = sorted(name for names in _PUBLIC.values() for name in names)
 
     def __getattr__(name: str) -> object:
         from importlib import import_module
 
         if name == "__version__":
             return import_module("importlib.metadata").version(__name__)
-        if name not in _HOMES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        for module, names in _PUBLIC.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
         return __all__

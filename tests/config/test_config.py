@@ -20,7 +20,7 @@ def load():
     return config.settings(), config.warnings
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_the_project_adds_to_the_user(project, encoding):
     project.write_text(GOOD + "[limits]\nworking_set = 8", encoding, newline="\r\n")
     settings, warnings = load()
@@ -44,6 +44,13 @@ def test_a_bad_file_is_dropped_alone(project, text, message):
     assert str(project) in warning
     assert message in warning
     assert settings.limits.working_set == 4
+
+
+def test_a_file_in_a_legacy_encoding_is_dropped_and_not_guessed_at(project):
+    project.write_text(GOOD, "cp1252")
+    settings, (warning,) = load()
+    assert "Save it as UTF-8" in warning
+    assert not settings.checks.test
 
 
 def test_an_unknown_key_names_the_nearest(project):

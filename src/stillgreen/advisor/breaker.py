@@ -8,6 +8,8 @@ FAILURES_TO_OPEN = 3
 
 
 class Breaker(Struct):
+    """A circuit breaker. It opens for a while after several failures in a row."""
+
     failures: int = 0
     #: In seconds since the epoch. The next request after it is a probe.
     open_until: float = 0
@@ -16,15 +18,28 @@ class Breaker(Struct):
     last_error: str = ""
 
     def note(self, advice: Advice, now: float, cooldown_ms: int) -> None:
+        """Take account of how one request went."""
         if advice.error in ("auth_error", "unavailable"):
             self.shut_off = advice.detail or advice.error
-        elif advice.latency_ms is not None:
-            self.failures, self.last_error = (self.failures + 1 if advice.error else 0), advice.error
-            self.open_until = now + cooldown_ms / 1000 if self.failures >= FAILURES_TO_OPEN else 0
+            return
+        was_sent = advice.latency_ms is not None
+        if not was_sent:
+            return
+        self.last_error = advice.error
+        self.failures = self.failures + 1 if advice.error else 0
+        self.open_until = now + cooldown_ms / 1000 if self.failures >= FAILURES_TO_OPEN else 0
 
     def health(self, now: float) -> dict[str, str | None]:
-        return {
-            "status": "disabled" if self.shut_off else "degraded" if self.failures else "ok",
-            "circuit": "open" if now < self.open_until else "half_open" if self.open_until else "closed",
-            "reason": self.shut_off or self.last_error or None,
-        }
+        """Describe the advisor's status, the circuit's, and the reason for them."""
+        reason = self.shut_off or self.last_error or None
+        return {"status": self._status(), "circuit": self._circuit(now), "reason": reason}
+
+    def _status(self) -> str:
+        if self.shut_off:
+            return "disabled"
+        return "degraded" if self.failures else "ok"
+
+    def _circuit(self, now: float) -> str:
+        if now < self.open_until:
+            return "open"
+        return "half_open" if self.open_until else "closed"

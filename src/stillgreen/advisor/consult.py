@@ -12,15 +12,17 @@ from stillgreen.core.settings import Thresholds
 from stillgreen.util.redact import excerpt
 from stillgreen.util.text import printable
 
+_MODEL_NAME_CHARS = 100
+#: A count of tokens as large as this is taken for nonsense.
+_IMPLAUSIBLE_TOKENS = 10**13
+
 
 def consult(advisor: Advisor, request: Request, thresholds: Thresholds, deadline_ms: int) -> Advice:
+    """Send one request, and return the advice that comes of it, with its latency. A failure is part of the advice."""
     began = time.monotonic()
     try:
-        reply = _within(deadline_ms / 1000, advisor, request)
-        advice = Advice(request.about, (*_decisions(reply, request, thresholds), *_skips(request)))
-        usage = reply.get("usage")
-        advice.input_tokens, advice.output_tokens = _count(usage, "input_tokens"), _count(usage, "output_tokens")
-        advice.model = printable(excerpt(reply["model"], 100)) if isinstance(reply.get("model"), str) else ""
+        reply = _ask_within(deadline_ms / 1000, advisor, request)
+        advice = _advice_in(reply, request, thresholds)
     except AdvisorFailure as failure:
         advice = unanswered(request, failure)
     advice.latency_ms = round((time.monotonic() - began) * 1000, 1)
@@ -28,16 +30,33 @@ def consult(advisor: Advisor, request: Request, thresholds: Thresholds, deadline
 
 
 def unanswered(request: Request, failure: AdvisorFailure | None = None) -> Advice:
-    decisions = (*(Decision(question, "error") for question in request.questions), *_skips(request))
-    return Advice(request.about, decisions, *((failure.kind, failure.detail) if failure else ()))
+    """Return the advice for a request that got no answer."""
+    errors = [Decision(question, "error") for question in request.questions]
+    advice = Advice(request.about, (*errors, *_skips(request)))
+    if failure:
+        advice.error = failure.kind
+        advice.detail = failure.detail
+    return advice
+
+
+def _advice_in(reply: Mapping[str, Any], request: Request, thresholds: Thresholds) -> Advice:
+    """Read a reply. One bad or missing answer voids them all."""
+    answers = reply["answers"]
+    decisions = [_decision(name, asked, answers.get(name), thresholds) for name, asked in request.questions.items()]
+    advice = Advice(request.about, (*decisions, *_skips(request)))
+    advice.input_tokens = _count(reply.get("usage"), "input_tokens")
+    advice.output_tokens = _count(reply.get("usage"), "output_tokens")
+    if isinstance(reply.get("model"), str):
+        advice.model = printable(excerpt(reply["model"], _MODEL_NAME_CHARS))
+    return advice
 
 
 def _skips(request: Request) -> list[Decision]:
     return [Decision(question, "skipped", reason=reason) for question, reason in request.skipped.items()]
 
 
-def _within(seconds: float, advisor: Advisor, request: Request) -> Mapping[str, Any]:
-    """A client's time-out starts again with every byte, so only a thread that we can leave bounds the wait."""
+def _ask_within(seconds: float, advisor: Advisor, request: Request) -> Mapping[str, Any]:
+    """Ask in a thread that we can leave. A client's own time-out starts again with every byte, so it is no bound."""
     outcome: list[object] = []
 
     def ask() -> None:
@@ -59,45 +78,51 @@ def _within(seconds: float, advisor: Advisor, request: Request) -> Mapping[str, 
     return reply
 
 
-def _decisions(reply: Mapping[str, Any], request: Request, thresholds: Thresholds) -> list[Decision]:
-    """One bad or missing answer voids them all."""
-    decisions = []
-    for name, question in request.questions.items():
-        answer = reply["answers"].get(name)
-        if not isinstance(answer, Mapping) or answer.get("type", question["type"]) != question["type"]:
-            raise AdvisorFailure("invalid_response", f"{name} has no {question['type']} answer")
-        if question["type"] == "choice":
-            decisions.append(_choice(name, answer, list(question["criteria"]), thresholds))
-            continue
-        chance = _share(answer.get("noul"), name)
-        value = True if chance >= thresholds.noul_accept else False if chance <= thresholds.noul_reject else None
-        decisions.append(Decision(name, "uncertain" if value is None else "applied", value, chance))
-    return decisions
+def _decision(name: str, question: Mapping[str, Any], answer: object, thresholds: Thresholds) -> Decision:
+    kind = question["type"]
+    if not isinstance(answer, Mapping) or answer.get("type", kind) != kind:
+        raise AdvisorFailure("invalid_response", f"{name} has no {kind} answer")
+    if kind == "choice":
+        return _choice(name, answer, list(question["criteria"]), thresholds)
+    return _yes_or_no(name, answer, thresholds)
+
+
+def _yes_or_no(name: str, answer: Mapping[str, Any], thresholds: Thresholds) -> Decision:
+    """Decide on a "noul", which is the probability of a yes."""
+    chance = _share(answer.get("noul"), name)
+    if chance >= thresholds.noul_accept:
+        return Decision(name, "applied", value=True, probability=chance)
+    if chance <= thresholds.noul_reject:
+        return Decision(name, "applied", value=False, probability=chance)
+    return Decision(name, "uncertain", probability=chance)
 
 
 def _choice(name: str, answer: Mapping[str, Any], labels: list[str], thresholds: Thresholds) -> Decision:
-    pick, given = answer.get("choice"), answer.get("probabilities")
+    pick = answer.get("choice")
+    given = answer.get("probabilities")
     if pick not in labels or not isinstance(given, Mapping):
         raise AdvisorFailure("invalid_response", f"{name} has no probabilities, or a label that was not offered")
-    chances, confidence = (
-        {label: _share(given.get(label), name) for label in labels},
-        _share(answer.get("confidence"), name),
-    )
+    chances = {label: _share(given.get(label), name) for label in labels}
+    confidence = _share(answer.get("confidence"), name)
     lead = chances[pick] - max(chance for label, chance in chances.items() if label != pick)
-    sure = confidence >= thresholds.min_choice_confidence and lead >= thresholds.min_choice_margin
+    is_sure = confidence >= thresholds.min_choice_confidence and lead >= thresholds.min_choice_margin
     return Decision(
-        name, "applied" if sure else "uncertain", pick if sure else None, chances[pick], confidence, chances
+        question=name,
+        disposition="applied" if is_sure else "uncertain",
+        value=pick if is_sure else None,
+        probability=chances[pick],
+        confidence=confidence,
+        probabilities=chances,
     )
 
 
 def _share(value: object, name: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
-        raise AdvisorFailure(
-            "invalid_response", f"{name} has a {type(value).__name__} where a number from 0 to 1 belongs"
-        )
-    return float(value)
+    """Return a number from 0 to 1 out of the answer to the question `name`."""
+    if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= 1:
+        return float(value)
+    raise AdvisorFailure("invalid_response", f"{name} has a {type(value).__name__} where a number from 0 to 1 belongs")
 
 
 def _count(usage: object, key: str) -> int | None:
     count = usage.get(key) if isinstance(usage, Mapping) else None
-    return count if type(count) is int and 0 <= count < 10**13 else None
+    return count if type(count) is int and 0 <= count < _IMPLAUSIBLE_TOKENS else None

@@ -10,34 +10,47 @@ from stillgreen.advisor.base import Advisor, AdvisorFailure
 from stillgreen.core.settings import Jev
 
 HOSTED = "https://api.typesafe.ai"
-_FAILURES = {400: "bad_request", 401: "auth_error", 403: "auth_error", 404: "bad_request", 408: "timeout"}
-_FAILURES |= {413: "bad_request", 422: "unprocessable", 429: "rate_limit"}
+_NO_SDK = "its SDK is not installed. Install stillgreen with the `jev` extra"
+_NO_KEY = "there is no key. Set TYPESAFE_API_KEY, or `jev.base_url` for a local server"
+#: The kind of failure that each HTTP status is.
+_FAILURES = {
+    400: "bad_request",
+    401: "auth_error",
+    403: "auth_error",
+    404: "bad_request",
+    408: "timeout",
+    413: "bad_request",
+    422: "unprocessable",
+    429: "rate_limit",
+}
 
 
 def base_url(settings: Jev) -> str:
-    url = os.environ.get("TYPESAFE_BASE_URL", "").strip() or settings.base_url or HOSTED
+    """Return the address of the server that is asked."""
+    url = _variable("TYPESAFE_BASE_URL") or settings.base_url or HOSTED
     return url.rstrip("/").removesuffix("/v1")  # the SDK adds it
 
 
 def model_name(settings: Jev) -> str:
-    return os.environ.get("TYPESAFE_DEFAULT_MODEL", "").strip() or settings.model
+    """Return the name of the model that is asked."""
+    return _variable("TYPESAFE_DEFAULT_MODEL") or settings.model
 
 
 def obstacle(settings: Jev) -> str:
-    """Why it cannot be asked at all; "" if it can."""
+    """Say why the advisor cannot be asked at all, or return "" if it can."""
     if settings.advisor:
         return ""
     if find_spec("typesafe_sdk") is None:
-        return "its SDK is not installed. Install stillgreen with the `jev` extra"
-    if base_url(settings) == HOSTED and not os.environ.get("TYPESAFE_API_KEY", "").strip():
-        return "there is no key. Set TYPESAFE_API_KEY, or `jev.base_url` for a local server"
+        return _NO_SDK
+    if base_url(settings) == HOSTED and not _variable("TYPESAFE_API_KEY"):
+        return _NO_KEY
     return ""
 
 
 def configured_advisor(settings: Jev) -> Advisor:
-    """Raises AdvisorFailure."""
+    """Load the advisor that the settings name, which is Jev unless they name another. Raises AdvisorFailure."""
     if why := obstacle(settings):
-        raise AdvisorFailure("auth_error" if "key" in why else "unavailable", why)
+        raise AdvisorFailure("auth_error" if why == _NO_KEY else "unavailable", why)
     if not settings.advisor:
         return JevAdvisor(settings)
     module, _, name = settings.advisor.partition(":")
@@ -50,13 +63,15 @@ def configured_advisor(settings: Jev) -> Advisor:
 
 
 class JevAdvisor:
+    """An `Advisor` that asks over HTTP."""
+
     def __init__(self, settings: Jev) -> None:
         import typesafe_sdk as sdk
 
         try:
             self._client = sdk.TypeSafeClient(
                 # The SDK refuses an empty key, which local servers do not need.
-                api_key=os.environ.get("TYPESAFE_API_KEY", "").strip() or "none",
+                api_key=_variable("TYPESAFE_API_KEY") or "none",
                 model=model_name(settings),
                 base_url=base_url(settings),
                 timeout=settings.timeout_ms / 1000,
@@ -69,6 +84,7 @@ class JevAdvisor:
             ) from None
 
     def ask(self, state: str, questions: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Send one request, and return the reply. Raises AdvisorFailure."""
         import typesafe_sdk as sdk
 
         try:
@@ -76,9 +92,7 @@ class JevAdvisor:
         except sdk.TypeSafeAPIResponseValidationError:
             raise AdvisorFailure("invalid_response", "the SDK could not read it") from None
         except sdk.TypeSafeAPIError as error:
-            kind = _FAILURES.get(error.status, "server_error" if error.status >= 500 else "sdk_error")
-            cure = ". Check TYPESAFE_API_KEY" if kind == "auth_error" else ""
-            raise AdvisorFailure(kind, f"the server answered {error.status}{cure}") from None
+            raise _failure_of(error.status) from None
         except sdk.TypeSafeAPITimeoutError:
             raise AdvisorFailure("timeout") from None
         except sdk.TypeSafeAPIConnectionError:
@@ -87,4 +101,15 @@ class JevAdvisor:
             raise AdvisorFailure("sdk_error") from None
 
     def close(self) -> None:
+        """Close the connection."""
         self._client.close()
+
+
+def _failure_of(status: int) -> AdvisorFailure:
+    kind = _FAILURES.get(status, "server_error" if status >= 500 else "sdk_error")
+    cure = ". Check TYPESAFE_API_KEY" if kind == "auth_error" else ""
+    return AdvisorFailure(kind, f"the server answered {status}{cure}")
+
+
+def _variable(name: str) -> str:
+    return os.environ.get(name, "").strip()

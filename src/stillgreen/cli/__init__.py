@@ -12,33 +12,51 @@ from msgspec import json
 from stillgreen.cli.common import warn
 from stillgreen.errors import InputError, StepLimitExceeded, UnmetError
 
-# Each command, and the module that has it.
+#: Each command, in the order of the help, and the module that has it.
 _COMMANDS = {
-    **dict.fromkeys(("init", "uninstall", "connect", "disconnect", "doctor", "hosts"), "setup"),
-    **dict.fromkeys(("status", "history", "stats", "debug", "recall", "dismiss", "reset"), "live"),
+    "init": "setup",
+    "uninstall": "setup",
+    "connect": "setup",
+    "disconnect": "setup",
+    "doctor": "setup",
+    "hosts": "setup",
+    "status": "live",
+    "history": "live",
+    "stats": "live",
+    "debug": "live",
+    "recall": "live",
+    "dismiss": "live",
+    "reset": "live",
     "check": "check",
     "context": "context",
-    **dict.fromkeys(("task", "artifact"), "task"),
-    **dict.fromkeys(("skill", "mcp"), "skill"),
+    "task": "task",
+    "artifact": "task",
+    "skill": "skill",
+    "mcp": "skill",
     "run": "run",
     "audit": "audit",
-    **dict.fromkeys(("progress", "lease"), "progress"),
+    "progress": "progress",
+    "lease": "progress",
     "ledger": "ledger",
     "dashboard": "dashboard",
     "judge": "judge",
-    **dict.fromkeys(("export", "replay"), "trace"),
+    "export": "trace",
+    "replay": "trace",
     "pi-child": "pi_child",
 }
 
 
 class _Commands(click.Group):
+    """Loads each command when it is used, and turns an error into a message and an exit status."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"{__name__}.{_COMMANDS[cmd_name]}"), cmd_name.replace("-", "_"))
+        module = import_module(f"{__name__}.{_COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return command
 
     def invoke(self, ctx: click.Context) -> object:
@@ -48,11 +66,17 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except InputError as error:
-            if as_json:
-                click.echo(json.encode({"error": error.code, "message": str(error)}), err=True)
-            else:
-                warn(*str(error).split("\n"), label="Not met" if isinstance(error, UnmetError) else "Error")
-            ctx.exit(1 if isinstance(error, UnmetError | StepLimitExceeded) else 2)
+            _report(error, as_json=as_json)
+            is_unmet_condition = isinstance(error, UnmetError | StepLimitExceeded)
+            ctx.exit(1 if is_unmet_condition else 2)
+
+
+def _report(error: InputError, *, as_json: bool) -> None:
+    if as_json:
+        click.echo(json.encode({"error": error.code, "message": str(error)}), err=True)
+    else:
+        label = "Not met" if isinstance(error, UnmetError) else "Error"
+        warn(*str(error).split("\n"), label=label)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -62,6 +86,7 @@ def cli() -> None:
 
 
 def main() -> None:
+    """Run the `stillgreen` program."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(errors="replace")  # a transcript may hold any character, and a terminal may not

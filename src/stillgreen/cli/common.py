@@ -4,14 +4,16 @@ import os
 import re
 import sys
 from contextlib import suppress
+from typing import BinaryIO
 
 import click
 from msgspec import json
 
 from stillgreen.errors import BudgetExceeded, InputError
-from stillgreen.util.files import write_private
-from stillgreen.util.text import printable
+from stillgreen.util.files import decode_text, write_private
+from stillgreen.util.text import plain_line_ends, printable
 
+#: In UTF-8: the C1 controls, and the marks that reorder text. JSON allows these raw, but a terminal obeys them.
 _CONTROLS = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\xaa-\xae]|\xe2\x81[\xa6-\xa9]")
 
 EXAMPLES = os.path.join(os.path.dirname(os.path.dirname(__file__)), "examples")
@@ -30,11 +32,11 @@ config_option = click.option(
 
 
 def print_json(value: object, *, sort: bool = False) -> None:
-    """Indented for a terminal, on one line for a pipe. `sort` gives Reasonix's form: sorted, and always indented."""
+    """Print JSON: indented for a terminal, and on one line for a pipe. With `sort` it is sorted and always indented."""
     data = json.encode(value, order="sorted" if sort else None)
     if sort or sys.stdout.isatty():
         data = json.format(data)
-    if not data.isascii():  # JSON allows these raw, but a terminal obeys them
+    if not data.isascii():
         data = _CONTROLS.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), data)
     sys.stdout.flush()
     sys.stdout.buffer.write(data + b"\n")
@@ -42,44 +44,61 @@ def print_json(value: object, *, sort: bool = False) -> None:
 
 
 def warn(*messages: str, label: str = "Warning") -> None:
+    """Print each message on a line of the standard error."""
     for message in messages:
         click.echo(f"{label}: {printable(message)}", err=True)
 
 
 def read_text(name: str, most: int = 16 << 20) -> str:
-    """A file, or with `-` the standard input."""
-    from stillgreen.config import decode_text
-
+    """Read a text file of at most `most` bytes, or with `-` the standard input. Raises InputError."""
     try:
         with open(name, "rb") if name != "-" else sys.stdin.buffer as file:
-            data = bytearray()
-            while len(data) <= most and (block := file.read(1 << 20)):
-                data += block
+            data = _read_past(file, most)
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror}.") from None
     if len(data) > most:
         raise BudgetExceeded(f"{name} is over {most >> 20} MiB, the limit.")
-    return decode_text(bytes(data))
+    try:
+        return plain_line_ends(decode_text(data))
+    except UnicodeDecodeError as error:
+        raise InputError(f"{name} is not UTF-8 (at byte {error.start}). Save it as UTF-8.") from None
+
+
+def _read_past(file: BinaryIO, most: int) -> bytes:
+    """Read to the end, or until there are more than `most` bytes. Blocks keep a high limit from costing memory."""
+    data = bytearray()
+    while block := file.read(1 << 20):
+        data += block
+        if len(data) > most:
+            break
+    return bytes(data)
 
 
 def check_output(path: str) -> None:
-    """`--csv *.jsonl` is an easy slip, and must not cost a transcript or an export that was meant to be read."""
-    from stillgreen.compat.reasonix import read_trajectory
-    from stillgreen.hosts.discover import identify
+    """Raise InputError if `path` is no place for a command's output.
 
+    `--csv *.jsonl` is an easy slip, and must not cost a transcript or an export that was meant to be read.
+    """
     if not os.path.isdir(os.path.dirname(path) or "."):
         raise InputError(f"{path} cannot be written: its folder does not exist.")
-    is_record = False
-    if os.path.isfile(path):
-        with suppress(InputError, OSError):
-            is_record = bool(identify(path))
-        with suppress(InputError):
-            is_record = is_record or bool(read_trajectory(path).total_tokens)
-    if is_record:
+    if os.path.isfile(path) and _is_session_record(path):
         raise InputError(f"{path} is a record of a session, and would be overwritten. Name another file.")
 
 
+def _is_session_record(path: str) -> bool:
+    from stillgreen.compat.reasonix import read_trajectory
+    from stillgreen.hosts.discover import identify
+
+    with suppress(InputError, OSError):
+        if identify(path):
+            return True
+    with suppress(InputError):
+        return bool(read_trajectory(path).total_tokens)
+    return False
+
+
 def write_output(path: str, data: bytes) -> None:
+    """Write a file that the user named, for its owner alone. Raises InputError."""
     check_output(path)
     try:
         write_private(path, data)

@@ -29,8 +29,12 @@ def dashboard(
     from stillgreen.dashboard.server import serve
     from stillgreen.reports.audit import find_recordings
 
-    paths += (EXAMPLES,) * examples
-    recordings, problems = find_recordings(list(paths), []) if paths else (None, [])
+    if examples:
+        paths += (EXAMPLES,)
+    recordings = None
+    problems: list[str] = []
+    if paths:
+        recordings, problems = find_recordings(list(paths), [])
 
     def ready(url: str, warnings: list[str]) -> None:
         click.echo(url)

@@ -1,58 +1,58 @@
-"""Reads a project's manifest, ours or Yokodori's, and the files that it names."""
+"""Finds a project's manifest, and compiles the initial context that it describes."""
 
 import os
-import posixpath
 import re
 from collections.abc import Callable
 
 from msgspec import Struct
 
-from stillgreen.config import StrPath, read_file
-from stillgreen.context.render import HEADINGS, OUR_TITLE, YOKODORI_TITLE, CompiledContext, Source, digest_of, render
+from stillgreen.compat.yokodori import manifest as yokodori
+from stillgreen.config import MAX_CONFIG_BYTES, StrPath, read_file
+from stillgreen.context.entries import ENTRY_KEYS, Entry, read_entries, stays_inside
+from stillgreen.context.render import DEFAULT_PROFILE, OUR_TITLE, CompiledContext, Section, digest_of, render
 from stillgreen.core.events import ContextCompiled, ContextSource
 from stillgreen.errors import InputError
-from stillgreen.util.locations import PROJECT_FILE, YOKODORI_FILE, project_root
+from stillgreen.util.files import decode_text
+from stillgreen.util.locations import PROJECT_FILE, project_root
 from stillgreen.util.redact import redact
 from stillgreen.util.text import estimate_tokens
 
-MAX_CONTEXT_BYTES = 4 << 20
+#: A context of more tokens than this draws a warning.
 LARGE_TOKENS = 20_000
-_MAX_RANK = 2**53 - 1
-_BINARY = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
+_CONTEXT_KEY = r"(?m)^[\s\[]*context\b"
 
 
-class Manifest(Struct, frozen=True):
+class Manifest(Struct, frozen=True, kw_only=True):
+    """A list of the files that every session is given, as it was read and before it is checked."""
+
     path: str
     #: The folder from which its paths start.
     base: str
     entries: object
-
-    @property
-    def is_yokodori(self) -> bool:
-        return self.path.endswith(YOKODORI_FILE)
+    #: Whose format it is in. This heads the compiled text.
+    title: str = OUR_TITLE
 
 
-class Compiled(Struct, frozen=True):
+class Compiled(Struct, frozen=True, kw_only=True):
+    """A manifest's context, with what a report says of it."""
+
     manifest: Manifest
     context: CompiledContext
     sources: list[ContextSource]
     warnings: list[str]
+    #: The ids of the gated sources that did not pass.
     left_out: tuple[str, ...]
 
     def as_event(self) -> ContextCompiled:
-        manifest = self.manifest
+        """Return the event that records this context, which holds none of its text."""
         return ContextCompiled(
-            manifest.path,
-            manifest.base,
-            self.context.digest,
-            tuple(self.sources),
-            tuple(self.warnings),
+            manifest=self.manifest.path,
+            base=self.manifest.base,
+            digest=self.context.digest,
+            sources=tuple(self.sources),
+            warnings=tuple(self.warnings),
             left_out=self.left_out,
         )
-
-
-class _Broken(Exception):
-    """An entry breaks the rule in the message."""
 
 
 def load_context(
@@ -62,158 +62,128 @@ def load_context(
 
     A ledger's `gate` decides which of the sources that are marked `gated` the run named `run` gets.
     """
-    made = compile_project(os.fspath(project))
-    return (compile_manifest(made.manifest, lambda name: gate("injection", name, run)) if gate else made).context
+    manifest = _required_manifest(os.fspath(project))
+    if not gate:
+        return compile_manifest(manifest).context
+    return compile_manifest(manifest, lambda name: gate("injection", name, run)).context
 
 
 def compile_project(folder: str) -> Compiled:
+    """Compile every source in the manifest for `folder`. Raises InputError, also if there is no manifest."""
+    return compile_manifest(_required_manifest(folder))
+
+
+def find_manifest(folder: str) -> Manifest | None:
+    """Return our manifest, or else Yokodori's that is nearest to `folder` within its project. Raises InputError."""
+    root = project_root(folder)
+    return _our_manifest(root) or _yokodori_manifest(os.path.realpath(folder), root)
+
+
+def compile_manifest(manifest: Manifest, passes: Callable[[str], bool] = lambda _: True) -> Compiled:
+    """Compile a manifest, with a section for each source. Raises InputError.
+
+    `passes` is asked about each source that is marked `gated`, by its id.
+    """
+    entries = read_entries(manifest.entries, manifest.base, manifest.path)
+    left_out = tuple(entry.source.id for entry in entries if entry.is_gated and not passes(entry.source.id))
+    kept = [entry for entry in entries if entry.source.id not in left_out]
+    kept.sort(key=lambda entry: entry.rank)
+    context = render([(entry.source.id, [entry.source]) for entry in kept], DEFAULT_PROFILE, manifest.title)
+    sources = [_describe(entry, section) for entry, section in zip(kept, context.sections, strict=True)]
+    warnings = _unknown_key_warnings(entries) if manifest.title == OUR_TITLE else []
+    for entry in kept:
+        warnings += _content_warnings(entry)
+    warnings += _size_warnings(sources)
+    return Compiled(manifest=manifest, context=context, sources=sources, warnings=warnings, left_out=left_out)
+
+
+def _required_manifest(folder: str) -> Manifest:
     manifest = find_manifest(folder)
     if manifest is None:
         raise InputError(
             f"{project_root(folder)} has no manifest. Add [[context]] tables, each with a path, a kind and a rank, "
             f"to {PROJECT_FILE}."
         )
-    return compile_manifest(manifest)
+    return manifest
 
 
-def find_manifest(folder: str) -> Manifest | None:
-    """Ours, or else the Yokodori manifest nearest to `folder` within its project. Raises InputError."""
-    root, folder = project_root(folder), os.path.realpath(folder)
-    if (entries := _our_entries(os.path.join(root, PROJECT_FILE))) is not None:
-        return Manifest(os.path.join(root, PROJECT_FILE), root, entries)
-    while not os.path.lexists(path := os.path.join(folder, YOKODORI_FILE)):
-        if folder in (root, os.path.dirname(folder)):
-            return None
-        folder = os.path.dirname(folder)
-    table = _read_table(path, folder)
-    if table.get("version") != 1 or table["version"] is True:
-        raise InputError(f"{path}: `version` must be 1.")
-    return Manifest(path, folder, table.get("context"))
-
-
-def compile_manifest(manifest: Manifest, passes: Callable[[str], bool] = lambda _: True) -> Compiled:
-    """`passes` is asked about each source that is marked `gated`, by its id."""
-    if not isinstance(manifest.entries, list) or not manifest.entries:
-        raise InputError(f"{manifest.path}: `context` must be a list of entries, each with a path, a kind and a rank.")
-    ranked: dict[int, Source] = {}
-    paths: set[str] = set()
-    room = MAX_CONTEXT_BYTES
-    for number, entry in enumerate(manifest.entries, 1):
-        try:
-            rank, source = _source(entry, manifest.base, room)
-            if rank in ranked:
-                raise _Broken(f"its rank, {rank}, is also that of {ranked[rank].id[5:]}; each needs its own")
-            if source.id in paths:
-                raise _Broken("the same file is listed twice")
-        except _Broken as rule:
-            name = f" ({str(entry['path'])[:200]})" if isinstance(entry, dict) and entry.get("path") else ""
-            raise InputError(redact(f"{manifest.path}: context entry {number}{name}: {rule}.")) from None
-        ranked[rank] = source
-        paths.add(source.id)
-        room -= len(source.content.encode())
-    gated = [ranked[int(entry["rank"])].id for entry in manifest.entries if entry.get("gated") is True]
-    left_out = tuple(name for name in gated if not passes(name))
-    sources = [ranked[rank] for rank in sorted(ranked) if ranked[rank].id not in left_out]
-    title = YOKODORI_TITLE if manifest.is_yokodori else OUR_TITLE
-    context = render([(source.id, [source]) for source in sources], "balanced", title)
-    described = [
-        ContextSource(s.id[5:], s.kind, len(s.content.encode()), estimate_tokens(section.content), digest_of(s.content))
-        for s, section in zip(sources, context.sections, strict=True)
-    ]
-    unknown = sorted({key for entry in manifest.entries for key in entry} - {"path", "kind", "rank", "gated"})
-    warnings = [f"`{key}` means nothing in a [[context]] entry." for key in unknown if not manifest.is_yokodori]
-    return Compiled(manifest, context, described, warnings + _warnings(sources, described), left_out)
-
-
-def has_changed(base: str, source: ContextSource) -> bool:
-    try:
-        return digest_of(_content(base, source.path, MAX_CONTEXT_BYTES)) != source.digest
-    except _Broken:
-        return True
-
-
-def _our_entries(path: str) -> object:
+def _our_manifest(root: str) -> Manifest | None:
+    path = os.path.join(root, PROJECT_FILE)
     if not os.path.isfile(path):
         return None
     try:
         table = read_file(path)
     except InputError:
         # A config that is broken is a failure here only if it was meant to hold a manifest.
-        if not os.access(path, os.R_OK):
-            return None
-        with open(path, "rb") as file:
-            if re.search(rb"(?m)^[\s\[\xef\xbb\xbf\xfe\xff]*context\b", file.read(1 << 20).replace(b"\0", b"")):
-                raise
+        if _mentions_context(path):
+            raise
         return None
-    return table.get("context") if isinstance(table, dict) else None
+    entries = table.get("context") if isinstance(table, dict) else None
+    if entries is None:
+        return None
+    return Manifest(path=path, base=root, entries=entries)
 
 
-def _read_table(path: str, base: str) -> dict[str, object]:
-    if not _stays_inside(path, base):
+def _mentions_context(path: str) -> bool:
+    """Say whether a config that cannot be decoded, perhaps for its size or its bytes, has a `context` key."""
+    try:
+        with open(path, "rb") as file:
+            start = file.read(MAX_CONFIG_BYTES)
+    except OSError:
+        return False
+    return bool(re.search(_CONTEXT_KEY, decode_text(start, errors="replace")))
+
+
+def _yokodori_manifest(folder: str, root: str) -> Manifest | None:
+    found = yokodori.nearest_manifest(folder, root)
+    if found is None:
+        return None
+    path, base = found
+    if not stays_inside(path, base):
         raise InputError(f"{path} is a link that leaves the project. Put the manifest itself there.")
     if not os.path.isfile(path):
         raise InputError(f"{path} is not a file, or is a link to nothing.")
-    table = read_file(path)
-    if not isinstance(table, dict):
-        raise InputError(f"{path} must hold an object with `version` and `context`.")
-    return table
+    entries = yokodori.entries_in(read_file(path, is_json=True), path)
+    return Manifest(path=path, base=base, entries=entries, title=yokodori.TITLE)
 
 
-def _source(entry: object, base: str, room: int) -> tuple[int, Source]:
-    if not isinstance(entry, dict):
-        raise _Broken("it must be a table with a path, a kind and a rank")
-    path, kind, rank = entry.get("path"), entry.get("kind"), entry.get("rank")
-    if not isinstance(path, str) or not path:
-        raise _Broken("`path` must be the name of a file")
-    if re.search(r"^/|^[A-Za-z]:|[\\\0\r\n]", path):
-        raise _Broken("`path` must be relative to the project, on one line, with forward slashes")
-    if kind not in list(HEADINGS):
-        raise _Broken(f"`kind` must be one of {', '.join(HEADINGS)}")
-    if isinstance(rank, bool) or not isinstance(rank, int | float) or not 0 <= rank <= _MAX_RANK or rank % 1:
-        raise _Broken("`rank` must be a whole number from 0 to 2^53 - 1")
-    path = posixpath.normpath(path)
-    return int(rank), Source(f"file:{path}", kind, _content(base, path, room))
+def _describe(entry: Entry, section: Section) -> ContextSource:
+    content = entry.source.content
+    return ContextSource(
+        path=entry.path,
+        kind=entry.source.kind,
+        bytes=len(content.encode()),
+        tokens=estimate_tokens(section.content),
+        digest=digest_of(content),
+    )
 
 
-def _content(base: str, path: str, room: int) -> str:
-    full = os.path.join(base, path)
-    if path.split("/")[0] == ".." or not _stays_inside(full, base):
-        raise _Broken("the path leaves the project, as written or through a link")
-    if not os.path.isfile(full):
-        raise _Broken("it is not a file" if os.path.exists(full) else "there is no such file (globs are not expanded)")
-    try:
-        with open(full, "rb") as file:
-            data = file.read(room + 1)
-        if len(data) > room:
-            raise _Broken(f"with it the sources are over {MAX_CONTEXT_BYTES >> 20} MiB, the limit")
-        text = data.decode("utf-8-sig")
-    except OSError as error:
-        raise _Broken(f"the file cannot be read: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        raise _Broken(f"the file is not UTF-8 (at byte {error.start}); save it as UTF-8") from None
-    if found := _BINARY.search(text):
-        raise _Broken(
-            f"the file is binary: it has a control character on line {text.count(chr(10), 0, found.start()) + 1}"
-        )
-    return text
+def _unknown_key_warnings(entries: list[Entry]) -> list[str]:
+    unknown = {key for entry in entries for key in entry.keys} - ENTRY_KEYS
+    return [f"`{key}` means nothing in a [[context]] entry." for key in sorted(unknown)]
 
 
-def _stays_inside(path: str, base: str) -> bool:
-    return os.path.realpath(path).startswith(os.path.join(os.path.realpath(base), ""))
-
-
-def _warnings(sources: list[Source], described: list[ContextSource]) -> list[str]:
+def _content_warnings(entry: Entry) -> list[str]:
+    content = entry.source.content
     warnings = []
-    for source, facts in zip(sources, described, strict=True):
-        if (redacted := redact(source.content)) != source.content:
-            pairs = zip(source.content.split("\n"), redacted.split("\n"), strict=False)
-            line = next(number for number, (ours, safe) in enumerate(pairs, 1) if ours != safe)
-            warnings.append(f"{facts.path}, line {line}, looks like a secret, and goes to the model as it is.")
-        if "system-reminder>" in source.content:
-            warnings.append(f"{facts.path} has a <system-reminder> tag, which Claude Code alters on the way.")
-    if (tokens := sum(facts.tokens for facts in described)) > LARGE_TOKENS:
-        largest = max(described, key=lambda facts: facts.tokens)
-        warnings.append(
-            f"The context adds about {tokens:,} tokens to every request, {largest.tokens:,} from {largest.path}."
-        )
+    if line := _first_line_with_secret(content):
+        warnings.append(f"{entry.path}, line {line}, looks like a secret, and goes to the model as it is.")
+    if "system-reminder>" in content:
+        warnings.append(f"{entry.path} has a <system-reminder> tag, which Claude Code alters on the way.")
     return warnings
+
+
+def _first_line_with_secret(content: str) -> int | None:
+    redacted = redact(content)
+    if redacted == content:
+        return None
+    pairs = zip(content.split("\n"), redacted.split("\n"), strict=False)
+    return next(number for number, (line, safe_line) in enumerate(pairs, 1) if line != safe_line)
+
+
+def _size_warnings(sources: list[ContextSource]) -> list[str]:
+    tokens = sum(source.tokens for source in sources)
+    if tokens <= LARGE_TOKENS:
+        return []
+    largest = max(sources, key=lambda source: source.tokens)
+    return [f"The context adds about {tokens:,} tokens to every request, {largest.tokens:,} from {largest.path}."]

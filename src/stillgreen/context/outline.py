@@ -4,6 +4,8 @@ from msgspec import Struct
 
 
 class Item(Struct, gc=False):
+    """One message, or one tool's result within a message."""
+
     #: "user", "assistant", "tool", "ours" for a message of stillgreen's, or the host's word for another kind.
     role: str
     tokens: int = 0

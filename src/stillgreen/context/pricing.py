@@ -11,10 +11,13 @@ from stillgreen.core.settings import Pruning
 from stillgreen.util.text import estimate_tokens
 
 BATCHED_EVERY = 20
+#: Chooses the next batch of stubs. Its arguments are those of `pruning.choose`.
 Policy = Callable[[Sequence[Item], Mapping[str, str], Standing, int, Pruning], dict[str, str]]
 
 
 class Bill(Struct):
+    """What a conversation costs under one policy."""
+
     policy: str
     #: In units of one uncached input token, re-reads included.
     cost: float = 0
@@ -26,12 +29,16 @@ class Bill(Struct):
 
 
 def _mask(every: int) -> Policy:
+    """Make a policy that prunes all but the latest results once in `every` requests, whatever that costs."""
+
     def policy(
-        items: Sequence[Item], stubs: Mapping[str, str], _: Standing, since: int, rules: Pruning
+        items: Sequence[Item], stubs: Mapping[str, str], _: Standing, requests: int, rules: Pruning
     ) -> dict[str, str]:
-        old = [item for item in items if item.role == "tool"][: -rules.keep_results] if since >= every else []
-        texts = ((item, stub(item)) for item in old if item.id not in stubs)
-        return {item.id: text for item, text in texts if estimate_tokens(text) < item.tokens}
+        if requests < every:
+            return {}
+        results = [item for item in items if item.role == "tool"]
+        candidates = [(item, stub(item)) for item in results[: -rules.keep_results] if item.id not in stubs]
+        return {item.id: text for item, text in candidates if estimate_tokens(text) < item.tokens}
 
     return policy
 
@@ -49,43 +56,55 @@ class Meter:
 
     def __init__(self, policy: str, rules: Pruning, prefix: int) -> None:
         self.bill = Bill(policy)
-        self._rules, self._prefix = rules, prefix
+        self._rules = rules
+        #: The tokens that come before the messages in every request.
+        self._prefix = prefix
         self._prefix_cached = False
         self.compact()
 
     def compact(self) -> None:
+        """Start again with no messages, as after a compaction."""
         self._items: list[Item] = []
         self._stubs: dict[str, str] = {}
         #: The tokens of each item as it is sent, and how many of the items are in the cache.
         self._sizes: list[int] = []
-        self._cached = self._since = 0
+        self._cached = 0
+        self._requests_since_batch = 0
 
     def add(self, item: Item) -> None:
+        """Add a message to the conversation."""
         self._items.append(item)
         self._sizes.append(item.tokens)
 
     def request(self, standing: Standing) -> None:
-        if batch := POLICIES[self.bill.policy](self._items, self._stubs, standing, self._since, self._rules):
-            for at, item in enumerate(self._items):
-                if item.id in batch:
-                    self._sizes[at], self._cached = estimate_tokens(batch[item.id]), min(self._cached, at)
-            self._stubs |= batch
-            self._since = 0
-            self.bill.prunes += 1
-        self._since += 1
+        """Let the policy prune, and pay for one request."""
+        policy = POLICIES[self.bill.policy]
+        if batch := policy(self._items, self._stubs, standing, self._requests_since_batch, self._rules):
+            self._prune(batch)
+        self._requests_since_batch += 1
         self._charge()
 
     def edit(self, readers: Sequence[str]) -> None:
-        """A file that the calls `readers` showed is edited. If the last is pruned, an extra request reads it again."""
+        """Note an edit of a file that the calls `readers` showed. If the last is pruned, a request reads it again."""
         latest = next((item for item in reversed(self._items) if item.call in readers), None)
         if latest and latest.id in self._stubs:
             self.bill.rereads += 1
             self.add(replace(latest, id=f"r{len(self._items):07x}"))
             self._charge()
 
+    def _prune(self, batch: dict[str, str]) -> None:
+        for at, item in enumerate(self._items):
+            if item.id in batch:
+                self._sizes[at] = estimate_tokens(batch[item.id])
+                self._cached = min(self._cached, at)  # the cache holds only up to the first change
+        self._stubs |= batch
+        self._requests_since_batch = 0
+        self.bill.prunes += 1
+
     def _charge(self) -> None:
         total = self._prefix + sum(self._sizes)
         cached = self._prefix + sum(self._sizes[: self._cached]) if self._prefix_cached else 0
         self.bill.tokens += total
         self.bill.cost += cached * self._rules.cache_read + (total - cached) * self._rules.cache_write
-        self._cached, self._prefix_cached = len(self._sizes), True
+        self._cached = len(self._sizes)
+        self._prefix_cached = True

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from stillgreen.errors import InputError
+from stillgreen.util.text import replace_surrogates
 
 SourceKind = Literal["runtime", "instructions", "skills", "architecture", "policy", "authority", "repository", "task"]
 HEADINGS: dict[SourceKind, str] = {
@@ -19,16 +20,22 @@ HEADINGS: dict[SourceKind, str] = {
     "repository": "Repository and workspace state",
     "task": "Task",
 }
-OUR_TITLE, YOKODORI_TITLE = "stillgreen", "Yokodori"
+KINDS = tuple(HEADINGS)
+OUR_TITLE = "stillgreen"
+DEFAULT_PROFILE = "balanced"
 
 
 class Source(Struct, frozen=True):
+    """One text that goes into a context."""
+
     id: str
     kind: SourceKind
     content: str
 
 
 class Section(Struct, frozen=True, rename="camel"):
+    """Sources of one kind under their heading."""
+
     id: str
     kind: SourceKind
     source_ids: list[str]
@@ -37,6 +44,8 @@ class Section(Struct, frozen=True, rename="camel"):
 
 
 class CompiledContext(Struct, frozen=True, rename="camel", kw_only=True):
+    """The text that a model is given, its digest, and the sections that it is made of."""
+
     version: int = 1
     renderer_version: str = "1"
     profile: str
@@ -46,11 +55,19 @@ class CompiledContext(Struct, frozen=True, rename="camel", kw_only=True):
 
 
 def digest_of(text: str) -> str:
+    """Return the SHA-256 of a text, in hexadecimal."""
     return sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
-def compile_context(sources: Iterable[Source], *, profile: str = "balanced", title: str = OUR_TITLE) -> CompiledContext:
-    """One section for each kind, in a fixed order, so the order of `sources` does not matter.
+def javascript_order(text: str) -> bytes:
+    """Return a key that sorts strings as JavaScript does, by UTF-16 unit."""
+    return text.encode("utf-16-be", "surrogatepass")
+
+
+def compile_context(
+    sources: Iterable[Source], *, profile: str = DEFAULT_PROFILE, title: str = OUR_TITLE
+) -> CompiledContext:
+    """Compile one section for each kind, in a fixed order, so that the order of `sources` does not matter.
 
     There must be one `task`, and at most one `repository`. With `title="Yokodori"` the bytes are Yokodori's.
     Raises InputError, whose message starts with DUPLICATE_SOURCE or INVALID_SOURCE where a source is at fault.
@@ -70,36 +87,45 @@ def compile_context(sources: Iterable[Source], *, profile: str = "balanced", tit
         by_kind[source.kind].append(source)
     if not by_kind["task"]:
         raise InputError("INVALID_SOURCE: one source must be of kind task.")
-    groups = [(kind, sorted(group, key=lambda s: s.id.encode("utf-16-be"))) for kind, group in by_kind.items() if group]
+    for group in by_kind.values():
+        group.sort(key=lambda source: javascript_order(source.id))
+    groups = [(kind, group) for kind, group in by_kind.items() if group]
     return render(groups, profile, title)
 
 
 def render(groups: Iterable[tuple[str, list[Source]]], profile: str, title: str) -> CompiledContext:
-    """Each group is a section's id and its sources, which are of one kind."""
-    sections = []
-    for name, sources in groups:
-        entries = "\n".join(f"Source: {s.id}\n{len(s.content.encode())}:\n{s.content}" for s in sources)
-        content = f"[{HEADINGS[sources[0].kind]}]\n{entries}\n"
-        sections.append(Section(name, sources[0].kind, [s.id for s in sources], content, digest_of(content)))
-    text = f"{title} initial context v1\nProfile: {profile}\n\n" + "\n".join(section.content for section in sections)
+    """Lay out a context. Each group is a section's id and its sources, which are of one kind."""
+    sections = [_section(name, sources) for name, sources in groups]
+    body = "\n".join(section.content for section in sections)
+    text = f"{title} initial context v1\nProfile: {profile}\n\n{body}"
     return CompiledContext(profile=profile, sections=sections, text=text, digest=digest_of(text))
+
+
+def _section(name: str, sources: list[Source]) -> Section:
+    kind = sources[0].kind
+    entries = "".join(f"Source: {each.id}\n{len(each.content.encode())}:\n{each.content}\n" for each in sources)
+    content = f"[{HEADINGS[kind]}]\n{entries}"
+    source_ids = [source.id for source in sources]
+    return Section(id=name, kind=kind, source_ids=source_ids, content=content, digest=digest_of(content))
 
 
 def _check(source: object) -> None:
     if not isinstance(source, Source):
         raise InputError(f"INVALID_SOURCE: a {type(source).__name__} is not a Source(id, kind, content).")
-    for holds, rule in (
-        (_is_one_line(source.id), "its id must be one line of text"),
-        (source.kind in list(HEADINGS), f"its kind must be one of {', '.join(HEADINGS)}"),
-        (_is_text(source.content), "its content must be a string of whole characters"),
-    ):
-        if not holds:
-            raise InputError(f"INVALID_SOURCE {source.id!r}: {rule}.")
+    invalid = f"INVALID_SOURCE {source.id!r}"
+    if not _is_one_line(source.id):
+        raise InputError(f"{invalid}: its id must be one line of text.")
+    if source.kind not in KINDS:
+        raise InputError(f"{invalid}: its kind must be one of {', '.join(KINDS)}.")
+    if not _is_text(source.content):
+        raise InputError(f"{invalid}: its content must be a string of whole characters.")
 
 
 def _is_text(value: object) -> bool:
-    return isinstance(value, str) and value.encode(errors="replace").decode() == value
+    return isinstance(value, str) and replace_surrogates(value) == value
 
 
 def _is_one_line(value: str) -> bool:
-    return _is_text(value) and bool(value.strip()) and "\n" not in value and "\r" not in value
+    if not _is_text(value):
+        return False
+    return bool(value.strip()) and "\n" not in value and "\r" not in value

@@ -6,24 +6,30 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from stillgreen.context.delivery import TOO_FEW_HOOKS, certify_transcripts
-from stillgreen.context.manifest import compile_manifest, find_manifest, has_changed
+from stillgreen.context.entries import has_changed, path_of
+from stillgreen.context.manifest import compile_manifest, find_manifest
 from stillgreen.core.events import ContextCompiled, ContextSource
-from stillgreen.core.session import Certification, Delivery
+from stillgreen.core.session import Certification, Delivery, InitialContext
+from stillgreen.core.session_keys import split_session_key
 from stillgreen.errors import InputError
 from stillgreen.hosts import HOSTS
-from stillgreen.live.sync import tracking
-from stillgreen.reports.status import choose_session
+from stillgreen.sources.worktrees import choose_session, synced
 from stillgreen.util.locations import project_root
 
 ContextState = Literal["unconfigured", "ready", "observed", "configuration_failure", "certification_failure"]
+_SWITCHED_OFF = "stillgreen is switched off by `enabled` or the environment."
 
 
 class SourceStatus(ContextSource, frozen=True):
+    """A source of the context, beside its file."""
+
     #: The file on disk is no longer what the session was given.
     changed: bool = False
 
 
-class Proof(Struct, frozen=True, kw_only=True):
+class Arrival(Struct, frozen=True, kw_only=True):
+    """What is known of whether one agent got its context whole."""
+
     certification: Certification = "not_observed"
     #: Where the text was observed. The proof holds up to there, and no further.
     boundary: str | None = None
@@ -35,7 +41,9 @@ class Proof(Struct, frozen=True, kw_only=True):
     observations: int = 0
 
 
-class ContextStatus(Proof, frozen=True, kw_only=True):
+class ContextStatus(Arrival, frozen=True, kw_only=True):
+    """The context of one session. The fields that it inherits are those of the session's own agent."""
+
     state: ContextState
     #: The session that was given the context; None if these are the sources that the next one would get.
     session: str | None = None
@@ -44,68 +52,92 @@ class ContextStatus(Proof, frozen=True, kw_only=True):
     sources: list[SourceStatus] = []
     #: The manifest would now compile to something else.
     outdated: bool = False
-    subagents: dict[str, Proof] = {}
+    subagents: dict[str, Arrival] = {}
     warnings: list[str] = []
     failure: str | None = None
 
+    @property
+    def is_certified_and_current(self) -> bool:
+        """Say whether the context arrived whole, and the manifest would still compile to the same."""
+        return self.state == "observed" and not self.outdated
+
 
 def context_status(folder: str, session: str | None = None) -> ContextStatus:
-    with tracking(project_root(folder)) as tracker:
-        tracker.sync()
-        name = choose_session(tracker, session) or tracker.journaled.state.session_key
-        if name:
-            certify_transcripts(tracker, name, again=True)
-        context = tracker.journaled.seen_by(name).session.context
+    """Report on the context of a session, by default the latest. If it has none, report on what the next would get."""
+    with synced(project_root(folder)) as tracker:
+        key = choose_session(tracker.journaled, session) or tracker.journaled.state.session_key
+        if key:
+            certify_transcripts(tracker, key, again=True)
+        context = tracker.journaled.seen_by(key).session.context
     given = context.compiled if context and context.compiled.digest else None
-    now = _on_disk(given.base, given.left_out) if given else _on_disk(folder, ())
-    facts = given or now
-    if facts is None:
+    on_disk = _compile_again(given.base, given.left_out) if given else _compile_again(folder, ())
+    compiled = given or on_disk
+    if compiled is None:
         return ContextStatus(state="unconfigured")
-    if facts.failure:
-        return ContextStatus(state="configuration_failure", failure=facts.failure)
-    if given and context and not context.deliveries:
-        return ContextStatus(state="configuration_failure", session=name, failure=TOO_FEW_HOOKS)
+    if compiled.failure:
+        return ContextStatus(state="configuration_failure", failure=compiled.failure)
+    arrivals = arrivals_of(context, compiled.digest) if context else {}
+    if given and not arrivals:
+        return ContextStatus(state="configuration_failure", session=key, failure=TOO_FEW_HOOKS)
     if not tracker.settings.enabled:
-        return ContextStatus(
-            state="configuration_failure", failure="stillgreen is switched off by `enabled` or the environment."
-        )
-    proofs = {agent: proof_of(d, facts.digest) for agent, d in (context.deliveries if context else {}).items()}
-    own = proofs.pop("", Proof())
-    failed = any(proof.certification == "mismatch" for proof in (own, *proofs.values()))
-    return ContextStatus(
-        **{field: getattr(own, field) for field in Proof.__struct_fields__},
-        state="certification_failure" if failed else "observed" if own.certification == "match" else "ready",
-        session=name if given else None,
-        manifest=facts.manifest,
-        digest=facts.digest,
-        sources=[SourceStatus(**asdict(source), changed=has_changed(facts.base, source)) for source in facts.sources],
-        outdated=now is None or now.digest != facts.digest,
-        subagents=proofs,
-        warnings=[
-            *facts.warnings,
-            *(f"{name[5:]} was left out by the ledger's gate." for name in facts.left_out),
-            *([now.failure] if now and now.failure else []),
-        ],
-    )
+        return ContextStatus(state="configuration_failure", failure=_SWITCHED_OFF)
+    return _status_of(compiled, on_disk, arrivals, key if given else None)
+
+
+def arrivals_of(context: InitialContext, digest: str) -> dict[str, Arrival]:
+    """Compare what each agent was seen to get with `digest`. The key "" is the session's own agent."""
+    return {agent: _arrival_of(delivery, digest) for agent, delivery in context.deliveries.items()}
 
 
 def boundary_meaning(report: ContextStatus) -> str:
-    return str(HOSTS[report.session.partition(":")[0]].part("hooks").BOUNDARY_MEANING) if report.session else ""
+    """Explain, in the terms of the session's host, where the text was observed."""
+    if not report.session:
+        return ""
+    return str(HOSTS[split_session_key(report.session).host].part("hooks").BOUNDARY_MEANING)
 
 
-def _on_disk(folder: str, left_out: tuple[str, ...]) -> ContextCompiled | None:
+def _compile_again(folder: str, left_out: tuple[str, ...]) -> ContextCompiled | None:
     try:
         manifest = find_manifest(folder)
-        return compile_manifest(manifest, lambda name: name not in left_out).as_event() if manifest else None
+        if manifest is None:
+            return None
+        return compile_manifest(manifest, lambda name: name not in left_out).as_event()
     except InputError as error:
         return ContextCompiled(failure=str(error))
 
 
-def proof_of(delivery: Delivery, digest: str) -> Proof:
+def _status_of(
+    compiled: ContextCompiled, on_disk: ContextCompiled | None, arrivals: dict[str, Arrival], session: str | None
+) -> ContextStatus:
+    own = arrivals.get("", Arrival())
+    state: ContextState = "ready"
+    if any(arrival.certification == "mismatch" for arrival in arrivals.values()):
+        state = "certification_failure"
+    elif own.certification == "match":
+        state = "observed"
+    sources = [SourceStatus(**asdict(each), changed=has_changed(compiled.base, each)) for each in compiled.sources]
+    warnings = list(compiled.warnings)
+    warnings += [f"{path_of(name)} was left out by the ledger's gate." for name in compiled.left_out]
+    if on_disk and on_disk.failure:
+        warnings.append(on_disk.failure)
+    return ContextStatus(
+        **asdict(own),
+        state=state,
+        session=session,
+        manifest=compiled.manifest,
+        digest=compiled.digest,
+        sources=sources,
+        outdated=on_disk is None or on_disk.digest != compiled.digest,
+        subagents={agent: arrival for agent, arrival in arrivals.items() if agent},
+        warnings=warnings,
+    )
+
+
+def _arrival_of(delivery: Delivery, digest: str) -> Arrival:
     seen = delivery.observed
     if seen is None:
-        return Proof(parts=delivery.sent.parts)
-    return Proof(
+        return Arrival(parts=delivery.sent.parts)
+    return Arrival(
         certification="match" if seen.digest == digest else "mismatch",
         boundary=seen.boundary,
         observed_digest=seen.digest or None,

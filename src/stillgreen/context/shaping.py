@@ -17,8 +17,11 @@ from stillgreen.util.text import estimate_tokens
 
 
 class Shape(Struct):
+    """The alterations to one request. By default there are none."""
+
     #: What stands in for tool results, by their id.
     stubs: dict[str, str] = {}
+    #: Messages before this one are left out.
     keep_from: int = 0
     #: The message to which `block` is added.
     target: int | None = None
@@ -28,49 +31,77 @@ class Shape(Struct):
 def shape(
     tracker: Tracker, session: str, items: Sequence[Item], skip_reason: str = "", *, can_recall: bool = True
 ) -> Shape:
-    """`skip_reason`: a reason not to project, which the host knows and we do not."""
-    result = Shape()
+    """Decide how a request is altered, and record that.
+
+    `skip_reason` is a reason not to project, which the host knows and we do not. Nothing is pruned unless the model
+    `can_recall` it.
+    """
     rules = tracker.settings.projection
+    result = Shape()
     if rules.mode != "on-change" and (rules.enabled or skip_reason == "disabled"):
-        _project(tracker, session, items, skip_reason, result)
+        projected = skip_reason or _project(tracker, session, items)
+        if isinstance(projected, Shape):
+            result = projected
+        fallback = projected if isinstance(projected, str) else ""
+        _record_projection(tracker, session, items, result, fallback)
     if tracker.settings.pruning.enabled and can_recall:
         result.stubs = _prune(tracker, session, items[result.keep_from :])
     return result
 
 
-def _project(tracker: Tracker, session: str, items: Sequence[Item], skip_reason: str, result: Shape) -> None:
-    rules, limits = tracker.settings.projection, tracker.settings.limits
-    if not skip_reason:
-        tracker.sync()
+def _project(tracker: Tracker, session: str, items: Sequence[Item]) -> Shape | str:
+    """Return the request's shape with the brief in it, or else the reason to leave it alone."""
+    tracker.sync()
+    if not tracker.journaled.journal.writable:
+        return "invalid"
+    limits = tracker.settings.limits
     state = tracker.journaled.seen_by(session)
+    goal = state.session.goal
 
     def is_on_record(prompt: str) -> bool:
-        return state.session.goal is not None and (
-            is_continuation(prompt) or excerpt(prompt, limits.prompt_chars) == state.session.goal.text
-        )
+        if goal is None:
+            return False
+        return is_continuation(prompt) or excerpt(prompt, limits.prompt_chars) == goal.text
 
-    placed = skip_reason or ("invalid" if not tracker.journaled.journal.writable else place(items, rules, is_on_record))
-    if isinstance(placed, Placement):
-        if block := fit_brief(state, limits, omitted=placed.keep_from):
-            result.keep_from, result.target, result.block = placed.keep_from, placed.target, block
-        else:
-            placed = "state_block_budget"
-    before, after = (sum(item.tokens for item in items[start:]) for start in (0, result.keep_from))
-    sizes = (len(items), result.keep_from, before, after + estimate_tokens(result.block), len(result.block))
-    tracker.journaled.record(Projected(rules.mode, placed if isinstance(placed, str) else "", *sizes, session=session))
+    placed = place(items, tracker.settings.projection, is_on_record)
+    if not isinstance(placed, Placement):
+        return placed
+    block = fit_brief(state, limits, omitted=placed.keep_from)
+    if not block:
+        return "state_block_budget"
+    return Shape(keep_from=placed.keep_from, target=placed.target, block=block)
+
+
+def _record_projection(tracker: Tracker, session: str, items: Sequence[Item], result: Shape, fallback: str) -> None:
+    kept = items[result.keep_from :]
+    event = Projected(
+        mode=tracker.settings.projection.mode,
+        fallback=fallback,
+        messages_before=len(items),
+        messages_omitted=result.keep_from,
+        tokens_before=sum(item.tokens for item in items),
+        tokens_after=sum(item.tokens for item in kept) + estimate_tokens(result.block),
+        block_chars=len(result.block),
+        session=session,
+    )
+    tracker.journaled.record(event)
 
 
 def _prune(tracker: Tracker, session: str, items: Sequence[Item]) -> dict[str, str]:
-    rules, own = tracker.settings.pruning, tracker.journaled.seen_by(session)
-    stubs, requests = own.session.stubs, pruning.requests_since(items, own.session.last_batch)
-    # The state can only hold outputs back, so it need not be read unless a batch would pay without it.
-    if not tracker.journaled.journal.writable or not pruning.choose(items, stubs, pruning.Standing(), requests, rules):
+    """Return the session's stubs, with a new batch if one pays."""
+    rules = tracker.settings.pruning
+    journaled = tracker.journaled
+    own = journaled.seen_by(session).session
+    stubs = own.stubs
+    requests = pruning.requests_since(items, own.last_batch)
+    if not journaled.journal.writable or not pruning.could_pay(items, stubs, requests, rules):
         return stubs
     tracker.sync()
     outputs = Outputs()
-    for event, _ in tracker.journaled.events():
+    for event, _ in journaled.events():
         outputs.take(event)
-    if batch := pruning.choose(items, stubs, outputs.standing(tracker.journaled.state), requests, rules):
-        tokens = sum(item.tokens - estimate_tokens(batch[item.id]) for item in items if item.id in batch)
-        tracker.journaled.record(Pruned(batch, tokens, pruning.count_replies(items), session=session))
+    batch = pruning.choose(items, stubs, outputs.standing(journaled.state), requests, rules)
+    if batch:
+        saved = sum(item.tokens - estimate_tokens(batch[item.id]) for item in items if item.id in batch)
+        journaled.record(Pruned(batch, saved, pruning.count_replies(items), session=session))
     return stubs | batch

@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import Struct, to_builtins
 from msgspec.structs import asdict, replace
 
-from stillgreen.context.manifest import has_changed
-from stillgreen.context.report import proof_of
+from stillgreen.context.entries import has_changed
+from stillgreen.context.report import arrivals_of
 from stillgreen.core.events import (
     Advice,
     AgentEnd,
@@ -84,7 +84,7 @@ def moment_of(state: State, *, text: bool) -> dict[str, Any]:
     card, context = card_of(state), None
     if state.session.context:
         compiled = state.session.context.compiled
-        proofs = {agent: proof_of(sent, compiled.digest) for agent, sent in state.session.context.deliveries.items()}
+        proofs = arrivals_of(state.session.context, compiled.digest)
         context = {"compiled": compiled, "proofs": proofs}
     return {name: value for name, value in asdict(report).items() if name not in _UNSHOWN} | {
         "changed_files": dict(reversed(state.session.changed_files.items())),

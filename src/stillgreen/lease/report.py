@@ -9,21 +9,23 @@ from stillgreen.compat import reasonix
 from stillgreen.core.events import LeaseAccount
 from stillgreen.errors import InputError
 from stillgreen.lease import write_lease
-from stillgreen.live.sync import tracking
+from stillgreen.sources.worktrees import open_worktree, synced
 
 
 def of_wire_logs(path: str) -> tuple[dict[str, Any], list[str]]:
-    """Also the logs that could not be read, which count as incomplete."""
+    """Sum up the wire logs at `path`. Also name those that could not be read, which count as incomplete."""
     if not os.path.exists(path):
         raise InputError(
             f"{path} does not exist. Name a folder of wire logs, or nothing for this worktree's own lease."
         )
-    logs: list[list[LeaseAccount]] = []
-    incomplete, problems = 0, []
+    logs = []
+    incomplete = 0
+    problems = []
     for log in reasonix.wire_logs(path):
-        logs.append([])
+        holds: list[LeaseAccount] = []
+        logs.append(holds)
         try:
-            logs[-1].extend(reasonix.accounts_in(log))
+            holds.extend(reasonix.accounts_in(log))  # which keeps those that came before an error
             incomplete += reasonix.is_incomplete(log)
         except OSError as error:
             incomplete += 1
@@ -32,24 +34,24 @@ def of_wire_logs(path: str) -> tuple[dict[str, Any], list[str]]:
 
 
 def of_worktree(root: str) -> dict[str, Any]:
-    """Each session counts as a log."""
-    with tracking(root) as tracker:
-        tracker.sync()
+    """Sum up a worktree's own lease, and say who holds it. Each session counts as a log."""
+    # Asking for the holder ends the hold of one that has died, so it comes before the accounts are read.
+    with synced(root) as tracker:
         holder = write_lease.living_holder(tracker)
-        accounts = [event for event, _ in tracker.journaled.events(kinds=("lease",)) if isinstance(event, LeaseAccount)]
-        sessions: dict[str, list[LeaseAccount]] = {session: [] for session in tracker.journaled.sessions()}
-        given_up = sum(account.waited_ms for account in accounts if account.ended == "gave_up")
-        more = {
-            "gave_up_ms": given_up,
-            "enabled": tracker.settings.lease.enabled,
-            "holder": holder and write_lease.describe(tracker, holder),
-        }
+        description = write_lease.describe(tracker, holder) if holder else None
+    with open_worktree(root) as source:
+        accounts = [event for event in source.events(("lease",)) if isinstance(event, LeaseAccount)]
+        holds: dict[str, list[LeaseAccount]] = {session: [] for session in source.journaled.sessions()}
     for account in accounts:
         if account.ended != "gave_up":
-            sessions.setdefault(account.session, []).append(account)
-    return (
-        _summary(list(sessions.values()), 0) | more | {"endings": dict(Counter(account.ended for account in accounts))}
-    )
+            holds.setdefault(account.session, []).append(account)
+    return {
+        **_summary(list(holds.values()), incomplete=0),
+        "gave_up_ms": sum(account.waited_ms for account in accounts if account.ended == "gave_up"),
+        "enabled": source.settings.lease.enabled,
+        "holder": description,
+        "endings": dict(Counter(account.ended for account in accounts)),
+    }
 
 
 def _summary(logs: list[list[LeaseAccount]], incomplete: int) -> dict[str, Any]:
@@ -57,7 +59,6 @@ def _summary(logs: list[list[LeaseAccount]], incomplete: int) -> dict[str, Any]:
     waits = sorted(hold.waited_ms for hold in holds if hold.contended > 0)
     held = sorted(hold.held_ms for hold in holds)
     idle = sorted(hold.idle_ms / hold.held_ms for hold in holds if hold.held_ms > 0)
-    series: dict[str, Sequence[float]] = {"waited_ms": waits, "held_ms": held, "idle_share": idle}
     return {
         "logs": len(logs),
         "logs_with_holds": sum(map(bool, logs)),
@@ -65,11 +66,21 @@ def _summary(logs: list[list[LeaseAccount]], incomplete: int) -> dict[str, Any]:
         "holds": len(holds),
         "contended_holds": len(waits),
         "reported_holds": sum(hold.reported > 0 for hold in holds),
-        "waited_ms_max": waits[-1] if waits else None,
-        **{f"{name}_p{rank}": _percentile(values, rank / 100) for name, values in series.items() for rank in (50, 90)},
+        "waited_ms_max": max(waits, default=None),
+        **_percentiles("waited_ms", waits),
+        **_percentiles("held_ms", held),
+        **_percentiles("idle_share", idle),
     }
 
 
+def _percentiles(name: str, ordered: Sequence[float]) -> dict[str, float | None]:
+    return {f"{name}_p50": _percentile(ordered, 0.5), f"{name}_p90": _percentile(ordered, 0.9)}
+
+
 def _percentile(ordered: Sequence[float], share: float) -> float | None:
-    """Reasonix's rank, which is not that of its progress report."""
-    return ordered[min(max(round(share * len(ordered) + 0.5), 1), len(ordered)) - 1] if ordered else None
+    """Pick a value by the rank that Reasonix's lease report uses, which is not that of its progress report."""
+    if not ordered:
+        return None
+    rank = round(share * len(ordered) + 0.5)
+    rank = min(max(rank, 1), len(ordered))
+    return ordered[rank - 1]

@@ -6,28 +6,36 @@ from collections.abc import Iterable
 #: About what providers charge for a screenshot, whatever its size in bytes.
 IMAGE_TOKENS = 1500
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][A-Z0-9])")
+#: Control characters but for tab and line feed, the marks that reorder text, and lone surrogates.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def contains_any(text: str, hints: Iterable[str]) -> bool:
-    """Many times faster than one regular expression for all of them."""
+    """Say whether `text` holds any of `hints`. This is many times faster than one regular expression for them all."""
     return any(map(text.__contains__, hints))
 
 
+def plain_line_ends(text: str) -> str:
+    """End every line with a line feed alone."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def strip_escapes(text: str) -> str:
+    """Remove a terminal's escape sequences, such as those for colours and titles."""
     return _ESCAPES.sub("", text) if "\x1b" in text else text
 
 
 def printable(text: str) -> str:
-    """One line that cannot move the cursor, recolour the terminal or reorder itself."""
+    """Return `text` as one line that cannot move the cursor, recolour the terminal or reorder itself."""
     return " ".join(_CONTROLS.sub(" ", strip_escapes(text)).split())
 
 
 def replace_surrogates(text: str) -> str:
-    """A file name or an argument may hold bytes that JSON cannot."""
+    """Replace the characters that JSON cannot hold, which a file name or an argument may have."""
     return text.encode(errors="replace").decode()
 
 
 def estimate_tokens(text: str) -> int:
-    """Four bytes a token. No tokeniser is at hand, and each model has its own."""
-    return (len(text if text.isascii() else text.encode(errors="replace")) + 3) // 4
+    """Estimate the tokens in `text` at four bytes each. No tokeniser is at hand, and each model has its own."""
+    size = len(text) if text.isascii() else len(text.encode(errors="replace"))
+    return (size + 3) // 4

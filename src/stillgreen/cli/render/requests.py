@@ -11,10 +11,11 @@ from stillgreen.util.text import printable
 
 
 def show_requests(requests: list[Request], settings: Jev, as_json: bool) -> None:
+    """Print the body of each request that has a question, and say where it would go."""
     address = settings.advisor or f"{base_url(settings)}/v1/systemone"
-    bodies = [
-        {"state": r.state, "model": model_name(settings), "questions": r.questions} for r in requests if r.questions
-    ]
+    model = model_name(settings)
+    asking = [request for request in requests if request.questions]
+    bodies = [{"state": request.state, "model": model, "questions": request.questions} for request in asking]
     if as_json:
         print_json({"to": address, "requests": bodies})
         return

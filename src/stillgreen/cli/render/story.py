@@ -1,14 +1,28 @@
 """One session, told for a person."""
 
 from itertools import groupby
+from typing import TypeVar
 
 from rich.console import Console
 from rich.text import Text
 
-from stillgreen.cli.render.style import describe_counts, describe_tokens, lines, local_time, plain, section, word
+from stillgreen.cli.render.style import (
+    DATE_AND_TIME,
+    counted_title,
+    describe_counts,
+    describe_tokens,
+    lines,
+    local_time,
+    plain,
+    section,
+    word,
+)
+from stillgreen.cli.render.wording import check_notes
 from stillgreen.core.session import Claim
 from stillgreen.reports.session import BlockerReport, CheckReport, CheckRunReport, SessionReport, StateReport
 from stillgreen.util.format import listing, plural
+
+_Row = TypeVar("_Row")
 
 SHOWN_ROWS = 12
 _RESOLUTIONS = {
@@ -22,60 +36,66 @@ _RESOLUTIONS = {
 
 
 def tell_session(out: Console, session: SessionReport, *, everything: bool) -> None:
+    """Print a session's heading, its state and its runs. Unless `everything`, each list is cut short."""
     out.print(plain(f"{session.host} session {session.id}", "bold"))
-    span = f"{local_time(session.started, '%Y-%m-%d %H:%M')} to {local_time(session.ended, '%Y-%m-%d %H:%M')}"
-    extras = [plural(len(session.subagents), "subagent")] if session.subagents else []
-    extras += [f"{plural(session.skipped_lines, 'unreadable line')} skipped"] if session.skipped_lines else []
-    out.print(plain(" · ".join([session.project, span, *extras]), "dim"))
+    out.print(plain(_byline(session), "dim"))
     tell_state(out, session, everything=everything)
-    runs = session.check_runs if everything else session.check_runs[-SHOWN_ROWS:]
-    section(out, _title("Runs", len(runs), len(session.check_runs)), [_run(run) for run in runs])
+    runs = _latest(session.check_runs, everything)
+    section(out, counted_title("Runs", len(runs), len(session.check_runs)), [_run(run) for run in runs])
     longest = max(len(session.check_runs), len(session.checks), len(session.claims), len(session.changed_files))
     if longest > SHOWN_ROWS and not everything:
         out.print(Text("\nAdd --all to see every row.", "dim"))
 
 
 def tell_state(out: Console, state: StateReport, *, everything: bool) -> None:
-    most = None if everything else SHOWN_ROWS
+    """Print the task, claims, blockers, checks and changed files. Unless `everything`, each list is cut short."""
+    section(out, "Task", _task(state))
+
+    recent_claims = _latest(state.claims, everything)
+    claims = [claim for claim in state.claims if claim.flagged or claim in recent_claims]
+    section(out, counted_title("Claims", len(claims), len(state.claims)), _claims(claims))
+
+    section(out, "Blockers", [_blocker(blocker) for blocker in state.blockers])
+
+    checks = [_check(check) for check in _latest(state.checks, everything)]
+    section(out, counted_title("Checks", len(checks), len(state.checks)), checks or [[Text("none was run", "dim")]])
+
+    closed = [blocker for blocker in state.closed_blockers if everything or blocker.resolution == "test_file_deleted"]
+    section(out, "Closed blockers", [_closed(blocker) for blocker in closed])
+
+    paths = state.changed_files if everything else state.changed_files[:SHOWN_ROWS]
+    files = [[Text(state.file_events[path], "dim"), plain(path)] for path in paths]
+    section(out, counted_title("Changed files", len(files), len(state.changed_files)), files or [[Text("none", "dim")]])
+
+
+def _latest(rows: list[_Row], everything: bool) -> list[_Row]:
+    return rows if everything else rows[-SHOWN_ROWS:]
+
+
+def _byline(session: SessionReport) -> str:
+    span = f"{local_time(session.started, DATE_AND_TIME)} to {local_time(session.ended, DATE_AND_TIME)}"
+    facts = [session.project, span]
+    if session.subagents:
+        facts.append(plural(len(session.subagents), "subagent"))
+    if session.skipped_lines:
+        facts.append(f"{plural(session.skipped_lines, 'unreadable line')} skipped")
+    return " · ".join(facts)
+
+
+def _task(state: StateReport) -> list[list[Text]]:
+    goal = Text("n/a")
+    if state.goal:
+        goal = Text.assemble(plain(state.goal.text, most=240), (f"  {state.goal.event}", "dim"))
     status = Text.assemble(word(state.task_status), f" (phase: {state.phase})")
-    facts = [
-        [
-            Text("Goal", "dim"),
-            Text.assemble(plain(state.goal.text, most=240), (f"  {state.goal.event}", "dim"))
-            if state.goal
-            else Text("n/a"),
-        ],
+    return [
+        [Text("Goal", "dim"), goal],
         [Text("Status", "dim"), status],
         [Text("Tokens", "dim"), Text(describe_tokens(state.tokens))],
     ]
-    section(out, "Task", facts)
-    recent = state.claims[-most:] if most else state.claims
-    claims = [claim for claim in state.claims if claim.flagged or claim in recent]
-    section(out, _title("Claims", len(claims), len(state.claims)), _claims(claims))
-    section(out, "Blockers", [_blocker(blocker) for blocker in state.blockers])
-    checks = state.checks[-most:] if most else state.checks
-    section(
-        out,
-        _title("Checks", len(checks), len(state.checks)),
-        [_check(check) for check in checks] or [[Text("none was run", "dim")]],
-    )
-    closed = [b for b in state.closed_blockers if everything or b.resolution == "test_file_deleted"]
-    section(out, "Closed blockers", [_closed(blocker) for blocker in closed])
-    files = [[Text(state.file_events[path], "dim"), plain(path)] for path in state.changed_files[:most]]
-    title = (
-        "Changed files"
-        if len(files) == len(state.changed_files)
-        else f"Changed files ({len(files)} of {len(state.changed_files):,})"
-    )
-    section(out, title, files or [[Text("none", "dim")]])
-
-
-def _title(name: str, shown: int, total: int) -> str:
-    return name if shown == total else f"{name} ({shown} of {total:,})"
 
 
 def _claims(claims: list[Claim]) -> list[list[Text]]:
-    """A sentence that claims several things is quoted once."""
+    """Make a row of each sentence, so that one that claims several things is quoted once."""
     rows = []
     for (event, text), together in groupby(claims, key=lambda claim: (claim.event, claim.text)):
         rows.append([Text(event, "dim"), lines(plain(f"“{text}”", most=200), *map(_finding, together))])
@@ -110,14 +130,10 @@ def _closed(blocker: BlockerReport) -> list[Text]:
 
 
 def _check(check: CheckReport) -> list[Text]:
-    notes = "; ".join(
-        filter(None, [describe_counts(check.counts), ("partial" if check.partial else ""), check.because])
-    )
-    fewer = (
-        Text(f"fewer tests than the {check.tests_before:,} of the failing run before it", "yellow")
-        if check.tests_before
-        else None
-    )
+    notes = "; ".join(filter(None, [describe_counts(check.counts), *check_notes(check)]))
+    fewer = None
+    if check.tests_before:
+        fewer = Text(f"fewer tests than the {check.tests_before:,} of the failing run before it", "yellow")
     detail = lines(_command(check.command, check.directory), plain(notes, "dim"), fewer)
     return [Text(check.event, "dim"), word(check.verdict), word(check.freshness), Text(check.kind), detail]
 

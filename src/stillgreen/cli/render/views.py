@@ -1,130 +1,191 @@
-"""The live views as plain text, for the terminal and for Pi alike."""
+"""The live views as plain text, for the terminal and for a host's own commands alike."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from msgspec.structs import asdict
 
 from stillgreen.advisor.metrics import AdvisorStats
+from stillgreen.cli.render.wording import check_notes, short_kind
+from stillgreen.core.progress import SinceAdvance
 from stillgreen.reports.history import Entry
+from stillgreen.reports.session import BlockerReport, CheckReport
 from stillgreen.reports.stats import Stats
 from stillgreen.reports.status import Status
 from stillgreen.util.format import amount, duration, listing, plural
 from stillgreen.util.text import printable, strip_escapes
 
 _SHOWN_CHECKS = 12
+_SHOWN_FILES = 8
+_SHOWN_FAILURES = 5
+_GOAL_CHARS = 200
+_DEBUG_ROW_CHARS = 400
+#: Where an ISO timestamp has its hours, minutes and seconds.
+_TIME_OF_DAY = slice(11, 19)
 
 
 def status_lines(report: Status) -> list[str]:
-    lines = [f"goal     {report.goal.text[:200]}"] if report.goal else []
-    if report.plan:
-        lines.append(
-            f"plan     {sum(step.status == 'completed' for step in report.plan)} of {len(report.plan)} steps done"
-        )
-    for task in report.tasks:
-        done = sum(step.status == "completed" for step in task.steps)
-        total = sum(step.status != "skipped" for step in task.steps)
-        lines.append(f"open     {task.task} ({task.owner}): {done} of {total} steps done")
-    if report.session:
-        lines.append(f"task     {report.task_status.replace('_', ' ')} ({report.phase})")
-    if since := report.since_advance:
-        spent = ([f"{amount(since.tokens)} tokens"] if since.tokens is not None else []) + [duration(since.seconds)]
-        if since.compactions:
-            spent.append(plural(since.compactions, "compaction"))
-        since_when = f"since the last advance ({since.advance.text})" if since.advance else "with no advance yet"
-        lines.append(f"spent    {', '.join(spent)} {since_when}")
-    if report.reruns or report.loop_count:
-        reruns = f"{plural(report.reruns, 'check')} rerun while current ({duration(report.rerun_seconds)})"
-        counted = {reruns: report.reruns, plural(report.loop_count, "loop"): report.loop_count}
-        lines.append(f"repeats  {', '.join(text for text, count in counted.items() if count)}")
+    """Render `status`: the work in hand, what it has cost, the checks and the blockers."""
+    lines = [*_work_lines(report), *_cost_lines(report)]
     if report.changed_files:
-        lines.append(f"changed  {listing(report.changed_files, 8)}")
+        lines.append(f"changed  {listing(report.changed_files, _SHOWN_FILES)}")
     if older := report.checks[:-_SHOWN_CHECKS]:
         lines.append(f"         and {len(older)} older checks; --json has them all")
-    for check in report.checks[-_SHOWN_CHECKS:]:
-        place = "" if check.directory == "." else f" in {check.directory}"
-        notes = "; ".join(filter(None, [("partial" if check.partial else ""), check.because]))
-        kind = check.kind.replace("typecheck", "types")
-        lines.append(
-            f"{kind:9}{check.verdict:8}{check.freshness:9}{check.command}{place}{f'  ({notes})' if notes else ''}"
-        )
+    lines += map(_check_line, report.checks[-_SHOWN_CHECKS:])
     if not report.checks:
         lines.append("checks   none has been run")
-    for blocker in report.blockers:
-        detail = listing(list(blocker.failing), 5) or "".join(blocker.output[:1]) or blocker.category
-        lines.append(f"blocked  {blocker.event}   {blocker.command}: {detail}")
+    lines += map(_blocker_line, report.blockers)
     return list(map(keep_spaces, lines))
 
 
+def _work_lines(report: Status) -> Iterator[str]:
+    if report.goal:
+        yield f"goal     {report.goal.text[:_GOAL_CHARS]}"
+    if report.plan:
+        done = sum(step.status == "completed" for step in report.plan)
+        yield f"plan     {done} of {len(report.plan)} steps done"
+    for task in report.tasks:
+        done = sum(step.status == "completed" for step in task.steps)
+        total = sum(step.status != "skipped" for step in task.steps)
+        yield f"open     {task.task} ({task.owner}): {done} of {total} steps done"
+    if report.session:
+        yield f"task     {report.task_status.replace('_', ' ')} ({report.phase})"
+
+
+def _cost_lines(report: Status) -> Iterator[str]:
+    if report.since_advance:
+        yield f"spent    {_describe_spend(report.since_advance)}"
+    repeats = []
+    if report.reruns:
+        repeats.append(f"{plural(report.reruns, 'check')} rerun while current ({duration(report.rerun_seconds)})")
+    if report.loop_count:
+        repeats.append(plural(report.loop_count, "loop"))
+    if repeats:
+        yield f"repeats  {', '.join(repeats)}"
+
+
+def _describe_spend(since: SinceAdvance) -> str:
+    spent = []
+    if since.tokens is not None:
+        spent.append(f"{amount(since.tokens)} tokens")
+    spent.append(duration(since.seconds))
+    if since.compactions:
+        spent.append(plural(since.compactions, "compaction"))
+    since_when = f"since the last advance ({since.advance.text})" if since.advance else "with no advance yet"
+    return f"{', '.join(spent)} {since_when}"
+
+
+def _check_line(check: CheckReport) -> str:
+    line = f"{short_kind(check.kind):9}{check.verdict:8}{check.freshness:9}{check.command}"
+    if check.directory != ".":
+        line += f" in {check.directory}"
+    if notes := check_notes(check):
+        line += f"  ({'; '.join(notes)})"
+    return line
+
+
+def _blocker_line(blocker: BlockerReport) -> str:
+    first_output = blocker.output[0] if blocker.output else ""
+    detail = listing(list(blocker.failing), _SHOWN_FAILURES) or first_output or blocker.category
+    return f"blocked  {blocker.event}   {blocker.command}: {detail}"
+
+
 def history_lines(entries: list[Entry]) -> list[str]:
+    """Render `history`: a line for each event, and under it what the event changed."""
     lines = []
     for entry in entries:
         whose = f"[{entry.run}] " if entry.run else ""
-        lines.append(f"{entry.event}  {entry.timestamp[11:19]}Z  {entry.type:17}{whose}{entry.summary}".rstrip())
+        lines.append(f"{entry.event}  {entry.timestamp[_TIME_OF_DAY]}Z  {entry.type:17}{whose}{entry.summary}")
         lines += [f"{'':18}→ {change}" for change in entry.changes]
     return list(map(keep_spaces, lines)) or ["Nothing has been recorded here yet."]
 
 
 def stats_lines(stats: Stats) -> list[str]:
-    tables: dict[str, dict[str, Any]] = {
-        "events": stats.events,
-        "check runs": stats.check_runs,
-        "notices": stats.notices,
-        "tokens": {} if stats.tokens.input is None else asdict(stats.tokens),
+    """Render `stats`."""
+    rows = {
+        "sessions": str(stats.sessions),
+        "events": _counts(stats.events),
+        "check runs": _counts(stats.check_runs),
+        "notices": _counts(stats.notices),
+        "tokens": "n/a" if stats.tokens.input is None else _counts(asdict(stats.tokens)),
     }
     if stats.projection:
         fallbacks = {f"fell back ({why})": count for why, count in stats.projection["fallbacks"].items()}
-        tables["projection"] = stats.projection["modes"] | fallbacks
+        rows["projection"] = _counts(stats.projection["modes"] | fallbacks)
     if stats.pruning:
-        tables["pruning"] = stats.pruning
-    lines = [f"{'sessions':12}{stats.sessions}"]
-    for title, table in tables.items():
-        counts = ", ".join(f"{count:,} {name}" for name, count in table.items())
-        lines.append(f"{title:12}{counts or ('n/a' if title == 'tokens' else 'none')}")
+        rows["pruning"] = _counts(stats.pruning)
+    lines = [_titled(title, text) for title, text in rows.items()]
     if stats.advisor_health or stats.events.get("advice"):
         lines += advisor_lines(stats.advisor)
-        health = stats.advisor_health or {}
-        state = f"{health['status']}, circuit {health['circuit']}" if health else "off"
-        lines.append(f"{'  health':12}{state}{f' ({reason})' if (reason := health.get('reason')) else ''}")
-    return lines + [f"{'last heard':12}{host} at {time}" for host, time in stats.last_heard.items()]
+        lines.append(_titled("  health", _describe_health(stats.advisor_health)))
+    lines += [_titled("last heard", f"{host} at {time}") for host, time in stats.last_heard.items()]
+    return lines
 
 
 def advisor_lines(stats: AdvisorStats) -> list[str]:
-    def known(value: float | None, form: str) -> str:
-        return "n/a" if value is None else format(value, form)
-
+    """Render the advisor's part of `stats` and of `replay`."""
+    latencies = [f"{name} {time:,.0f} ms" for name, time in (stats.latency_ms or {}).items()]
     rows = {
         "advisor": plural(stats.calls, "call"),
-        "  failures": ", ".join(f"{count:,} {kind}" for kind, count in stats.failures.items()) or "none",
+        "  failures": _counts(stats.failures),
         "  answers": f"{stats.applied:,} applied, {stats.uncertain:,} uncertain, {stats.late:,} late",
-        "  latency": ", ".join(f"{name} {time:,.0f} ms" for name, time in (stats.latency_ms or {}).items()) or "n/a",
-        "  tokens": f"{known(stats.input_tokens, ',')} input, {known(stats.output_tokens, ',')} output",
-        "  shadow": f"{known(stats.shadow_agreement, '.0%')} agreement on the phase",
+        "  latency": ", ".join(latencies) or "n/a",
+        "  tokens": f"{_if_known(stats.input_tokens, ',')} input, {_if_known(stats.output_tokens, ',')} output",
+        "  shadow": f"{_if_known(stats.shadow_agreement, '.0%')} agreement on the phase",
     }
-    return [f"{title:12}{text}" for title, text in rows.items()]
+    return [_titled(title, text) for title, text in rows.items()]
+
+
+def _titled(title: str, text: str) -> str:
+    return f"{title:12}{text}"
+
+
+def _counts(table: Mapping[str, Any]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in table.items()) or "none"
+
+
+def _if_known(value: float | None, form: str) -> str:
+    return "n/a" if value is None else format(value, form)
+
+
+def _describe_health(health: Mapping[str, str | None] | None) -> str:
+    if not health:
+        return "off"
+    reason = f" ({health['reason']})" if health.get("reason") else ""
+    return f"{health['status']}, circuit {health['circuit']}{reason}"
 
 
 def debug_lines(sections: dict[str, list[str]]) -> list[str]:
+    """Render `debug`: each section's rows under its title."""
     lines = []
     for title, rows in sections.items():
-        lines += [title.replace("_", " "), *(f"  {printable(row)[:400]}" for row in rows or ["none"])]
+        lines.append(title.replace("_", " "))
+        lines += [f"  {printable(row)[:_DEBUG_ROW_CHARS]}" for row in rows or ["none"]]
     return lines
 
 
 def recall_lines(events: list[dict[str, Any]]) -> list[str]:
-    lines = []
-    for event in events:
-        status = f", exit {event['exit_code']}" if "exit_code" in event else ""
-        lines.append(f"{event['id']}  {event['timestamp']}  {event['type']}{status}")
-        lines += [f"{change['path']} ({change.get('how', 'edited')})" for change in event.get("changes", ())]
-        lines += [*event.get("paths", ()), *(f"$ {event['command']}".split("\n") if "command" in event else ())]
-        for key in ("text", "output", "reason"):
-            lines += event[key].split("\n") if event.get(key) else ()
-        lines += [
-            f"→ {run['command']}: {run['verdict']}, {run['why']}" for run in event.get("effects", ()) if "why" in run
-        ]
-    return list(map(keep_spaces, lines))
+    """Render `recall`, from events in their stored form."""
+    return [keep_spaces(line) for event in events for line in _recalled(event)]
+
+
+def _recalled(event: dict[str, Any]) -> Iterator[str]:
+    status = f", exit {event['exit_code']}" if "exit_code" in event else ""
+    yield f"{event['id']}  {event['timestamp']}  {event['type']}{status}"
+    for change in event.get("changes", ()):
+        yield f"{change['path']} ({change.get('how', 'edited')})"
+    yield from event.get("paths", ())
+    if "command" in event:
+        yield from f"$ {event['command']}".split("\n")
+    for key in ("text", "output", "reason"):
+        if event.get(key):
+            yield from event[key].split("\n")
+    for effect in event.get("effects", ()):
+        if "why" in effect:  # which only the run of a check has
+            yield f"→ {effect['command']}: {effect['verdict']}, {effect['why']}"
 
 
 def keep_spaces(line: str) -> str:
-    """As `printable`, but columns and indentation stay."""
-    return " ".join(map(printable, strip_escapes(line).expandtabs().split(" "))).rstrip()
+    """Make a line safe as `printable` does, but keep its columns and indentation."""
+    words = strip_escapes(line).expandtabs().split(" ")
+    return " ".join(map(printable, words)).rstrip()

@@ -1,0 +1,16 @@
+"""Words that the plain views and the coloured ones share."""
+
+from stillgreen.reports.session import CheckReport
+
+
+def short_kind(kind: str) -> str:
+    """Name a kind of check for a narrow column."""
+    return "types" if kind == "typecheck" else kind
+
+
+def check_notes(check: CheckReport) -> list[str]:
+    """List what qualifies a check's verdict: that it is partial, and why it is not current."""
+    notes = ["partial"] if check.partial else []
+    if check.because:
+        notes.append(check.because)
+    return notes
