@@ -30,6 +30,7 @@ COMMANDS = st.recursive(
 @settings(max_examples=500)
 @given(COMMANDS)
 def test_a_verdict_is_never_wrong(template):
+    """Each check gets the verdict that bash gave it, or none."""
     numbers = itertools.count(1)
     command = "".join(str(next(numbers)) if letter == "#" else letter for letter in template)
     with tempfile.TemporaryDirectory() as folder:
@@ -40,8 +41,10 @@ def test_a_verdict_is_never_wrong(template):
     assert len(checks) == template.count("pytest")
     for check in checks:
         _, number, status = check.command.split()
-        truth = "unknown" if number not in ran else "passed" if status == "0" else "failed"
-        assert check.verdict in (truth, "unknown"), (command, done.stdout, done.returncode)
+        allowed = {"unknown"}
+        if number in ran:
+            allowed.add("passed" if status == "0" else "failed")
+        assert check.verdict in allowed, (command, done.stdout, done.returncode)
 
 
 @given(
@@ -50,5 +53,11 @@ def test_a_verdict_is_never_wrong(template):
     st.sampled_from([0, 1, None]),
 )
 def test_any_text_gets_an_answer(command, output, exit_code):
+    """No text breaks the judge, every verdict has a reason, and a host's notice that it gave up leaves no verdict."""
     for text in (command, f"pytest {command}", f"sed -i {command}", f"git {command}", f"npm {command}"):
-        assert judge(text, output, exit_code).writes in (True, False, None)
+        checks = judge(text, output, exit_code).checks
+        assert all(check.why for check in checks)
+
+        aborted = judge(text, "Command aborted", None).checks
+        assert [check.command for check in aborted] == [check.command for check in checks]
+        assert all(check.verdict == "unknown" for check in aborted)

@@ -24,8 +24,11 @@ def test_no_verdict_is_wrong(call):
         assert check.verdict in (label["verdict"], label.get("also"), "unknown")
 
 
+def is_needlessly_unknown(check, label):
+    return check.verdict == "unknown" and label["verdict"] != "unknown"
+
+
 def test_few_are_needlessly_unknown():
-    missed = [
-        call for call in CALLS if any(check.verdict == "unknown" != label["verdict"] for check, label in pairs(call))
-    ]
+    """Caution has a price, and it stays low: nearly all that the output shows is found."""
+    missed = [call for call in CALLS if any(is_needlessly_unknown(check, label) for check, label in pairs(call))]
     assert len(missed) <= 5

@@ -1,3 +1,5 @@
+"""What the judge makes of a command by its words alone: its checks, and whether it writes."""
+
 import pytest
 
 from stillgreen import judge
@@ -13,6 +15,7 @@ KINDS = {
     "lint": """
         ruff check; ruff format --check; cargo fmt -- --check; gofmt -l .; go vet ./...; bash -n a.sh; npm run check
         mise run lint:go; tox -e lint; prettier --check .; mix credo; rubocop; pre-commit run -a; npm run format:check
+        .mise/tasks/lint/go; ./mise-tasks/lint/shell.sh; tasks/lint/docs
     """,
     "typecheck": "mypy; npx tsc --noEmit; cargo check; npm run type-check; make typecheck; phpstan analyse",
     "build": """
@@ -26,7 +29,7 @@ KINDS = {
     ("command", "kind"),
     [(c.strip(), kind) for kind, text in KINDS.items() for c in text.strip().replace("\n", ";").split(";")],
 )
-def test_checks(command, kind):
+def test_a_check_is_known_by_its_kind(command, kind):
     assert [check.kind for check in judge(command, "", 0).checks] == [kind]
 
 
@@ -54,9 +57,11 @@ def test_checks(command, kind):
         "test -f a.py",
         "npm run test:watch",
         "./check-inputs.sh",
+        "tools/lint/generate-rules.sh",
+        "docker compose",
     ],
 )
-def test_not_checks(command):
+def test_a_query_or_a_mention_is_no_check(command):
     assert judge(command, "", 0).checks == []
 
 
@@ -73,13 +78,15 @@ def test_not_checks(command):
         ("npm test -- a.test.ts", True),
     ],
 )
-def test_partial(command, partial):
+def test_a_narrowed_run_is_partial(command, partial):
     assert judge(command).checks[0].partial is partial
 
 
 @pytest.mark.parametrize("unit", ["a|", "a)", "a`<"])
 def test_what_would_choke_the_parser_is_not_judged(unit):
-    assert (judge(unit * 60_000).checks, judge(unit * 60_000).writes) == ([], None)
+    judged = judge(unit * 60_000)
+    assert judged.checks == []
+    assert judged.writes is None
 
 
 WRITES = {
@@ -92,23 +99,35 @@ WRITES = {
         "ls | tee a.py",
         "find . -name '*.py' | xargs sed -i s/a/b/",
         "find . -name '*.py' -exec rm {} +",
+        "find src/cache -name '*.py' -delete",
+        "find . -name cache.py -exec sed -i s/a/b/ {} +",
         "git stash",
         "cargo fmt",
         "eslint --fix .",
         "npm run lint:fix",
         "python -c \"open('a.py', 'w').write('')\"",
     ],
-    False: ["sed -n 1p a.py", "pytest > /tmp/log 2>&1", "git commit -am x", "npm install", "python -c 'print(1)'", ""],
+    False: [
+        "sed -n 1p a.py",
+        "pytest > /tmp/log 2>&1",
+        "git commit -am x",
+        "npm install",
+        "python -c 'print(1)'",
+        "",
+        "find . -name __pycache__ -exec rm -r {} +",
+        "find ~/.cache/tool -delete",
+        "find . -name '*.pyc' -delete",
+    ],
     None: ["./deploy.sh", "python tool.py", "npm run check", "echo $(./tool)", "unheard-of --flag"],
 }
 
 
 @pytest.mark.parametrize(("command", "writes"), [(c, writes) for writes, commands in WRITES.items() for c in commands])
-def test_writes(command, writes):
+def test_a_command_writes_or_does_not_or_cannot_be_told(command, writes):
     assert judge(command, "", 0).writes is writes
 
 
-def test_configured_patterns(tmp_path):
+def test_a_configured_pattern_matches_only_from_the_programs_name(tmp_path):
     config = tmp_path / "config.toml"
     config.write_text("[checks]\ntest = ['verify-all\\.sh']")
     for command, kinds in [

@@ -1,8 +1,11 @@
+"""What an output and an exit status prove of each check."""
+
 import pytest
 
 from stillgreen import judge
 
-OK, BAD = "3 passed in 0.02s", "1 failed, 2 passed in 0.03s"
+OK = "3 passed in 0.02s"
+BAD = "1 failed, 2 passed in 0.03s"
 GO_OK = "ok  \texample.com/a\t0.1s"
 
 
@@ -84,7 +87,7 @@ def verdicts(command, output="", exit_code=0):
         ("pytest", "Command running in background with ID: b1.", 0, "unknown"),
     ],
 )
-def test_verdicts(command, output, exit_code, expected):
+def test_a_verdict_needs_the_checks_own_status_or_proof_in_its_output(command, output, exit_code, expected):
     assert verdicts(command, output, exit_code) == expected
 
 
@@ -115,12 +118,12 @@ def test_verdicts(command, output, exit_code, expected):
         ("golangci-lint run", "0 issues.", "1 issues:\n* errcheck: 1"),
     ],
 )
-def test_summaries_behind_a_pipe(command, passing, failing):
+def test_each_runners_summary_decides_behind_a_pipe(command, passing, failing):
     assert verdicts(f"{command} 2>&1 | tail", passing) == "passed"
     assert verdicts(f"{command} 2>&1 | tail", failing) == "failed"
 
 
-def test_counts_and_failing_names():
+def test_counts_and_failing_tests_are_read_from_the_output():
     output = "FAILED a.py::test_x[1] - assert 0\nERROR b.py\n1 failed, 7 passed, 2 skipped, 1 error in 1.0s"
     (check,) = judge("pytest", output, 1).checks
     assert (check.counts.passed, check.counts.failed, check.counts.skipped) == (7, 2, 2)
@@ -140,7 +143,7 @@ def test_counts_and_failing_names():
         ("ruff.........Passed\nmypy.........Failed\n- hook id: mypy", 1, [("lint", "passed"), ("typecheck", "failed")]),
     ],
 )
-def test_git_hooks(output, exit_code, expected):
+def test_the_checks_of_a_git_hook_are_found_in_its_output(output, exit_code, expected):
     assert [(check.kind, check.verdict) for check in judge("git commit -m x", output, exit_code).checks] == expected
 
 
@@ -149,4 +152,5 @@ def test_git_hooks(output, exit_code, expected):
 )
 def test_a_command_past_the_limits_is_not_judged(command):
     judged = judge(command, OK, 0)
-    assert (judged.checks, judged.writes) == ([], None)
+    assert judged.checks == []
+    assert judged.writes is None

@@ -1,4 +1,4 @@
-"""`stillgreen judge`."""
+"""`stillgreen judge`: the shell judge, for one command or for a stream of them."""
 
 import sys
 from typing import IO
@@ -9,15 +9,21 @@ from msgspec import Struct, json
 from stillgreen.cli.common import config_option, json_option, print_json, warn
 from stillgreen.config import Config
 from stillgreen.core.settings import Patterns
-from stillgreen.reports.judge_api import Judgement, judge_with
+from stillgreen.reports.judge_api import JudgedCheck, Judgement, judge_with
 from stillgreen.util.format import listing
 from stillgreen.util.jsonl import BAD_JSON, MAX_LINE_BYTES, TOO_LONG, repair_json, stream_lines
 from stillgreen.util.text import printable, replace_surrogates
 
 _WRITES = {True: "yes", False: "no", None: "cannot be told"}
+_COLOURS = {"passed": "green", "failed": "red"}
+_MAX_LISTED = 5
+_MAX_COMMAND_CHARS = 200
+_MIB = 1024 * 1024
 
 
 class _Call(Struct):
+    """One line of input."""
+
     command: str
     output: str | None = None
     exit_code: int | None = None
@@ -47,7 +53,8 @@ def judge(
     patterns = loader.settings().checks
     warn(*loader.warnings)
     if command is None:
-        if sys.stdin.isatty() or output or output_file or exit_code is not None:
+        has_result = output or output_file or exit_code is not None
+        if has_result or sys.stdin.isatty():
             raise click.UsageError(
                 "Give a COMMAND, such as: stillgreen judge 'pytest | tail' -e 0 -o '3 passed in 0.1s'"
             )
@@ -62,43 +69,56 @@ def judge(
 
 
 def _judge_lines(patterns: Patterns, as_json: bool) -> bool:
-    """One line out for each line in, a bad one too, so that the two stay in step. False if any was bad."""
+    """Judge each call on stdin, and say whether every line was good.
+
+    Each line in gets one line out, a bad one too, so that the two stay in step.
+    """
     all_good = True
     for number, line in enumerate(stream_lines(sys.stdin.buffer), 1):
         if not line.strip():
             continue
-        answer: dict[str, object]
         try:
             call = json.decode(repair_json(line), type=_Call, strict=False)
         except BAD_JSON as error:
-            cause = f"it is over {MAX_LINE_BYTES >> 20} MiB" if line == TOO_LONG else str(error)
-            warn(f'line {number}: {cause}. Each line must be an object with a "command".', label="Error")
-            answer, all_good = {"checks": [], "writes": None, "error": cause}, False
+            cause = f"it is over {MAX_LINE_BYTES // _MIB} MiB" if line == TOO_LONG else str(error)
+            _report_bad_line(number, cause, as_json)
+            all_good = False
         else:
-            judged = judge_with(patterns, call.command, call.output or "", call.exit_code)
-            answer = {
-                "checks": [{"kind": c.kind, "verdict": c.verdict} for c in judged.checks],
-                "writes": judged.writes,
-            }
-            if not as_json:
-                click.echo(f"$ {printable(call.command)[:200]}")
-                _explain(judged)
-        if as_json:
-            click.echo(json.encode(answer))
+            _answer(call, patterns, as_json)
     return all_good
 
 
+def _report_bad_line(number: int, cause: str, as_json: bool) -> None:
+    warn(f'line {number}: {cause}. Each line must be an object with a "command".', label="Error")
+    if as_json:
+        click.echo(json.encode({"checks": [], "writes": None, "error": cause}))
+
+
+def _answer(call: _Call, patterns: Patterns, as_json: bool) -> None:
+    judged = judge_with(patterns, call.command, call.output or "", call.exit_code)
+    if as_json:
+        checks = [{"kind": check.kind, "verdict": check.verdict} for check in judged.checks]
+        click.echo(json.encode({"checks": checks, "writes": judged.writes}))
+    else:
+        click.echo(f"$ {printable(call.command)[:_MAX_COMMAND_CHARS]}")
+        _explain(judged)
+
+
 def _explain(judged: Judgement) -> None:
-    colours = {"passed": "green", "failed": "red"}
     for check in judged.checks:
-        verdict = click.style(check.verdict, fg=colours.get(check.verdict), bold=True)
-        click.echo(f"{verdict}  {check.kind}{' (partial)' if check.partial else ''}  {printable(check.command)}")
-        click.echo(f"  why: {printable(check.why)}")
-        if counts := check.counts:
-            click.echo(f"  tests: {counts.passed:,} passed, {counts.failed:,} failed, {counts.skipped:,} skipped")
-        if check.failing:
-            click.echo(f"  failing: {printable(listing(list(check.failing), 5))}")
+        _explain_check(check)
     if not judged.checks:
         click.echo("no checks: it runs no test, lint, typecheck or build command that stillgreen knows")
-    named = f" ({printable(listing(judged.changed, 5))})" if judged.changed else ""
+    named = f" ({printable(listing(judged.changed, _MAX_LISTED))})" if judged.changed else ""
     click.echo(f"writes: {_WRITES[judged.writes]}{named}")
+
+
+def _explain_check(check: JudgedCheck) -> None:
+    verdict = click.style(check.verdict, fg=_COLOURS.get(check.verdict), bold=True)
+    kind = f"{check.kind} (partial)" if check.partial else check.kind
+    click.echo(f"{verdict}  {kind}  {printable(check.command)}")
+    click.echo(f"  why: {printable(check.why)}")
+    if counts := check.counts:
+        click.echo(f"  tests: {counts.passed:,} passed, {counts.failed:,} failed, {counts.skipped:,} skipped")
+    if check.failing:
+        click.echo(f"  failing: {printable(listing(list(check.failing), _MAX_LISTED))}")

@@ -7,21 +7,27 @@ from msgspec import Struct
 from stillgreen import shell
 from stillgreen.config import Config, StrPath
 from stillgreen.core.checks.scope import Kind
-from stillgreen.core.events import CheckRun, Counts, Verdict
+from stillgreen.core.events import Change, CheckRun, Counts, Verdict
 from stillgreen.core.settings import Patterns
 
 
 class JudgedCheck(Struct, frozen=True):
+    """One check in a command, with its verdict and the reason for it."""
+
     kind: Kind
     command: str
     verdict: Verdict
     why: str
+    #: It runs only some of the tests, or looks at only some of the files.
     partial: bool
     counts: Counts | None
+    #: The names of the tests that failed.
     failing: tuple[str, ...]
 
 
 class Judgement(Struct, frozen=True):
+    """What a command's result proves."""
+
     checks: list[JudgedCheck]
     #: Whether the command may change source files; None if that cannot be told.
     writes: bool | None
@@ -39,10 +45,24 @@ def judge(command: str, output: str = "", exit_code: int | None = None, *, confi
 
 
 def judge_with(patterns: Patterns, command: str, output: str, exit_code: int | None) -> Judgement:
-    judged = shell.judge(shell.plan(command, ".", patterns), output, exit_code, patterns)
-    checks = [
-        JudgedCheck(run.scope.check_kind, run.command, run.verdict, run.why, run.scope.partial, run.counts, run.failing)
-        for run in judged.runs
-    ]
-    named = (e.path for e in judged.effects if not isinstance(e, CheckRun) and e.how in ("edited", "deleted"))
-    return Judgement(checks, judged.writes, list(dict.fromkeys(named)))
+    """Do as `judge` does, with patterns that are already loaded."""
+    plan = shell.plan(command, ".", patterns)
+    outcome = shell.judge(plan, shell.Observation(output, exit_code), patterns)
+    named = [effect.path for effect in outcome.effects if isinstance(effect, Change) and effect.names_file]
+    return Judgement(
+        checks=[_judged_check(run) for run in outcome.runs],
+        writes=outcome.writes,
+        changed=list(dict.fromkeys(named)),
+    )
+
+
+def _judged_check(run: CheckRun) -> JudgedCheck:
+    return JudgedCheck(
+        kind=run.scope.check_kind,
+        command=run.command,
+        verdict=run.verdict,
+        why=run.why,
+        partial=run.scope.partial,
+        counts=run.counts,
+        failing=run.failing,
+    )

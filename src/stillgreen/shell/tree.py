@@ -1,6 +1,13 @@
-"""The shape of a shell command, as far as it decides what runs and whose exit status is reported."""
+"""The shape of a shell command, as far as it decides what runs and whose exit status is reported.
+
+Nodes are compared and hashed by identity, so two calls of `pytest` in one command are two keys of a dictionary.
+`syntax` builds a tree and `walker` completes it. Once it is part of a plan, it never changes.
+"""
 
 from msgspec import Struct
+
+#: An operator and its target, such as (">", "log") or ("2>&", "1").
+Redirect = tuple[str, str]
 
 
 class Simple(Struct, eq=False):
@@ -8,52 +15,58 @@ class Simple(Struct, eq=False):
 
     words: list[str]
     assignments: list[tuple[str, str]] = []
-    #: Pairs such as (">", "log") and ("2>&", "1").
-    redirects: list[tuple[str, str]] = []
+    redirects: list[Redirect] = []
     heredoc: str = ""
     #: The `$(...)` commands in its words, which run before it.
     substitutions: "list[Node]" = []
-    #: What it runs in turn, for `bash -c` and its like. Set when the command is planned.
+    #: The commands whose exit status it takes for its own, as in `bash -c` and `x=$(...)`. The walker sets this.
     inner: "Node | None" = None
 
 
 class Pipeline(Struct, eq=False):
+    """Commands joined by `|`."""
+
     stages: "list[Node]"
+    #: Whether `set -o pipefail` is in force. The walker sets this.
     pipefail: bool = False
 
 
 class Chain(Struct, eq=False):
-    """Commands joined by one of `&&`, `||` and `;`. The operator of the head is `;`."""
+    """Commands joined by `&&`, `||` or `;`. Each link has the operator before it, which for the first is `;`."""
 
     links: "list[tuple[str, Node]]"
 
 
 class Group(Struct, eq=False):
-    """`( ... )` or `{ ...; }`."""
+    """Commands in `( ... )` or `{ ...; }`."""
 
     body: "Node"
     subshell: bool
-    redirects: list[tuple[str, str]] = []
+    redirects: list[Redirect] = []
 
 
 class Negation(Struct, eq=False):
+    """A command after `!`."""
+
     body: "Node"
 
 
 class Branch(Struct, eq=False):
+    """An `if` statement. An `elif` is another branch in `otherwise`."""
+
     condition: "Node"
     then: "Node"
     otherwise: "Node"
 
 
-class Loose(Struct, eq=False):
-    """Commands that run any number of times, or whose exit status goes nowhere: loops, `case`, `&`."""
+class LoopOrBackground(Struct, eq=False):
+    """Commands that run any number of times, or whose exit status goes nowhere: loops, `case`, functions and `&`."""
 
     body: "Node"
     background: bool = False
-    #: For a loop: its variable and the words that it takes.
+    #: For a `for` loop: its variable and the words that it takes.
     variable: str = ""
     values: list[str] = []
 
 
-Node = Simple | Pipeline | Chain | Group | Negation | Branch | Loose
+Node = Simple | Pipeline | Chain | Group | Negation | Branch | LoopOrBackground

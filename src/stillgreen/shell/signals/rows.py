@@ -2,7 +2,8 @@
 
 A row's pattern is matched at the start of each stripped line that contains its hint, so an output is
 searched for plain text and never as a whole by a regular expression. Named groups `passed`, `failed`,
-`skipped`, `excluded` and `total` are counts; `name` and `file` identify a failing test; `task` names a failed task.
+`skipped`, `excluded` and `total` are counts; `name` and `file` identify a failing test; `task` names a failed task;
+`ran` shows that tests were run though none is counted.
 """
 
 from typing import Literal
@@ -23,12 +24,17 @@ Meaning = Literal[
 
 
 class Signal(Struct, frozen=True):
+    """One kind of line."""
+
+    #: Plain text that every such line contains.
     hint: str
     pattern: str
     meaning: Meaning
 
 
 class Format(Struct, frozen=True):
+    """The lines of one runner, or of several that report alike."""
+
     #: The kind of check that prints it; None for a task runner's own lines.
     kind: Kind | None
     language: str
@@ -38,8 +44,15 @@ class Format(Struct, frozen=True):
     #: If those are always among the last so many lines, that number. Otherwise it reports part by part.
     reach: int = 0
 
+    @property
+    def reports_by_part(self) -> bool:
+        """Say whether a passing line speaks for one part only, and a failure may stand anywhere else."""
+        return bool(self.failure) and not self.reach
+
 
 def form(
     kind: Kind | None, language: str, *rows: tuple[str, str, Meaning], failure: str = "", reach: int = 0
 ) -> Format:
-    return Format(kind, language, tuple(Signal(*row) for row in rows), failure, reach)
+    """Build a format from rows of a hint, a pattern and a meaning."""
+    signals = tuple(Signal(*row) for row in rows)
+    return Format(kind=kind, language=language, signals=signals, failure=failure, reach=reach)

@@ -11,6 +11,8 @@ from stillgreen.core.checks.scope import Kind
 
 
 class Runner(Struct, frozen=True):
+    """How one runner is called, and how it behaves."""
+
     #: Ways to call it, separated by `|`. The one in front is its name.
     called: str
     kind: Kind
@@ -30,7 +32,7 @@ class Runner(Struct, frozen=True):
     extras: str = ""
     #: With one of these it is not a check at all.
     never: str = ""
-    #: It is a check only with one of these; otherwise it is a formatter.
+    #: Set for a formatter, which is a check only with one of these. "*" means whenever it does not fix.
     needs: str = ""
     #: With one of these it changes files. "" for a formatter means that it does so by default.
     fixes: str = ""
@@ -38,6 +40,16 @@ class Runner(Struct, frozen=True):
     quiet: bool = False
     #: With one of these it reports problems but still exits 0.
     lenient: str = ""
+
+    @property
+    def name(self) -> str:
+        """Return the first of the ways to call it."""
+        return self.called.partition("|")[0]
+
+    @property
+    def is_formatter(self) -> bool:
+        """Say whether its job is to lay out code, which it can be told only to check."""
+        return bool(self.needs)
 
 
 _JS_TEST_VALUED = (

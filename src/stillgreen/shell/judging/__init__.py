@@ -1,0 +1,12 @@
+"""What one execution of a planned command did. `outcome.judge` is the way in, and the work goes in this order:
+
+1. `observation` holds what was seen, and cleans the output.
+2. `markers` finds the lines of the command's own `echo`s, which cut the output into sections.
+3. `attribution` gives each check its section, with what its pipes let through (`visibility`) and the runners' lines
+   in it (`output`). `summary` adds those lines up.
+4. `facts` gathers all that bears on how the commands ended, and `status` solves it.
+5. `verdicts` decides each check: by its own exit status, or else by what the output proves (`proof`). `failures` says
+   why one failed.
+6. `changes` keeps the planned changes that can have happened. `banners` and `git_hooks` add the checks that only the
+   output reveals.
+"""

@@ -1,0 +1,90 @@
+"""Gathers what a call reveals of how its commands ended, for the solver in `status`.
+
+Output can mislead where an exit status cannot. So when the facts conflict, the output is believed less and less:
+
+1. At first everything is believed.
+2. Then a runner's pass shows only that it ran.
+3. Then only the exit statuses count, with those that were echoed.
+
+If even those conflict, nothing is known of any command.
+"""
+
+import re
+
+from stillgreen.shell.judging.markers import Marker
+from stillgreen.shell.judging.observation import Observation
+from stillgreen.shell.judging.output import END_CHARS
+from stillgreen.shell.judging.status import EITHER, FAIL, OK, Endings, Facts, endings_for, solve
+from stillgreen.shell.steps import Plan, fed_by_pipes
+from stillgreen.shell.tree import Node
+from stillgreen.util.text import contains_any
+
+#: Commands that fail only in ways that they would print. The empty name is an assignment's.
+_RELIABLE = frozenset(["", *"echo printf true : export set unset sleep cd pushd popd source . mkdir".split()])
+#: Commands that do not fail when they read from a pipe.
+_RELIABLE_FILTERS = frozenset("head tail cat tee sort uniq wc cut tr nl".split())
+_SETUP_ERROR_HINTS = ("o such", "denied", "can't cd")
+_SETUP_ERROR = re.compile(r"(?:cd|pushd|source|mkdir|\.):[^\n]{0,300}(?:[Nn]o such|denied|can't cd)|activate: No such")
+
+
+def endings_of(
+    plan: Plan, observation: Observation, markers: list[Marker], reported: dict[Node, Endings]
+) -> dict[Node, Endings]:
+    """Return what each command may have done. Nothing is known of a command that is left out.
+
+    `reported` holds the checks whose output shows that they ran, with the endings that it allows them.
+    """
+    if plan.tree is None:
+        return {}
+    overall = endings_for(observation.exit_code)
+    if len(plan.steps) == 1 and plan.tree is plan.steps[0].node:
+        return {plan.tree: overall}
+
+    only_failures = {node: FAIL if endings == FAIL else EITHER for node, endings in reported.items()}
+    only_statuses = [marker for marker in markers if marker.statuses]
+    for believed_checks, believed_markers in ((reported, markers), (only_failures, markers), ({}, only_statuses)):
+        facts = _certain_facts(plan, observation)
+        _believe(facts, believed_checks, believed_markers)
+        solved = solve(plan.tree, facts, overall)
+        if solved is not None:
+            return solved
+    return {}
+
+
+def _believe(facts: Facts, checks: dict[Node, Endings], markers: list[Marker]) -> None:
+    for node, endings in checks.items():
+        facts.ran.add(node)
+        facts.limit(node, endings)
+    for marker in markers:
+        facts.ran.add(marker.step.node)
+        for node, exit_code in marker.statuses:
+            facts.limit(node, endings_for(exit_code))
+
+
+def _certain_facts(plan: Plan, observation: Observation) -> Facts:
+    """Return the facts that are never given up."""
+    facts = Facts()
+    setup_failed = _shows_setup_error(observation.output[:END_CHARS])
+    piped = fed_by_pipes(plan.steps)
+    for step in plan.steps:
+        if step.node.inner or step.checks:
+            continue
+        if step.name == "false":
+            facts.limit(step.node, FAIL)
+        elif (step.name in _RELIABLE and not setup_failed) or (step.name in _RELIABLE_FILTERS and step.node in piped):
+            facts.limit(step.node, OK)
+    for node in _statuses_handed_on(plan):
+        facts.limit(node, endings_for(observation.exit_code))
+    return facts
+
+
+def _shows_setup_error(text: str) -> bool:
+    return contains_any(text, _SETUP_ERROR_HINTS) and _SETUP_ERROR.search(text) is not None
+
+
+def _statuses_handed_on(plan: Plan) -> list[Node]:
+    """Return the commands whose status becomes the call's, as in `check; status=$?; ...; exit $status`."""
+    last = plan.steps[-1]
+    if last.name != "exit" or any(step.name == "exit" for step in plan.steps[:-1]):
+        return []
+    return [node for node in last.statuses if node]

@@ -1,0 +1,73 @@
+"""Makes the plan of a command, and remembers it for the next time that the command is seen."""
+
+import re
+from functools import lru_cache
+
+from stillgreen.core.events import Change
+from stillgreen.core.settings import Patterns
+from stillgreen.shell.environment import MAX_COMMAND_CHARS, Environment
+from stillgreen.shell.steps import Plan, Step
+from stillgreen.shell.syntax import TooComplex
+from stillgreen.shell.tree import Simple
+from stillgreen.shell.walker import Walker
+
+#: A longer command is a one-off, such as a script in a heredoc. It gets neither the shortcut nor a place in the cache.
+_MAX_ROUTINE_CHARS = 4000
+
+# Half of all commands are plain reads, which this pattern spares the parser. It need not catch them all, but all that
+# it catches must check nothing and change nothing.
+_READING_PROGRAM = (
+    r"(?:cd|ls|cat|head|tail|grep|rg|wc|echo|nl|sort(?![^|;&\n]* --?o)|uniq|pwd|which|sleep|true|diff|jq"
+    r"|sed -n '[\d,;p$ ]+'(?![^|;&\n]* -)"
+    r"|git (?:status|diff|log|show|add|branch|fetch|remote|rev-parse|ls-files|grep))"
+)
+_PLAIN_WORD = r"""(?:[^\s;&|<>()$`"'\\#]++|'[^']*+'|"(?:[^"$`\\]++|\\.)*+")++"""
+_READ = rf"{_READING_PROGRAM}(?: ++(?:2>&1|2>/dev/null|{_PLAIN_WORD}))*+ *+"
+_ONLY_READS = re.compile(rf"{_READ}(?:(?:&&|\|\||[|;\n])\s*+{_READ})*+")
+
+_EMPTY_PLAN = Plan(command="")
+
+
+def plan(command: str, directory: str, patterns: Patterns) -> Plan:
+    """Work out what `command` would do if it were run in `directory`. The plan may be shared: do not change it."""
+    if len(command) > _MAX_ROUTINE_CHARS:
+        return _make_plan(command, directory, patterns)
+    if _ONLY_READS.fullmatch(command):
+        return _EMPTY_PLAN
+    return _cached_plan(command, directory, patterns)
+
+
+def _make_plan(command: str, directory: str, patterns: Patterns) -> Plan:
+    if len(command) > MAX_COMMAND_CHARS:
+        return _oversized_plan(command, directory)
+    walker = Walker(patterns)
+    try:
+        tree = walker.walk_script(command, Environment(directory))
+    except TooComplex:
+        return _oversized_plan(command, directory)
+
+    steps = walker.steps
+    if not walker.understood and not any(step.checks or step.changes for step in steps):
+        steps.append(_unread_step(directory, "a command that could not be parsed"))
+    return Plan(
+        command=command,
+        tree=tree if walker.understood else None,
+        steps=steps,
+        checks=[step for step in steps if step.checks],
+        changes=[change for step in steps for change in step.changes],
+        hooked=walker.hooked,
+        hidden_checks=walker.hidden_checks,
+    )
+
+
+_cached_plan = lru_cache(1024)(_make_plan)
+
+
+def _oversized_plan(command: str, directory: str) -> Plan:
+    step = _unread_step(directory, "a command too large to read")
+    return Plan(command=command, steps=[step], changes=step.changes, hidden_checks=True)
+
+
+def _unread_step(directory: str, description: str) -> Step:
+    """Return a step that stands for commands which could not be read, and so may have changed anything."""
+    return Step(node=Simple([]), directory=directory, changes=[Change(directory, "possible", description)])

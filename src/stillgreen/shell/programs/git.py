@@ -1,0 +1,100 @@
+"""Which git and gh commands change the working tree."""
+
+import re
+
+from stillgreen.core.events import Change
+from stillgreen.shell.programs.call import Call, move_changes
+from stillgreen.util.paths import resolve
+
+#: Git's own options, before the verb, that take a value.
+_VALUED_OPTIONS = frozenset("-c -C --git-dir --work-tree".split())
+#: The verbs that can change the working tree.
+_CHANGING_VERBS = frozenset(
+    """
+    checkout switch merge rebase pull cherry-pick revert am apply restore clean bisect stash reset submodule
+    mv rm worktree
+    """.split()
+)
+#: With one of these, `git stash`, `git submodule` and `git bisect` leave the working tree alone.
+_HARMLESS_ACTIONS = frozenset("list show drop clear status log".split())
+_DRY_RUN_FLAG = re.compile(r"-\w*n\w*")
+
+
+def git_verb(words: list[str]) -> str:
+    """Return the subcommand, such as "commit", or "" if this is not git."""
+    if not words or not words[0].endswith("git"):
+        return ""
+    at = _verb_index(words)
+    return words[at] if at < len(words) else ""
+
+
+def _verb_index(words: list[str]) -> int:
+    at = 1
+    while at < len(words) and words[at].startswith("-"):
+        at += 2 if words[at] in _VALUED_OPTIONS else 1
+    return at
+
+
+def runs_git_hooks(words: list[str]) -> bool:
+    """Say whether a call is a commit or a push whose hooks are not turned off."""
+    return git_verb(words) in ("commit", "push") and "--no-verify" not in words
+
+
+def git_changes(typed: Call) -> list[Change]:
+    """Return what a call of git may change in the working tree."""
+    at = _verb_index(typed.words)
+    if at >= len(typed.words) or typed.words[at] not in _CHANGING_VERBS:
+        return []
+    options = typed.words[:at]
+    verb, *arguments = typed.words[at:]
+    directory = typed.directory
+    if "-C" in options:
+        directory = resolve(directory, options[options.index("-C") + 1])
+    call = Call(["git", verb, *arguments], directory)
+    operands = call.operands("-b -B -c -C -m -s --source", start=2)
+    action = operands[0] if operands else ""
+
+    if verb == "worktree":
+        return call.changes_to(operands[1:2], "deleted") if action == "remove" else []
+    if verb == "mv":
+        return move_changes(call, start=2)
+    if verb == "rm":
+        return [] if call.has("--cached") else call.changes_to(operands, "deleted")
+    if _leaves_tree_alone(call, verb, operands):
+        return []
+    if verb in ("restore", "checkout") and "--" in arguments:
+        return call.changes_to(arguments[arguments.index("--") + 1 :])
+    if verb == "restore":
+        return call.changes_to(operands)
+    if verb == "stash":
+        return call.changes_somewhere("unstashed" if action in ("pop", "apply") else "stashed")
+    return call.changes_somewhere("possible" if verb in ("submodule", "clean") else "rewritten")
+
+
+def _leaves_tree_alone(call: Call, verb: str, operands: list[str]) -> bool:
+    if call.has("--dry-run", "--check", "--help"):
+        return True
+    if verb == "clean":
+        return any(map(_DRY_RUN_FLAG.fullmatch, call.words))
+    if verb in ("checkout", "switch"):  # a new branch that starts here
+        return call.has("-b", "-B", "-c", "-C") and operands in ([], ["HEAD"])
+    if verb == "reset":
+        return not call.has("--hard", "--merge", "--keep")
+    if verb == "restore":
+        return call.has("--staged", "-S") and not call.has("--worktree", "-W")
+    if verb == "apply":
+        return call.has("--cached", "--stat", "--numstat")
+    if verb in ("stash", "submodule", "bisect"):
+        return bool(operands) and operands[0] in _HARMLESS_ACTIONS
+    return False
+
+
+def github_changes(call: Call) -> list[Change]:
+    """Return what a call of `gh` may change in the working tree."""
+    subcommand = call.words[1:3]
+    if subcommand == ["pr", "checkout"]:
+        return call.changes_somewhere("rewritten")
+    leaves_the_branch = subcommand == ["pr", "merge"] and call.has("-d", "--delete-branch")
+    if leaves_the_branch or "download" in subcommand:
+        return call.changes_somewhere()
+    return []

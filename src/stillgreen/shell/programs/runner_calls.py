@@ -1,0 +1,106 @@
+"""Reads the call of a runner or formatter from `runners`: whether it checks, on what, and whether it also writes."""
+
+from msgspec.structs import replace
+
+from stillgreen.core.checks.scope import Scope
+from stillgreen.core.events import Change
+from stillgreen.shell.programs.arguments import QUERIES, read_arguments, scope_of, word_set
+from stillgreen.shell.programs.runners import RUNNERS, Runner
+from stillgreen.shell.programs.specs import CheckSpec, Recognised
+from stillgreen.shell.programs.task_names import read_task_name
+from stillgreen.shell.programs.wrappers import program
+from stillgreen.util.paths import resolve
+
+_RUNNERS_BY_CALL = {call: runner for runner in RUNNERS for call in runner.called.split("|")}
+#: The programs with which some runner's call begins.
+RUNNER_PROGRAMS = frozenset(call.partition(" ")[0] for call in _RUNNERS_BY_CALL)
+_MAX_SUBCOMMAND_WORDS = 2
+
+#: A flag that makes a build of a test command, wherever among the arguments it stands.
+_BUILD_ONLY_FLAGS = {"go test": "-c", "cargo test": "--no-run", "cargo nextest": "--no-run"}
+
+
+def recognise_runner(words: list[str], directory: str) -> Recognised | None:
+    """Recognise the call of a runner or formatter. Return None if it is no row's."""
+    name = program(words[0])
+    if name not in RUNNER_PROGRAMS:
+        return None
+    rest = words[1:]
+    if name == "go" and len(rest) > 1 and rest[0] == "-C":
+        directory = resolve(directory, rest[1])
+        rest = rest[2:]
+    name, *rest = _as_in_table(name, rest)
+
+    for length in range(min(_MAX_SUBCOMMAND_WORDS, len(rest)), -1, -1):
+        called = " ".join([name, *rest[:length]])
+        if runner := _RUNNERS_BY_CALL.get(called):
+            if _asks_version(name, rest, runner):
+                return Recognised()
+            return _read_call(runner, called, rest[length:], directory)
+    return None
+
+
+def _as_in_table(name: str, rest: list[str]) -> list[str]:
+    """Respell a call that means the same as one in the table."""
+    if name == "cargo" and rest and rest[0].startswith("+"):  # a toolchain
+        rest = rest[1:]
+    if name in ("ninja", "cmake") and rest[-1:] == ["test"]:
+        return ["ctest"]
+    flag = _BUILD_ONLY_FLAGS.get(" ".join([name, *rest[:1]]))
+    if flag and flag in rest:
+        others = [word for word in rest[1:] if word not in (flag, "run")]
+        return [name, "test", flag, *others]
+    return [name, *rest]
+
+
+def _asks_version(name: str, rest: list[str], runner: Runner) -> bool:
+    """Say whether a lone `-V` or `-v` asks for the version. To some runners it means "verbose"."""
+    if rest == ["-V"]:
+        return name != "ctest"
+    return rest == ["-v"] and runner.language in ("js", "ruby")
+
+
+def _read_call(runner: Runner, called: str, words: list[str], directory: str) -> Recognised:
+    """Read the `words` that follow a runner's name, which was spelled as `called`."""
+    arguments = read_arguments(words, runner)
+    given = arguments.flags | set(arguments.bare[:1])  # the first bare word may be a subcommand
+
+    def is_given(cell: str) -> bool:
+        return not given.isdisjoint(word_set(cell))
+
+    if given & QUERIES or is_given(runner.never):
+        return Recognised()
+    name = called.partition(" ")[0]
+    if name in ("pre-commit", "prek") and not is_given("-a --all-files"):
+        arguments.filters.append("staged")
+    scope = scope_of(runner, arguments, directory)
+    if name in ("tox", "nox"):
+        scope = _environment_scope(scope)
+
+    previews = "--diff" in given or "stdout" in words
+    fixes = is_given(runner.fixes) and not previews
+    if runner.is_formatter:
+        told_to_check = is_given(runner.needs)
+        writes_by_default = not runner.fixes and not told_to_check and not previews
+        if fixes or writes_by_default:
+            return Recognised(changes=_rewrites(scope, called, satisfies=scope))
+        if not told_to_check and runner.needs != "*":  # it prints the formatted text
+            return Recognised()
+    check = CheckSpec(scope, word_set(runner.formats), quiet=runner.quiet, lenient=is_given(runner.lenient))
+    return Recognised([check], _rewrites(scope, called) if fixes else [])
+
+
+def _environment_scope(scope: Scope) -> Scope:
+    """Make a task of a run of tox or nox: `tox -e lint` is as much a linter as `make lint`."""
+    chosen = scope.targets[0].partition("=")[2] if len(scope.targets) == 1 else ""
+    task = read_task_name("build:docs" if chosen == "docs" else chosen)
+    if task.kind and task.kind != "test" and "," not in chosen:
+        scope = replace(scope, kind=task.kind, tool=f"{scope.tool} {task.base}", suite=task.suite, targets=())
+    return replace(scope, task=True)
+
+
+def _rewrites(scope: Scope, called: str, satisfies: Scope | None = None) -> list[Change]:
+    """Describe the work of a formatter or fixer, which may have changed the files that it was given, or none."""
+    files = [target.removesuffix("*") for target in scope.targets if not target.startswith("-")]
+    paths = [resolve(scope.directory, file) for file in files] or [scope.directory]
+    return [Change(path, "fixed", by=called, formats=satisfies) for path in paths]

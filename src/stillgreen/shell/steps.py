@@ -1,0 +1,69 @@
+"""A plan: what a command would do, worked out before its output is known.
+
+One plan serves every execution of the same command in the same folder. So it holds nothing about any one execution,
+and neither it nor the lists and nodes in it may be changed. What was seen of an execution goes in an `Observation`.
+"""
+
+from msgspec import Struct
+
+from stillgreen.core.events import Change
+from stillgreen.shell.programs.specs import CheckSpec
+from stillgreen.shell.tree import Node, Simple
+
+#: The `stdout` of a step inside `$(...)`.
+CAPTURED = "$()"
+#: The `stderr` of a step whose errors go wherever its output does, as after `2>&1`.
+WITH_STDOUT = "stdout"
+
+
+class Step(Struct, frozen=True, eq=False, kw_only=True):
+    """One program call."""
+
+    node: Simple
+    #: Its words, with variables expanded and wrappers taken off.
+    words: list[str] = []
+    #: The program's name, without its folder or version.
+    name: str = ""
+    directory: str
+    #: The later stages of its pipeline.
+    pipe: list[Node] = []
+    #: Where its output goes: "" for the reader, `CAPTURED`, or a file.
+    stdout: str = ""
+    #: Where its errors go: "" for the reader, `WITH_STDOUT`, or a file.
+    stderr: str = ""
+    background: bool = False
+    #: It is in a loop whose whole output shares one pipe.
+    looped: bool = False
+    #: It is stopped if it takes too long.
+    timed: bool = False
+    #: It may be run on nothing, or not at all, and the call still succeed.
+    optional: bool = False
+    checks: list[CheckSpec] = []
+    #: For a step with checks: its command as people are shown it, redacted.
+    shown: str = ""
+    changes: list[Change] = []
+    #: The commands whose exit status it prints or exits with: one for each `$` in its words, or None for another value.
+    statuses: list[Node | None] = []
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    """The program calls of one command."""
+
+    command: str
+    #: None if the command was not fully understood, in which case no exit status is credited.
+    tree: Node | None = None
+    #: In the order in which they would run.
+    steps: list[Step] = []
+    #: The steps that run checks.
+    checks: list[Step] = []
+    #: The changes of all the steps.
+    changes: list[Change] = []
+    #: The first `git commit` or `git push`, whose hooks may run checks.
+    hooked: Step | None = None
+    #: Something in it may run checks, or report on them, in a way that cannot be judged.
+    hidden_checks: bool = False
+
+
+def fed_by_pipes(steps: list[Step]) -> set[Node]:
+    """Return the commands that read the output of one of `steps` through a pipe."""
+    return {stage for step in steps for stage in step.pipe}

@@ -1,0 +1,295 @@
+"""Follows a command's tree as a shell would, and lists its program calls as steps.
+
+The walker visits every command once, in order, whether or not it would run: which ones did is for the judge to say.
+It carries two things along. The `Environment` passes from each command to the next, and the `_Surroundings` pass
+from a construct to the commands inside it.
+
+It also completes the tree, so that the solver of exit statuses needs no environment:
+
+- a pipeline learns whether `pipefail` is in force;
+- under `set -e`, each command that would end the shell is rewritten as `command || exit 1`;
+- `bash -c` and `x=$(...)` get the commands whose status they take as their `inner`.
+
+Where a construct could make that tree wrong, the walker clears `understood`, and then no exit status is credited.
+"""
+
+import re
+import shlex
+from itertools import pairwise
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from stillgreen.core.settings import Patterns
+from stillgreen.shell.environment import Environment
+from stillgreen.shell.programs.call import Call
+from stillgreen.shell.programs.git import runs_git_hooks
+from stillgreen.shell.programs.harmless import READERS
+from stillgreen.shell.programs.recognise import recognise, split_words
+from stillgreen.shell.programs.wrappers import program, unwrap
+from stillgreen.shell.steps import CAPTURED, WITH_STDOUT, Step
+from stillgreen.shell.syntax import TooComplex, parse
+from stillgreen.shell.tree import Branch, Chain, Group, LoopOrBackground, Negation, Node, Pipeline, Redirect, Simple
+from stillgreen.util.paths import resolve
+from stillgreen.util.redact import redact
+
+_MAX_STEPS = 500
+_MAX_NESTED_SHELLS = 4
+_MAX_SHOWN_CHARS = 400
+
+_SHELLS = frozenset("bash sh zsh dash".split())
+_SCRIPT_FLAG = re.compile(r"-[a-z]*c[a-z]*")
+_WRITING_OPERATORS = frozenset("> >> >| 1> 1>> &> &>> 2> 2>>".split())
+_NEEDS_QUOTES = re.compile(r"[\s|&;<>()'\"]")
+
+
+class _Surroundings(Struct, frozen=True):
+    """What a command inherits from the constructs around it. Most of these become the fields of its `Step`."""
+
+    pipe: list[Node] = []
+    stdout: str = ""
+    stderr: str = ""
+    background: bool = False
+    looped: bool = False
+    timed: bool = False
+    #: Its status is being tested, so `set -e` does not apply.
+    tested: bool = False
+    #: How many shells were started on the way to it.
+    shell_depth: int = 0
+
+
+_TOP_LEVEL = _Surroundings()
+
+
+class Walker:
+    """Gathers the steps of one command. Its public attributes are those of the `Plan`."""
+
+    def __init__(self, patterns: Patterns) -> None:
+        self._patterns = patterns
+        #: The command to which `$?` refers, or None if that depends on the execution.
+        self._previous: Node | None = None
+        self.steps: list[Step] = []
+        self.understood = True
+        self.hooked: Step | None = None
+        self.hidden_checks = False
+
+    def walk_script(self, script: str, shell: Environment, around: _Surroundings = _TOP_LEVEL) -> Node:
+        """Parse a script, add its steps, and return its tree. Raise `TooComplex` if it is past a limit."""
+        parsed = parse(script)
+        self.understood &= parsed.understood
+        self._walk(parsed.tree, shell, around)
+        return parsed.tree
+
+    def _walk(self, node: Node, shell: Environment, around: _Surroundings) -> None:
+        if isinstance(node, Simple):
+            self._simple(node, shell, around)
+        elif isinstance(node, Chain):
+            self._chain(node, shell, around)
+            last_operator, _ = node.links[-1]
+            if last_operator == ";":
+                return  # its status is that of its last command, whose PIPESTATUS is wanted too
+        elif isinstance(node, Pipeline):
+            self._pipeline(node, shell, around)
+        elif isinstance(node, Group):
+            self._group(node, shell, around)
+        elif isinstance(node, Negation):
+            self._walk(node.body, shell, replace(around, tested=True))
+        elif isinstance(node, Branch):
+            self._branch(node, shell, around)
+        else:
+            self._loop_or_background(node, shell, around)
+        self._previous = node
+
+    def _chain(self, chain: Chain, shell: Environment, around: _Surroundings) -> None:
+        last = len(chain.links) - 1
+        for index, (operator, link) in enumerate(chain.links):
+            next_operator = chain.links[index + 1][0] if index < last else ";"
+            tested = around.tested or next_operator != ";"
+            if tested and not isinstance(link, Simple):  # a simple command has no chain inside that would ask
+                self._walk(link, shell, replace(around, tested=True))
+            else:
+                self._walk(link, shell, around)
+            if shell.errexit and not tested and isinstance(link, Simple | Pipeline | Group):
+                chain.links[index] = (operator, _or_exit(link))
+            if operator != ";" and index < last:
+                self._previous = None  # `$?` belongs to whichever link ran last
+
+    def _pipeline(self, pipeline: Pipeline, shell: Environment, around: _Surroundings) -> None:
+        pipeline.pipefail = shell.pipefail
+        for index, stage in enumerate(pipeline.stages):
+            later_stages = pipeline.stages[index + 1 :] + around.pipe
+            stage_shell = shell if isinstance(stage, Simple) else shell.subshell()
+            self._walk(stage, stage_shell, replace(around, pipe=later_stages, tested=True))
+
+    def _group(self, group: Group, shell: Environment, around: _Surroundings) -> None:
+        body_shell = shell.subshell() if group.subshell else shell
+        self._walk(group.body, body_shell, _redirected(group.redirects, shell, around))
+        if group.redirects:  # a step of no words stands for the writing of those files
+            self._simple(Simple([], redirects=group.redirects), shell, around)
+
+    def _branch(self, branch: Branch, shell: Environment, around: _Surroundings) -> None:
+        self._walk(branch.condition, shell, replace(around, tested=True))
+        options_before = (shell.errexit, shell.pipefail)
+        for arm in (branch.then, branch.otherwise):
+            self._walk(arm, shell, around)
+            if (shell.errexit, shell.pipefail) != options_before:
+                self.understood = False  # what follows depends on which arm was taken
+
+    def _loop_or_background(self, node: LoopOrBackground, shell: Environment, around: _Surroundings) -> None:
+        shell.variables.pop(node.variable, None)
+        if len(node.values) == 1:
+            shell.variables[node.variable] = shell.expand(node.values[0])
+        if node.background:
+            self._walk(node.body, shell.subshell(), replace(around, background=True))
+        else:
+            self._walk(node.body, shell, replace(around, looped=bool(around.pipe)))
+
+    def _simple(self, node: Simple, shell: Environment, around: _Surroundings) -> None:
+        previous = self._previous
+        for substitution in node.substitutions:
+            subshell = replace(shell.subshell(), errexit=False)
+            self._walk(substitution, subshell, replace(around, pipe=[], stdout=CAPTURED, stderr=""))
+        if node.redirects:
+            around = _redirected(node.redirects, shell, around)
+
+        words = _expanded_words(node, shell)
+        name = program(words[0]) if words else ""
+        step = Step(
+            node=node,
+            words=words,
+            name=name,
+            directory=shell.directory,
+            pipe=around.pipe,
+            stdout=around.stdout,
+            stderr=around.stderr,
+            background=around.background,
+            looped=around.looped,
+        )
+        if name in ("echo", "printf", "exit"):
+            step = replace(step, statuses=shell.statuses_in(words, previous))
+        elif not words or name == "export":
+            _assign(node, previous, shell)
+        elif name in ("cd", "pushd", "popd"):
+            shell.change_directory(name, words[1:])
+        elif name == "set":
+            shell.set_options(words[1:])
+        elif name == "trap":
+            if len(words) > 1 and "exit" in words[1]:
+                self.understood = False  # the trap may choose the exit status
+        elif name not in READERS or name in ("env", "command"):  # those two may be given a program to start
+            step = self._program(step, shell, around)
+
+        for operator, target in node.redirects:
+            if operator in _WRITING_OPERATORS and target != "/dev/null":
+                written = Call(words, shell.directory).changes_to([shell.expand(target)])
+                step = replace(step, changes=step.changes + written)
+        self._add(step)
+
+    def _program(self, typed: Step, shell: Environment, around: _Surroundings) -> Step:
+        """Return the step with its wrappers taken off, and with the checks and changes of the program inside."""
+        inner = unwrap(typed.words)
+        step = replace(
+            typed,
+            words=inner.words,
+            name=program(inner.words[0]),
+            directory=resolve(typed.directory, inner.folder) if inner.folder else typed.directory,
+            background=typed.background or inner.detached,
+            timed=around.timed or inner.timed,
+            optional=inner.repeated,
+        )
+        if script := _script_of(step):
+            self._nested_shell(script, step, shell, around)
+            return step
+
+        words = step.words
+        if inner.repeated:
+            words = [*words, "{}"]  # stands for the names that `xargs` adds
+        if step.name in ("pytest", "py.test"):
+            words = [*words, *_pytest_options(typed, shell)]
+        recognised = recognise(Call(words, step.directory, step.node.heredoc), self._patterns)
+        self.hidden_checks |= recognised.hidden_checks
+        shown = _shown(typed.words) if recognised.checks else ""
+        return replace(step, checks=recognised.checks, changes=recognised.changes, shown=shown)
+
+    def _nested_shell(self, script: str, step: Step, shell: Environment, around: _Surroundings) -> None:
+        if around.shell_depth >= _MAX_NESTED_SHELLS:
+            raise TooComplex
+        child = Environment(step.directory, dict(shell.variables))
+        if step.name != "eval":
+            child.set_options(step.words[1:-1])
+        inside = replace(
+            around, shell_depth=around.shell_depth + 1, tested=False, background=step.background, timed=step.timed
+        )
+        step.node.inner = Group(self.walk_script(script, child, inside), subshell=True)
+
+    def _add(self, step: Step) -> None:
+        if step.name == "git" and self.hooked is None and runs_git_hooks(step.words):
+            self.hooked = step
+        self.steps.append(step)
+        if len(self.steps) > _MAX_STEPS:
+            raise TooComplex
+
+
+def _or_exit(command: Node) -> Chain:
+    """Return `command || exit 1`, which is what `set -e` makes of a command."""
+    return Chain([(";", command), ("||", Simple(["exit", "1"]))])
+
+
+def _redirected(redirects: list[Redirect], shell: Environment, around: _Surroundings) -> _Surroundings:
+    stdout = around.stdout
+    stderr = around.stderr
+    for operator, target in redirects:
+        if operator == "2>&":
+            stderr = WITH_STDOUT
+        elif operator in _WRITING_OPERATORS:
+            path = resolve(shell.directory, shell.expand(target))
+            if operator.startswith("2"):
+                stderr = path
+            else:
+                stdout = path
+            if operator.startswith("&"):
+                stderr = WITH_STDOUT
+    return replace(around, stdout=stdout, stderr=stderr)
+
+
+def _expanded_words(node: Simple, shell: Environment) -> list[str]:
+    words = [shell.expand(word) if "$" in word else word for word in node.words]
+    if words and " " in words[0] and node.words[0].startswith("$"):  # as in `RUN="uv run"; $RUN pytest`
+        return words[0].split() + words[1:]
+    return words
+
+
+def _assign(node: Simple, previous: Node | None, shell: Environment) -> None:
+    for name, value in node.assignments:
+        shell.assign(name, value, previous)
+    if node.substitutions and not node.words:  # a bare assignment ends as its last substitution did
+        node.inner = Group(node.substitutions[-1], subshell=True)
+
+
+def _script_of(step: Step) -> str | None:
+    """Return the script that a shell or `eval` is given to run, if that is what the step is and it can be seen."""
+    if step.name != "eval" and step.name not in _SHELLS:
+        return None
+    arguments = step.words[1:]
+    if step.name == "eval":
+        return None if any("$" in word for word in step.words) else " ".join(arguments)
+    for flag, script in pairwise(arguments):
+        if _SCRIPT_FLAG.fullmatch(flag):
+            return script
+    runs_its_input = all(word.startswith("-") and word != "-n" for word in arguments)
+    return step.node.heredoc if runs_its_input else None
+
+
+def _pytest_options(typed: Step, shell: Environment) -> list[str]:
+    """Return the options that pytest is given through its environment, which may leave tests out."""
+    variables = shell.variables | dict(typed.node.assignments)
+    for word in typed.words:  # as in `env NAME=value pytest`
+        name, _, value = word.partition("=")
+        variables[name] = value
+    return split_words(variables.get("PYTEST_ADDOPTS", ""))
+
+
+def _shown(words: list[str]) -> str:
+    """Return a command for people to read. It has fewer quotes than `shlex.join` would give it."""
+    quoted = [shlex.quote(word) if not word or _NEEDS_QUOTES.search(word) else word for word in words]
+    return redact(" ".join(quoted))[:_MAX_SHOWN_CHARS]
