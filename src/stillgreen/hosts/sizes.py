@@ -7,6 +7,8 @@ from stillgreen.core.events import Event, MessageSize
 from stillgreen.util.jsonl import decode_part
 from stillgreen.util.text import IMAGE_TOKENS, estimate_tokens
 
+_BYTES_A_TOKEN = 4
+
 
 class _Block(Struct, gc=False):
     type: str = ""
@@ -18,25 +20,29 @@ class _Block(Struct, gc=False):
 _CONTENT: Decoder[str | list[_Block]] = Decoder(str | list[_Block])
 
 
+def raw_tokens(*parts: Raw) -> int:
+    """Estimate the tokens in some JSON, without decoding it."""
+    return sum(map(len, parts)) // _BYTES_A_TOKEN
+
+
 def content_tokens(raw: Raw) -> int:
+    """Estimate the tokens in a message's content, which is a string or a list of blocks."""
     content = decode_part(raw, _CONTENT) if raw else ""
     if content is None:
-        return len(raw) // 4
+        return raw_tokens(raw)
     if isinstance(content, str):
         return estimate_tokens(content)
-    return sum(
-        IMAGE_TOKENS
-        if "image" in block.type
-        else estimate_tokens(block.text or block.thinking or "") + len(block.arguments) // 4
-        for block in content
-    )
+    return sum(map(_block_tokens, content))
 
 
-class Sizes:
-    def __init__(self) -> None:
-        self.waiting: list[MessageSize] = []
+def _block_tokens(block: _Block) -> int:
+    if "image" in block.type:
+        return IMAGE_TOKENS
+    return estimate_tokens(block.text or block.thinking or "") + raw_tokens(block.arguments)
 
-    def attach(self, events: list[Event]) -> None:
-        """`events` are those of the rows read since the last time."""
-        if events and self.waiting:
-            events[0].messages, self.waiting = tuple(self.waiting), []
+
+def attach_sizes(waiting: list[MessageSize], events: list[Event]) -> None:
+    """Move the sizes in `waiting` to the first of `events`. If there is none, they go on waiting."""
+    if events and waiting:
+        events[0].messages = tuple(waiting)
+        waiting.clear()

@@ -1,82 +1,121 @@
 """What Claude Code's transcript says was offered to the model, and what the model used."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
 
 from msgspec import Raw, Struct
-from msgspec.json import Decoder, encode
+from msgspec.json import Decoder
 
 from stillgreen.core.events import Event, Offer, Offered, Used
-from stillgreen.hosts.claude_code.rows import Attachment, Row
-from stillgreen.hosts.offers import injection, listed_skills, server_of
+from stillgreen.hosts.claude_code.rows import Attachment, Block, Row
+from stillgreen.hosts.offers import MCP_INSTRUCTIONS, RAW_LIST, decode_list, injection, listed_skills
+from stillgreen.hosts.sizes import raw_tokens
 from stillgreen.util.jsonl import decode_part
 from stillgreen.util.text import estimate_tokens
 
 
 class _Named(Struct):
+    """A tool's definition, a file of instructions, or the arguments of a Skill call."""
+
     name: str = ""
     skill: str = ""
     path: str = ""
     content: str = ""
 
 
-_TEXT, _TEXTS, _RAWS, _NAMED = Decoder(str), Decoder(list[str]), Decoder(list[Raw]), Decoder(_Named)
-_COMMAND = re.compile(r"<command-name>/?([^<]+)<")
+_TEXT = Decoder(str)
+_TEXTS = Decoder(list[str])
+_NAMED = Decoder(_Named)
+_SLASH_COMMAND = re.compile(r"<command-name>/?([^<]+)<")
 
 
-def notes(row: Row, *, is_main: bool) -> Iterator[Event]:
-    """A subagent's uses count, though what it was offered does not."""
+def offers_and_uses(row: Row, *, is_main: bool) -> Iterator[Event]:
+    """Yield what a row offers and uses. A subagent's uses count, though what it was offered does not."""
     if row.attachment and is_main:
-        yield from _offers(row.attachment)
+        read_offer = _OFFERS.get(row.attachment.type)
+        offered = read_offer(row.attachment) if read_offer else None
+        if offered:
+            yield offered
     content = row.message.content if row.message else None
-    if isinstance(content, str) and content.startswith("<command-") and (found := _COMMAND.search(content)):
-        yield Used("skill", found[1], "slash-command")
-    for block in content if isinstance(content, list) and row.type == "assistant" else ():
-        if block.type == "tool_use":
-            yield Used("tool", block.name, "tool-called")
-            if block.name == "Skill" and (given := decode_part(block.input, _NAMED)) and given.skill:
-                yield Used("skill", given.skill.removeprefix("/"), "skill-activated")
+    if isinstance(content, str) and content.startswith("<command-"):
+        if command := _SLASH_COMMAND.search(content):
+            yield Used("skill", command[1], "slash-command")
+    elif isinstance(content, list) and row.type == "assistant":
+        for block in content:
+            if block.type == "tool_use":
+                yield from _uses(block)
 
 
-def _offers(attachment: Attachment) -> Iterator[Offered]:
-    kind = attachment.type
-    if kind == "prompt_snapshot" and attachment.tools:  # it is written only after the opening reply
-        yield Offered("tools", tuple(_tools(attachment.tools)), whole=True, lasting=True, from_start=True)
-    elif kind == "deferred_tools_record":
-        yield Offered("loaded", tuple(_tools(attachment.entries)))
-    elif kind in ("deferred_tools_delta", "mcp_instructions_delta"):
-        names, gone = _list(attachment.added_names, _TEXTS), _list(attachment.removed_names, _TEXTS)
-        if kind == "deferred_tools_delta":  # until it is loaded, such a tool costs only its name
-            yield Offered(kind, tuple(Offer("tool", name, estimate_tokens(name) + 1) for name in names), tuple(gone))
-        else:
-            pairs = zip(names, _list(attachment.added_blocks, _TEXTS), strict=False)
-            yield Offered(
-                kind, tuple(injection(text, f"mcp:{name}") for name, text in pairs), tuple(f"mcp:{n}" for n in gone)
-            )
-    elif kind == "skill_listing":
-        bare = (Offer("skill", name, estimate_tokens(name)) for name in _list(attachment.names, _TEXTS))
-        yield Offered(kind, (*bare, *listed_skills(decode_part(attachment.content, _TEXT) or "")), lasting=True)
-    elif kind == "instructions":
-        files = filter(None, (decode_part(raw, _NAMED) for raw in _list(attachment.files, _RAWS)))
-        yield Offered(kind, tuple(injection(file.content, file.path) for file in files))
-    elif kind == "hook_additional_context":
-        name = f"hook:{attachment.hook_name}"
-        yield Offered(kind, tuple(injection(text, name) for text in _list(attachment.content, _TEXTS)), piles_up=True)
+def _uses(call: Block) -> Iterator[Used]:
+    yield Used("tool", call.name, "tool-called")
+    arguments = decode_part(call.input, _NAMED) if call.name == "Skill" else None
+    if arguments and arguments.skill:
+        yield Used("skill", arguments.skill.removeprefix("/"), "skill-activated")
+
+
+def _prompt_tools(attachment: Attachment) -> Offered | None:
+    """The snapshot is written only after the opening reply, but the tools were there from the start."""
+    if not attachment.tools:
+        return None
+    return Offered("tools", tuple(_tools(attachment.tools)), whole=True, lasting=True, from_start=True)
+
+
+def _loaded_tools(attachment: Attachment) -> Offered:
+    return Offered("loaded", tuple(_tools(attachment.entries)))
+
+
+def _deferred_tools(attachment: Attachment) -> Offered:
+    """Until it is loaded, such a tool costs only its name and a separator."""
+    added = tuple(
+        Offer("tool", name, estimate_tokens(name) + 1) for name in decode_list(attachment.added_names, _TEXTS)
+    )
+    return Offered(attachment.type, added, withdrawn=tuple(decode_list(attachment.removed_names, _TEXTS)))
+
+
+def _server_instructions(attachment: Attachment) -> Offered:
+    servers = decode_list(attachment.added_names, _TEXTS)
+    texts = decode_list(attachment.added_blocks, _TEXTS)
+    added = tuple(injection(text, MCP_INSTRUCTIONS + server) for server, text in zip(servers, texts, strict=False))
+    withdrawn = tuple(MCP_INSTRUCTIONS + server for server in decode_list(attachment.removed_names, _TEXTS))
+    return Offered(attachment.type, added, withdrawn=withdrawn)
+
+
+def _skills(attachment: Attachment) -> Offered:
+    named = (Offer("skill", name, estimate_tokens(name)) for name in decode_list(attachment.names, _TEXTS))
+    described = listed_skills(decode_part(attachment.content, _TEXT) or "")
+    return Offered(attachment.type, (*named, *described), lasting=True)
+
+
+def _instructions(attachment: Attachment) -> Offered:
+    files = (decode_part(raw, _NAMED) for raw in decode_list(attachment.files, RAW_LIST))
+    return Offered(attachment.type, tuple(injection(file.content, file.path) for file in files if file))
+
+
+def _hook_context(attachment: Attachment) -> Offered:
+    name = f"hook:{attachment.hook_name}"
+    added = tuple(injection(text, name) for text in decode_list(attachment.content, _TEXTS))
+    return Offered(attachment.type, added, piles_up=True)
 
 
 def _tools(listed: Raw) -> Iterator[Offer]:
-    return (
-        Offer("tool", tool.name, len(raw) // 4) for raw in _list(listed, _RAWS) if (tool := decode_part(raw, _NAMED))
-    )
+    for definition in decode_list(listed, RAW_LIST):
+        if tool := decode_part(definition, _NAMED):
+            yield Offer("tool", tool.name, raw_tokens(definition))
 
 
-def _list(raw: Raw, decoder: Decoder[Any]) -> list[Any]:
-    return (decode_part(raw, decoder) if raw else None) or []
+#: How to read each type of attachment that offers something.
+_OFFERS: dict[str, Callable[[Attachment], Offered | None]] = {
+    "prompt_snapshot": _prompt_tools,
+    "deferred_tools_record": _loaded_tools,
+    "deferred_tools_delta": _deferred_tools,
+    "mcp_instructions_delta": _server_instructions,
+    "skill_listing": _skills,
+    "instructions": _instructions,
+    "hook_additional_context": _hook_context,
+}
 
 
-def removal(kind: str, name: str) -> str:
-    if kind == "skill":
-        return f".claude/settings.json: {encode({'skillOverrides': {name: 'off'}}).decode()}"
-    denied = f"mcp__{name}" if kind == "server" else name if kind == "tool" or server_of(kind, name) else ""
-    return f".claude/settings.json: {encode({'permissions': {'deny': [denied]}}).decode()}" if denied else ""
+def removal(kind: str, name: str) -> str:  # SHIM: use hosts.recordings.removal
+    from stillgreen.hosts.claude_code import sessions
+
+    return sessions.removal(kind, name)

@@ -3,10 +3,15 @@
 from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
-from stillgreen.hosts.base import TokenCount
+from stillgreen.hosts.reading import TokenCount
+
+#: The `model` of a reply that Claude Code made up itself, such as an error.
+SYNTHETIC = "<synthetic>"
 
 
 class Block(Struct, gc=False):
+    """A part of a message: text, thinking, an image, a call or a result."""
+
     type: str = ""
     text: str | None = None
     thinking: Raw = Raw()
@@ -19,25 +24,41 @@ class Block(Struct, gc=False):
 
 
 class Usage(Struct, gc=False):
+    """The tokens of a reply, as far as they were known when the row was written."""
+
     input_tokens: TokenCount | None = None
     cache_read_input_tokens: TokenCount | None = None
     cache_creation_input_tokens: TokenCount | None = None
     output_tokens: TokenCount | None = None
 
     def tokens(self) -> tuple[int, ...]:
-        read, written = self.cache_read_input_tokens, self.cache_creation_input_tokens
-        return self.input_tokens or 0, read or 0, written or 0, self.output_tokens or 0
+        """Return the four counts, in the order of the fields of our `Usage` event."""
+        return (
+            self.input_tokens or 0,
+            self.cache_read_input_tokens or 0,
+            self.cache_creation_input_tokens or 0,
+            self.output_tokens or 0,
+        )
 
 
 class Message(Struct, gc=False):
+    """What the user or the model said. A reply is split over several rows that have the same `id`."""
+
     id: str | None = None
     model: str | None = None
     content: str | list[Block] | None = None
     stop_reason: str | None = None
     usage: Usage | None = None
 
+    def blocks(self) -> list[Block]:
+        """Return the content as blocks, even if it was written as one string."""
+        content = self.content or []
+        return [Block("text", content)] if isinstance(content, str) else content
+
 
 class Attachment(Struct, rename="camel", gc=False):
+    """Something that Claude Code added to the conversation. Its `type` says which of the fields it has."""
+
     type: str = ""
     filename: str | None = None
     prompt: Raw = Raw()
@@ -53,11 +74,15 @@ class Attachment(Struct, rename="camel", gc=False):
 
 
 class Progress(Struct, gc=False):
+    """News of a call that is under way."""
+
     #: A subagent's row, wrapped.
     message: "Row | str | None" = None
 
 
 class Row(Struct, rename="camel", gc=False):
+    """One line of a transcript."""
+
     type: str = ""
     subtype: str | None = None
     timestamp: str | None = None

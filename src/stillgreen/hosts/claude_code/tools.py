@@ -1,4 +1,4 @@
-"""Claude Code's tools: what each call does, and how a command's end is reported."""
+"""Claude Code's tools: what each call does, and how a command's end is reported. Hooks and the reader share this."""
 
 import re
 from zlib import crc32
@@ -7,10 +7,13 @@ from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
 from stillgreen.core.events import Action, CallResult, PlanStep, PlanUpdate, ToolCall
-from stillgreen.hosts.base import text_field
-from stillgreen.hosts.command_hooks import Payload, dict_field, whole_plan
+from stillgreen.hosts.fields import Json, dict_field, read_tail, text_field, whole_plan
 from stillgreen.util.jsonl import decode_part
 from stillgreen.util.paths import resolve
+
+PLAN_TOOLS = ("TodoWrite", "TaskCreate", "TaskUpdate")
+#: How a message opens that says that a background task has ended.
+NOTICE_TAGS = ("<task-notification>", "<bash-notification>")
 
 _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("Read", "Grep", "Glob", "LS", "NotebookRead"), "read"),
@@ -18,17 +21,19 @@ _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("Bash", "PowerShell"), "shell"),
     **dict.fromkeys(("Agent", "Task", "Workflow"), "delegate"),
 }
-_EXIT_LINE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\n?")
-_BACKGROUND = re.compile(
-    r"(?:running in background with ID|moved to the background \(ID|backgrounded by user with ID): (\w+)"
-)
-_NOTICE = re.compile(r"<(task-id|shell-id|status|summary|exit_code|task_id)>([^<]*)<")
-_NOTICE_CODE = re.compile(r"exit code:? (-?\d{1,9})\)?\.?$")
-PLAN_TOOLS = ("TodoWrite", "TaskCreate", "TaskUpdate")
-NOTICE_TAGS = ("<task-notification>", "<bash-notification>")
+#: Claude Code's own words are this near to the start of an error, the end of an output, or the start of a notice.
+_ERROR_HEAD_CHARS = 200
+_OUTPUT_TAIL_CHARS = 600
+_NOTICE_HEAD_CHARS = 4000
+_MAX_EXIT_CODE_CHARS = 9
+# These are compiled on first use, which most hooks never make.
+_EXIT_LINE = r"(?:Error: )?Exit code (-?\d{1,9})\n?"
+_BACKGROUND = r"(?:running in background with ID|moved to the background \(ID|backgrounded by user with ID): (\w+)"
+_NOTICE_FIELD = r"<(task-id|shell-id|status|summary|exit_code|task_id|tool-use-id|output-file)>([^<]*)<"
+_SUMMARY_EXIT_CODE = r"exit code:? (-?\d{1,9})\)?\.?$"
 
 
-class _Input(Struct, gc=False):
+class _Arguments(Struct, gc=False):
     command: str = ""
     file_path: str = ""
     notebook_path: str = ""
@@ -54,65 +59,84 @@ class Response(Struct, rename="camel", gc=False):
 
     @property
     def reaches_end_of_file(self) -> bool:
+        """Say whether this is a read that took in the file's last line."""
         part = self.file
         return bool(part and part.total_lines and part.start_line + part.num_lines > part.total_lines)
 
 
-class TaskNotification(Struct):
-    """How a background task ended, from a notification or from the TaskOutput tool."""
+class TaskNotification(Struct, kw_only=True):
+    """How a background task stands, from a notification or from the TaskOutput tool."""
 
     task: str
     running: bool
     exit_code: int | None
     output: str
+    #: The call that started it, and the file that has its output. Older versions name neither.
+    call_id: str
+    output_file: str
 
 
-_INPUT = Decoder(_Input)
+_ARGUMENTS = Decoder(_Arguments)
 _RESPONSE: Decoder[Response | str | None] = Decoder(Response | str | None)
 _NO_RESPONSE = Response()
 
 
 def tool_call(call_id: str, tool: str, arguments: Raw, cwd: str, timestamp: str) -> ToolCall:
-    call = ToolCall(call_id, tool, _ACTIONS.get(tool, "other"), cwd, timestamp=timestamp)
-    if (call.action in ("read", "edit", "shell") or tool == "BashOutput") and (given := decode_part(arguments, _INPUT)):
+    """Describe a call of one of Claude Code's tools. The `command` of a BashOutput call is the task that it polls."""
+    action = _ACTIONS.get(tool, "other")
+    call = ToolCall(call_id, tool, action, cwd, timestamp=timestamp)
+    is_on_files = action in ("read", "edit")
+    if not (is_on_files or action == "shell" or tool == "BashOutput"):
+        return call
+    if given := decode_part(arguments, _ARGUMENTS):
         call.command = given.command or given.bash_id
         if path := given.file_path or given.notebook_path:
             call.paths = (resolve(cwd, path),)
-        call.signature = crc32(arguments) if call.action in ("read", "edit") else 0
+        if is_on_files:
+            call.signature = crc32(arguments)
     return call
 
 
-def plan_update(tool: str, given: Payload, response: Payload, text: str) -> PlanUpdate | None:
-    """For a call that has succeeded. Older transcripts have a new task's id only in the `text` of the result."""
+def plan_update(tool: str, given: Json, response: Json, text: str) -> PlanUpdate | None:
+    """Return the change to the plan, if any, that a successful call made.
+
+    Older transcripts have a new task's id only in the `text` of the result.
+    """
     if tool == "TodoWrite":
         return whole_plan(given.get("todos"), "content")
-    named = re.match(r"Task #(\w+)", text)
-    step = dict_field(response, "task").get("id") or given.get("taskId") or (named and named[1])
-    if tool not in PLAN_TOOLS or not step or response.get("success") is False:
+    if tool not in PLAN_TOOLS or response.get("success") is False:
         return None
-    subject, status, label = (text_field(given, key) for key in ("subject", "status", "activeForm"))
-    return PlanUpdate((PlanStep(str(step), subject, status, label),))
+    named = re.match(r"Task #(\w+)", text)
+    step_id = dict_field(response, "task").get("id") or given.get("taskId") or (named and named[1])
+    if not step_id:
+        return None
+    step = PlanStep(
+        id=str(step_id),
+        text=text_field(given, "subject"),
+        status=text_field(given, "status"),
+        label=text_field(given, "activeForm"),
+    )
+    return PlanUpdate((step,))
 
 
 def response_of(raw: Raw) -> Response:
+    """Decode the structured side of a result. An error has only a string there, which counts as nothing."""
     response = decode_part(raw, _RESPONSE) if raw else None
     return response if isinstance(response, Response) else _NO_RESPONSE
 
 
+def says_interrupted(text: str) -> bool:
+    """Say whether an error speaks of an interruption, at the start of a sentence or within one."""
+    return "nterrupted" in text
+
+
 def finish_command(result: CallResult, text: str, response: Response) -> str:
-    """Fill in how a command ended. There is no field for it. Returns its background task's id, if any."""
+    """Fill in how a command ended, for which there is no field. Return its background task's id, or ""."""
     result.output = text
     if result.is_error:
-        if found := _EXIT_LINE.match(text):
-            result.exit_code, result.output = int(found[1]), text[found.end() :]
-            if "Command timed out after" in text[:200] or "[Request interrupted" in text[:200]:
-                result.outcome = "interrupted"
-        else:
-            result.outcome = "interrupted" if "nterrupted" in text[:200] or "timed out" in text[:200] else "refused"
+        _finish_failed_command(result, text)
         return ""
-    task = response.background_task_id
-    if not task and response is _NO_RESPONSE and (found := _BACKGROUND.search(text[-600:])):
-        task = found[1]
+    task = _background_task(text, response)
     if task:
         result.outcome = "running"
     elif response.interrupted:
@@ -121,22 +145,72 @@ def finish_command(result: CallResult, text: str, response: Response) -> str:
         # Exit status 1 is passed off as success when the last command is `grep`, `diff` or `test`.
         result.exit_code = 1 if response.return_code_interpretation else 0
         result.cut = text.startswith("<persisted-output>")
-    return task or ""
+    return task
+
+
+def _finish_failed_command(result: CallResult, text: str) -> None:
+    head = text[:_ERROR_HEAD_CHARS]
+    if exit_line := re.match(_EXIT_LINE, text):
+        result.exit_code = int(exit_line[1])
+        result.output = text[exit_line.end() :]
+        if "Command timed out after" in head or "[Request interrupted" in head:
+            result.outcome = "interrupted"
+    elif says_interrupted(head) or "timed out" in head:
+        result.outcome = "interrupted"
+    else:
+        result.outcome = "refused"
+
+
+def _background_task(text: str, response: Response) -> str:
+    if response is not _NO_RESPONSE:
+        return response.background_task_id or ""
+    found = re.search(_BACKGROUND, text[-_OUTPUT_TAIL_CHARS:])
+    return found[1] if found else ""
 
 
 def without_shell_tags(text: str) -> str:
-    """A command that the user typed with `!`, or its output."""
+    """Return a command that the user typed with `!`, or its output, without the tags around it."""
     return re.sub(r"</?bash-(?:input|stdout|stderr)>", "\n", text).strip()
 
 
 def read_notice(text: str) -> TaskNotification:
+    """Read one notification, or the answer to a poll. Where a field is repeated, the first counts."""
     head, _, output = text.partition("<output>")
-    fields = dict(reversed(_NOTICE.findall(head[:4000])))
-    stated = _NOTICE_CODE.search(fields.get("summary", "").strip())
+    fields = dict(reversed(re.findall(_NOTICE_FIELD, head[:_NOTICE_HEAD_CHARS])))
+    stated = re.search(_SUMMARY_EXIT_CODE, fields.get("summary", "").strip())
     code = stated[1] if stated else fields.get("exit_code", "")
+    is_number = code.removeprefix("-").isdecimal() and len(code) <= _MAX_EXIT_CODE_CHARS
     return TaskNotification(
         task=fields.get("task-id") or fields.get("task_id") or fields.get("shell-id", ""),
         running=fields.get("status", "running") in ("running", "pending"),
-        exit_code=int(code) if code.lstrip("-").isdecimal() and len(code) < 10 else None,
+        exit_code=int(code) if is_number else None,
         output=output.rpartition("</output>")[0],
+        call_id=fields.get("tool-use-id", ""),
+        output_file=fields.get("output-file", ""),
     )
+
+
+def read_notices(text: str) -> list[TaskNotification]:
+    """Read a message that holds one notification or several."""
+    return [read_notice(part) for part in text.split("</task-notification>") if part.strip()]
+
+
+def notified_results(text: str, timestamp: str = "") -> list[CallResult]:
+    """Return the results in a message of notifications, for a live session, whose output files are still there."""
+    results = []
+    for notice in read_notices(text):
+        if notice.running or not notice.call_id:
+            continue
+        is_own_file = notice.output_file.endswith(f"{notice.task}.output")
+        output = read_tail(notice.output_file) if is_own_file else None
+        result = CallResult(
+            notice.call_id,
+            outcome="interrupted" if notice.exit_code is None else "finished",
+            is_error=bool(notice.exit_code),
+            exit_code=notice.exit_code,
+            output=output or "",
+            cut=output is None,
+            timestamp=timestamp,
+        )
+        results.append(result)
+    return results

@@ -2,248 +2,288 @@
 
 A command shows up as the model's request, as the answers to any number of polls, and (in some versions) as an
 item of its own. Whichever record proves its end closes it, and the others are then ignored.
+
+Live, a result must have the id by which hooks know its command, and that is the item's. So scripts are not looked
+into, and every item is reported with its call, even if an answer came first: the tracker takes each call only once.
 """
 
-import re
-from collections import deque
-
-from msgspec import Struct
-
-from stillgreen.core.events import CallResult, Change, Event, ToolCall
-from stillgreen.hosts.codex import tools
+from stillgreen.core.events import Action, CallResult, Change, Event, Outcome, ToolCall
+from stillgreen.hosts.codex import scripts, tools
 from stillgreen.hosts.codex.rows import Payload
+from stillgreen.hosts.codex.state import Command, LaterCommand, ReaderState, Request
 from stillgreen.hosts.codex.tools import Arguments, Chunk
-from stillgreen.util.jsonl import content_text, decode_part
+from stillgreen.hosts.json_lines import ReaderSetup
+from stillgreen.hosts.reading import TYPED_TOOL
+from stillgreen.util.jsonl import content_text
 from stillgreen.util.times import iso_time
 
-_BLOCKED = "Script error:\nCommand blocked by PreToolUse hook"
 _KEPT_OUTPUT_CHARS = 256_000
 _REMEMBERED_PATCHES = 200
 _DELEGATING = frozenset({"spawn_agent", "wait_agent"})
-
-
-class _Command(Struct, eq=False):
-    call: ToolCall
-    output: str = ""
-    backgrounded: bool = False
-    #: It is part of a script, and has an item under another id.
-    nested: bool = False
-    overlapped: tuple[str, ...] = ()
-
-
-class _Request(Struct):
-    """A call of the model's that is waiting for its output."""
-
-    #: The commands that the output will speak of.
-    commands: list[_Command] = []
-    patch: tuple[Change, ...] | None = None
-    is_script: bool = False
-    #: Commands of a script that come after its patch, whose record has yet to be read.
-    later: list[tuple[str, Arguments]] = []
-    #: An ordinary call, which needs a result of its own.
-    plain: ToolCall | None = None
+#: Stands for a command that a script computes at run time: a program that we know nothing of.
+_COMPUTED_COMMAND = "$computed_check"
 
 
 class CodexCallPairer:
-    def __init__(self, out: list[Event], cwd: str, *, subagents_known: bool) -> None:
-        self.cwd = cwd
-        self.time = ""
-        #: Every command that ends gets an item, so a script's own account is not needed.
-        self.has_items = False
+    """Adds the calls and results of one rollout to `out`."""
+
+    def __init__(self, setup: ReaderSetup, state: ReaderState, out: list[Event]) -> None:
+        self._is_live = setup.is_live
+        self._are_subagents_known = bool(setup.recording.subagents)
+        self._state = state
+        self._calls = state.calls
         self._out = out
-        self._subagents_known = subagents_known
-        self._requests: dict[str, _Request] = {}
-        self._open: dict[str, _Command] = {}
-        self._by_session: dict[str, _Command] = {}
-        self._cells: dict[str, _Request] = {}
-        self._seen: set[str] = set()
-        self._patched: deque[tuple[str, str]] = deque(maxlen=_REMEMBERED_PATCHES)
 
     def request(self, payload: Payload) -> None:
-        call_id, tool = payload.call_id or payload.id or "", payload.name or "local_shell"
-        if call_id in self._seen:
+        """Take a call of the model's."""
+        call_id = payload.call_id or payload.id or ""
+        if call_id in self._calls.seen:
             return
-        self._seen.add(call_id)
-        source = content_text(payload.arguments or payload.input)
-        if tool == "exec":
-            self._requests[call_id] = self._script(call_id, source)
-            return
-        arguments = (
-            decode_part(payload.action or source, tools.ARGUMENTS) if source.startswith("{") or payload.action else None
-        )
-        arguments = arguments or Arguments(input=source)
-        request = _Request()
-        if tool in tools.SHELL_TOOLS:
-            request.commands.append(self._start(call_id, tool, arguments))
-        elif tool == "write_stdin":
-            request.commands += self._polled(arguments)
-            if arguments.chars and " " in arguments.chars.strip():  # typed into a shell, with no word of how it ended
-                self._finish(self._start(f"{call_id}/typed", tool, Arguments(cmd=arguments.chars)), "", None)
-        elif tool == "wait" and str(arguments.cell_id) in self._cells:
-            request = self._cells.pop(str(arguments.cell_id))
-        elif tool == "apply_patch":
-            request.patch = tools.patch_changes(arguments.input or "", self.cwd)
-            self._out.append(self._edit_call(call_id, request.patch))
+        self._calls.seen[call_id] = None
+        tool = payload.name or "local_shell"
+        if tool == scripts.TOOL:
+            request = self._script_request(call_id, payload)
         else:
-            request.plain = ToolCall(
-                call_id, tool, "delegate" if tool in _DELEGATING else "other", self.cwd, timestamp=self.time
-            )
-            self._out.append(request.plain)
-        self._requests[call_id] = request
+            request = self._direct_request(call_id, tool, tools.arguments_of(payload))
+        self._calls.requests[call_id] = request
 
     def answer(self, payload: Payload) -> None:
+        """Take the output that the model was given for a call."""
         call_id = payload.call_id or ""
-        request = self._requests.pop(call_id, None)
+        request = self._calls.requests.pop(call_id, None)
         if request is None:
-            return
-        if request.plain:
-            hidden = request.plain.action == "delegate" and not self._subagents_known
-            self._out.append(CallResult(call_id, hidden_checks=hidden, timestamp=self.time))
-            return
-        text = content_text(payload.output)
-        if request.is_script:
-            self._script_output(request, text)
-        elif request.patch is not None:
-            chunk = tools.read_chunk(text)
-            applied = chunk.exit_code == 0 if chunk else text.startswith("Success")
-            self._out.append(
-                CallResult(call_id, is_error=not applied, effects=request.patch if applied else (), timestamp=self.time)
-            )
+            self._answer_without_request(call_id, payload)
+        elif request.kind == "commands":
+            self._commands_answer(request, content_text(payload.output))
+        elif request.kind == "script":
+            self._script_answer(request, content_text(payload.output))
+        elif request.kind == "patch":
+            changes = tuple(Change(path, how) for path, how in request.changes)
+            self._patch_result(call_id, changes, is_applied=tools.says_applied(content_text(payload.output)))
         else:
-            for command in request.commands:
-                if chunk := tools.read_chunk(text):
-                    self._advance(command, chunk)
-                elif not command.backgrounded:
-                    self._finish(command, text, None, stopped=True)
+            is_unseen = request.kind == "delegate" and not self._are_subagents_known
+            self._out.append(CallResult(call_id, hidden_checks=is_unseen, timestamp=self._state.time))
 
-    def command_ended(self, call_id: str, item: Payload) -> None:
-        """An item or an `exec_command_end` event, which has the true folder, output and exit status."""
-        text = tools.command_text(item.command)
-        command = self._open.get(call_id) or next(
-            (c for c in self._open.values() if c.nested and c.call.command == text), None
-        )
+    def command_ended(self, item: Payload) -> None:
+        """Take an item or an `exec_command_end` event, which has the true folder, output and exit status."""
+        item_id = item.call_id or item.id or ""
+        command = self._restate(item_id, item) if self._is_live else self._command_of(item_id, item)
         if command is None:
-            if call_id in self._seen:
-                return
-            command = self._start(call_id, "exec_command", Arguments(cmd=text, workdir=item.cwd))
-            began = iso_time(item.started_at_ms) if item.started_at_ms else self.time
-            command.overlapped = tuple(path for time, path in self._patched if time > began)
-        self._seen.add(call_id)
-        output = content_text(item.aggregated_output) or command.output
-        self._finish(command, output, item.exit_code, stopped=item.exit_code is None)
-
-    def patch_ended(self, call_id: str, item: Payload) -> None:
-        applied = item.success is not False and item.status not in ("failed", "declined")
-        changes = tools.reported_changes(item.changes or {}, self.cwd)
-        self._patched += [(self.time, change.path) for change in changes if applied]
-        request = self._requests.get(call_id)
-        if request and request.patch is not None:
-            del self._requests[call_id]
-        elif call_id in self._seen and call_id not in self._open:
             return
-        else:  # made inside a script, or through the shell
-            self._seen.add(call_id)
+        self._calls.seen[item_id] = None
+        if output := content_text(item.aggregated_output):
+            command.output = output
+            command.is_cut = False
+        self._finish(command, item.exit_code, tools.outcome_of_item(item))
+
+    def patch_ended(self, item: Payload) -> None:
+        """Take an item or a `patch_apply_end` event, which has the files that a patch really changed."""
+        calls = self._calls
+        call_id = item.call_id or item.id or ""
+        is_applied = item.success is not False and item.status not in ("failed", "declined")
+        changes = tools.reported_changes(item.changes or {}, self._state.cwd)
+        if is_applied:
+            calls.patched += [(self._state.time, change.path) for change in changes]
+            del calls.patched[:-_REMEMBERED_PATCHES]
+
+        request = calls.requests.get(call_id)
+        if request and request.kind == "patch":
+            del calls.requests[call_id]
+        elif call_id in calls.seen and call_id not in calls.open:
+            return
+        else:  # it was made inside a script, or through the shell
+            calls.seen[call_id] = None
             call_id += "/patch"
-            self._out.append(self._edit_call(call_id, changes))
-        self._out.append(
-            CallResult(call_id, is_error=not applied, effects=changes if applied else (), timestamp=self.time)
-        )
+            self._patch_call(call_id, changes)
+        self._patch_result(call_id, changes, is_applied=is_applied)
 
-    def _edit_call(self, call_id: str, changes: tuple[Change, ...]) -> ToolCall:
-        return ToolCall(call_id, "apply_patch", "edit", self.cwd, tuple(c.path for c in changes), timestamp=self.time)
+    def finish_all(self) -> None:
+        """Take the end of the record. A command that was never polled to its end may have shown how it went."""
+        for command in list(self._calls.open.values()):
+            if command.output:
+                command.is_cut = True
+                self._finish(command)
 
-    def _start(self, call_id: str, tool: str, arguments: Arguments) -> _Command:
-        text = arguments.cmd or tools.command_text(arguments.command)
-        call = ToolCall(
-            call_id, tool, "shell", tools.folder(self.cwd, arguments.workdir), command=text, timestamp=self.time
-        )
-        call.waits = any(request.patch is not None for request in self._requests.values())  # a patch runs alone
-        self._out.append(call)
-        command = self._open[call_id] = _Command(call)
-        return command
+    def _direct_request(self, call_id: str, tool: str, arguments: Arguments) -> Request:
+        state = self._state
+        if tool in tools.SHELL_TOOLS:
+            self._start(call_id, tool, arguments.command_text(), arguments.workdir)
+            return Request("commands", [call_id])
+        if tool == "write_stdin":
+            typed = arguments.chars or ""
+            if " " in typed.strip():  # a command typed into a shell, with no word of how it ended
+                self._finish(self._start(f"{call_id}/typed", tool, typed, None))
+            return Request("commands", self._polled(arguments))
+        if tool == "wait" and str(arguments.cell_id) in self._calls.cells:
+            return self._calls.cells.pop(str(arguments.cell_id))
+        if tool == "apply_patch":
+            changes = tools.patch_changes(arguments.input or "", state.cwd)
+            self._patch_call(call_id, changes)
+            return Request("patch", changes=[(change.path, change.how) for change in changes])
+        is_delegation = tool in _DELEGATING
+        action: Action = "delegate" if is_delegation else "other"
+        self._out.append(ToolCall(call_id, tool, action, cwd=state.cwd, timestamp=state.time))
+        return Request("delegate" if is_delegation else "plain")
 
-    def _polled(self, arguments: Arguments) -> list[_Command]:
-        command = self._by_session.get(str(arguments.session_id))
-        return [command] if command else []
+    def _polled(self, arguments: Arguments) -> list[str]:
+        call_id = self._calls.processes.get(str(arguments.session_id))
+        return [] if call_id is None else [call_id]
 
-    def _script(self, call_id: str, source: str) -> _Request:
-        request = _Request(is_script=True)
-        calls = tools.nested_calls(source)
-        for number, (tool, arguments) in enumerate(calls):
+    def _commands_answer(self, request: Request, text: str) -> None:
+        for command in self._still_open(request):
+            if chunk := tools.read_chunk(text):
+                self._advance(command, chunk)
+            elif command.is_in_background:
+                continue  # the poll failed, which says nothing of the command
+            elif self._is_live:  # its hooks say whether it ran, and an item may yet come
+                del self._calls.open[command.call_id]
+            else:
+                self._stop(command, text)
+
+    def _answer_without_request(self, call_id: str, payload: Payload) -> None:
+        """Live, report an exit status even if the request is from before our state began: hooks know the call."""
+        if not self._is_live or payload.type != "function_call_output" or call_id in self._calls.seen:
+            return
+        if chunk := tools.read_chunk(content_text(payload.output)):
+            self._calls.open[call_id] = Command(call_id)
+            self._advance(self._calls.open[call_id], chunk)
+
+    def _script_request(self, call_id: str, payload: Payload) -> Request:
+        request = Request("script")
+        if self._is_live:
+            return request
+        nested = scripts.nested_calls(content_text(payload.arguments or payload.input))
+        is_after_patch = False
+        for number, (tool, arguments) in enumerate(nested):
+            nested_id = f"{call_id}/{number}"
             if tool == "write_stdin":
                 request.commands += self._polled(arguments)
             elif tool not in tools.SHELL_TOOLS:
-                continue
-            elif not self.has_items:
-                # A command that is computed at run time is a program that we know nothing of.
-                arguments.cmd = arguments.cmd or "$computed_check"
-                if any(earlier == "apply_patch" for earlier, _ in calls[:number]):
-                    request.later.append((f"{call_id}/{number}", arguments))
-                else:
-                    request.commands.append(self._start(f"{call_id}/{number}", tool, arguments))
-            elif arguments.cmd and len(calls) == 1:
-                # Its item comes only when it ends. Edits made before then must count against it.
-                request.commands.append(self._start(f"{call_id}/{number}", tool, arguments))
-                request.commands[-1].nested = True
+                is_after_patch = is_after_patch or tool == "apply_patch"
+            elif self._calls.has_items:
+                if arguments.cmd and len(nested) == 1:
+                    # Its item comes only when it ends. Edits made before then must count against it.
+                    self._start(nested_id, tool, arguments.cmd, arguments.workdir).nested_text = arguments.cmd
+                    request.commands.append(nested_id)
+            elif is_after_patch:
+                request.later.append(LaterCommand(nested_id, arguments.cmd or _COMPUTED_COMMAND, arguments.workdir))
+            else:
+                self._start(nested_id, tool, arguments.cmd or _COMPUTED_COMMAND, arguments.workdir)
+                request.commands.append(nested_id)
         return request
 
-    def _script_output(self, request: _Request, text: str) -> None:
-        request.commands += [self._start(call_id, "exec_command", arguments) for call_id, arguments in request.later]
+    def _script_answer(self, request: Request, text: str) -> None:
+        for later in request.later:
+            self._start(later.call_id, "exec_command", later.text, later.workdir)
+            request.commands.append(later.call_id)
         request.later.clear()
-        status, _, printed = text.partition("\nOutput:\n")
-        printed = printed.removeprefix("\n")
-        if status.startswith("Script running with cell ID "):
-            self._cells[status.split()[5] if len(status.split()) > 5 else ""] = request
-            for command in request.commands:
-                self._advance(command, Chunk(printed, session_id="cell"))
-            return
-        if len(request.commands) == 1 and printed.startswith(_BLOCKED):
-            self._finish(request.commands[0], printed, None, stopped=True)
-            return
-        lines = printed.split("\n")
-        chunks = [tools.printed_chunk(line) for line in lines if line.startswith("{")]
-        if len(request.commands) == 1:
-            chunks = (
-                chunks
-                if len(chunks) == 1 and chunks[0].output != printed.strip() and len(lines) <= 3
-                else [tools.printed_chunk(printed)]
-            )
-        elif len(chunks) != len(request.commands):
-            chunks = [Chunk("")] * len(request.commands)  # nobody can say whose output is whose
-        for command, chunk in zip(request.commands, chunks, strict=True):
-            if command.nested and chunk.exit_code is None:
-                chunk.session_id = chunk.session_id or "item"
+
+        output = scripts.read_output(text)
+        if output.cell is not None:
+            self._calls.cells[output.cell] = request
+            for command in self._still_open(request):
+                self._advance(command, Chunk(output.printed, session_id="cell"))
+        elif len(request.commands) == 1 and output.was_blocked:
+            for command in self._still_open(request):
+                self._stop(command, output.printed)
+        elif request.commands:
+            self._share_out(request, output.printed)
+
+    def _share_out(self, request: Request, printed: str) -> None:
+        """Give each command of a script that has ended its part of what the script printed."""
+        chunks = scripts.printed_chunks(printed, len(request.commands))
+        for call_id, chunk in zip(request.commands, chunks, strict=True):
+            command = self._calls.open.get(call_id)
+            if command is None:
+                continue
+            if command.nested_text is not None and chunk.exit_code is None:
+                chunk.session_id = chunk.session_id or "item"  # it stays open until its item comes
             self._advance(command, chunk)
 
-    def _advance(self, command: _Command, chunk: Chunk) -> None:
-        if command.call.call_id not in self._open:
-            return
+    def _command_of(self, item_id: str, item: Payload) -> Command | None:
+        """Return the command that an item ends, starting it if it is new. Return None if it has ended already."""
+        calls = self._calls
+        if item_id in calls.open:
+            return calls.open[item_id]
+        text = tools.command_text(item.command)
+        for command in calls.open.values():
+            if command.nested_text == text:
+                return command
+        if item_id in calls.seen:
+            return None
+        command = self._start(item_id, _tool_of(item, otherwise="exec_command"), text, item.cwd)
+        began = self._start_time(item)
+        command.overlapped = tuple(path for time, path in calls.patched if time > began)
+        return command
+
+    def _restate(self, item_id: str, item: Payload) -> Command:
+        """Report the call that an item ends, under the item's id and with its true folder and start."""
+        call = ToolCall(
+            item_id,
+            tool=_tool_of(item, otherwise=tools.SHELL_IN_HOOKS),
+            action="shell",
+            cwd=tools.folder(self._state.cwd, item.cwd),
+            command=tools.command_text(item.command),
+            timestamp=self._start_time(item),
+        )
+        self._out.append(call)
+        return self._calls.open.setdefault(item_id, Command(item_id))
+
+    def _start_time(self, item: Payload) -> str:
+        return iso_time(item.started_at_ms) if item.started_at_ms else self._state.time
+
+    def _patch_call(self, call_id: str, changes: tuple[Change, ...]) -> None:
+        state = self._state
+        paths = tuple(change.path for change in changes)
+        self._out.append(ToolCall(call_id, "apply_patch", "edit", cwd=state.cwd, paths=paths, timestamp=state.time))
+
+    def _patch_result(self, call_id: str, changes: tuple[Change, ...], *, is_applied: bool) -> None:
+        effects = changes if is_applied else ()
+        self._out.append(CallResult(call_id, is_error=not is_applied, effects=effects, timestamp=self._state.time))
+
+    def _still_open(self, request: Request) -> list[Command]:
+        return [self._calls.open[call_id] for call_id in request.commands if call_id in self._calls.open]
+
+    def _start(self, call_id: str, tool: str, text: str, workdir: str | None) -> Command:
+        state = self._state
+        call = ToolCall(
+            call_id, tool, "shell", cwd=tools.folder(state.cwd, workdir), command=text, timestamp=state.time
+        )
+        call.waits = any(request.kind == "patch" for request in self._calls.requests.values())  # a patch runs alone
+        self._out.append(call)
+        command = self._calls.open[call_id] = Command(call_id)
+        return command
+
+    def _advance(self, command: Command, chunk: Chunk) -> None:
+        """Add a chunk to a command's output. Unless the chunk names a process to wait for, the command has ended."""
         command.output = (command.output + chunk.output)[-_KEPT_OUTPUT_CHARS:]
         if chunk.exit_code is not None or chunk.session_id is None:
-            self._finish(command, command.output, chunk.exit_code)
+            self._finish(command, chunk.exit_code)
             return
-        self._by_session[str(chunk.session_id)] = command
-        if not command.backgrounded:
-            command.backgrounded = True
-            self._out.append(CallResult(command.call.call_id, "running", timestamp=self.time))
+        self._calls.processes[str(chunk.session_id)] = command.call_id
+        if not command.is_in_background:
+            command.is_in_background = True
+            self._out.append(CallResult(command.call_id, "running", timestamp=self._state.time))
 
-    def _finish(
-        self, command: _Command, output: str, exit_code: int | None, *, stopped: bool = False, cut: bool = False
-    ) -> None:
-        if self._open.pop(command.call.call_id, None) is None:
-            return
-        result = CallResult(command.call.call_id, exit_code=exit_code, output=output, cut=cut, timestamp=self.time)
-        result.overlapped = command.overlapped
-        result.is_error = stopped or bool(exit_code)
-        if stopped:
-            result.outcome = (
-                "interrupted" if re.match(r"(?s)(?!.*blocked by ).*(?:abort|timed out)", output[:200]) else "refused"
-            )
-        command.output = ""
+    def _stop(self, command: Command, explanation: str) -> None:
+        """End a command for which Codex gave an explanation in place of a result."""
+        command.output = explanation
+        self._finish(command, None, tools.outcome_of_explanation(explanation))
+
+    def _finish(self, command: Command, exit_code: int | None = None, outcome: Outcome = "finished") -> None:
+        self._calls.open.pop(command.call_id, None)
+        result = CallResult(
+            command.call_id,
+            outcome=outcome,
+            is_error=outcome != "finished" or bool(exit_code),
+            exit_code=exit_code,
+            output=command.output,
+            cut=command.is_cut,
+            overlapped=command.overlapped,
+            timestamp=self._state.time,
+        )
         self._out.append(result)
 
-    def finish_all(self) -> None:
-        """The record ends. A command that was never polled to its end may have shown how it went."""
-        for command in list(self._open.values()):
-            if command.output:
-                self._finish(command, command.output, None, cut=True)
+
+def _tool_of(item: Payload, *, otherwise: str) -> str:
+    return TYPED_TOOL if item.source == "user_shell" else otherwise

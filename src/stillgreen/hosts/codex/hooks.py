@@ -20,6 +20,7 @@ from stillgreen.core.events import (
 from stillgreen.hosts.base import text_field
 from stillgreen.hosts.codex import tools
 from stillgreen.hosts.codex.rows import ROW, TokenUsage
+from stillgreen.hosts.codex.usage import usage_between
 from stillgreen.hosts.command_hooks import (
     Cursor,
     Injected,
@@ -160,12 +161,12 @@ def catch_up(path: str, cursor: Cursor) -> Iterator[Event]:
                 )
         elif row.type == "token_usage_record" and payload.usage:
             cursor.reply = payload.response_id or time
-            yield tools.usage_between(cursor.reply, TokenUsage(), payload.usage, time)
+            yield usage_between(cursor.reply, TokenUsage(), payload.usage, time)
         elif payload.info and payload.info.total_token_usage and payload.info.last_token_usage and not cursor.reply:
             total = (payload.info.total_token_usage.input_tokens, payload.info.total_token_usage.output_tokens)
             if total != cursor.tokens:  # versions before usage records repeat their counts
                 cursor.tokens = total
-                yield tools.usage_between(f"{total}", TokenUsage(), payload.info.last_token_usage, time)
+                yield usage_between(f"{total}", TokenUsage(), payload.info.last_token_usage, time)
 
 
 def was_interrupted(path: str, offset: int) -> bool:

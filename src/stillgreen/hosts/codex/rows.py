@@ -3,10 +3,16 @@
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
-from stillgreen.hosts.base import TokenCount
+from stillgreen.hosts.reading import TokenCount
+
+#: The types of `response_item` that are a call of the model's, and those that answer one.
+REQUEST_TYPES = frozenset({"function_call", "custom_tool_call", "local_shell_call"})
+ANSWER_TYPES = frozenset({"function_call_output", "custom_tool_call_output"})
 
 
 class TokenUsage(Struct, gc=False):
+    """The tokens of one reply, or a thread's running total."""
+
     #: Cached tokens are part of it.
     input_tokens: TokenCount = 0
     cached_input_tokens: TokenCount = 0
@@ -15,11 +21,15 @@ class TokenUsage(Struct, gc=False):
 
 
 class TokenInfo(Struct, gc=False):
+    """The running total after a reply, and that reply's own part of it."""
+
     total_token_usage: TokenUsage | None = None
     last_token_usage: TokenUsage | None = None
 
 
 class PatchedFile(Struct, gc=False):
+    """What a patch did to one file."""
+
     type: str = ""
     move_path: str | None = None
 
@@ -64,6 +74,8 @@ class Payload(Struct, gc=False):
 
 
 class Row(Struct, gc=False):
+    """One line of a rollout."""
+
     type: str = ""
     timestamp: str | None = None
     ordinal: int | None = None

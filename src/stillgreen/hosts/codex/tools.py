@@ -1,35 +1,41 @@
-"""Codex's tools, in all the forms that its versions have given their arguments and results."""
+"""Codex's tools, in all the forms that its versions have given their arguments and results.
+
+Hooks and the reader share this. Patterns are compiled on first use, since most hooks need none of them.
+"""
 
 import re
-import shlex
-from urllib.parse import unquote
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from stillgreen.core.events import Change, PlanUpdate, Usage
-from stillgreen.hosts.codex.rows import PatchedFile, Payload, TokenUsage
-from stillgreen.hosts.command_hooks import whole_plan
-from stillgreen.util.jsonl import OBJECT, content_text, decode_part
+from stillgreen.core.events import Change, Outcome
+from stillgreen.util.jsonl import content_text, decode_part
 from stillgreen.util.paths import resolve
 
-SHELL_TOOLS = frozenset({"exec_command", "shell", "shell_command", "container.exec", "local_shell"})
+if TYPE_CHECKING:
+    from stillgreen.hosts.codex.rows import PatchedFile, Payload
 
-_STATUS_LINE = re.compile(
-    r"^(?:(?:Process exited with code|Exit code:) (-?\d{1,9})|Process running with session ID (\d+))$", re.MULTILINE
+SHELL_TOOLS = frozenset({"exec_command", "shell", "shell_command", "container.exec", "local_shell"})
+#: Hooks give every one of those this name.
+SHELL_IN_HOOKS = "Bash"
+#: Parts the header of a result from its output.
+OUTPUT_HEADING = "\nOutput:\n"
+
+#: Codex's own words are this near to the start of a result that has no output, or of an explanation.
+_HEADER_CHARS = 400
+_EXPLANATION_CHARS = 200
+_STATUS_LINE = (
+    r"(?m)^(?:(?:Process exited with code|Exit code:) (?P<exit_code>-?\d{1,9})"
+    r"|Process running with session ID (?P<process>\d+))$"
 )
-_PRINTED_STATUS = re.compile(r"(?i)(?:^|\n)\W*(?:(session)(?:[ _]?id)?|exit(?:[ _]?code)?)[ =:]+(-?\d{1,9})\W*$")
-_PATCH_LINE = re.compile(r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$", re.MULTILINE)
-_JS_STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
-_JS_TOKEN = re.compile(
-    rf"""tools\.(\w+)\(|["']?\b(cmd|workdir|session_id)["']?\s*:\s*({_JS_STRING}|\d+)|{_JS_STRING}""", re.DOTALL
-)
-_PLAN_TOKEN = re.compile(rf"""tools\.(\w+)\(|["']?\b(step|status)["']?\s*:\s*({_JS_STRING})|{_JS_STRING}""", re.DOTALL)
-_JS_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
-_STRING = Decoder(str)
+_PATCH_LINE = r"(?m)^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$"
+_SLASH_BEFORE_DRIVE = r"^/(?=[A-Za-z]:)"
 
 
 class Arguments(Struct, gc=False):
+    """One shape for the arguments of every tool that matters."""
+
     cmd: str | None = None
     command: list[str] | str | None = None
     workdir: str | None = None
@@ -37,6 +43,10 @@ class Arguments(Struct, gc=False):
     cell_id: int | str | None = None
     input: str | None = None
     chars: str | None = None
+
+    def command_text(self) -> str:
+        """Return the command line that a shell tool was given."""
+        return self.cmd or command_text(self.command)
 
 
 class _Metadata(Struct, gc=False):
@@ -52,98 +62,98 @@ class Chunk(Struct, gc=False):
     metadata: _Metadata | None = None
 
 
-ARGUMENTS = Decoder(Arguments)
+_ARGUMENTS = Decoder(Arguments)
 _CHUNK = Decoder(Chunk)
 
 
+def arguments_of(request: "Payload") -> Arguments:
+    """Return the arguments of a call. If they are not JSON, as a patch is not, they are its `input`."""
+    source = content_text(request.arguments or request.input)
+    is_json = request.action or source.startswith("{")
+    arguments = decode_part(request.action or source, _ARGUMENTS) if is_json else None
+    return arguments or Arguments(input=source)
+
+
 def command_text(command: list[str] | str | None) -> str:
+    """Return a command as one line, without the shell that Codex wraps around it."""
     if not isinstance(command, list):
         return command or ""
     if len(command) == 3 and command[1] in ("-c", "-lc", "-Command"):
         return command[2]
+    import shlex
+
     return shlex.join(command)
 
 
 def folder(cwd: str, given: str | None) -> str:
+    """Return the folder `given`, which is a path or a file URI, or `cwd` if none is."""
     if given and given.startswith("file://"):
-        given = re.sub(r"^/(?=[A-Za-z]:)", "", unquote(given[7:]))
+        given = _path_of_uri(given)
     return resolve(cwd, given) if given else cwd
 
 
+def _path_of_uri(uri: str) -> str:
+    path = uri.removeprefix("file://")
+    if "%" in path:
+        from urllib.parse import unquote  # slow to import, and seldom needed
+
+        path = unquote(path)
+    return re.sub(_SLASH_BEFORE_DRIVE, "", path)
+
+
+def json_chunk(text: str) -> Chunk | None:
+    """Read a result that is written as a JSON object, or return None if it is not one."""
+    return decode_part(text, _CHUNK) if text.startswith("{") else None
+
+
 def read_chunk(text: str) -> Chunk | None:
-    """A result in direct mode: a header and the output, or JSON. None if the command was not run."""
-    if text.startswith("{") and (chunk := decode_part(text, _CHUNK)):
+    """Read a result in direct mode: a header and the output, or JSON. Return None if the command was not run."""
+    if chunk := json_chunk(text):
         if chunk.metadata:
             chunk.exit_code = chunk.metadata.exit_code
         return chunk
-    header, found, output = text.partition("\nOutput:\n")
-    status = _STATUS_LINE.search(header if found else header[:400])
+    header, heading, output = text.partition(OUTPUT_HEADING)
+    status = re.search(_STATUS_LINE, header if heading else header[:_HEADER_CHARS])
     if status is None:
         return None
-    return Chunk(output, int(status[1]) if status[1] else None, status[2])
+    exit_code = int(status["exit_code"]) if status["exit_code"] else None
+    return Chunk(output, exit_code, session_id=status["process"])
 
 
-def printed_chunk(text: str) -> Chunk:
-    """What a code-mode script printed about a command. Often that is the output alone."""
-    if text.startswith("{") and (chunk := decode_part(text, _CHUNK)):
-        return chunk
-    status = _PRINTED_STATUS.search(text[-60:])
-    if status and status[1]:
-        return Chunk(text[: len(text) - len(status[0])], session_id=status[2])
-    return Chunk(text)
+def outcome_of_item(item: "Payload") -> Outcome:
+    """Say how the command of an item ended.
+
+    One with no exit status was never run if it was declined. Any other had begun, and may have changed files.
+    """
+    if item.exit_code is not None:
+        return "finished"
+    return "refused" if item.status == "declined" else "interrupted"
 
 
-def nested_calls(script: str) -> list[tuple[str, Arguments]]:
-    """The tool calls in a code-mode script, as far as their arguments are literals."""
-    calls: list[tuple[str, Arguments]] = []
-    for tool, key, literal in _JS_TOKEN.findall(script):
-        if tool:
-            calls.append((tool, Arguments()))
-        elif key and calls and getattr(calls[-1][1], key) is None:
-            setattr(calls[-1][1], key, _js_value(literal))
-    return calls
+def outcome_of_explanation(text: str) -> Outcome:
+    """Say how a command ended for which the model was given an explanation, and no result."""
+    head = text[:_EXPLANATION_CHARS]
+    was_stopped = "abort" in head or "timed out" in head
+    # The reason for which a hook blocked it may have any words in it.
+    return "interrupted" if was_stopped and "blocked by " not in head else "refused"
 
 
-def plans_in(request: Payload) -> list[PlanUpdate]:
-    """In code mode a plan exists only in the script's source, and is read as far as its steps are literals."""
-    if request.name == "update_plan":
-        return [whole_plan((decode_part(content_text(request.arguments), OBJECT) or {}).get("plan"), "step")]
-    plans: list[list[dict[str, str]]] = []
-    is_plan = False
-    for tool, key, literal in (
-        _PLAN_TOKEN.findall(content_text(request.input)) if b"update_plan" in bytes(request.input) else ()
-    ):
-        if tool and (is_plan := tool == "update_plan"):
-            plans.append([])
-        elif key and is_plan:
-            if not plans[-1] or key in plans[-1][-1]:
-                plans[-1].append({})
-            plans[-1][-1][key] = _js_value(literal)
-    return [whole_plan(steps, "step") for steps in plans if steps]
-
-
-def _js_value(literal: str) -> str:
-    if literal.isdigit():
-        return literal
-    decoded = decode_part(literal, _STRING) if literal[0] == '"' else None
-    return decoded or _JS_ESCAPE.sub(lambda found: {"n": "\n", "t": "\t"}.get(found[1], found[1]), literal[1:-1])
-
-
-def usage_between(reply: str, before: TokenUsage, now: TokenUsage, time: str) -> Usage:
-    read = now.cached_input_tokens - before.cached_input_tokens
-    written = now.cache_write_input_tokens - before.cache_write_input_tokens
-    uncached = max(0, now.input_tokens - before.input_tokens - read - written)
-    return Usage(reply, uncached, read, written, now.output_tokens - before.output_tokens, timestamp=time)
+def says_applied(text: str) -> bool:
+    """Say whether the answer to a patch is that it was applied."""
+    chunk = read_chunk(text)
+    return chunk.exit_code == 0 if chunk else text.startswith("Success")
 
 
 def patch_changes(patch: str, cwd: str) -> tuple[Change, ...]:
-    changes: list[Change] = []
-    for action, path in _PATCH_LINE.findall(patch):
-        changes.append(Change(resolve(cwd, path.strip()), "deleted" if action == "Delete File" else "edited"))
-    return tuple(changes)
+    """Return the changes that the text of a patch asks for."""
+    return tuple(
+        Change(resolve(cwd, path.strip()), "deleted" if action == "Delete File" else "edited")
+        for action, path in re.findall(_PATCH_LINE, patch)
+    )
 
 
-def reported_changes(files: dict[str, PatchedFile], cwd: str) -> tuple[Change, ...]:
+def reported_changes(files: "dict[str, PatchedFile]", cwd: str) -> tuple[Change, ...]:
+    """Return the changes that Codex says a patch made."""
     changes = []
     for path, file in files.items():
         changes.append(Change(resolve(cwd, path), "deleted" if file.type == "delete" else "edited"))

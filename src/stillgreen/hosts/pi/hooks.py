@@ -16,7 +16,8 @@ from stillgreen.core.goal import is_continuation
 from stillgreen.hosts.base import text_field
 from stillgreen.hosts.command_hooks import Cursor, Payload, dict_field, new_rows, raw, wrote_since
 from stillgreen.hosts.pi import tools
-from stillgreen.hosts.pi.reader import ENTRY, typed_command, usage_of
+from stillgreen.hosts.pi.reader import typed_command, usage_of
+from stillgreen.hosts.pi.rows import ENTRY
 from stillgreen.util.paths import resolve
 
 CONTEXT_CAP = None

@@ -1,10 +1,19 @@
-"""Reads a Pi session. State follows the active branch; tokens and writes count on every branch."""
+"""Turns the entries of a Pi session into events, a few entries at a time.
 
-from collections.abc import Iterator
-from itertools import chain
+A session is a tree. The goal, the checks and the claims follow its active branch; tokens and writes count on every
+branch, since neither is undone when the user goes back.
 
-from msgspec import Raw, Struct
-from msgspec.json import Decoder
+`hosts.json_lines` says what every such reader promises. Here that holds for a given branch, and no further:
+
+* Which branch is active is not incremental. The last entry decides it, so one more line can abandon entries that have
+  been read. An audit therefore finds the branch first, in a pass over the whole file that decodes only the ids. The
+  branch is no part of the state. A state may be resumed on the same file, but not on one that has since branched.
+* Live, there is no such pass. An entry is on the active branch at the moment when it is written, and the extension
+  reports each switch of branch itself. So every new entry is taken as active, and reading is wholly incremental.
+  The extension also brings the agent's calls and results. What remains is usage, and commands that the user typed.
+"""
+
+from msgspec import Struct
 
 from stillgreen.core.events import (
     AgentEnd,
@@ -12,212 +21,218 @@ from stillgreen.core.events import (
     Compaction,
     Event,
     MessageSize,
-    Offered,
-    Outcome,
     StopReason,
     ToolCall,
     Usage,
-    Used,
     UserPrompt,
 )
-from stillgreen.hosts.base import Recording, TokenCount
-from stillgreen.hosts.offers import injection
+from stillgreen.hosts.json_lines import LineFormat, ReaderSetup
 from stillgreen.hosts.pi import tools
-from stillgreen.hosts.pi.offers import system_notes
-from stillgreen.hosts.pi.tree import active_branch
-from stillgreen.hosts.sizes import Sizes, content_tokens
-from stillgreen.util.jsonl import content_text, decode_part, read_rows
-from stillgreen.util.text import estimate_tokens
+from stillgreen.hosts.pi.rows import BLOCKS, ENTRY, KNOWN_TYPES, Block, Entry, Message
+from stillgreen.hosts.pi.tree import EVERY_ENTRY, active_branch
+from stillgreen.hosts.reading import TYPED_TOOL
+from stillgreen.util.jsonl import content_text, decode_part
 from stillgreen.util.times import iso_time
 
+#: A reply that stops for another reason, such as a tool call, does not end the turn.
 _STOP_REASONS: dict[str | None, StopReason] = {
     "stop": "stop",
     "length": "length",
     "error": "error",
     "aborted": "aborted",
 }
+_TOOLS_THAT_MAY_WRITE = ("bash", "edit", "write")
 
 
-class _Usage(Struct, rename="camel", gc=False):
-    input: TokenCount = 0
-    cache_read: TokenCount = 0
-    cache_write: TokenCount = 0
-    output: TokenCount = 0
+class ReaderState(Struct, omit_defaults=True):
+    """All that the reader remembers from one entry to the next."""
+
+    #: Of the latest entry that had one.
+    time: str = ""
+    #: For each call that has no result yet, whether it is a command.
+    open_calls: dict[str, bool] = {}
+    #: The branch's leaf has been read, and what follows is left out.
+    is_past_leaf: bool = False
+    #: Sizes that wait for an event to travel on.
+    sizes: list[MessageSize] = []
 
 
-class _Block(Struct, gc=False):
-    """A block of a reply, or a call that a `codemode` script made."""
+class PiReader:
+    """Reads one session. Raises InputError if it has no entry `setup.options.leaf`."""
 
-    type: str = ""
-    text: str = ""
-    id: str = ""
-    name: str = ""
-    arguments: Raw = Raw()
-    status: str = ""
-    error: str = ""
+    def __init__(self, setup: ReaderSetup, state: ReaderState) -> None:
+        self._setup = setup
+        self._state = state
+        self._cwd = setup.transcript.cwd
+        self._branch = EVERY_ENTRY if setup.is_live else active_branch(setup.transcript.path, setup.options.leaf)
+        setup.findings.leaf = self._branch.leaf
 
+    def feed(self, rows: list[Entry]) -> list[Event]:
+        """Take the next entries, and return their events."""
+        state = self._state
+        options = self._setup.options
+        out: list[Event] = []
+        for entry in rows:
+            if state.is_past_leaf:
+                break
+            is_active = self._branch.holds(entry.id)
+            events = self._entry(entry, is_active)
+            if options.sizes and is_active:
+                self._measure(entry, events)
+            out += events
+            if options.offers:
+                out += _offers_and_uses(entry, events, is_active)
+            state.is_past_leaf = entry.id is not None and entry.id == self._branch.leaf and entry.type != "session"
+        return out
 
-class _Nested(Struct, gc=False):
-    calls: list[_Block] = []
+    def finish(self) -> list[Event]:
+        """Return nothing: every event is given with the entry that it comes from."""
+        return []
 
+    def trim(self) -> None:
+        """Keep only the time, which is all that a live reader needs."""
+        self._state.open_calls.clear()
+        self._state.sizes.clear()
 
-class _Message(Struct, rename="camel", gc=False):
-    role: str = ""
-    timestamp: float | str | None = None
-    content: Raw = Raw()
-    usage: _Usage | None = None
-    stop_reason: str | None = None
-    tool_call_id: str = ""
-    tool_name: str = ""
-    is_error: bool | None = None
-    nested_calls: _Nested | None = None
-    command: str = ""
-    output: str = ""
-    exit_code: int | None = None
-    cancelled: bool | None = None
-    sections: Raw = Raw()
-    tools_added: Raw = Raw()
-    tools_removed: Raw = Raw()
+    def _measure(self, entry: Entry, events: list[Event]) -> None:
+        from stillgreen.hosts.pi.sizes import measure
 
+        measure(entry, events, self._state.sizes)
 
-class _Entry(Struct, rename="camel", gc=False):
-    type: str = ""
-    id: str | None = None
-    timestamp: str | None = None
-    message: _Message | None = None
-    usage: _Usage | None = None
-    summary: Raw = Raw()
-    custom_type: str | None = None
-    content: Raw = Raw()
-
-
-ENTRY = Decoder(_Entry, strict=False)
-_BLOCKS: Decoder[list[_Block] | str] = Decoder(list[_Block] | str)
-_KNOWN_TYPES = frozenset({"message", "compaction", "branch_summary", "usage"})
-
-
-def read(recording: Recording) -> Iterator[Event]:
-    branch = active_branch(recording)
-    recording.leaf = branch.leaf
-    reader, sizes = _Reader(recording), Sizes()
-    for entry in chain.from_iterable(read_rows(recording.transcript.path, ENTRY, _KNOWN_TYPES, recording)):
-        if reader.past_leaf:
-            continue  # read on, so that a torn last line is still counted
-        active = branch.holds(entry.id)
-        events = list(reader.events(entry, active=active))
-        if recording.sizes and active:
-            sizes.waiting += [_size_of(entry, entry.message)] if entry.message else []
-            sizes.attach(events)
-            sizes.waiting += [MessageSize("user", content_tokens(entry.summary))] if entry.summary else []
-        if recording.offers:
-            events += _notes(entry, events, active)
-        yield from events
-        reader.past_leaf = entry.id is not None and entry.id == branch.leaf and entry.type != "session"
-
-
-def _notes(entry: _Entry, events: list[Event], active: bool) -> list[Event]:
-    notes: list[Event] = [
-        Used("tool", e.tool, "tool-called") for e in events if isinstance(e, ToolCall) and e.tool != "!"
-    ]
-    if active and entry.message and entry.message.role == "system":
-        notes += system_notes(entry.message.sections, entry.message.tools_added, entry.message.tools_removed)
-    elif active and entry.type == "custom_message":
-        notes.append(
-            Offered("messages", (injection(content_text(entry.content), f"pi:{entry.custom_type}"),), piles_up=True)
-        )
-    for event in events:
-        if isinstance(event, UserPrompt) and event.text.startswith('<skill name="'):
-            notes.append(Used("skill", event.text.split('"')[1], "skill-activated"))
-    return notes
-
-
-def _size_of(entry: _Entry, message: _Message) -> MessageSize:
-    tokens = content_tokens(message.content) + estimate_tokens(message.command + message.output)
-    if message.role == "assistant":
-        return MessageSize("assistant", tokens, f"{entry.id or ''}@{entry.timestamp}")
-    if message.role == "toolResult":
-        return MessageSize("tool", tokens, message.tool_call_id)
-    return MessageSize("user", 0 if message.role == "system" else tokens)
-
-
-def usage_of(entry: _Entry, time: str) -> Iterator[Usage]:
-    if usage := entry.message.usage if entry.message else entry.usage:
-        # A fork copies entries whole, so the same id and time in two files is the same reply.
-        yield Usage(
-            f"{entry.id or ''}@{time}", usage.input, usage.cache_read, usage.cache_write, usage.output, timestamp=time
-        )
-
-
-def typed_command(message: _Message, call_id: str, cwd: str, time: str) -> tuple[ToolCall, CallResult]:
-    outcome: Outcome = "interrupted" if message.cancelled else "finished"
-    result = CallResult(call_id, outcome, bool(message.exit_code), message.exit_code, message.output, timestamp=time)
-    return ToolCall(call_id, "!", "shell", cwd, command=message.command, timestamp=time), result
-
-
-class _Reader:
-    def __init__(self, recording: Recording) -> None:
-        self.past_leaf = False
-        self._recording = recording
-        self._cwd = recording.transcript.cwd
-        self._open: dict[str, ToolCall] = {}
-        self._time = ""
-
-    def events(self, entry: _Entry, *, active: bool) -> Iterator[Event]:
+    def _entry(self, entry: Entry, is_active: bool) -> list[Event]:
+        state = self._state
         message = entry.message if entry.type == "message" else None
-        stamp = message.timestamp if message else None
-        self._time = entry.timestamp or (iso_time(stamp) if isinstance(stamp, float) else self._time)
-        own_id = f"{entry.id or ''}@{self._time}"
-        yield from usage_of(entry, self._time)
+        if entry.timestamp:
+            state.time = entry.timestamp
+        elif message and isinstance(message.timestamp, float):
+            state.time = iso_time(message.timestamp)
+
+        events: list[Event] = [*usage_of(entry, state.time)]
         if message is None:
-            if entry.type == "compaction" and active:
-                yield Compaction(timestamp=self._time)
-        elif message.role == "user" and active:
-            yield UserPrompt(content_text(message.content), timestamp=self._time)
-        elif message.role == "assistant":
-            yield from self._reply(message, active)
-        elif message.role == "toolResult":
-            yield from self._result(message, active)
+            if entry.type == "compaction" and is_active:
+                events.append(Compaction(timestamp=state.time))
         elif message.role == "bashExecution":
-            call, result = typed_command(message, own_id, self._cwd, self._time)
-            call.abandoned = not active
-            yield from (call, result)
+            call, result = typed_command(message, _entry_key(entry, state.time), self._cwd, state.time)
+            call.abandoned = not is_active
+            events += (call, result)
+        elif not self._setup.is_live:
+            events += self._conversation(message, is_active)
+        return events
 
-    def _reply(self, message: _Message, active: bool) -> Iterator[Event]:
-        self._recording.has_replies = True
-        blocks = decode_part(message.content, _BLOCKS) or []
-        if isinstance(blocks, str):
-            blocks = [_Block("text", blocks)]
+    def _conversation(self, message: Message, is_active: bool) -> list[Event]:
+        if message.role == "assistant":
+            return self._reply(message, is_active)
+        if message.role == "toolResult":
+            return [*self._nested_calls(message, is_active), *self._result(message)]
+        if message.role == "user" and is_active:
+            return [UserPrompt(content_text(message.content), timestamp=self._state.time)]
+        return []
+
+    def _reply(self, message: Message, is_active: bool) -> list[Event]:
+        self._setup.findings.has_replies = True
+        content = decode_part(message.content, BLOCKS) or []
+        blocks = [Block("text", content)] if isinstance(content, str) else content
+        requests = [block for block in blocks if block.type == "toolCall"]
         reason = _STOP_REASONS.get(message.stop_reason)
-        for block in blocks if reason not in ("error", "aborted") else ():  # those replies' calls never run
-            if block.type == "toolCall" and (call := self._call(block, active)):
-                self._open[call.call_id] = call
-                yield call
-        if reason and active and (reason != "stop" or all(block.type != "toolCall" for block in blocks)):
-            yield AgentEnd("\n".join(b.text for b in blocks if b.type == "text"), reason, timestamp=self._time)
 
-    def _call(self, block: _Block, active: bool) -> ToolCall | None:
-        call = tools.tool_call(block.id, block.name, block.arguments, self._cwd, self._time)
-        call.abandoned = not active
-        return call if active or call.action in ("edit", "shell") else None
+        events: list[Event] = []
+        if reason not in ("error", "aborted"):  # those replies' calls never run
+            for request in requests:
+                if call := self._call(request, is_active):
+                    self._state.open_calls[call.call_id] = call.action == "shell"
+                    events.append(call)
+        goes_on = reason == "stop" and requests
+        if reason and is_active and not goes_on:
+            text = "\n".join(block.text for block in blocks if block.type == "text")
+            events.append(AgentEnd(text, reason, timestamp=self._state.time))
+        return events
 
-    def _result(self, message: _Message, active: bool) -> Iterator[Event]:
-        for nested in message.nested_calls.calls if message.nested_calls else ():
-            if call := self._call(nested, active):
-                yield call
-                # A nested call's output is not kept unless it failed.
-                result = self._finish(call, nested.status == "error", nested.error)
-                result.cut = not nested.error
-                if nested.status == "unfinished":
-                    result.outcome, result.exit_code = "interrupted", None
-                yield result
-        if call := self._open.pop(message.tool_call_id, None):
-            wanted = call.action == "shell" or message.is_error
-            yield self._finish(call, bool(message.is_error), content_text(message.content) if wanted else "")
-        elif self._recording.skipped_lines and message.tool_name in ("bash", "edit", "write"):
-            yield CallResult(message.tool_call_id, hidden_checks=True, timestamp=self._time)
+    def _call(self, block: Block, is_active: bool) -> ToolCall | None:
+        """Describe a call, unless it is on an abandoned branch and cannot have left anything on disk."""
+        call = tools.tool_call(block.id, block.name, block.arguments, self._cwd, self._state.time)
+        call.abandoned = not is_active
+        return call if is_active or call.action in ("edit", "shell") else None
 
-    def _finish(self, call: ToolCall, is_error: bool, text: str) -> CallResult:
-        result = CallResult(call.call_id, is_error=is_error, output=text, timestamp=self._time)
-        if call.action == "shell":
+    def _nested_calls(self, message: Message, is_active: bool) -> list[Event]:
+        if message.nested_calls is None:
+            return []
+        events: list[Event] = []
+        for nested in message.nested_calls.calls:
+            call = self._call(nested, is_active)
+            if call is None:
+                continue
+            is_error = nested.status == "error"
+            result = self._finished(call.call_id, nested.error, is_command=call.action == "shell", is_error=is_error)
+            result.cut = not nested.error  # a nested call's output is not kept unless it failed
+            if nested.status == "unfinished":
+                result.outcome = "interrupted"
+                result.exit_code = None
+            events += (call, result)
+        return events
+
+    def _result(self, message: Message) -> list[Event]:
+        call_id = message.tool_call_id
+        is_command = self._state.open_calls.pop(call_id, None)
+        if is_command is not None:
+            is_error = bool(message.is_error)
+            text = content_text(message.content) if is_command or is_error else ""
+            return [self._finished(call_id, text, is_command=is_command, is_error=is_error)]
+        if self._setup.findings.skipped_lines and message.tool_name in _TOOLS_THAT_MAY_WRITE:
+            # Its call may have been on a line that could not be read.
+            return [CallResult(call_id, hidden_checks=True, timestamp=self._state.time)]
+        return []
+
+    def _finished(self, call_id: str, text: str, *, is_command: bool, is_error: bool) -> CallResult:
+        result = CallResult(call_id, is_error=is_error, output=text, timestamp=self._state.time)
+        if is_command:
             tools.finish_command(result, text)
         return result
+
+
+def _offers_and_uses(entry: Entry, events: list[Event], is_active: bool) -> list[Event]:
+    from stillgreen.hosts.pi.offers import offers_and_uses
+
+    return list(offers_and_uses(entry, events, is_active=is_active))
+
+
+def _entry_key(entry: Entry, time: str) -> str:
+    """Name an entry. A fork copies entries whole, so the same id and time in two files is the same entry."""
+    return f"{entry.id or ''}@{time}"
+
+
+def usage_of(entry: Entry, time: str) -> list[Usage]:
+    """Return the usage of a reply or a summary, or nothing if the entry has none."""
+    tokens = entry.message.usage if entry.message else entry.usage
+    if tokens is None:
+        return []
+    usage = Usage(
+        reply=_entry_key(entry, time),
+        input=tokens.input,
+        cache_read=tokens.cache_read,
+        cache_write=tokens.cache_write,
+        output=tokens.output,
+        timestamp=time,
+    )
+    return [usage]
+
+
+def typed_command(message: Message, call_id: str, cwd: str, time: str) -> tuple[ToolCall, CallResult]:
+    """Return the call and the result of a command that the user typed, which Pi records as one message."""
+    call = ToolCall(call_id, TYPED_TOOL, "shell", cwd=cwd, command=message.command, timestamp=time)
+    result = CallResult(
+        call_id,
+        outcome="interrupted" if message.cancelled else "finished",
+        is_error=bool(message.exit_code),
+        exit_code=message.exit_code,
+        output=message.output,
+        timestamp=time,
+    )
+    return call, result
+
+
+def _upgrade(reply: str, tokens: tuple[int, ...]) -> ReaderState:
+    """Start afresh: Pi never repeats a reply's usage, so the offset alone says what has been counted."""
+    return ReaderState()
+
+
+FORMAT = LineFormat(rows=ENTRY, known_types=KNOWN_TYPES, state_type=ReaderState, reader=PiReader, upgrade=_upgrade)

@@ -1,4 +1,4 @@
-"""Pi's tools: what each call does, and how a command's end is reported."""
+"""Pi's tools: what each call does, and how a command's end is reported. Hooks and the reader share this."""
 
 import re
 from zlib import crc32
@@ -15,7 +15,9 @@ _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("edit", "write"), "edit"),
     **dict.fromkeys(("bash", "powershell"), "shell"),
 }
-_LAST_LINE = re.compile(r"Command (?:exited with code (-?\d{1,9})|(aborted|timed out after .*))")
+#: The `path` of the other tools is a folder to search.
+_TOOLS_OF_ONE_FILE = ("read", "edit", "write")
+_LAST_LINE = re.compile(r"Command (?:exited with code (?P<exit_code>-?\d{1,9})|aborted|timed out after .*)")
 
 
 class _Arguments(Struct, gc=False):
@@ -27,11 +29,16 @@ _ARGUMENTS = Decoder(_Arguments)
 
 
 def tool_call(call_id: str, tool: str, arguments: Raw, cwd: str, timestamp: str) -> ToolCall:
+    """Describe a call of one of Pi's tools."""
     call = ToolCall(call_id, tool, _ACTIONS.get(tool, "other"), cwd, timestamp=timestamp)
-    if call.action != "other" and (given := decode_part(arguments, _ARGUMENTS)):
-        call.command, call.signature = given.command, 0 if call.action == "shell" else crc32(arguments)
-        if given.path and tool in ("read", "edit", "write"):
-            call.paths = (resolve(cwd, given.path.removeprefix("@")),)
+    given = decode_part(arguments, _ARGUMENTS) if call.action != "other" else None
+    if given is None:
+        return call
+    call.command = given.command
+    if call.action != "shell":
+        call.signature = crc32(arguments)
+    if given.path and tool in _TOOLS_OF_ONE_FILE:
+        call.paths = (resolve(cwd, given.path.removeprefix("@")),)
     return call
 
 
@@ -41,9 +48,12 @@ def finish_command(result: CallResult, text: str) -> None:
     if not result.is_error:
         result.exit_code = 0
         return
-    output, _, last = text.rstrip().rpartition("\n")
-    found = _LAST_LINE.fullmatch(last)
-    if found and found[1]:
-        result.output, result.exit_code = output, int(found[1])
+    output, _, last_line = text.rstrip().rpartition("\n")
+    ending = _LAST_LINE.fullmatch(last_line)
+    if ending is None:
+        result.outcome = "refused"
+    elif ending["exit_code"]:
+        result.output = output
+        result.exit_code = int(ending["exit_code"])
     else:
-        result.outcome = "interrupted" if found else "refused"
+        result.outcome = "interrupted"

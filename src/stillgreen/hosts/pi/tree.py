@@ -1,12 +1,10 @@
 """A Pi session is a tree of entries, of which one branch is the conversation."""
 
-from itertools import chain
-
 from msgspec import Struct
 from msgspec.json import Decoder
 
 from stillgreen.errors import InputError
-from stillgreen.hosts.base import Recording
+from stillgreen.hosts.reading import Findings, Recording
 from stillgreen.util.jsonl import read_rows
 
 
@@ -16,36 +14,46 @@ class _Link(Struct, rename="camel", gc=False):
     parent_id: str | None = None
 
 
-class Branch(Struct):
+class Branch(Struct, frozen=True):
+    """The entries from the root of the tree to a leaf."""
+
     #: None for format 1, which has no ids and so no branches.
     leaf: str | None
-    entries: set[str]
+    entries: frozenset[str]
 
     def holds(self, entry: str | None) -> bool:
+        """Say whether the entry with this id is on the branch. One with no id is on every branch."""
         return entry is None or self.leaf is None or entry in self.entries
 
 
-_LINK = Decoder(_Link)
+EVERY_ENTRY = Branch(None, frozenset())
 
 
-def active_branch(recording: Recording) -> Branch:
-    path = recording.transcript.path
+def active_branch(path: str | Recording, leaf: str | None = None) -> Branch:
+    """Return the branch that ends at `leaf`, or else at the last entry. Raises InputError if there is no `leaf`."""
+    if isinstance(path, Recording):  # SHIM: pass the path and the leaf
+        return active_branch(path.transcript.path, path.leaf)
+    parents, last = _read_tree(path)
+    if leaf and leaf not in parents:
+        raise InputError(f"{path} has no entry {leaf!r}. Give the `id` of one of its lines, or leave out --leaf.")
+    leaf = leaf or last
+    entries = []
+    entry = leaf
+    while entry is not None:
+        entries.append(entry)
+        entry = parents[entry]
+    return Branch(leaf, frozenset(entries))
+
+
+def _read_tree(path: str) -> tuple[dict[str, str | None], str | None]:
+    """Return each entry's parent, and the last entry. A parent always comes earlier, so there is no circle."""
     parents: dict[str, str | None] = {}
     last = None
-    for link in chain.from_iterable(read_rows(path, _LINK, (), Recording(recording.transcript))):
-        if link.id and link.type != "session":
-            # A parent on a torn line is missing. The entry before is the likeliest stand-in.
-            known = link.parent_id is None or link.parent_id in parents
-            parents.setdefault(link.id, link.parent_id if known else last)
-            last = link.id
-    leaf = recording.leaf or last
-    if recording.leaf and leaf not in parents:
-        raise InputError(
-            f"{path} has no entry {recording.leaf!r}. Give the `id` of one of its lines, or leave out --leaf."
-        )
-    entries: set[str] = set()
-    at = leaf
-    while at is not None:
-        entries.add(at)
-        at = parents[at]
-    return Branch(leaf, entries)
+    for links in read_rows(path, Decoder(_Link), (), Findings()):  # damage is noted when the entries are read
+        for link in links:
+            if link.id and link.type != "session":
+                # A parent on a torn line is missing. The entry before is the likeliest stand-in.
+                is_parent_known = link.parent_id is None or link.parent_id in parents
+                parents.setdefault(link.id, link.parent_id if is_parent_known else last)
+                last = link.id
+    return parents, last
