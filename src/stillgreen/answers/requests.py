@@ -1,63 +1,87 @@
-"""Answers a host that asks before each request to its model, as Pi's extension does."""
-
-from collections.abc import Callable
+"""Answers an extension of ours, which can ask before each request to the model and can show a status line."""
 
 from msgspec import convert, to_builtins
 
-from stillgreen.answers.respond import brief_on_change
+from stillgreen.answers.initial_context import ledger_filter
+from stillgreen.answers.respond import session_settings, update_advisor
+from stillgreen.answers.responders import brief_if_changed
 from stillgreen.context.delivery import certify_request, pin_context
 from stillgreen.context.envelope import section_name
 from stillgreen.context.outline import Item
 from stillgreen.context.shaping import shape
-from stillgreen.core.events import ContextInjected
+from stillgreen.core.events import ContextInjected, ordinal
 from stillgreen.core.settings import Settings
-from stillgreen.hosts.base import text_field
-from stillgreen.hosts.command_hooks import Payload, dict_field
-from stillgreen.live.sync import Tracker
+from stillgreen.hosts.hooking import HookEvent, Reply
+from stillgreen.hosts.serving import Answer, AskChanges, AskContext, AskShape, ModelQuestion, RequestSent, Wants
+from stillgreen.lease import write_lease
+from stillgreen.live.sync import Tracker, tracking
 
 
-def wants(settings: Settings, payload: Payload) -> dict[str, bool]:
-    """Which questions are worth asking. With everything off, the host asks none."""
-    projects, prunes = settings.enabled and settings.projection.enabled, settings.enabled and settings.pruning.enabled
-    places = settings.projection.mode != "on-change"
-    return {
-        "briefs": projects and not places,
-        "shape": prunes or (places and (projects or "projection" in dict_field(payload, "toggles"))),
-        "recall": prunes,
-        "lease": settings.enabled and settings.lease.enabled,
-    }
+def answer_about_model(root: str, event: HookEvent, question: ModelQuestion) -> Answer:
+    """Answer a question about what goes to the model."""
+    with tracking(root, settings=session_settings(root, event)) as tracker:
+        if not tracker.settings.enabled:
+            return Answer()
+        match question:
+            case AskContext():
+                return _initial_context(tracker, root, event)
+            case AskChanges():
+                return _changes(tracker, event)
+            case AskShape():
+                return _shape(tracker, event, question)
+            case RequestSent():
+                certify_request(tracker, event.session, question.system_prompts, question.section)
+                return Answer()
 
 
-def _context(tracker: Tracker, session: str, payload: Payload) -> Payload:
-    offer = pin_context(tracker, session, text_field(payload, "cwd"))
-    if offer.text:
-        tracker.journaled.record(ContextInjected(session=session))
-    return {"context": offer.text, "section": section_name(offer.text), "warn": offer.news}
+def answer_lease(root: str, event: HookEvent) -> Answer:
+    """Wait for the write lease if the call in `event` needs it."""
+    return Answer(reply=write_lease.acquire(root, event, session_settings(root, event)))
 
 
-def _request(tracker: Tracker, session: str, payload: Payload) -> Payload:
-    certify_request(tracker, session, convert(payload["system"], list[str]), text_field(payload, "section"))
-    return {}
-
-
-def _changes(tracker: Tracker, session: str, _: Payload) -> Payload:
+def apply_toggles(tracker: Tracker, session: str, changed: dict[str, bool]) -> None:
+    """Act on switches that the user has just changed, and that the tracker's settings already have."""
     tracker.sync()
-    notice = brief_on_change(tracker, session)
-    if notice:
-        tracker.journaled.record(notice)
-    return {"changes": notice.text} if notice else {}
+    if "jev" in changed:  # nothing from before this moment may be sent
+        update_advisor(tracker, session, ordinal(tracker.journaled.state.last_event), afresh=True)
 
 
-def _shape(tracker: Tracker, session: str, payload: Payload) -> Payload:
-    switched_off = dict_field(payload, "toggles").get("projection") is False
-    skip_reason = "disabled" if switched_off else "compacting" if payload.get("compacting") else ""
-    items, can_recall = convert(payload["items"], list[Item]), payload.get("can_recall") is True
-    return dict(to_builtins(shape(tracker, session, items, skip_reason, can_recall=can_recall)))
+def questions_wanted(settings: Settings, event: HookEvent) -> Wants:
+    """Say which questions the extension should ask from here on."""
+    projects = settings.enabled and settings.projection.enabled
+    prunes = settings.enabled and settings.pruning.enabled
+    alters_requests = settings.projection.mode != "on-change"
+    # Where the user has switched projection off, each request is still recorded as one that went unaltered.
+    records_projection = projects or "projection" in event.toggles
+    return Wants(
+        briefs=projects and not alters_requests,
+        shape=prunes or (alters_requests and records_projection),
+        recall=prunes,
+        lease=settings.enabled and settings.lease.enabled,
+    )
 
 
-HANDLERS: dict[object, Callable[[Tracker, str, Payload], Payload]] = {
-    "Context": _context,
-    "Request": _request,
-    "Changes": _changes,
-    "Shape": _shape,
-}
+def _initial_context(tracker: Tracker, root: str, event: HookEvent) -> Answer:
+    pinned = pin_context(tracker, event.session, event.cwd, ledger_filter(root, event.session))
+    if pinned.text:
+        tracker.journaled.record(ContextInjected(session=event.session))
+    return Answer(context=pinned.text, section=section_name(pinned.text), reply=Reply(warning=pinned.news))
+
+
+def _changes(tracker: Tracker, event: HookEvent) -> Answer:
+    tracker.sync()
+    brief = brief_if_changed(tracker, event.session)
+    if brief is None:
+        return Answer()
+    tracker.journaled.record(brief)
+    return Answer(changes=brief.text)
+
+
+def _shape(tracker: Tracker, event: HookEvent, question: AskShape) -> Answer:
+    skip_reason = ""
+    if event.toggles.get("projection") is False:
+        skip_reason = "disabled"
+    elif question.is_compacting:
+        skip_reason = "compacting"
+    items = convert(question.outline, list[Item])
+    return Answer(shape=to_builtins(shape(tracker, event.session, items, skip_reason, can_recall=question.can_recall)))

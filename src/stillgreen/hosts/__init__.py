@@ -1,6 +1,18 @@
-"""All that is known of each agent program. To add one, write its folder and add it to `HOSTS`."""
+"""All that is known of each agent program, in a folder for each.
 
-from stillgreen.hosts import claude_code, codex, pi
-from stillgreen.hosts.base import Host
+`registry.py` lists them, and `base.py` says what each must provide. Every hook imports this package on the way to its
+host's `fast.py`, so neither this file nor a host's `__init__.py` may import anything.
+"""
 
-HOSTS: dict[str, Host] = {host.name: host for host in (codex.HOST, pi.HOST, claude_code.HOST)}
+TYPE_CHECKING = False  # SHIM: use hosts.registry.HOSTS, and delete the rest of this file
+
+if TYPE_CHECKING:
+    from stillgreen.hosts.registry import HOSTS as HOSTS
+else:
+
+    def __getattr__(name: str) -> object:
+        if name != "HOSTS":
+            raise AttributeError(name)
+        from stillgreen.hosts.registry import HOSTS
+
+        return HOSTS

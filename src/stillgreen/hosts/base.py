@@ -1,31 +1,91 @@
-"""What every host provides."""
+"""What the registry holds for each agent program.
 
-from collections.abc import Callable, Iterator
+These records are cheap to import. Each larger part of a host is a module that is loaded by a typed accessor when it is
+needed, and the type checker holds that module to its protocol.
+"""
+
+from collections.abc import Callable
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from stillgreen.core.events import Event
-from stillgreen.hosts.fields import text_field as text_field  # SHIM: use hosts.fields
 from stillgreen.hosts.reading import Recording as Recording  # SHIM: use hosts.reading
-from stillgreen.hosts.reading import Sessions
 from stillgreen.hosts.reading import Transcript as Transcript  # SHIM: use hosts.reading
 
+if TYPE_CHECKING:
+    from stillgreen.hosts.fast import FastPath
+    from stillgreen.hosts.hooking import ContextChannel, Hooks
+    from stillgreen.hosts.installing import Installer, McpFormat
+    from stillgreen.hosts.reading import Sessions
+    from stillgreen.hosts.serving import Extension
 
-class Host(Struct, frozen=True):
+
+def _usual_mcp_format() -> "McpFormat":
+    from stillgreen.hosts import mcp_entries
+
+    return mcp_entries
+
+
+class McpSettings(Struct, frozen=True, kw_only=True):
+    """Where and how a program keeps its list of MCP servers."""
+
+    #: From the project's root; "" if the program has one list for every project.
+    project_file: str = ""
+    #: Returns the user's own file, or "" if it has no known place on this system.
+    user_file: Callable[[], str]
+    #: Further keys for our entry.
+    extras: dict[str, Any] = {}
+    format: "Callable[[], McpFormat]" = _usual_mcp_format
+
+
+class Client(Struct, frozen=True, kw_only=True):
+    """A program that can be given our MCP server."""
+
+    #: As it is typed on the command line, and stored in the keys of its sessions.
     name: str
-    sessions: Callable[[], Sessions]
+    #: As it is written in messages.
+    title: str
+    #: Its command, if it has one.
+    program: str = ""
+    mcp: McpSettings
+    #: Its folder of skills in a project, if it has one.
+    skills_folder: str = ""
+    #: The files of instructions that it looks for in a project, in that order.
+    instructions_files: tuple[str, ...] = ()
+    #: The one of them that is created for a project that has none.
+    usual_instructions_file: str = ""
+
+    @property
+    def skills(self) -> str:  # SHIM: use skills_folder
+        """Return its folder of skills."""
+        return self.skills_folder
+
+
+class Host(Client, frozen=True, kw_only=True):
+    """A program whose sessions we read and follow."""
+
+    #: The folders at a project's root that hold its settings. They are no part of the project's content.
+    settings_folders: tuple[str, ...]
     #: The variable by which a command can tell that this host's agent ran it.
     session_variable: str = ""
-    #: Our extension sees each request there, and asks for the brief itself.
+    #: Tags that it escapes in a text from a hook, so that the model does not get that text as it was sent.
+    altered_tags: tuple[str, ...] = ()
+    #: `hook.py` cannot afford the registry, and finds this module by the host's name.
+    fast_path: "Callable[[], FastPath]"
+    hooks: "Callable[[], Hooks]"
+    context: "Callable[[], ContextChannel]"
+    installer: "Callable[[], Installer]"
+    sessions: "Callable[[], Sessions]"
+    #: Only for a host in which an extension of ours runs, and asks a child process of ours.
+    extension: "Callable[[], Extension] | None" = None
+    #: That extension sees each request to the model, and asks for the brief itself.
     shapes_requests: bool = False
 
-    def part(self, module: str) -> Any:
-        """The host's `hooks`, `install` or `offers` module, loaded only when it is needed."""
-        return import_module(f"stillgreen.hosts.{self.name.replace('-', '_')}.{module}")
+    def read(self, recording: Recording) -> Any:  # SHIM: use hosts.recordings.read
+        """Read a recording."""
+        return import_module("stillgreen.hosts.recordings").read_into(recording)
 
-    def read(self, recording: Recording) -> Iterator[Event]:  # SHIM: use hosts.recordings.read
-        from stillgreen.hosts.recordings import read_into
-
-        return read_into(recording)
+    def part(self, module: str) -> Any:  # SHIM: use context() or hosts.recordings.removal
+        """Return one of the host's modules."""
+        return self.context() if module == "hooks" else self.sessions()

@@ -1,182 +1,187 @@
-"""Plans the edits that give a host our MCP server and the skill that explains it, or take them away."""
+"""Plans the edits that give a client our MCP server and the skill that explains it, or take them away.
+
+A `root` of None means the user's own settings.
+"""
 
 import os
-import re
 import shutil
-from collections.abc import Iterator
-from contextlib import suppress
-from hashlib import sha256
-from pathlib import Path
+import sys
+
+from msgspec import Struct
 
 from stillgreen.errors import InputError
-from stillgreen.hosts.mcp_clients import CLIENTS, Client, Entry, entry_for, is_ours, read_entry, with_entry
+from stillgreen.hosts.base import Client
+from stillgreen.hosts.fields import Json
+from stillgreen.hosts.installing import ServerCommand
+from stillgreen.hosts.registry import CLIENTS, titles
+from stillgreen.install import guidance
 from stillgreen.install.edits import Edit, plan_edit, read_settings, restored
+from stillgreen.util.locations import HOME_VARIABLE, chosen_home, worktree_folder
 
-_MARK = "<!-- stillgreen wrote this file, and leaves it alone once you edit it: "
-_GUIDE = """\
----
-name: stillgreen
-description: "Use for work of several steps that must survive compaction or be handed to another agent, or to turn a procedure into a skill with its own state."
----
-Tasks, by MCP tool or as `stillgreen task ...`:
-
-1. `task_start` with the goal and the steps. Give a step a `check`, such as `test` or `pytest tests/a.py`, if one should
-   prove it. The same goal resumes a task.
-2. Do a step, run its check as usual, then `task_checkpoint` with a line of summary. Logs are not needed: runs are observed.
-3. `task_plan` changes the steps. `task_handoff` passes the task on. `task_complete` says what is left to run.
-
-To make a skill from a SKILL.md: `stillgreen skill generate PATH --install`. From other files: add `--prepare`, write the
-proposal that it asks for, and pass that with `--proposal`.
-"""  # noqa: E501
-_NOTE = """\
-For work of several steps that must survive compaction or a handoff, keep a stillgreen task: `task_start`, one
-`task_checkpoint` a step, then `task_complete`. Call `state` if you are unsure which checks still hold.
-"""
-_BLOCK = re.compile(r"(?s)(?:\r?\n)?<!-- stillgreen begin (\w+) -->\r?\n(.{0,4000}?)<!-- stillgreen end -->(?:\r?\n)?")
+owned_file = guidance.owned_file  # SHIM: use install.guidance.owned_file
+#: So much of the digest in the name of a worktree's folder is left out of the name of its server.
+_DROPPED_DIGEST_CHARS = 10
 
 
-def config_file(client: Client, root: str | None, given: str | None = None) -> str:
-    path = os.path.abspath(given) if given else client.config_file(root)
-    if not path:
-        raise InputError(f"{client.name} has no known place on this system. Name its file with --file.")
-    return path
+class Removal(Struct):
+    """The edits that take our entries out, and the files that are kept because the user has edited our part."""
+
+    edits: list[Edit]
+    kept: list[str]
 
 
 def plan_connect(
     root: str | None, names: list[str], *, config: str | None = None, everything: bool = False, note: bool = False
 ) -> list[Edit]:
-    if note and not any(CLIENTS[name].instructions for name in names):
-        raise InputError("--instructions is for Claude Code, Codex and Pi. Leave it out.")
+    """Plan to give each client the server, in the file `config` if it is not in the usual place. Raises InputError."""
+    clients = [CLIENTS[name] for name in names]
+    if note and not any(client.instructions_files for client in clients):
+        able = [client for client in CLIENTS.values() if client.instructions_files]
+        raise InputError(f"--instructions is for {titles('and', able)}. Leave it out.")
+    # Clients may share a file, which is then edited in the name of the first.
     edits: dict[str, Edit] = {}
-    for client in map(CLIENTS.__getitem__, names):
-        path = config_file(client, root, config)
-        edits[path] = _entry_edit(client, root, path, entry_for(client, root, everything=everything))
-        if root and client.skills:
-            edits.setdefault(client.skills, owned_file(client.name, _guide_path(root, client), _GUIDE))
-        if root and note and client.instructions:
-            if not _lies_in(root, path := client.instructions_file(root)):
-                raise InputError(
-                    f"The instructions of {client.name} link to {path}, which is outside the project. "
-                    "Leave out --instructions."
-                )
-            edits.setdefault(path, plan_edit(client.name, path, _with_note)).undo = _without_note
+    for client in clients:
+        entry = entry_for(client, server_command(client, root, everything=everything))
+        planned = [_plan_entry(client, root, _config_file(client, root, config), entry)]
+        if root and client.skills_folder:
+            planned.append(guidance.owned_file(client.name, guidance.guide_path(client, root), guidance.GUIDE))
+        if root and note and client.instructions_files:
+            planned.append(guidance.plan_note(client, root))
+        for edit in planned:
+            edits.setdefault(edit.path, edit)
     return list(edits.values())
 
 
-def plan_disconnect(root: str | None, names: list[str], *, config: str | None = None) -> tuple[list[Edit], list[str]]:
-    """Also the files that are kept because the user has edited what we put there."""
-    edits, kept = {}, []
-    connected = [name for name in CLIENTS if root and connections(name, root)]
-    others = [CLIENTS[name] for name in connected if name not in names]
-    staying = {client.skills for client in others}
-    staying |= {client.instructions_file(root) for client in others if root and client.instructions}
-    # Connected ones come last, so that a file which hosts share is listed under one that used it.
-    for client in map(CLIENTS.__getitem__, sorted(names, key=connected.__contains__)):
-        path = config_file(client, root, config)
-        if (entry := _entry_in(path, client.server_name(root))) and is_ours(entry):
-            edits[path] = _entry_edit(client, root, path, None)
-        kept += [path] if entry and not is_ours(entry) else []
-        if (
-            root
-            and client.skills
-            and client.skills not in staying
-            and os.path.isfile(path := _guide_path(root, client))
-        ):
-            before, text, _ = read_settings(path)
-            edits |= {path: Edit(client.name, path, before, None)} if _is_unedited(text) else {}
-            kept += [] if _is_unedited(text) else [path]
-        for path in _noted_files(client, root) - staying if root else ():
-            edits[path] = edit = plan_edit(client.name, path, _without_note)
-            if edit.action == "unchanged":
-                kept.append(edits.pop(path).path)
-    return restored(list(edits.values())), list(dict.fromkeys(kept))
+def plan_disconnect(root: str | None, names: list[str], *, config: str | None = None) -> Removal:
+    """Plan to undo `plan_connect`. What a client that stays connected also uses is left in place."""
+    connected = [name for name, client in CLIENTS.items() if root and connections(client, root)]
+    staying = [CLIENTS[name] for name in connected if name not in names]
+    removal = Removal([], [])
+    # Connected ones come last, so that a file which clients share is listed under one that used it.
+    for name in sorted(names, key=lambda name: name in connected):
+        client = CLIENTS[name]
+        _remove_entry(removal, client, root, _config_file(client, root, config))
+        if root:
+            _remove_guide(removal, client, root, staying)
+            _remove_notes(removal, client, root, staying)
+    by_path = {edit.path: edit for edit in removal.edits}
+    return Removal(restored(list(by_path.values())), list(dict.fromkeys(removal.kept)))
 
 
-def connections(name: str, root: str) -> dict[str, Entry]:
-    """The files that give this client our server, and the entry in each."""
-    client = CLIENTS[name]
-    paths = filter(None, (client.config_file(root), client.config_file(None)))
-    return {path: entry for path in paths if (entry := _entry_in(path, client.server_name(root)))}
-
-
-def detected_clients(root: str) -> Iterator[str]:
-    for name, client in CLIENTS.items():
-        path = client.config_file(root)
-        if shutil.which(client.program) or os.path.exists(path if client.in_project else os.path.dirname(path)):
-            yield name
-
-
-def owned_file(target: str, path: str, text: str) -> Edit:
-    """A file that is wholly ours. Its last line has a digest of the rest, by which an edit is noticed."""
-
-    def write(present: str) -> str:
-        if present and not _is_unedited(present):
-            raise ValueError("it is yours, or you have edited it; move it away to have it written")
-        return f"{text}{_MARK}{_digest(text)} -->\n"
-
-    edit = plan_edit(target, path, write)
-    edit.undo = lambda _: ""
-    return edit
-
-
-def _entry_edit(client: Client, root: str | None, path: str, entry: Entry | None) -> Edit:
-    def change(text: str) -> str:
-        if (present := read_entry(path, text, client.server_name(root))) and not is_ours(present):
-            raise ValueError("it has a `stillgreen` server that you wrote or edited; take that out to have it replaced")
-        return with_entry(path, text, client.server_name(root), entry)
-
-    edit = plan_edit(client.name, path, change)
-    edit.undo = lambda text: with_entry(path, text, client.server_name(root), None)
-    return edit
-
-
-def _entry_in(path: str, name: str) -> Entry | None:
-    with suppress(InputError, ValueError):
-        return read_entry(path, read_settings(path)[1], name)
-    return None
-
-
-def _guide_path(root: str, client: Client) -> str:
-    return os.path.join(root, client.skills, "stillgreen", "SKILL.md")
-
-
-def _with_note(text: str) -> str:
-    if _BLOCK.search(rest := _without_note(text)):
-        raise ValueError("you have edited the block that stillgreen wrote there; take it out to have it written")
-    block = f"<!-- stillgreen begin {_digest(_NOTE)} -->\n{_NOTE}<!-- stillgreen end -->\n"
-    if block in text.replace("\r\n", "\n"):
-        return text
-    gap = "\n" if rest.endswith("\n") else "\n\n" if rest else ""
-    return rest + (gap + block).replace("\n", "\r\n" if "\r\n" in text else "\n")
-
-
-def _without_note(text: str) -> str:
-    def left_of(block: re.Match[str]) -> str:
-        if block[1] != _digest(block[2].replace("\r\n", "\n")):
-            return block[0]
-        follows_a_line = text[: block.start()].rpartition("\n")[2]
-        return block[0].partition("<")[0] if follows_a_line else ""
-
-    return _BLOCK.sub(left_of, text)
-
-
-def _noted_files(client: Client, root: str) -> set[str]:
-    paths = (os.path.realpath(os.path.join(root, name)) for name in client.instructions)
-    found = set()
-    for path in paths:
-        with suppress(InputError):  # it is the user's, and one that we cannot read has no note of ours
-            found |= {path} if _lies_in(root, path) and _BLOCK.search(read_settings(path)[1]) else set()
+def connections(client: Client, root: str) -> dict[str, Json]:
+    """Return the files that give a client a server under our name, and the entry in each."""
+    found = {}
+    for path in filter(None, (usual_config_file(client, root), usual_config_file(client, None))):
+        if entry := _entry_in(client, root, path):
+            found[path] = entry
     return found
 
 
-def _lies_in(root: str, real_path: str) -> bool:
-    return Path(real_path).is_relative_to(os.path.realpath(root))
+def usual_config_file(client: Client, root: str | None) -> str:
+    """Return the file in which a client lists its servers, or "" if it has no known place."""
+    if root and client.mcp.project_file:
+        return os.path.join(root, client.mcp.project_file)
+    return client.mcp.user_file()
 
 
-def _is_unedited(text: str) -> bool:
-    body, _, rest = text.replace("\r\n", "\n").rpartition(_MARK)
-    return rest.strip() == f"{_digest(body)} -->"
+def server_command(client: Client, root: str | None, *, everything: bool = False) -> ServerCommand:
+    """Return how a client should start our server.
+
+    For a project's file it names no project, and no path at all if our command is on the usual PATH. That file can
+    then be shared.
+    """
+    is_per_project = bool(client.mcp.project_file)
+    if is_per_project and _is_on_usual_path():
+        program = "stillgreen"
+        arguments = []
+    else:
+        program = sys.executable
+        arguments = ["-I", "-m", "stillgreen"]
+    arguments += ["mcp", "--owner", client.name]
+    if root and not is_per_project:
+        arguments += ["--project", root]
+    if everything:
+        arguments.append("--all-tools")
+    home = chosen_home()
+    return ServerCommand(program, arguments, {HOME_VARIABLE: home} if home else {})
 
 
-def _digest(text: str) -> str:
-    return sha256(text.encode(errors="replace")).hexdigest()[:12]
+def entry_for(client: Client, server: ServerCommand) -> Json:
+    """Return the entry by which a client starts `server`."""
+    return client.mcp.format().entry_for(server) | client.mcp.extras
+
+
+def _is_on_usual_path() -> bool:
+    """Say whether `stillgreen` is this install, and would be so without an activated virtual environment."""
+    found = shutil.which("stillgreen") or ""
+    is_this_install = os.path.dirname(os.path.realpath(found)) == os.path.realpath(os.path.dirname(sys.executable))
+    is_activated = sys.prefix != sys.base_prefix and found.startswith(sys.prefix)
+    return is_this_install and not is_activated
+
+
+def _config_file(client: Client, root: str | None, given: str | None) -> str:
+    path = os.path.abspath(given) if given else usual_config_file(client, root)
+    if not path:
+        raise InputError(f"{client.name} has no known place on this system. Name its file with --file.")
+    return path
+
+
+def _server_name(client: Client, root: str | None) -> str:
+    """A client with one file for every project needs a name for each."""
+    if client.mcp.project_file or not root:
+        return "stillgreen"
+    return f"stillgreen-{os.path.basename(worktree_folder(root))[:-_DROPPED_DIGEST_CHARS]}"
+
+
+def _entry_in(client: Client, root: str | None, path: str) -> Json | None:
+    try:
+        return client.mcp.format().read_entry(path, read_settings(path).text, _server_name(client, root))
+    except (InputError, ValueError):
+        return None
+
+
+def _plan_entry(client: Client, root: str | None, path: str, entry: Json | None) -> Edit:
+    form = client.mcp.format()
+    name = _server_name(client, root)
+
+    def change(text: str) -> str:
+        present = form.read_entry(path, text, name)
+        if present and not form.is_ours(present):
+            raise ValueError("it has a `stillgreen` server that you wrote or edited; take that out to have it replaced")
+        return form.with_entry(path, text, name, entry)
+
+    return plan_edit(client.name, path, change, undo=lambda text: form.with_entry(path, text, name, None))
+
+
+def _remove_entry(removal: Removal, client: Client, root: str | None, path: str) -> None:
+    entry = _entry_in(client, root, path)
+    if not entry:
+        return
+    if client.mcp.format().is_ours(entry):
+        removal.edits.append(_plan_entry(client, root, path, None))
+    else:
+        removal.kept.append(path)
+
+
+def _remove_guide(removal: Removal, client: Client, root: str, staying: list[Client]) -> None:
+    path = guidance.guide_path(client, root)
+    is_still_used = any(other.skills_folder == client.skills_folder for other in staying)
+    if not client.skills_folder or is_still_used or not os.path.isfile(path):
+        return
+    file = read_settings(path)
+    if guidance.is_unedited(file.text):
+        removal.edits.append(Edit(target=client.name, path=path, before=file.data, after=None))
+    else:
+        removal.kept.append(path)
+
+
+def _remove_notes(removal: Removal, client: Client, root: str, staying: list[Client]) -> None:
+    still_read = {guidance.instructions_file(other, root) for other in staying if other.instructions_files}
+    for path in guidance.noted_files(client, root):
+        if path in still_read:
+            continue
+        edit = plan_edit(client.name, path, guidance.without_note)
+        if edit.action == "unchanged":
+            removal.kept.append(path)
+        else:
+            removal.edits.append(edit)

@@ -1,35 +1,35 @@
-"""Puts our entries into the hosts' settings, and takes them out again, leaving all else as it was."""
+"""Changes users' settings files, and can give each back as it was.
 
-import codecs
+- All edits are planned before any is made, so a file that cannot be edited stops the whole of it.
+- They are then made all together or, after an error, not at all.
+- A file keeps its encoding, its mode and any link to it.
+- The bytes that a file had before our first edit are kept. If nobody has touched it since, it gets those back.
+"""
+
 import os
-import shutil
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import Literal
 
 from msgspec import DecodeError, Struct, json
 
-from stillgreen.context.envelope import split
-from stillgreen.context.manifest import load_context
-from stillgreen.core.settings import GateMode
 from stillgreen.errors import InputError
-from stillgreen.hosts import HOSTS
-from stillgreen.live.sync import tracking
-from stillgreen.util.files import make_private, write_private
-from stillgreen.util.locations import PROJECT_FILE, data_folder, user_config_file, worktree_folder
+from stillgreen.util.files import TooLarge, encoding_of, make_private, read_bytes, write_atomically
+from stillgreen.util.locations import data_folder
 
 MAX_SETTINGS_BYTES = 4 << 20
-_FIRST_SCAN_SECONDS = 60
-_BOMS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (b"", "utf-8"),
-)
+_MAX_ORIGINALS_BYTES = 1 << 30
+_NEW_FILE_MODE = 0o644
+_PERMISSION_BITS = 0o7777
 
 
-class Edit(Struct):
+def _as_it_is(text: str) -> str:
+    return text
+
+
+class Edit(Struct, kw_only=True):
+    """A planned change to one file."""
+
     #: A host's name, or "gate".
     target: str
     path: str
@@ -37,154 +37,126 @@ class Edit(Struct):
     before: bytes | None
     after: bytes | None
     #: Takes what is ours out of such a file's text.
-    undo: Callable[[str], str] = str
+    undo: Callable[[str], str] = _as_it_is
+    #: The file is a program of ours, whose text is of no interest to the user.
+    is_program: bool = False
 
     @property
     def action(self) -> Literal["unchanged", "created", "removed", "updated"]:
+        """Say what happens to the file."""
         if self.before == self.after:
             return "unchanged"
-        return "created" if self.before is None else "removed" if self.after is None else "updated"
+        if self.before is None:
+            return "created"
+        return "removed" if self.after is None else "updated"
+
+
+class SettingsFile(Struct, frozen=True):
+    """A file as it was read."""
+
+    #: None if there is no such file.
+    data: bytes | None
+    encoding: str = "utf-8"
+
+    @property
+    def text(self) -> str:
+        """Return the text. In UTF-8, bytes that make no sense are kept so that they can be written back."""
+        return (self.data or b"").decode(self.encoding, self._errors)
+
+    def encode(self, text: str) -> bytes:
+        """Encode `text` as this file is encoded."""
+        return text.encode(self.encoding, self._errors)
+
+    @property
+    def _errors(self) -> str:
+        return "surrogateescape" if self.encoding.startswith("utf-8") else "replace"
 
 
 class _Original(Struct):
-    """Kept so that a file which nobody has touched since can be given back byte for byte."""
+    """A file's bytes before our first edit and after our latest."""
 
     before: bytes | None
     after: bytes | None
     made_folders: list[str] = []
 
 
-def detected_hosts() -> list[str]:
-    parts = {name: HOSTS[name].part("install") for name in sorted(HOSTS)}
-    return [name for name, part in parts.items() if shutil.which(part.PROGRAM) or os.path.isdir(part.home())]
-
-
-def plan_install(root: str | None, hosts: list[str], gate: GateMode | None) -> list[Edit]:
-    """Nothing is written, so a file that cannot be edited stops the whole of it. None is the user's own settings."""
-    parts = {name: HOSTS[name].part("install") for name in hosts}
-    edits = [
-        plan_edit(name, part.settings_file(root), partial(part.add, root=root, parts=context_parts(name, root or ".")))
-        for name, part in parts.items()
-    ]
-    for edit in edits:
-        edit.undo = parts[edit.target].remove
-    if gate:
-        edits.append(plan_edit("gate", _config_file(root), lambda text: _with_gate(text, gate)))
-    return edits
-
-
-def context_parts(host: str, folder: str) -> int:
-    """In how many parts the project's initial context goes to `host`; 0 if it has none that compiles."""
+def read_settings(path: str) -> SettingsFile:
+    """Read a settings file, which need not exist. Raises InputError."""
     try:
-        return len(split(load_context(folder).text, HOSTS[host].part("hooks").CONTEXT_CAP))
-    except InputError:
-        return 0
-
-
-def plan_uninstall(root: str | None, hosts: list[str]) -> list[Edit]:
-    parts = {name: HOSTS[name].part("install") for name in sorted(HOSTS) if name in hosts or not hosts}
-    edits = [plan_edit(name, part.settings_file(root), part.remove) for name, part in parts.items()]
-    if not hosts:
-        edits.append(plan_edit("gate", _config_file(root), str))
-    return restored(edits)
-
-
-def restored(edits: list[Edit]) -> list[Edit]:
-    """Removals, made to give each file back as it was found if nobody has touched it since."""
-    originals = _originals()
-    for edit in edits:
-        original = originals.get(edit.path)
-        if original and original.after == edit.before:
-            edit.after = original.before
-        elif edit.before is None or (
-            edit.after != edit.before
-            and (edit.after or b"").strip() in (b"", b"{}")
-            and not (original and original.before)
-            and not os.path.islink(edit.path)
-        ):
-            edit.after = None
-    return [edit for edit in edits if edit.action != "unchanged"]
-
-
-def carry_out(edits: list[Edit], *, installing: bool) -> None:
-    """All of them or, after an error, none."""
-    originals, written = _originals(), list[Edit]()
-    emptied: list[str] = []
-    try:
-        for edit in edits:
-            known = originals.pop(edit.path, None) or _Original(edit.before, edit.before)
-            if installing:
-                if known.after != edit.before:  # changed by someone else since, so the old copy is out of date
-                    known.before = plan_edit(edit.target, edit.path, edit.undo).after or None
-                known.after, known.made_folders = edit.after, known.made_folders + _missing_folders(edit.path)
-                originals[edit.path] = known
-            make_private(data_folder())
-            write_private(os.path.join(data_folder(), "originals.json"), json.encode(originals))
-            _write(edit)
-            written.append(edit)
-            emptied += known.made_folders if not installing else ()
-    except OSError as error:
-        for edit in written:
-            with suppress(OSError):
-                _write(Edit(edit.target, edit.path, edit.after, edit.before))
-        raise InputError(f"{error.filename} cannot be written: {error.strerror}. Check its permissions.") from None
-    for folder in sorted(emptied, key=len, reverse=True):
-        with suppress(OSError):  # it holds something of the user's now
-            os.rmdir(folder)
-
-
-def prepare(root: str) -> None:
-    """Mark the project, and hash its files now so that no hook has to."""
-    with tracking(root, must_write=True) as tracker:
-        tracker.sync(scan_seconds=_FIRST_SCAN_SECONDS)
-    write_private(os.path.join(worktree_folder(root), "set-up"), os.fsencode(root))
-
-
-def read_settings(path: str) -> tuple[bytes | None, str, Callable[[str], bytes]]:
-    """The file's bytes, its text, and the way to encode text as it is encoded."""
-    try:
-        with open(path, "rb") as file:
-            data = file.read(MAX_SETTINGS_BYTES + 1)
+        data = read_bytes(path, MAX_SETTINGS_BYTES)
     except FileNotFoundError:
-        return None, "", str.encode
+        return SettingsFile(None)
+    except TooLarge:
+        raise InputError(f"{path} is over 4 MiB, the limit for a settings file. Nothing was changed.") from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Nothing was changed.") from None
-    if len(data) > MAX_SETTINGS_BYTES:
-        raise InputError(f"{path} is over 4 MiB, the limit for a settings file. Nothing was changed.")
-    bom, encoding = next(pair for pair in _BOMS if data.startswith(pair[0]))
-    errors = "surrogateescape" if encoding == "utf-8" else "replace"
-    return data, data[len(bom) :].decode(encoding, errors), lambda text: bom + text.encode(encoding, errors)
+    return SettingsFile(data, encoding_of(data))
 
 
-def plan_edit(target: str, path: str, change: Callable[[str], str]) -> Edit:
-    before, text, encode = read_settings(path)
+def plan_edit(
+    target: str, path: str, change: Callable[[str], str] = _as_it_is, undo: Callable[[str], str] = _as_it_is
+) -> Edit:
+    """Plan to pass a file's text through `change`, which raises ValueError to refuse it. Raises InputError."""
+    file = read_settings(path)
+    text = file.text
     try:
         changed = change(text)
     except ValueError as error:
         raise InputError(f"{path} cannot be edited: {error}. Mend it and try again; nothing was changed.") from None
-    return Edit(target, path, before, before if changed == text else encode(changed))
+    after = file.data if changed == text else file.encode(changed)
+    return Edit(target=target, path=path, before=file.data, after=after, undo=undo)
 
 
-def _config_file(root: str | None) -> str:
-    return os.path.join(root, PROJECT_FILE) if root else user_config_file()
+def restored(removals: list[Edit]) -> list[Edit]:
+    """Make removals give each file back as it was found if nobody has touched it since, and drop idle ones."""
+    originals = _read_originals()
+    for edit in removals:
+        original = originals.get(edit.path)
+        if original and original.after == edit.before:
+            edit.after = original.before
+        elif edit.before is None or _leaves_only_our_husk(edit, original):
+            edit.after = None
+    return [edit for edit in removals if edit.action != "unchanged"]
 
 
-def _with_gate(text: str, gate: GateMode) -> str:
-    import tomlkit
-
-    document = tomlkit.parse(text.replace("\r\n", "\n"))
-    if document.get("gate") == gate:
-        return text
-    document["gate"] = gate
-    return tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
+def _leaves_only_our_husk(edit: Edit, original: _Original | None) -> bool:
+    """Say whether a removal empties a file that the user did not have before, and has not linked to."""
+    is_emptied = edit.after != edit.before and (edit.after or b"").strip() in (b"", b"{}")
+    was_the_users = bool(original and original.before) or os.path.islink(edit.path)
+    return is_emptied and not was_the_users
 
 
-def _originals() -> dict[str, _Original]:
+def carry_out(edits: list[Edit], *, installing: bool) -> None:
+    """Make all of the edits or, after an error, none. Raises InputError."""
+    originals = _read_originals()
+    written: list[Edit] = []
+    our_folders: list[str] = []
     try:
-        with open(os.path.join(data_folder(), "originals.json"), "rb") as file:
-            return json.decode(file.read(), type=dict[str, _Original])
-    except (OSError, DecodeError):
-        return {}
+        for edit in edits:
+            original = originals.pop(edit.path, None) or _Original(edit.before, edit.before)
+            if installing:
+                originals[edit.path] = _original_after(edit, original)
+            else:
+                our_folders += original.made_folders
+            _write_originals(originals)
+            _write(edit.path, edit.before, edit.after)
+            written.append(edit)
+    except OSError as error:
+        for done in written:
+            with suppress(OSError):
+                _write(done.path, done.after, done.before)
+        raise InputError(f"{error.filename} cannot be written: {error.strerror}. Check its permissions.") from None
+    for folder in sorted(our_folders, key=len, reverse=True):
+        with suppress(OSError):  # it holds something of the user's
+            os.rmdir(folder)
+
+
+def _original_after(edit: Edit, known: _Original) -> _Original:
+    """Return what must be remembered of a file once `edit` has been made."""
+    before = known.before
+    if known.after != edit.before:  # changed by someone else since, so the old copy is out of date
+        before = plan_edit(edit.target, edit.path, edit.undo).after or None
+    return _Original(before, edit.after, known.made_folders + _missing_folders(edit.path))
 
 
 def _missing_folders(path: str) -> list[str]:
@@ -192,16 +164,31 @@ def _missing_folders(path: str) -> list[str]:
     return [] if os.path.exists(folder) else [folder, *_missing_folders(folder)]
 
 
-def _write(edit: Edit) -> None:
-    """Through any link, with the file's mode kept, and whole or not at all."""
-    real = os.path.realpath(edit.path)
-    if edit.action == "unchanged":
+def _originals_file() -> str:
+    return os.path.join(data_folder(), "originals.json")
+
+
+def _read_originals() -> dict[str, _Original]:
+    try:
+        return json.decode(read_bytes(_originals_file(), _MAX_ORIGINALS_BYTES), type=dict[str, _Original])
+    except (OSError, DecodeError):
+        return {}
+
+
+def _write_originals(originals: dict[str, _Original]) -> None:
+    make_private(data_folder())
+    write_atomically(_originals_file(), json.encode(originals))
+
+
+def _write(path: str, old: bytes | None, new: bytes | None) -> None:
+    """Replace a file through any link, with its mode kept, and whole or not at all."""
+    if old == new:
         return
-    if edit.after is None:
+    real = os.path.realpath(path)
+    if new is None:
         os.unlink(real)
         return
     os.makedirs(os.path.dirname(real), exist_ok=True)
-    draft = f"{real}.stillgreen-part"
-    write_private(draft, edit.after)
-    os.chmod(draft, os.stat(real).st_mode & 0o7777 if os.path.exists(real) else 0o644)
-    os.replace(draft, real)
+    mode = os.stat(real).st_mode & _PERMISSION_BITS if os.path.exists(real) else _NEW_FILE_MODE
+    write_atomically(real, new, mode)
+    os.chmod(real, mode)  # the umask may have narrowed it

@@ -1,4 +1,10 @@
-"""Hook payloads on their way to the journal: a file each, which appears whole or not at all.
+"""Hook payloads on their way to the journal, in a file each.
+
+A payload is recorded exactly once, whenever a process is killed:
+
+1. A file appears whole or not at all, under a name that sorts by time.
+2. A sync notes the names that it has drained in the same transaction as their events.
+3. The files are removed only after that transaction. One that outlives it is known by its name, and is skipped.
 
 Every hook imports this, so it uses only built-in modules.
 """
@@ -7,61 +13,82 @@ import marshal
 import os
 import time
 
-from stillgreen.util.files import make_private, write_private
+from stillgreen.util.files import DRAFT_SUFFIX, make_private, remove_if_possible, write_atomically
+
+TYPE_CHECKING = False
+
+if TYPE_CHECKING:
+    from typing import Any
 
 #: The folders of the worktree as last scanned, each with its time and its files.
 FOLDERS_FILE = "folders"
+#: A draft of this age was left by a hook that was killed.
 _DRAFT_SECONDS = 3600
+_MARSHAL_VERSION = 4
 
 
-def post(store: str, record: "dict[str, object]") -> str:
-    folder = os.path.join(store, "inbox")
+def folder_of(store: str) -> str:
+    """Return the inbox of the worktree whose data is in `store`."""
+    return os.path.join(store, "inbox")
+
+
+def post(store: str, host: str, payload: "dict[str, Any]", gone: "list[bytes] | None" = None) -> str:
+    """Leave a payload in the inbox, and return its name there. `gone` is what `files_gone` gave just now."""
+    record: dict[str, object] = {"host": host, "payload": payload}
+    if gone is not None:
+        record["gone"] = gone
+    folder = folder_of(store)
     make_private(folder)
-    name = f"{time.time_ns():020d}-{os.getpid()}"
-    path = os.path.join(folder, name)
-    write_private(f"{path}.part", marshal.dumps(record, 4))
-    os.replace(f"{path}.part", path)
+    name = f"{_sortable(time.time_ns())}-{os.getpid()}"
+    write_atomically(os.path.join(folder, name), marshal.dumps(record, _MARSHAL_VERSION))
     return name
 
 
 def waiting(store: str) -> "list[str]":
+    """List the names of the records in the inbox, oldest first, and clear abandoned drafts away."""
     try:
-        names = sorted(os.listdir(os.path.join(store, "inbox")))
+        names = sorted(os.listdir(folder_of(store)))
     except FileNotFoundError:
         return []
-    abandoned = f"{time.time_ns() - _DRAFT_SECONDS * 10**9:020d}"
-    discard(store, [name for name in names if name.endswith(".part") and name < abandoned])
-    return [name for name in names if not name.endswith(".part")]
+    abandoned_before = _sortable(time.time_ns() - _DRAFT_SECONDS * 10**9)
+    discard(store, [name for name in names if name.endswith(DRAFT_SUFFIX) and name < abandoned_before])
+    return [name for name in names if not name.endswith(DRAFT_SUFFIX)]
 
 
-def read(store: str, name: str) -> "tuple[object, int]":
-    """The record, and when it was written by the clock that stamps files, which lags the ordinary one."""
-    with open(os.path.join(store, "inbox", name), "rb") as file:
+def read(store: str, name: str) -> "tuple[Any, int]":
+    """Return a record, and when it was written by the clock that stamps files, which lags the ordinary one."""
+    with open(os.path.join(folder_of(store), name), "rb") as file:
         return marshal.loads(file.read()), os.fstat(file.fileno()).st_mtime_ns
 
 
 def discard(store: str, names: "list[str]") -> None:
+    """Remove records from the inbox."""
     for name in names:
-        try:  # noqa: SIM105  (`contextlib` is slow to import)
-            os.unlink(os.path.join(store, "inbox", name))
-        except OSError:
-            pass
+        remove_if_possible(os.path.join(folder_of(store), name))
 
 
 def files_gone(store: str, root: str) -> "list[bytes]":
-    """Files deleted since the last scan. A deletion leaves no time behind, so it is noted before a command."""
+    """List the files deleted since the last scan.
+
+    A deleted file has no timestamp, so only a look before each command can tell that it was not that command's doing.
+    """
     try:
         with open(os.path.join(store, FOLDERS_FILE), "rb") as file:
             folders = marshal.loads(file.read())
     except (OSError, EOFError, ValueError):
         return []
-    gone, base = [], os.fsencode(root) + b"/"
-    for folder, (modified, names) in folders.items():
+    base = os.fsencode(root) + b"/"
+    gone = []
+    for folder, (modified_ns, names) in folders.items():
         try:
-            if os.stat(base + folder).st_mtime_ns == modified:
+            if os.stat(base + folder).st_mtime_ns == modified_ns:
                 continue
             present = set(os.listdir(base + folder))
         except OSError:
             present = set()
         gone += [folder + name for name in names.split(b"/") if name not in present]
     return gone
+
+
+def _sortable(time_ns: int) -> str:
+    return f"{time_ns:020d}"

@@ -3,42 +3,66 @@
 import os
 import subprocess
 import sys
+from typing import NamedTuple
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "fish")
+#: A process in one of these states has ended, and only waits to be reaped.
+_ENDED_STATES = ("Z", "X")
+#: In /proc/<pid>/stat, the place of the start time among the fields after the parent's id.
+_START_TIME_FIELD = 17
+#: `ps` writes a start time as so many words.
+_START_TIME_WORDS = 5
+_WINDOWS_SYNCHRONIZE = 0x00100000
+
+
+class _Process(NamedTuple):
+    state: str = ""
+    parent: int = 0
+    name: str = ""
+    started: str = ""
 
 
 def host_process() -> int:
-    """Our parent, past any shell that was started only to run us."""
+    """Return the id of our parent, past any shell that was started only to run us."""
     pid = os.getppid()
-    parent, name, _ = _describe(pid) or (0, "", "")
-    return parent if name in _SHELLS and parent > 1 else pid
+    process = _running(pid)
+    if process and process.name in _SHELLS and process.parent > 1:
+        return process.parent
+    return pid
 
 
 def start_time(pid: int) -> str | None:
-    """Tells a process from a later one with its id. None once it has ended."""
-    found = _describe(pid)
-    return found[2] if found else None
+    """Return a text that tells a process from a later one with its id, or None once it has ended."""
+    process = _running(pid)
+    return process.started if process else None
 
 
-def _describe(pid: int) -> tuple[int, str, str] | None:
-    """Its parent, its name, and when it started."""
+def _running(pid: int) -> _Process | None:
     if sys.platform == "win32":
         import ctypes
 
-        handle = ctypes.windll.kernel32.OpenProcess(0x00100000, False, pid)
-        running = handle and ctypes.windll.kernel32.WaitForSingleObject(handle, 0) != 0
-        ctypes.windll.kernel32.CloseHandle(handle)
-        return (0, "", "") if running else None
+        kernel = ctypes.windll.kernel32
+        handle = kernel.OpenProcess(_WINDOWS_SYNCHRONIZE, False, pid)
+        is_running = handle and kernel.WaitForSingleObject(handle, 0) != 0
+        kernel.CloseHandle(handle)
+        return _Process() if is_running else None
     try:
-        if os.path.exists("/proc/self/stat"):
-            with open(f"/proc/{pid}/stat", errors="replace") as file:
-                name, _, rest = file.read().partition("(")[2].rpartition(")")
-            state, parent, *fields = rest.split()
-            started = fields[17]
-        else:
-            listed = subprocess.run(["ps", "-o", "stat=,ppid=,lstart=,comm=", "-p", str(pid)], capture_output=True)
-            state, parent, *fields = listed.stdout.decode(errors="replace").split()
-            started, name = " ".join(fields[:5]), os.path.basename(fields[-1])
+        process = _ask_proc(pid) if os.path.exists("/proc/self/stat") else _ask_ps(pid)
     except (OSError, ValueError, IndexError):
         return None
-    return None if state.startswith(("Z", "X")) else (int(parent), name, started)
+    return None if process.state.startswith(_ENDED_STATES) else process
+
+
+def _ask_proc(pid: int) -> _Process:
+    with open(f"/proc/{pid}/stat", errors="replace") as file:
+        _, _, after_id = file.read().partition("(")
+    name, _, after_name = after_id.rpartition(")")  # the name may hold brackets of its own
+    state, parent, *fields = after_name.split()
+    return _Process(state=state, parent=int(parent), name=name, started=fields[_START_TIME_FIELD])
+
+
+def _ask_ps(pid: int) -> _Process:
+    listed = subprocess.run(["ps", "-o", "stat=,ppid=,lstart=,comm=", "-p", str(pid)], capture_output=True)
+    state, parent, *words = listed.stdout.decode(errors="replace").split()
+    started = " ".join(words[:_START_TIME_WORDS])
+    return _Process(state=state, parent=int(parent), name=os.path.basename(words[-1]), started=started)

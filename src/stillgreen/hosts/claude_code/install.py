@@ -1,57 +1,77 @@
-"""Setting Claude Code up."""
+"""Sets Claude Code up."""
 
 import json
 import os
 
-from stillgreen.hosts import setup
 from stillgreen.hosts.claude_code import NAME
+from stillgreen.hosts.claude_code.fast import EDIT_TOOLS, SHELL_TOOLS
+from stillgreen.hosts.command_hooks import settings, wire
+from stillgreen.hosts.installing import consult_json
 
-PROGRAM = "claude"
 #: The first to give a Stop hook the closing message.
-OLDEST = (2, 1, 47)
-APPROVAL = "Claude Code runs hooks only in a folder that you have trusted. Start a new session to load them."
-_TOOLS = "Bash|PowerShell|Read|Edit|Write|MultiEdit|NotebookEdit|TodoWrite|TaskCreate|TaskUpdate"
-_EVENTS = {
-    "SessionStart": "",
-    "UserPromptSubmit": "",
-    "PreToolUse": "Bash|PowerShell",
-    "PostToolUse": _TOOLS,
-    "PostToolUseFailure": "Bash|PowerShell",
-    "SubagentStop": "",
-    "Stop": "",
-    "StopFailure": "",
-    "SessionEnd": "",
-}
-# Each carries at most 10,000 characters. A manifest may come, or grow, after `init`.
-_CONTEXT_HOOKS, MAX_CONTEXT_HOOKS = 8, 64
-remove, command = setup.remove_hooks, setup.hook_command
+OLDEST_VERSION = (2, 1, 47)
+WRITES_PROGRAM = False
+_RECORDED_TOOLS = (*SHELL_TOOLS, "Read", *EDIT_TOOLS, "TodoWrite", "TaskCreate", "TaskUpdate")
+# A manifest may come, or grow, after `init`, so there are more hooks than the context has parts.
+_SPARE_CONTEXT_HOOKS = 2
+_FEWEST_CONTEXT_HOOKS = 8
+_MOST_CONTEXT_HOOKS = 64
+
+remove = settings.remove_entries
+command = settings.ordinary_command
+context_slots = settings.count_context_handlers
+probe = wire.probe_payload
 
 
 def home() -> str:
+    """Return Claude Code's own folder."""
     return os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
 
 
+def account_file() -> str:
+    """Return the file that lists the user's own MCP servers and the folders that they trust."""
+    return os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~"), ".claude.json")
+
+
 def settings_file(root: str | None) -> str:
+    """Return the file for our hooks. In a project it is the one that is not meant to be committed."""
     return os.path.join(root, ".claude", "settings.local.json") if root else os.path.join(home(), "settings.json")
 
 
 def add(text: str, root: str | None = None, parts: int = 0) -> str:
-    count = min(max(parts + 2, _CONTEXT_HOOKS), MAX_CONTEXT_HOOKS)
-    lease = setup.lease_group(NAME, root, "Bash|PowerShell|Edit|Write|MultiEdit|NotebookEdit")
-    handlers = setup.context_handlers(NAME, root, count)
-    return setup.add_hooks(text, NAME, _EVENTS, dict.fromkeys(("SessionStart", "SubagentStart"), handlers), lease)
+    """Put our hooks in, with room for an initial context of so many `parts`."""
+    count = min(max(parts + _SPARE_CONTEXT_HOOKS, _FEWEST_CONTEXT_HOOKS), _MOST_CONTEXT_HOOKS)
+    context = settings.context_group(NAME, root, count)
+    entries = [
+        ("SessionStart", settings.event_group(NAME)),
+        ("UserPromptSubmit", settings.event_group(NAME)),
+        ("PreToolUse", settings.event_group(NAME, SHELL_TOOLS)),
+        ("PostToolUse", settings.event_group(NAME, _RECORDED_TOOLS)),
+        ("PostToolUseFailure", settings.event_group(NAME, SHELL_TOOLS)),
+        ("SubagentStop", settings.event_group(NAME)),
+        ("Stop", settings.event_group(NAME)),
+        ("StopFailure", settings.event_group(NAME)),
+        ("SessionEnd", settings.event_group(NAME, timeout=settings.PARTING_TIMEOUT_SECONDS)),
+        ("SessionStart", context),
+        ("SubagentStart", context),
+        ("PreToolUse", settings.lease_group(NAME, root, SHELL_TOOLS + EDIT_TOOLS)),
+    ]
+    return settings.add_entries(text, entries)
+
+
+def approval(root: str | None) -> str:
+    """Say what the user must do before the hooks run."""
+    return "Claude Code runs hooks only in a folder that you have trusted. Start a new session to load them."
 
 
 def obstacles(root: str, path: str, text: str) -> list[str]:
+    """Say why Claude Code would not run the hooks in the file at `path`."""
     files = (settings_file(None), os.path.join(root, ".claude", "settings.json"), settings_file(root))
-    found = [f"`disableAllHooks` is set in {file}." for file in files if setup.read_json(file).get("disableAllHooks")]
+    found = [f"`disableAllHooks` is set in {file}." for file in files if consult_json(file, "disableAllHooks")]
     try:
         json.loads(text)
     except ValueError:
         found.append(f"{path} has comments or trailing commas, for which Claude Code may skip the whole file.")
-    account = os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~"), ".claude.json")
-    projects = setup.read_json(account).get("projects")
-    project = projects.get(root) if isinstance(projects, dict) else None
-    if isinstance(project, dict) and project.get("hasTrustDialogAccepted") is False:
+    if consult_json(account_file(), "projects", root, "hasTrustDialogAccepted") is False:
         found.append("The folder is not trusted, so only `claude -p` runs the hooks. Start `claude` here and trust it.")
     return found

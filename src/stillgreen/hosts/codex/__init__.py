@@ -1,15 +1,3 @@
-"""Codex."""
-
-from stillgreen.hosts.base import Host
-from stillgreen.hosts.reading import Sessions
+"""Codex. Its hooks import this file, which must therefore import nothing."""
 
 NAME = "codex"
-
-
-def _sessions() -> Sessions:
-    from stillgreen.hosts.codex import sessions
-
-    return sessions
-
-
-HOST = Host(NAME, _sessions, session_variable="CODEX_THREAD_ID")

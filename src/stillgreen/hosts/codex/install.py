@@ -1,82 +1,103 @@
-"""Setting Codex up."""
+"""Sets Codex up."""
 
 import hashlib
 import json
 import os
 import re
 import tomllib
-from typing import Any
 
-from stillgreen.hosts import setup
 from stillgreen.hosts.codex import NAME
+from stillgreen.hosts.codex.fast import EDIT_TOOL, SHELL_TOOL
+from stillgreen.hosts.command_hooks import settings, wire
+from stillgreen.hosts.fields import Json
+from stillgreen.hosts.installing import MAX_CONSULTED_BYTES, value_at
+from stillgreen.util.files import read_text
 
-PROGRAM = "codex"
 #: The first to run hooks by default.
-OLDEST = (0, 124, 0)
-APPROVAL = (
-    "Codex skips hooks that you have not trusted. Start `codex` here, trust the project, and approve them in /hooks."
-)
-_EVENTS = {
-    "SessionStart": "",
-    "UserPromptSubmit": "",
-    "PreToolUse": "Bash",
-    "PostToolUse": "Bash|apply_patch|update_plan",
-    "Stop": "",
-    "Interrupt": "",
-    "SessionEnd": "",
-}
-remove, command = setup.remove_hooks, setup.hook_command
+OLDEST_VERSION = (0, 124, 0)
+WRITES_PROGRAM = False
+_WORD_BOUNDARY = re.compile("(?<=[a-z])(?=[A-Z])")
+
+remove = settings.remove_entries
+command = settings.ordinary_command
+context_slots = settings.count_context_handlers
+probe = wire.probe_payload
 
 
 def home() -> str:
+    """Return Codex's own folder."""
     return os.path.expanduser(os.environ.get("CODEX_HOME") or "~/.codex")
 
 
+def config_file() -> str:
+    """Return the file that lists the user's own MCP servers, and the projects and hooks that they trust."""
+    return os.path.join(home(), "config.toml")
+
+
 def settings_file(root: str | None) -> str:
-    return os.path.join(os.path.join(root, ".codex") if root else home(), "hooks.json")
+    """Return the file for our hooks."""
+    folder = os.path.join(root, ".codex") if root else home()
+    return os.path.join(folder, "hooks.json")
 
 
 def add(text: str, root: str | None = None, parts: int = 0) -> str:
-    lease = setup.lease_group(NAME, root, "Bash|apply_patch")
-    handlers = setup.context_handlers(NAME, root, 1, additionalContextLimit=0)
-    return setup.add_hooks(
-        text, NAME, _EVENTS, dict.fromkeys(("SessionStart", "SubagentStart", "PreToolUse"), handlers), lease
+    """Put our hooks in. One carries the whole initial context, since a limit of 0 is no limit."""
+    context = settings.context_group(NAME, root, 1, additionalContextLimit=0)
+    parting = settings.event_group(NAME, timeout=settings.PARTING_TIMEOUT_SECONDS)
+    entries = [
+        ("SessionStart", settings.event_group(NAME)),
+        ("UserPromptSubmit", settings.event_group(NAME)),
+        ("PreToolUse", settings.event_group(NAME, (SHELL_TOOL,))),
+        ("PostToolUse", settings.event_group(NAME, (SHELL_TOOL, EDIT_TOOL, "update_plan"))),
+        ("Stop", settings.event_group(NAME)),
+        ("Interrupt", parting),
+        ("SessionEnd", parting),
+        ("SessionStart", context),
+        ("SubagentStart", context),
+        # Codex fires no start for a subagent that has compacted, so its next call is the earliest chance.
+        ("PreToolUse", context),
+        ("PreToolUse", settings.lease_group(NAME, root, (SHELL_TOOL, EDIT_TOOL))),
+    ]
+    return settings.add_entries(text, entries)
+
+
+def approval(root: str | None) -> str:
+    """Say what the user must do before the hooks run."""
+    return (
+        "Codex skips hooks that you have not trusted. "
+        "Start `codex` here, trust the project, and approve them in /hooks."
     )
 
 
 def obstacles(root: str, path: str, text: str) -> list[str]:
-    try:
-        with open(os.path.join(home(), "config.toml"), encoding="utf-8-sig") as file:
-            config = tomllib.loads(file.read())
-    except (OSError, ValueError):
-        config = {}
+    """Say why Codex would not run the hooks in the file at `path`."""
+    config = _read_config()
     found = []
-    if _at(config, "features", "hooks") is False:
+    if value_at(config, "features", "hooks") is False:
         found.append("Hooks are switched off by `[features] hooks = false` in Codex's config.toml.")
-    if path != settings_file(None) and _at(config, "projects", root, "trust_level") != "trusted":
+    if path != settings_file(None) and value_at(config, "projects", root, "trust_level") != "trusted":
         found.append("The project is not trusted, so Codex ignores its hooks. Start `codex` here and trust it.")
-    untrusted = [
-        key
-        for key, digest in trust_hashes(path, text).items()
-        if _at(config, "hooks", "state", key, "trusted_hash") != digest
-    ]
+    hashes = trust_hashes(path, text)
+    untrusted = [key for key in hashes if value_at(config, "hooks", "state", key, "trusted_hash") != hashes[key]]
     if untrusted:
         found.append(f"{len(untrusted)} of the hooks are not trusted, so Codex skips them. Approve them in /hooks.")
     return found
 
 
 def trust_hashes(path: str, text: str) -> dict[str, str]:
-    """What Codex would record for each of our hooks once the user has approved it."""
+    """Return what Codex would record for each of our hooks once the user has approved it."""
     hashes = {}
-    for event, place, group, at in setup.our_hooks(text):
-        name = re.sub("(?<=[a-z])([A-Z])", r"_\1", event).lower()
-        definition = group | {"event_name": name, "hooks": [{"async": False} | group["hooks"][at]]}
+    for handler in settings.our_handlers(text):
+        event = _WORD_BOUNDARY.sub("_", handler.event).lower()
+        definition = handler.group | {"event_name": event, "hooks": [{"async": False} | handler.definition]}
         compact = json.dumps(definition, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-        hashes[f"{path}:{name}:{place}:{at}"] = f"sha256:{hashlib.sha256(compact.encode()).hexdigest()}"
+        key = f"{path}:{event}:{handler.group_index}:{handler.index}"
+        hashes[key] = f"sha256:{hashlib.sha256(compact.encode()).hexdigest()}"
     return hashes
 
 
-def _at(table: Any, *keys: str) -> Any:
-    for key in keys:
-        table = table.get(key) if isinstance(table, dict) else None
-    return table
+def _read_config() -> Json:
+    try:
+        return tomllib.loads(read_text(config_file(), MAX_CONSULTED_BYTES))
+    except (OSError, ValueError):
+        return {}

@@ -1,77 +1,98 @@
 """What the Pi extension forwards, as events. It uses the command hooks' names for the fields that they share."""
 
-from collections.abc import Iterator
-
 from stillgreen.core.events import (
     AgentEnd,
     CallResult,
     Compaction,
     Event,
-    Notice,
     SessionEnd,
     SessionResume,
+    ToolCall,
     UserPrompt,
 )
 from stillgreen.core.goal import is_continuation
-from stillgreen.hosts.base import text_field
-from stillgreen.hosts.command_hooks import Cursor, Payload, dict_field, new_rows, raw, wrote_since
-from stillgreen.hosts.pi import tools
-from stillgreen.hosts.pi.reader import typed_command, usage_of
-from stillgreen.hosts.pi.rows import ENTRY
+from stillgreen.hosts.command_hooks import wire
+from stillgreen.hosts.fields import Json, dict_field, text_field
+from stillgreen.hosts.hooking import HookEvent, Reply
+from stillgreen.hosts.marked_rows import wrote_since
+from stillgreen.hosts.pi import NAME, tools
+from stillgreen.hosts.pi.fast import PHASES
 from stillgreen.util.paths import resolve
 
-CONTEXT_CAP = None
-BOUNDARY = "pi.before_provider_request"
-BOUNDARY_MEANING = "the request as Pi handed it to extensions; one that is loaded after ours could still change it"
+
+def decode(payload: Json) -> HookEvent:
+    """Read an event that the extension has forwarded."""
+    hook = wire.decode_common_fields(NAME, payload, PHASES)
+    hook.has_history = bool(payload.get("prompts"))
+    hook.toggles = {name: value is True for name, value in dict_field(payload, "toggles").items()}
+    hook.events = _events(hook, payload)
+    return hook
 
 
-def reply(notice: Notice, _: str) -> Payload:
-    return {notice.kind: notice.text}
+def encode(reply: Reply, event: HookEvent | None = None) -> Json:
+    """Write a reply as the extension reads it, which is the same for every event."""
+    texts = {"brief": reply.context, "warn": reply.refusal or reply.warning, "block": reply.block}
+    encoded: Json = {key: text for key, text in texts.items() if text}
+    if reply.refusal:
+        encoded["refused"] = True
+    return encoded
 
 
-def translate(payload: Payload) -> list[Event]:
-    event, source = payload["hook_event_name"], text_field(payload, "source")
-    if event in ("PreToolUse", "PostToolUse"):
-        return _tool_events(payload)
-    if event == "UserPromptSubmit":
-        return [UserPrompt(text_field(payload, "prompt"), steering=True)]
-    if event == "SessionStart" and source == "compact":
-        return [Compaction()]
-    if event == "SessionStart":
-        # The goal is that of the active branch, wherever the session's record left off.
-        given = payload.get("prompts")
-        prompts = [prompt for prompt in given if isinstance(prompt, str)] if isinstance(given, list) else []
-        goal = next((prompt for prompt in reversed(prompts) if not is_continuation(prompt)), "".join(prompts[:1]))
-        return [SessionResume("branch_switch" if source == "tree" else "resume" if prompts else "startup", goal)]
-    if event == "Stop":
-        return [
-            AgentEnd(
-                text_field(payload, "last_assistant_message"),
-                "stop" if payload.get("outcome") == "completed" else "error",
-            )
-        ]
-    return [SessionEnd()] if event == "SessionEnd" else []
+def was_interrupted(transcript: str, offset: int) -> bool:
+    """Say whether the user has broken off a turn since the transcript was `offset` bytes long."""
+    return wrote_since(transcript, offset, (b'"stopReason":"aborted"',))
 
 
-def _tool_events(payload: Payload) -> list[Event]:
-    call_id, tool, cwd = (text_field(payload, key) for key in ("tool_use_id", "tool_name", "cwd"))
-    call = tools.tool_call(call_id, tool, raw(dict_field(payload, "tool_input")), resolve("", cwd), "")
-    if payload["hook_event_name"] == "PreToolUse":
-        return [call]
-    result = CallResult(call_id, is_error=payload.get("is_error") is True, output=text_field(payload, "output"))
+def forked_from(transcript: str) -> str:
+    """Return "", since a fork is given a copy of its history."""
+    return ""
+
+
+def call_of(payload: Json) -> ToolCall:
+    """Return the call that a payload is about."""
+    call_id = text_field(payload, "tool_use_id")
+    tool = text_field(payload, "tool_name")
+    cwd = resolve("", text_field(payload, "cwd"))
+    return tools.tool_call(call_id, tool, wire.raw_tool_input(payload), cwd, "")
+
+
+def _events(hook: HookEvent, payload: Json) -> list[Event]:
+    match hook.phase:
+        case "session_start":
+            return [Compaction() if hook.follows_compaction else _resume(payload)]
+        case "prompt":
+            return [UserPrompt(text_field(payload, "prompt"), steering=True)]
+        case "before_tool":
+            return [call_of(payload)]
+        case "after_tool":
+            return _result_events(payload)
+        case "stop":
+            is_complete = payload.get("outcome") == "completed"
+            return [AgentEnd(text_field(payload, "last_assistant_message"), "stop" if is_complete else "error")]
+        case "session_end":
+            return [SessionEnd()]
+    return []
+
+
+def _resume(payload: Json) -> SessionResume:
+    """The goal is that of the active branch, wherever the session's record left off."""
+    listed = payload.get("prompts")
+    prompts = [prompt for prompt in listed if isinstance(prompt, str)] if isinstance(listed, list) else []
+    if payload.get("source") == "tree":
+        return SessionResume("branch_switch", _goal_among(prompts))
+    return SessionResume("resume" if prompts else "startup", _goal_among(prompts))
+
+
+def _goal_among(prompts: list[str]) -> str:
+    for prompt in reversed(prompts):
+        if not is_continuation(prompt):
+            return prompt
+    return prompts[0] if prompts else ""
+
+
+def _result_events(payload: Json) -> list[Event]:
+    call = call_of(payload)
+    result = CallResult(call.call_id, is_error=payload.get("is_error") is True, output=text_field(payload, "output"))
     if call.action == "shell":
         tools.finish_command(result, result.output)
     return [call, result]
-
-
-def catch_up(path: str, cursor: Cursor) -> Iterator[Event]:
-    """Usage, and commands that the user typed, after which no event comes."""
-    for entry in new_rows(path, cursor, ENTRY):
-        time = entry.timestamp or ""
-        yield from usage_of(entry, time)
-        if entry.message and entry.message.role == "bashExecution":
-            yield from typed_command(entry.message, f"{entry.id}@{time}", "", time)
-
-
-def was_interrupted(path: str, offset: int) -> bool:
-    return wrote_since(path, offset, (b'"stopReason":"aborted"',))

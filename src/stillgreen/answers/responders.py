@@ -1,0 +1,164 @@
+"""The features that act on a hook. To add one, write a function and name it in `RESPONDERS`.
+
+A responder is called with the journal up to date, and returns what it has to say. A reply has room for one text to the
+model and one to the user, so a later responder looks at what has been said, and waits for another hook if its place is
+taken. Each imports its feature only when it has work for it, since imports are most of a hook's cost.
+"""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from stillgreen.core.brief import has_news, state_digest, write_brief
+from stillgreen.core.events import AgentEnd, Notice, SessionResume, ordinal
+from stillgreen.core.session import Loop
+from stillgreen.core.state import State
+from stillgreen.hosts.hooking import HookEvent
+from stillgreen.hosts.registry import HOSTS
+from stillgreen.live.sync import Tracker
+from stillgreen.util.text import printable
+
+_SHOWN_CALL_CHARS = 200
+
+
+class Occasion(Struct):
+    """One hook, within one transaction."""
+
+    tracker: Tracker
+    event: HookEvent
+    #: The name under which its payload was left in the inbox.
+    posted: str
+    #: What earlier responders have said.
+    notices: list[Notice] = []
+
+    @property
+    def state(self) -> State:
+        """Return the state as the hook's session sees it."""
+        return self.tracker.journaled.seen_by(self.event.session)
+
+    @property
+    def ends_turn(self) -> bool:
+        """Say whether the agent has stopped, for whatever reason."""
+        return self.event.phase in ("stop", "aborted", "session_end")
+
+    def has_said(self, kind: str) -> bool:
+        """Say whether an earlier responder has given a notice of this kind."""
+        return any(notice.kind == kind for notice in self.notices)
+
+
+def gather_notices(occasion: Occasion) -> list[Notice]:
+    """Ask each responder in turn, and record what they say."""
+    for responder in RESPONDERS:
+        occasion.notices += responder(occasion)
+    for notice in occasion.notices:
+        notice.session = occasion.event.session
+        occasion.tracker.journaled.record(notice)
+    return occasion.notices
+
+
+def brief_if_changed(tracker: Tracker, session: str) -> Notice | None:
+    """Return a brief if the state has changed since the session was last given one."""
+    state = tracker.journaled.seen_by(session)
+    digest = state_digest(state)
+    if digest == state.session.briefed:
+        return None
+    return Notice("brief", write_brief(state, tracker.settings.limits), (digest,), session=session)
+
+
+def _brief_at_start(occasion: Occasion) -> list[Notice]:
+    if occasion.event.phase != "session_start":
+        return []
+    state = occasion.state
+    is_new = any(isinstance(event, SessionResume) and event.reason == "startup" for event in occasion.event.events)
+    # A new session is told only of an open task, since it may be the one to carry that on.
+    is_due = bool(state.worktree.tasks) if is_new else has_news(state)
+    if not is_due:
+        return []
+    return [Notice("brief", write_brief(state, occasion.tracker.settings.limits), (state_digest(state),))]
+
+
+def _brief_after_change(occasion: Occasion) -> list[Notice]:
+    event = occasion.event
+    is_mid_turn = event.phase != "session_start" and not occasion.ends_turn
+    is_wanted = occasion.tracker.settings.projection.enabled and not HOSTS[event.host].shapes_requests
+    if not (is_mid_turn and is_wanted) or event.agent:
+        return []
+    brief = brief_if_changed(occasion.tracker, event.session)
+    return [brief] if brief else []
+
+
+def _certify_context(occasion: Occasion) -> list[Notice]:
+    """By the end of a turn, the transcript shows what was injected at its start."""
+    context = occasion.state.session.context
+    if occasion.event.phase != "stop" or context is None:
+        return []
+    if any(delivery.sent.transcript and not delivery.observed for delivery in context.deliveries.values()):
+        from stillgreen.context.delivery import certify_transcripts
+
+        certify_transcripts(occasion.tracker, occasion.event.session, again=False)
+    return []
+
+
+def _gate_closing_message(occasion: Occasion) -> list[Notice]:
+    tracker = occasion.tracker
+    closing = tracker.memory.closings.get(occasion.posted)
+    if occasion.event.phase != "stop" or not closing:
+        return []
+    state = occasion.state
+    if not any(claim.event == closing and claim.flagged for claim in state.session.claims):
+        return []
+    from stillgreen.core.claim_gate import review
+
+    message, _ = next(tracker.journaled.events(ordinal(closing), ordinal(closing)))
+    assert isinstance(message, AgentEnd)
+    notice = review(state, message, tracker.settings.gate)
+    return [notice] if notice else []
+
+
+def _tell_of_advisor_shut_off(occasion: Occasion) -> list[Notice]:
+    if not occasion.tracker.settings.jev.enabled or occasion.has_said("warn"):
+        return []
+    from stillgreen.advisor.worker import shut_off_notice
+
+    return shut_off_notice(occasion.tracker, occasion.event.session)
+
+
+def _hint_at_loop(occasion: Occasion) -> list[Notice]:
+    mode = occasion.tracker.settings.loops
+    if mode == "off" or occasion.event.phase == "session_start" or occasion.event.agent:
+        return []
+    session = occasion.state.session
+    loop = next((loop for loop in session.loops if _loop_key(loop) not in session.gated), None)
+    is_for_model = mode == "model" and not occasion.ends_turn
+    if loop is None or occasion.has_said("brief" if is_for_model else "warn"):
+        return []
+    _, call = occasion.tracker.journaled.lookup(loop.event) or (None, None)
+    # The command is data, and must not be able to open a tag in the model's context.
+    what = printable(call.summary)[:_SHOWN_CALL_CHARS].replace("<", "‹") if call else "one call"
+    text = f"stillgreen: `{what}` has given the same result {loop.times} times on the same files."
+    return [Notice("nudge" if is_for_model else "warn", text, (_loop_key(loop),))]
+
+
+def _loop_key(loop: Loop) -> str:
+    return f"loop {loop.signature}"
+
+
+def _release_write_lease(occasion: Occasion) -> list[Notice]:
+    """A turn that is sent back goes on, and keeps the lease."""
+    if occasion.ends_turn and occasion.tracker.settings.lease.enabled and not occasion.has_said("block"):
+        from stillgreen.lease.write_lease import release
+
+        release(occasion.tracker, occasion.event.session)
+    return []
+
+
+#: In the order of their claim on the reply.
+RESPONDERS: tuple[Callable[[Occasion], list[Notice]], ...] = (
+    _brief_at_start,
+    _brief_after_change,
+    _certify_context,
+    _gate_closing_message,
+    _tell_of_advisor_shut_off,
+    _hint_at_loop,
+    _release_write_lease,
+)

@@ -1,0 +1,66 @@
+"""Codex's entry in the registry."""
+
+from typing import TYPE_CHECKING
+
+from stillgreen.hosts.base import Host, McpSettings
+from stillgreen.hosts.codex import NAME
+
+if TYPE_CHECKING:
+    from stillgreen.hosts.fast import FastPath
+    from stillgreen.hosts.hooking import ContextChannel, Hooks
+    from stillgreen.hosts.installing import Installer
+    from stillgreen.hosts.reading import Sessions
+
+
+def _fast_path() -> "FastPath":
+    from stillgreen.hosts.codex import fast
+
+    return fast
+
+
+def _hooks() -> "Hooks":
+    from stillgreen.hosts.codex import hooks
+
+    return hooks
+
+
+def _context() -> "ContextChannel":
+    from stillgreen.hosts.codex import context
+
+    return context
+
+
+def _installer() -> "Installer":
+    from stillgreen.hosts.codex import install
+
+    return install
+
+
+def _sessions() -> "Sessions":
+    from stillgreen.hosts.codex import sessions
+
+    return sessions
+
+
+def _user_mcp_file() -> str:
+    from stillgreen.hosts.codex.install import config_file
+
+    return config_file()
+
+
+CODEX = Host(
+    name=NAME,
+    title="Codex",
+    program="codex",
+    mcp=McpSettings(project_file=".codex/config.toml", user_file=_user_mcp_file),
+    skills_folder=".agents/skills",
+    instructions_files=("AGENTS.override.md", "AGENTS.md"),
+    usual_instructions_file="AGENTS.md",
+    settings_folders=(".codex",),
+    session_variable="CODEX_THREAD_ID",
+    fast_path=_fast_path,
+    hooks=_hooks,
+    context=_context,
+    installer=_installer,
+    sessions=_sessions,
+)

@@ -1,0 +1,150 @@
+"""Our entries in a settings file that has the form `{"hooks": {event: [{"matcher": ..., "hooks": [handler]}]}}`.
+
+There are three kinds of handler: the ordinary one, those that each carry a part of the initial context, and the one
+that waits for the write lease. A host may trust an entry by its hash and its position, so the text of an entry must
+never change, and entries are only appended.
+"""
+
+import os
+import shlex
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from stillgreen.hosts.fields import Json
+from stillgreen.hosts.hooking import HOOK_TIMEOUT_SECONDS
+from stillgreen.hosts.installing import value_at
+from stillgreen.util import json_edit
+from stillgreen.util.launcher import launch_command, string_literal
+from stillgreen.util.locations import PROJECT_FILE, YOKODORI_FOLDER, context_mark, lease_mark
+
+#: For an event after which the host is on its way out.
+PARTING_TIMEOUT_SECONDS = 3
+_LEASE_TIMEOUT_SECONDS = 620
+_OUR_MARK = "from stillgreen.hook import main"
+_PART_MARK = ",part=("
+_LEASE_MARK = ",lease="
+#: The word "context". The optional characters let it match in a file that was saved as UTF-16.
+_CONTEXT_IN_ANY_ENCODING = ".?".join("context")
+
+#: An event, and a group of handlers for it.
+Entry = tuple[str, Json]
+
+
+class InstalledHandler(Struct, kw_only=True):
+    """A handler of ours, and where it stands in a file."""
+
+    event: str
+    group: Json
+    #: The group's place among those of its event, and the handler's place in the group.
+    group_index: int
+    index: int
+    definition: Json
+
+
+def hook_arguments(host: str, keywords: str = "") -> list[str]:
+    """Return the command that runs a hook of `host`."""
+    return launch_command("hook", host, keywords=keywords, site=False)
+
+
+def event_group(host: str, tools: tuple[str, ...] = (), timeout: int = HOOK_TIMEOUT_SECONDS) -> Json:
+    """Return a group with the ordinary handler. For an event about a tool, only `tools` set it off."""
+    return _group([_handler(shlex.join(hook_arguments(host)), timeout)], tools)
+
+
+def context_group(host: str, root: str | None, count: int, **fields: object) -> Json:
+    """Return a group of `count` handlers that each carry a part of the initial context, with any further `fields`."""
+    guard = _guard(_signs_of_context(root)) if root else ""
+    scope = string_literal("project" if root else "user")
+    handlers = []
+    for part in range(1, count + 1):
+        command = guard + shlex.join(hook_arguments(host, f"part=({part},{count},{scope})"))
+        handlers.append(_handler(command, HOOK_TIMEOUT_SECONDS) | fields)
+    return _group(handlers)
+
+
+def lease_group(host: str, root: str | None, tools: tuple[str, ...]) -> Json:
+    """Return a group whose handler holds a call of one of `tools` back until the write lease is had."""
+    guard = _guard([_exists(lease_mark(root))]) if root else ""
+    command = guard + shlex.join(hook_arguments(host, "lease=True"))
+    return _group([_handler(command, _LEASE_TIMEOUT_SECONDS)], tools)
+
+
+def _handler(command: str, timeout: int) -> Json:
+    return {"type": "command", "command": command, "timeout": timeout}
+
+
+def _group(handlers: list[Json], tools: tuple[str, ...] = ()) -> Json:
+    if tools:
+        return {"matcher": "|".join(tools), "hooks": handlers}
+    return {"hooks": handlers}
+
+
+def _guard(tests: list[str]) -> str:
+    """Return shell code that spares the host a start of Python unless one of `tests` holds."""
+    return "" if os.name == "nt" else f"{' || '.join(tests)} || exit 0; exec "
+
+
+def _signs_of_context(root: str) -> list[str]:
+    paths = (context_mark(root), os.path.join(root, YOKODORI_FOLDER), YOKODORI_FOLDER)
+    config_has_manifest = shlex.join(["grep", "-Eqas", _CONTEXT_IN_ANY_ENCODING, os.path.join(root, PROJECT_FILE)])
+    return [*map(_exists, paths), config_has_manifest]
+
+
+def _exists(path: str) -> str:
+    return f"[ -e {shlex.quote(path)} ]"
+
+
+def add_entries(text: str, wanted: list[Entry]) -> str:
+    """Make `wanted` our only entries. If they are that already, the text is returned as it is."""
+    text = json_edit.or_empty_object(text)
+    present = [(handler.event, handler.group) for handler in our_handlers(text) if handler.index == 0]
+    if len(present) == len(wanted) and all(entry in present for entry in wanted):
+        return text
+    text = remove_entries(text)
+    for event, group in wanted:
+        text = json_edit.append(text, ("hooks", event), group)
+    return text
+
+
+def remove_entries(text: str) -> str:
+    """Take out our handlers, and the groups and events that had no others."""
+    return json_edit.remove(text, _is_ours, labels=("matcher",)) if text.strip() else text
+
+
+def ordinary_command(text: str) -> list[str] | None:
+    """Return the command of our ordinary handler as the host would run it, or None if there is none."""
+    for handler in our_handlers(text):
+        command = handler.definition["command"]
+        if _PART_MARK not in command and _LEASE_MARK not in command:
+            return shlex.split(command) if os.name == "nt" else ["/bin/sh", "-c", command]
+    return None
+
+
+def count_context_handlers(text: str) -> int:
+    """Count our handlers that carry a part of the initial context when a session starts."""
+    at_start = [handler for handler in our_handlers(text) if handler.event == "SessionStart"]
+    return sum(_PART_MARK in handler.definition["command"] for handler in at_start)
+
+
+def our_handlers(text: str) -> Iterator[InstalledHandler]:
+    """Yield each handler of ours in a file. Raises ValueError."""
+    document = json_edit.parse(json_edit.or_empty_object(text)).value
+    events = value_at(document, "hooks")
+    if not isinstance(events, dict):
+        return
+    for event, groups in events.items():
+        for group_index, group in enumerate(_as_list(groups)):
+            for index, handler in enumerate(_as_list(value_at(group, "hooks"))):
+                if _is_ours(handler):
+                    yield InstalledHandler(
+                        event=event, group=group, group_index=group_index, index=index, definition=handler
+                    )
+
+
+def _as_list(value: object) -> list[Json]:
+    return value if isinstance(value, list) else []
+
+
+def _is_ours(handler: object) -> bool:
+    return isinstance(handler, dict) and _OUR_MARK in str(handler.get("command"))
