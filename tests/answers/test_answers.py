@@ -8,6 +8,7 @@ PASS = "echo '1 passed in 0.01s'"
 
 @pytest.fixture
 def stale(configure, agent):
+    """A blocking gate, and a pass after which a file has changed."""
     configure('gate = "block"')
     agent.prompt("Fix it.")
     agent.run("pytest -q", instead=PASS)
@@ -15,7 +16,8 @@ def stale(configure, agent):
 
 
 def test_nothing_is_injected_on_ordinary_turns(stale, agent):
-    assert (agent.prompt("And now the docs."), Agent("two").start("startup")) == ({}, None)
+    assert agent.prompt("And now the docs.") == {}
+    assert Agent("two").start("startup") is None
 
 
 def test_the_brief_has_the_goal_plan_files_checks_and_blockers(agent):
@@ -69,7 +71,7 @@ def test_one_prompt_is_sent_back_three_times_at_most(stale, agent):
 
 
 @pytest.mark.parametrize(("mode", "keys"), [("off", []), ("warn", ["systemMessage"])])
-def test_other_modes(stale, agent, configure, mode, keys):
+def test_a_gate_that_does_not_block_warns_or_is_silent(stale, agent, configure, mode, keys):
     configure(f'gate = "{mode}"')
     assert list(agent.say("All tests pass.")) == keys
 

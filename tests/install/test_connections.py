@@ -1,3 +1,5 @@
+"""`connect`, `disconnect`, and `init --mcp`."""
+
 import json
 import sys
 import tomllib
@@ -23,10 +25,8 @@ def test_init_with_mcp_keeps_what_is_there_and_uninstall_restores_it(project, ru
     run("init", "--mcp", *HOSTS)
     assert {file["action"] for file in run("init", "--mcp", *HOSTS, "--json").json["files"]} == {"unchanged"}
     text = (project / ".codex" / "config.toml").read_bytes().decode()
-    assert (text.startswith("# mine\r\n"), "mcp" in tomllib.loads(text)["mcp_servers"]["stillgreen"]["args"]) == (
-        True,
-        True,
-    )
+    assert text.startswith("# mine\r\n")
+    assert "mcp" in tomllib.loads(text)["mcp_servers"]["stillgreen"]["args"]
     assert list(json.loads((project / ".mcp.json").read_text())["mcpServers"]) == ["other", "stillgreen"]
     assert [len(host["mcp"]) for host in run("hosts", "--json").json["hosts"]] == [1, 1, 1, 1, 0]
     run("disconnect", "codex")
@@ -53,7 +53,8 @@ def test_doctor_starts_the_server_but_never_a_strangers_command(project, run):
     assert "is not this install's" in run("doctor", "--mcp", status=1).stdout
     assert "you wrote or edited" in run("connect", "antigravity", status=2).stderr
     assert "is kept as it is" in run("disconnect", "antigravity").stderr
-    assert ((project / "ran").exists(), "touch" in path.read_text()) == (False, True)
+    assert not (project / "ran").exists()
+    assert "touch" in path.read_text()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it has a known place")
@@ -61,7 +62,8 @@ def test_claude_desktop_gets_a_server_for_each_project(project, home, run):
     assert "--file" in run("connect", "claude-desktop", status=2).stderr
     run("connect", "claude-desktop", "--file", home / "desktop.json")
     ((name, entry),) = json.loads((home / "desktop.json").read_text())["mcpServers"].items()
-    assert (name.startswith("stillgreen-app-"), entry["args"][-2:]) == (True, ["--project", str(project)])
+    assert name.startswith("stillgreen-app-")
+    assert entry["args"][-2:] == ["--project", str(project)]
     run("disconnect", "claude-desktop", "--file", home / "desktop.json")
     assert not (home / "desktop.json").exists()
 
@@ -75,9 +77,11 @@ def test_the_note_in_the_instructions_comes_and_goes(project, run, own):
     run("init", "--mcp", "--instructions", *HOSTS)
     run("disconnect", "codex")
     noted = (project / "AGENTS.md").read_bytes()
-    assert (noted.startswith(own), noted.replace(b"\0", b"").count(b"task_start")) == (True, 1)
+    assert noted.startswith(own)
+    assert noted.replace(b"\0", b"").count(b"task_start") == 1
     run("uninstall")
-    assert (files(project), (project / "CLAUDE.md").is_symlink()) == (before, True)
+    assert files(project) == before
+    assert (project / "CLAUDE.md").is_symlink()
 
 
 def test_what_the_user_wrote_in_or_around_the_note_stays(project, run):
@@ -89,7 +93,8 @@ def test_what_the_user_wrote_in_or_around_the_note_stays(project, run):
     run("disconnect", "pi")
     assert path.read_text() == "Above.\nBelow.\n"
     run("connect", "pi", "--instructions")
-    path.write_text(edited := path.read_text().replace("several", "many"))
+    edited = path.read_text().replace("several", "many")
+    path.write_text(edited)
     assert "you have edited" in run("connect", "pi", "--instructions", status=2).stderr
     assert "is kept as it is" in run("disconnect", "pi").stderr
     assert path.read_text() == edited
@@ -99,7 +104,8 @@ def test_no_note_is_written_through_a_link_that_leaves_the_project(project, home
     (home / "profile").write_text("mine\n")
     (project / "CLAUDE.md").symlink_to(home / "profile")
     assert "outside the project" in run("connect", "claude-code", "--instructions", status=2).stderr
-    assert ((home / "profile").read_text(), (project / ".mcp.json").exists()) == ("mine\n", False)
+    assert (home / "profile").read_text() == "mine\n"
+    assert not (project / ".mcp.json").exists()
 
 
 def test_the_note_is_refused_for_a_host_that_would_not_get_it(project, run):

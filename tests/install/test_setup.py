@@ -21,6 +21,8 @@ def settings(project):
 
 @pytest.mark.parametrize("scope", [(), ("--user",)])
 def test_dry_run_twice_and_back(project, home, run, scope):
+    """A dry run and a second `init` change nothing, and `uninstall` gives every file back."""
+
     def look():
         return files(project) | files(home)
 
@@ -58,7 +60,8 @@ def test_a_file_keeps_its_form(settings, project, run, content):
     assert len(after) > len(content)
     assert all(byte in remaining for byte in content)  # nothing was taken out
     assert after.count(b"\r\n") in (0, after.count(b"\n"))
-    assert (settings.is_symlink(), real.stat().st_mode & 0o777) == (True, 0o600)
+    assert settings.is_symlink()
+    assert real.stat().st_mode & 0o777 == 0o600
     run("uninstall")
     assert real.read_bytes() == content
 
@@ -85,7 +88,8 @@ def test_the_gate_is_set_beside_the_users_own_lines(configure, project, run):
     configure("# mine\n[limits]\nworking_set = 4\n")
     run("init", "--host", "codex", "--gate", "block")
     text = (project / ".stillgreen" / "config.toml").read_text()
-    assert ("# mine" in text, text.index('gate = "block"') < text.index("[limits]")) == (True, True)
+    assert "# mine" in text
+    assert text.index('gate = "block"') < text.index("[limits]")
 
 
 def test_doctor_runs_the_command_for_real(settings, project, run, monkeypatch):
@@ -112,3 +116,10 @@ def test_uninstall_never_deletes_what_a_link_leads_to(settings, project, home, r
     (home / "stillgreen" / "originals.json").unlink()
     run("uninstall")
     assert json.loads(real.read_text()) == {}
+
+
+def test_doctor_says_when_the_context_has_outgrown_its_hooks(project, configure, run):
+    run("init", "--host", "claude-code")
+    (project / "RULES.md").write_text("Be careful.\n" * 7000)
+    configure('[[context.sources]]\npath = "RULES.md"')
+    assert "The initial context needs 9 hooks" in run("doctor", status=1).stdout

@@ -1,3 +1,5 @@
+"""The write lease."""
+
 import json
 import os
 import signal
@@ -13,6 +15,7 @@ from stillgreen import hook
 
 
 def may_write(agent, command=None, **fields):
+    """Return True if a command, or else an edit, may go ahead; otherwise the reason why not."""
     call = {"tool_name": "Bash", "tool_input": {"command": command}} if command else {"tool_name": "Write"}
     payload = agent.payload("PreToolUse", tool_use_id="t", **{"tool_input": {"file_path": "a.py"}} | call, **fields)
     said = (hook.guard_write("claude-code", payload) or {}).get("hookSpecificOutput", {})
@@ -21,22 +24,26 @@ def may_write(agent, command=None, **fields):
 
 @pytest.fixture
 def pair(project, configure):
+    """A function that turns the lease on and returns two sessions, the first of them at work."""
+
     def start(settings="wait_seconds = 0.2"):
         configure(f"[lease]\nenabled = true\n{settings}")
-        one, two = Agent("one"), Agent("two")
+        one = Agent("one")
         one.start("startup")
         one.prompt("Mend add().")
-        return one, two
+        return one, Agent("two")
 
     return start
 
 
 def test_it_is_off_unless_asked_for(agent, run):
-    assert (may_write(agent), may_write(Agent("two"))) == (True, True)
+    assert may_write(agent) is True
+    assert may_write(Agent("two")) is True
     assert "set [lease] enabled = true" in run("lease").stdout
 
 
 def test_one_writer_a_turn(pair, run):
+    """Until the holder's turn ends, another session may read, check and write elsewhere, but not write here."""
     one, two = pair()
     assert may_write(one) is may_write(one, agent_id="helper") is True
     assert may_write(two, "cat a.py") is may_write(two, "pytest -q") is True
@@ -48,7 +55,9 @@ def test_one_writer_a_turn(pair, run):
     one.say("Done.")
     assert may_write(two) is True
     found = run("lease", "--json").json
-    assert (found["holds"], found["contended_holds"], found["endings"]) == (1, 0, {"gave_up": 3, "released": 1})
+    assert found["holds"] == 1
+    assert found["contended_holds"] == 0
+    assert found["endings"] == {"gave_up": 3, "released": 1}
     assert "session two" in found["holder"]
 
 
@@ -75,14 +84,17 @@ def test_it_is_freed_with_no_hook(pair, run, tmp_path, ending):
     later.join()
     two.say("Done.")
     found = run("lease", "--json").json
-    assert (found["endings"], found["contended_holds"]) == ({ending: 1, "released": 1}, 1)
+    assert found["endings"] == {ending: 1, "released": 1}
+    assert found["contended_holds"] == 1
 
 
 @pytest.mark.parametrize(("first", "second"), [("claude-code", "codex"), ("codex", "pi"), ("pi", "claude-code")])
 def test_two_real_hosts_contend_and_one_is_killed(start, configure, project, run, first, second):
     configure("[lease]\nenabled = true\nwait_seconds = 1")
-    holder, waiter = start(first), start(second)
-    holds, killed = threading.Event(), threading.Event()
+    holder = start(first)
+    waiter = start(second)
+    holds = threading.Event()
+    killed = threading.Event()
     holder.model.steps[:] = [Write("one.py", "x = 1\n"), holds.set, lambda: killed.wait(100), "Done."]
     holder.model.handle_error = lambda *_: None  # its reply has nobody to go to
     quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
@@ -96,9 +108,11 @@ def test_two_real_hosts_contend_and_one_is_killed(start, configure, project, run
             process.wait()
             killed.set()
 
+        killer = threading.Timer(4, kill)
+
         def kill_during_the_wait():
             configure("[lease]\nenabled = true\nwait_seconds = 60")
-            threading.Timer(4, kill).start()
+            killer.start()
 
         try:
             assert holds.wait(60)
@@ -106,11 +120,18 @@ def test_two_real_hosts_contend_and_one_is_killed(start, configure, project, run
             steps = (Shell("cat one.py"), Write("two.py", "x = 2\n"), kill_during_the_wait, Shell("touch two.py"))
             requests = waiter.run("Write two.", *steps, "Done.")
         finally:
+            # The timer must be over before the holder is reaped, or it could signal an id that is no longer ours.
+            killer.cancel()
+            if killer.is_alive():
+                killer.join()
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
     assert f"the {first} session" in requests[2]
-    assert ((project / "two.py").read_text(), killed.is_set()) == ("", True)
+    assert (project / "two.py").read_text() == ""
+    assert killed.is_set()
     found = run("lease", "--json").json
     assert found["endings"] == {"gave_up": 1, "died": 1, "released": 1}
-    assert (found["holds"], found["contended_holds"], found["holder"]) == (2, 1, None)
+    assert found["holds"] == 2
+    assert found["contended_holds"] == 1
+    assert found["holder"] is None
     assert 0 < found["waited_ms_max"] < (time.time() - began) * 1000

@@ -20,19 +20,40 @@ from stillgreen.store.faults import recent_faults
 
 
 def prompts(run):
+    """Return the prompts that are on record, sorted."""
     run("export")
     with open("trace-output/events.jsonl") as file:
         return sorted(event["text"] for event in map(json.loads, file) if event["type"] == "user_prompt")
 
 
+def assert_silent(done):
+    """A host takes any other exit status, and any output, as something to act on."""
+    assert done.returncode == 0
+    assert done.stdout == b""
+    assert done.stderr == b""
+
+
 @pytest.mark.parametrize(
-    "data",
-    [b"", b"\xff\x00garbage", b"[]", b'{"hook_event_name": 3}', b"[" * 100_000, b"x" * (50 << 20), b" " * (65 << 20)],
-    ids=lambda data: f"{data[:8]}{len(data)}",
+    ("piece", "times"),
+    [
+        (b"", 1),
+        (b"\xff\x00garbage", 1),
+        (b"[]", 1),
+        (b'{"hook_event_name": 3}', 1),
+        (b"[", 100_000),
+        pytest.param(b"x", 50 << 20, marks=pytest.mark.stress),
+        pytest.param(b" ", 65 << 20, marks=pytest.mark.stress),
+    ],
 )
-def test_input_that_is_no_payload(project, data):
-    done = spawn(data)
-    assert (done.returncode, done.stdout, done.stderr, len(recent_faults())) == (0, b"", b"", 1)
+def test_input_that_is_no_payload_is_logged_and_ignored(project, piece, times):
+    assert_silent(spawn(piece * times))
+    assert len(recent_faults()) == 1
+
+
+def test_cursors_payloads_are_left_alone(project, home):
+    """Cursor runs Claude Code's hooks too."""
+    assert_silent(spawn(Agent().payload("Stop", cursor_version="2.0")))
+    assert not (home / "stillgreen").exists()
 
 
 @pytest.mark.parametrize("field", ["cwd", "session_id", "tool_input", "tool_response", "transcript_path", "tool_name"])
@@ -40,9 +61,11 @@ def test_a_field_of_the_wrong_type_holds_nothing_up(agent, run, field):
     call = {"tool_name": "Bash", "tool_use_id": "a", "tool_input": {"command": "pytest"}, "tool_response": {}}
     done = spawn(agent.payload("PostToolUse", **call) | {field: [1]})
     agent.prompt("After.")
-    assert (done.returncode, done.stderr, prompts(run)) == (0, b"", ["After."])
+    assert_silent(done)
+    assert prompts(run) == ["After."]
 
 
+@pytest.mark.stress
 def test_a_50_mb_output_is_judged_by_its_end(agent, checks):
     call = {"tool_name": "Bash", "tool_use_id": "a", "tool_input": {"command": "pytest | cat"}}
     output = "noise\n" * 7_500_000 + "1 failed in 0.01s\n"
@@ -59,14 +82,14 @@ def test_a_full_disk(agent, run, room):
 
     for payload in (agent.payload("UserPromptSubmit", prompt="Go."), agent.payload("Stop")):
         done = spawn(payload, preexec_fn=fill)
-        assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+        assert_silent(done)
     assert prompts(run) == ["Go."] * bool(room)
 
 
-def test_a_store_that_cannot_be_made(project, monkeypatch):
+def test_a_store_that_cannot_be_made_does_not_reach_the_host(project, monkeypatch):
     monkeypatch.setenv("STILLGREEN_HOME", str(project / "calc.py" / "home"))
     done = spawn(Agent().payload("Stop"))
-    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+    assert_silent(done)
 
 
 def obey_permissions():
@@ -86,7 +109,8 @@ def test_a_read_only_store_still_gives_a_true_status(agent, home, project):
         status = subprocess.check_output([sys.executable, "-m", "stillgreen", "status"], preexec_fn=obey_permissions)
     finally:
         subprocess.run(["chmod", "-R", "u+w", home], check=True)
-    assert (done.returncode, done.stderr, journal.read_bytes() == before) == (0, b"", True)
+    assert_silent(done)
+    assert journal.read_bytes() == before
     assert b"stale    pytest -q  (calc.py changed)" in status
 
 
@@ -98,7 +122,8 @@ def test_a_corrupt_journal_is_set_aside(agent, home, run):
     assert next(home.rglob("journal.db.damaged-*[0-9]")).read_bytes() == b"garbage" * 1000
 
 
-def test_eight_sessions_at_once(project, run):
+@pytest.mark.stress
+def test_eight_sessions_at_once_lose_nothing(project, run):
     def work(name):
         for n in range(4):
             spawn(Agent(name).payload("UserPromptSubmit", prompt=f"{name}{n}"))
@@ -110,8 +135,10 @@ def test_eight_sessions_at_once(project, run):
     assert recent_faults() == []
 
 
-def test_kill_9_at_any_point(agent, run):
-    chance, began = random.Random(1), time.monotonic()
+@pytest.mark.stress
+def test_a_hook_that_is_killed_at_any_point_loses_and_doubles_nothing(agent, run):
+    chance = random.Random(1)
+    began = time.monotonic()
     spawn(agent.payload("Stop"))
     whole = time.monotonic() - began
     for n in range(30):
@@ -120,7 +147,7 @@ def test_kill_9_at_any_point(agent, run):
             process.stdin.write(json.dumps(agent.payload("Stop")).encode())
             process.stdin.close()
             time.sleep(whole * chance.uniform(0.4, 1.1))
-            os.kill(process.pid, 9)
+            process.kill()
     assert prompts(run) == [f"{n:02}" for n in range(30)]
     assert recent_faults() == []
 
@@ -132,6 +159,7 @@ DAMAGE = {
 }
 
 
+@pytest.mark.stress
 @pytest.mark.parametrize("how", DAMAGE)
 def test_what_can_be_read_of_a_damaged_journal_is_saved(agent, fixed, home, run, checks, how):
     agent.run("pytest -q")
@@ -140,12 +168,15 @@ def test_what_can_be_read_of_a_damaged_journal_is_saved(agent, fixed, home, run,
     agent.say("Done.")
     journal = next(home.rglob("journal.db"))
     data = journal.read_bytes()
-    journal.write_bytes(damaged := DAMAGE[how](data, data.index(b"P080")))
+    damaged = DAMAGE[how](data, data.index(b"P080"))
+    journal.write_bytes(damaged)
     command = [sys.executable, "-m", "stillgreen", "stats"]
     for reader in [subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) for _ in range(4)]:
         assert reader.wait() in (0, 2)
     saved = [text[:4] for text in prompts(run)]
-    assert ("P060" in saved, "P080" in saved, "P119" in saved) == (True, False, how != "cut short")
+    assert "P060" in saved
+    assert "P080" not in saved
+    assert ("P119" in saved) == (how != "cut short")
     assert checks() == [("passed", "unknown", [])]
     (kept,) = home.rglob("journal.db.damaged-*[0-9]")
     assert how != "cut short" or kept.read_bytes() == damaged

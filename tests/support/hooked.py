@@ -8,12 +8,13 @@ import time
 import uuid
 
 from stillgreen import hook
-from stillgreen.hosts.setup import launcher
+from stillgreen.hosts.command_hooks.settings import hook_arguments
 
-COMMAND = launcher("hook", "claude-code", site=False)
+COMMAND = hook_arguments("claude-code")
 
 
 def shell(command):
+    """Run a command in bash, with this environment's programs first on the PATH."""
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     env = os.environ | {"PATH": path, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     env["PYTHONDONTWRITEBYTECODE"] = "1"  # or an edit within the same second could run as cached
@@ -21,25 +22,32 @@ def shell(command):
 
 
 def tick():
-    """File times move in steps of a few milliseconds, and no real host acts twice within one."""
+    """Wait out one step of the clock that stamps files, since no real host acts twice within one."""
     time.sleep(0.012)
 
 
 class Agent:
+    """One session, whose hooks run in this process."""
+
     def __init__(self, session="one"):
         self.session = session
 
     def payload(self, event, **fields):
+        """Return what the host would send for an event."""
         return {"hook_event_name": event, "session_id": self.session, "cwd": os.getcwd(), **fields}
 
     def send(self, event, **fields):
+        """Run the hook for an event, and return its reply."""
         tick()
         reply = hook.handle("claude-code", self.payload(event, **fields))
         tick()
         return reply or {}
 
     def run(self, command, *, instead=None):
-        """`instead` is run in the command's place, for a program that is not here or a race that must be staged."""
+        """Run a command between its two hooks.
+
+        `instead` is run in its place, for a program that is not here or a race that must be staged.
+        """
         call = {"tool_name": "Bash", "tool_use_id": uuid.uuid4().hex, "tool_input": {"command": command}}
         self.send("PreToolUse", **call)
         done = shell(instead or command)
@@ -49,16 +57,19 @@ class Agent:
             self.send("PostToolUse", **call, tool_response={"stdout": done.stdout, "stderr": ""})
 
     def prompt(self, text):
+        """Give the agent a prompt, and return the hook's reply."""
         return self.send("UserPromptSubmit", prompt=text)
 
     def say(self, text):
+        """End the turn with a message, and return the hook's reply."""
         return self.send("Stop", last_assistant_message=text)
 
     def start(self, source):
+        """Start the session, and return the brief that it is given, if any."""
         return self.send("SessionStart", source=source).get("hookSpecificOutput", {}).get("additionalContext")
 
 
 def spawn(payload, **options):
-    """The hook as a host starts it."""
+    """Run the hook as a host starts it, and return the finished process."""
     data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
     return subprocess.run(COMMAND, input=data, capture_output=True, timeout=60, **options)
