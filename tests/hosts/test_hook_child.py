@@ -33,7 +33,8 @@ def test_an_edit_leaves_the_scan_to_a_later_request(pi, project):
     assert "stale" in pi.ask("Widget")["widget"]
 
 
-def test_a_switch_holds_at_once_and_shapes_requests(pi):
+def test_a_switch_holds_at_once_and_shapes_requests(pi, configure):
+    configure('[projection]\nmode = "append"')
     pi.start()
     pi.prompt("Mend add().")
     answer = pi.ask("Command", args="projection on")

@@ -125,7 +125,7 @@ def test_with_projection_a_brief_follows_a_change(open_session, configure):
 
 def test_the_initial_context_comes_at_the_start(open_session, configure, project):
     (project / "RULES.md").write_text("Never divide by zero.\n")
-    configure('[[context.sources]]\npath = "RULES.md"')
+    configure('[[context]]\npath = "RULES.md"\nkind = "policy"\nrank = 10')
     assert "Never divide by zero." in "".join(open_session().start().context)
 
 

@@ -33,7 +33,9 @@ def decode(payload):
         "done": [AgentEnd(payload.get("said"))],
     }
     name = payload["on"]
-    return HookEvent(host="other", name=name, phase=PHASES[name], session=session_key("other", "s"), events=events[name])
+    return HookEvent(
+        host="other", name=name, phase=PHASES[name], session=session_key("other", "s"), events=events[name]
+    )
 
 
 def encode(reply, event):

@@ -121,5 +121,5 @@ def test_uninstall_never_deletes_what_a_link_leads_to(settings, project, home, r
 def test_doctor_says_when_the_context_has_outgrown_its_hooks(project, configure, run):
     run("init", "--host", "claude-code")
     (project / "RULES.md").write_text("Be careful.\n" * 7000)
-    configure('[[context.sources]]\npath = "RULES.md"')
+    configure('[[context]]\npath = "RULES.md"\nkind = "policy"\nrank = 10')
     assert "The initial context needs 9 hooks" in run("doctor", status=1).stdout

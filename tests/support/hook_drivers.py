@@ -208,7 +208,11 @@ class PiDriver(Driver):
         """Send one request, do what the extension does with every answer, and return the answer."""
         tick()
         self._count += 1
-        print(json.dumps(self._payload(name, fields | {"toggles": self.toggles, "id": self._count})), file=self._child.stdin, flush=True)
+        print(
+            json.dumps(self._payload(name, fields | {"toggles": self.toggles, "id": self._count})),
+            file=self._child.stdin,
+            flush=True,
+        )
         answer = json.loads(self._child.stdout.readline())
         assert answer["id"] == self._count
         self.toggles |= answer.get("toggles", {})

@@ -7,8 +7,8 @@ from msgspec import json
 from stillgreen import hook
 from stillgreen.answers import requests
 from stillgreen.answers.respond import session_settings
-from stillgreen.cli.render.context import status_lines as context_status_lines
 from stillgreen.cli.render import views
+from stillgreen.cli.render.context import status_lines as context_status_lines
 from stillgreen.config import TOGGLES
 from stillgreen.context.report import context_status
 from stillgreen.errors import InputError

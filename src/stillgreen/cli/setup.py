@@ -34,7 +34,10 @@ _user_option = click.option(
     "--user", is_flag=True, help="In your own settings, for every project, and not in this one's."
 )
 _note_option = click.option(
-    "--instructions", "note", is_flag=True, help=f"Also tell the agent of tasks, in its {' or '.join(_INSTRUCTIONS_FILES)}."
+    "--instructions",
+    "note",
+    is_flag=True,
+    help=f"Also tell the agent of tasks, in its {' or '.join(_INSTRUCTIONS_FILES)}.",
 )
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
 

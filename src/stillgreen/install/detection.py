@@ -23,7 +23,9 @@ class HostState(Struct, frozen=True, kw_only=True):
 
 def detected_hosts() -> list[str]:
     """List the hosts whose program is on the PATH, or whose own folder exists."""
-    return [name for name, host in HOSTS.items() if shutil.which(host.program) or os.path.isdir(host.installer().home())]
+    return [
+        name for name, host in HOSTS.items() if shutil.which(host.program) or os.path.isdir(host.installer().home())
+    ]
 
 
 def detected_clients(root: str) -> list[str]:

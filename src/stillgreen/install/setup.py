@@ -28,7 +28,9 @@ class Setup(Struct):
     approvals: list[str]
 
 
-def plan_init(root: str, named: Sequence[str], *, for_user: bool, gate: GateMode | None, mcp: bool, note: bool) -> Setup:
+def plan_init(
+    root: str, named: Sequence[str], *, for_user: bool, gate: GateMode | None, mcp: bool, note: bool
+) -> Setup:
     """Plan to set up the `named` programs, or else those found on this machine. Raises InputError."""
     chosen = list(dict.fromkeys(named)) or _found_here(root, mcp)
     if not chosen:

@@ -16,9 +16,9 @@ from stillgreen.hosts.reading import TYPED_TOOL
 from stillgreen.live.calls import CallRecorder
 from stillgreen.live.changes import ChangeRecorder
 from stillgreen.live.journaled_state import JournaledState
-from stillgreen.live.transcripts import Omitted
 from stillgreen.live.posted import PostedHook
 from stillgreen.live.sync_state import SyncState
+from stillgreen.live.transcripts import Omitted
 from stillgreen.store.faults import log_fault
 from stillgreen.util.recent import remember
 from stillgreen.util.redact import excerpt, redact

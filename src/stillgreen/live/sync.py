@@ -22,9 +22,9 @@ from stillgreen.live.calls import CallRecorder
 from stillgreen.live.changes import ChangeRecorder
 from stillgreen.live.hook_events import HookRecorder
 from stillgreen.live.journaled_state import JournaledState
-from stillgreen.live.transcripts import Omitted, TranscriptFollower
 from stillgreen.live.posted import PostedHook, earliest_deletions, read_new_hooks
 from stillgreen.live.sync_state import SyncState, decode_sync_state, encode_sync_state
+from stillgreen.live.transcripts import Omitted, TranscriptFollower
 from stillgreen.store import inbox, records
 from stillgreen.store.faults import log_fault
 from stillgreen.store.journal import Journal, identity_of, is_damage

@@ -55,4 +55,4 @@ def _as_far_as_shown(text: str, shown: str) -> str:
         return text
     first_line, _, _ = text.partition("\n")
     start = max(0, shown.find(first_line))
-    return commonprefix([text, shown[start:]])
+    return commonprefix([text, shown[start:]])  # noqa: RUF071  (these are texts, not paths)
