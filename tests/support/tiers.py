@@ -171,5 +171,7 @@ def pytest_terminal_summary(terminalreporter, config):
         if obstacle := TIERS[name].obstacle():
             terminalreporter.line(f"{'':<21}It cannot run here: {obstacle}.")
     opt_in = ", ".join(name for name, tier in TIERS.items() if tier.opt_in)
-    terminalreporter.line(f"Run some with `{COMMAND} --tier {','.join(names[:2])}`.")
+    runnable = [name for name in names if not TIERS[name].obstacle()]
+    if runnable:
+        terminalreporter.line(f"Run some with `{COMMAND} --tier {','.join(runnable[:2])}`.")
     terminalreporter.line(f"`{COMMAND} --tier {ALL}` runs every tier that can run here, except {opt_in}.")
