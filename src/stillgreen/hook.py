@@ -1,27 +1,30 @@
 """What a host runs for each event: `python -I -S -c "... main(host)"`.
 
 Most events only need recording, and are left in the inbox at little more than the cost of starting Python. So this
-module imports only what is built in, and learns what a payload means from its host's `fast.py`. The engine is loaded
+module imports only what is built in, and learns what a payload means from its host's fast path. The engine is loaded
 for events that need an answer or a look at the files. Whatever goes wrong, the exit status is 0.
 """
 
 import os
 import sys
 
-from stillgreen.hosts.fast import Glance, only_reads
+from stillgreen.hosts import Glance
 from stillgreen.store import inbox
 from stillgreen.util import locations
 
 TYPE_CHECKING = False
 
 if TYPE_CHECKING:
-    from stillgreen.hosts.fast import FastPath, Payload
+    from stillgreen.hosts import FastPath, Payload
 
 MAX_PAYLOAD_BYTES = 64 << 20
 #: Each is a little less than the time that the host is told to allow.
 DEADLINE_SECONDS = 12
 LEASE_DEADLINE_SECONDS = 615
 _OFF_SWITCHES = ("STILLGREEN_DISABLE", "REFLEX_STATE_DISABLE")
+_READERS = ("cat", "cd", "echo", "grep", "head", "ls", "nl", "pwd", "rg", "sort", "tail", "wc", "which", "true")
+_GIT_READERS = ("status", "diff", "log", "show", "add", "branch")
+_REDIRECTS_AND_SUBSTITUTIONS = (">", "`", "$(", "<(")
 
 
 def main(host: str, home: str = "", part: "tuple[int, int, str] | None" = None, lease: bool = False) -> None:
@@ -57,7 +60,7 @@ def handle(host: str, payload: "Payload") -> "Payload | None":
         return None
     root = root_of(host, payload)
     store = locations.worktree_folder(root)
-    runs_command = seen.command is not None and not only_reads(seen.command)
+    runs_command = seen.command is not None and not _only_reads(seen.command)
     gone = inbox.files_gone(store, root) if runs_command and seen.phase == "before_tool" else None
     kept = fast_path(host).trim(payload, seen)
     posted = inbox.post(store, host, kept, gone)
@@ -103,7 +106,7 @@ def carry_context(host: str, payload: "Payload", part: int, slots: int, hook_sco
 def guard_write(host: str, payload: "Payload") -> "Payload | None":
     """Wait for the write lease if a call needs it, and return the reply; None if the engine was not needed."""
     seen = _glance(host, payload)
-    if seen is None or (seen.command is not None and only_reads(seen.command)):
+    if seen is None or (seen.command is not None and _only_reads(seen.command)):
         return None
     root = root_of(host, payload)
     if not os.path.exists(locations.lease_mark(root)):
@@ -115,8 +118,8 @@ def guard_write(host: str, payload: "Payload") -> "Payload | None":
 
 
 def fast_path(host: str) -> "FastPath":
-    """Return a host's `fast.py`. It is found by the host's name, since the registry takes too long to import."""
-    name = f"stillgreen.hosts.{host.replace('-', '_')}.fast"
+    """Return a host's fast path. It is found by the host's name, since the registry takes too long to import."""
+    name = f"stillgreen.hosts.{host.replace('-', '_')}"
     if name not in sys.modules:
         __import__(name)
     return sys.modules[name]
@@ -132,6 +135,28 @@ def _glance(host: str, payload: "Payload") -> "Glance | None":
     if any(os.environ.get(switch) == "1" for switch in _OFF_SWITCHES):
         return None
     return fast_path(host).glance(payload)
+
+
+def _only_reads(command: str) -> bool:
+    """Say whether a shell command plainly changes nothing and checks nothing. The engine judges all others."""
+    command = command.replace("2>&1", "").replace("2>/dev/null", "")
+    if any(mark in command for mark in _REDIRECTS_AND_SUBSTITUTIONS):
+        return False
+    if "sed " in command and (" -i" in command or " --in" in command):
+        return False
+    if "sort " in command and " -o" in command:
+        return False
+    for separator in "&|;":
+        command = command.replace(separator, "\n")
+    return all(_is_reader(*call.split(None, 2)) for call in command.split("\n") if call.strip())
+
+
+def _is_reader(program: str, first_argument: str = "", _rest: str = "") -> bool:
+    if program == "git":
+        return first_argument in _GIT_READERS
+    if program == "sed":
+        return first_argument == "-n"
+    return program in _READERS
 
 
 class _JsonOptions:

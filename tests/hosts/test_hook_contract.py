@@ -49,7 +49,7 @@ def test_every_registered_host_has_a_driver():
 
 
 def test_the_hook_finds_the_fast_path_that_is_registered(host):
-    assert hook.fast_path(host) is HOSTS[host].fast_path()
+    assert hook.fast_path(host) is HOSTS[host].fast_path
 
 
 def test_the_light_hook_imports_only_our_own_few_modules(host):
@@ -60,7 +60,7 @@ def test_the_light_hook_imports_only_our_own_few_modules(host):
     loaded = subprocess.check_output([*python, f"{probe};print(*set(sys.modules)-known)"], text=True).split()
     ours = [name for name in loaded if name.startswith("stillgreen")]
     assert set(loaded) - set(ours) <= set(sys.builtin_module_names)
-    assert len(ours) <= 11
+    assert len(ours) <= 8
 
 
 def test_a_session_from_red_to_a_stale_claim(open_session, host, checks, run):

@@ -11,7 +11,7 @@ from support.sessions import FAILED
 from stillgreen import hook
 from stillgreen.core.events import AgentEnd, CallResult, SessionResume, ToolCall
 from stillgreen.core.session_keys import session_key
-from stillgreen.hosts.fast import Glance
+from stillgreen.hosts import Glance
 from stillgreen.hosts.hooking import HookEvent
 from stillgreen.hosts.registry import HOSTS
 from stillgreen.store.faults import recent_faults
@@ -46,7 +46,7 @@ def encode(reply, event):
 def send(project, monkeypatch):
     fast = SimpleNamespace(glance=glance, project_folder=lambda payload: ".", trim=lambda payload, seen: payload)
     hooks = SimpleNamespace(decode=decode, encode=encode)
-    monkeypatch.setitem(sys.modules, "stillgreen.hosts.other.fast", fast)
+    monkeypatch.setitem(sys.modules, "stillgreen.hosts.other", fast)
     monkeypatch.setitem(HOSTS, "other", replace(HOSTS["codex"], name="other", hooks=lambda: hooks))
 
     def send_payload(**payload):

@@ -14,7 +14,7 @@ from stillgreen.hosts.reading import Recording as Recording  # SHIM: use hosts.r
 from stillgreen.hosts.reading import Transcript as Transcript  # SHIM: use hosts.reading
 
 if TYPE_CHECKING:
-    from stillgreen.hosts.fast import FastPath
+    from stillgreen.hosts import FastPath
     from stillgreen.hosts.hooking import ContextChannel, Hooks
     from stillgreen.hosts.installing import Installer, McpFormat
     from stillgreen.hosts.reading import Sessions
@@ -71,8 +71,8 @@ class Host(Client, frozen=True, kw_only=True):
     session_variable: str = ""
     #: Tags that it escapes in a text from a hook, so that the model does not get that text as it was sent.
     altered_tags: tuple[str, ...] = ()
-    #: `hook.py` cannot afford the registry, and finds this module by the host's name.
-    fast_path: "Callable[[], FastPath]"
+    #: Its package. `hook.py` cannot afford the registry, and finds that by the host's name.
+    fast_path: "FastPath"
     hooks: "Callable[[], Hooks]"
     context: "Callable[[], ContextChannel]"
     installer: "Callable[[], Installer]"

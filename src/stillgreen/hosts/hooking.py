@@ -12,7 +12,7 @@ from stillgreen.core.events import Event
 from stillgreen.hosts.fields import Json
 
 if TYPE_CHECKING:
-    from stillgreen.hosts.fast import Phase
+    from stillgreen.hosts import Phase
 
 #: How long a host is told to wait for a hook. A hook gives up a little earlier of its own accord.
 HOOK_TIMEOUT_SECONDS = 15

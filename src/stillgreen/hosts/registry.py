@@ -26,7 +26,9 @@ def host_of(session: str) -> Host:
 
 def titles(conjunction: str, clients: Iterable[Client] | None = None) -> str:
     """Name `clients`, or else every host, as a sentence would: "A, B or C"."""
-    *others, last = (client.title for client in (HOSTS.values() if clients is None else clients))
+    if clients is None:
+        clients = HOSTS.values()
+    *others, last = (client.title for client in clients)
     return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 

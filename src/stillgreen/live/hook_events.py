@@ -27,7 +27,6 @@ from stillgreen.util.times import seconds_of
 _KEPT_CLOSINGS = 16
 #: A longer time for one call is no measurement.
 _LONGEST_CALL_MS = 1e10
-_END_OF_TIME_NS = 2**63
 
 
 class HookRecorder:
@@ -91,10 +90,7 @@ class HookRecorder:
         session = hook.event.session
         if isinstance(event, AgentEnd | SessionEnd):
             self._record_omitted(session)
-        # A closing message is judged on the files as they are, and not as they were when its hook was posted.
-        until_ns = _END_OF_TIME_NS if isinstance(event, AgentEnd) else hook.time_ns
-        # What changed before a session began is not that session's work.
-        self._changes.report_until(until_ns, "" if isinstance(event, SessionResume) else session)
+        self._report_changes_before(hook, event)
         if isinstance(event, AgentEnd | Compaction):
             self._recover_goal(hook)
         if isinstance(event, SessionResume):
@@ -107,6 +103,14 @@ class HookRecorder:
         self._journaled.record(enricher.enrich(event), hook.time_ns)
         if isinstance(event, AgentEnd):
             remember(self._memory.closings, hook.name, event.id, _KEPT_CLOSINGS)
+
+    def _report_changes_before(self, hook: PostedHook, event: Event) -> None:
+        if isinstance(event, AgentEnd):  # a closing message is judged on the files as the scan found them
+            self._changes.report_all(hook.event.session)
+        elif isinstance(event, SessionResume):  # what changed before a session began is not that session's work
+            self._changes.report_until(hook.time_ns)
+        else:
+            self._changes.report_until(hook.time_ns, hook.event.session)
 
     def _recover_goal(self, hook: PostedHook) -> None:
         """Look again for the goal of a session that has only been told to go on.

@@ -6,14 +6,13 @@ A payload is recorded exactly once, whenever a process is killed:
 2. A sync notes the names that it has drained in the same transaction as their events.
 3. The files are removed only after that transaction. One that outlives it is known by its name, and is skipped.
 
-Every hook imports this, so it uses only built-in modules.
+Every hook imports this. To post a payload it needs only built-in modules, and not even `util.files`, which would add
+about 3% to the cost of most hooks.
 """
 
 import marshal
 import os
 import time
-
-from stillgreen.util.files import DRAFT_SUFFIX, make_private, remove_if_possible, write_atomically
 
 TYPE_CHECKING = False
 
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
 
 #: The folders of the worktree as last scanned, each with its time and its files.
 FOLDERS_FILE = "folders"
+_DRAFT_SUFFIX = ".part"
 #: A draft of this age was left by a hook that was killed.
 _DRAFT_SECONDS = 3600
 _MARSHAL_VERSION = 4
@@ -38,9 +38,15 @@ def post(store: str, host: str, payload: "dict[str, Any]", gone: "list[bytes] | 
     if gone is not None:
         record["gone"] = gone
     folder = folder_of(store)
-    make_private(folder)
+    if not os.path.isdir(folder):
+        from stillgreen.util.files import make_private
+
+        make_private(folder)
     name = f"{_sortable(time.time_ns())}-{os.getpid()}"
-    write_atomically(os.path.join(folder, name), marshal.dumps(record, _MARSHAL_VERSION))
+    path = os.path.join(folder, name)
+    with open(path + _DRAFT_SUFFIX, "wb", opener=_open_for_owner) as draft:
+        draft.write(marshal.dumps(record, _MARSHAL_VERSION))
+    os.replace(path + _DRAFT_SUFFIX, path)
     return name
 
 
@@ -51,8 +57,8 @@ def waiting(store: str) -> "list[str]":
     except FileNotFoundError:
         return []
     abandoned_before = _sortable(time.time_ns() - _DRAFT_SECONDS * 10**9)
-    discard(store, [name for name in names if name.endswith(DRAFT_SUFFIX) and name < abandoned_before])
-    return [name for name in names if not name.endswith(DRAFT_SUFFIX)]
+    discard(store, [name for name in names if name.endswith(_DRAFT_SUFFIX) and name < abandoned_before])
+    return [name for name in names if not name.endswith(_DRAFT_SUFFIX)]
 
 
 def read(store: str, name: str) -> "tuple[Any, int]":
@@ -63,6 +69,8 @@ def read(store: str, name: str) -> "tuple[Any, int]":
 
 def discard(store: str, names: "list[str]") -> None:
     """Remove records from the inbox."""
+    from stillgreen.util.files import remove_if_possible
+
     for name in names:
         remove_if_possible(os.path.join(folder_of(store), name))
 
@@ -88,6 +96,10 @@ def files_gone(store: str, root: str) -> "list[bytes]":
             present = set()
         gone += [folder + name for name in names.split(b"/") if name not in present]
     return gone
+
+
+def _open_for_owner(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
 
 
 def _sortable(time_ns: int) -> str:

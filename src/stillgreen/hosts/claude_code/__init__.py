@@ -1,3 +1,46 @@
-"""Claude Code. Its hooks import this file, which must therefore import nothing."""
+"""Claude Code, whose entry in the registry is in `host`.
+
+This file is its fast path: see `hosts/__init__.py` for what it may import.
+"""
+
+import os
+
+from stillgreen.hosts import COMMON_PHASES, Glance, cwd_of, glance_at_common_fields, names_its_event, trim_value
+
+TYPE_CHECKING = False
+
+if TYPE_CHECKING:
+    from stillgreen.hosts import Payload, Phase
 
 NAME = "claude-code"
+PHASES: "dict[str, Phase]" = {**COMMON_PHASES, "PostToolUseFailure": "after_tool", "StopFailure": "aborted"}
+SHELL_TOOLS = ("Bash", "PowerShell")
+EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+#: Whole files travel in these fields of a tool's input and response, and nothing reads them.
+_UNREAD = ("content", "old_string", "new_string", "edits", "new_source", "originalFile", "structuredPatch", "file")
+
+is_payload = names_its_event
+
+
+def glance(payload: "Payload") -> "Glance | None":
+    """Return what decides a hook's course, or None for Cursor, which runs these hooks with payloads of its own."""
+    if "cursor_version" in payload:
+        return None
+    return glance_at_common_fields(payload, PHASES, SHELL_TOOLS, EDIT_TOOLS)
+
+
+def project_folder(payload: "Payload") -> str:
+    """Return the folder in which Claude Code was started, unless it works in a worktree that it has made.
+
+    A payload's `cwd` follows the model's `cd`, so it counts only in such a worktree.
+    """
+    cwd = cwd_of(payload)
+    if "/.claude/worktrees/" in cwd:
+        return cwd
+    return os.environ.get("CLAUDE_PROJECT_DIR") or cwd
+
+
+def trim(payload: "Payload", seen: Glance) -> "Payload":
+    """Return the payload without the content of files."""
+    trimmed: Payload = trim_value(payload, _UNREAD if seen.command is None else ())
+    return trimmed

@@ -1,8 +1,7 @@
 """Claude Code's hook payloads as events."""
 
 from stillgreen.core.events import AgentEnd, CallResult, Event, SessionEnd, ToolCall, UserPrompt
-from stillgreen.hosts.claude_code import NAME, tools
-from stillgreen.hosts.claude_code.fast import PHASES
+from stillgreen.hosts.claude_code import NAME, PHASES, tools
 from stillgreen.hosts.command_hooks import wire
 from stillgreen.hosts.fields import Json, dict_field, read_tail, text_field
 from stillgreen.hosts.hooking import HookEvent

@@ -2,20 +2,13 @@
 
 from typing import TYPE_CHECKING
 
+from stillgreen.hosts import claude_code
 from stillgreen.hosts.base import Host, McpSettings
-from stillgreen.hosts.claude_code import NAME
 
 if TYPE_CHECKING:
-    from stillgreen.hosts.fast import FastPath
     from stillgreen.hosts.hooking import ContextChannel, Hooks
     from stillgreen.hosts.installing import Installer
     from stillgreen.hosts.reading import Sessions
-
-
-def _fast_path() -> "FastPath":
-    from stillgreen.hosts.claude_code import fast
-
-    return fast
 
 
 def _hooks() -> "Hooks":
@@ -49,7 +42,7 @@ def _user_mcp_file() -> str:
 
 
 CLAUDE_CODE = Host(
-    name=NAME,
+    name=claude_code.NAME,
     title="Claude Code",
     program="claude",
     mcp=McpSettings(project_file=".mcp.json", user_file=_user_mcp_file),
@@ -59,7 +52,7 @@ CLAUDE_CODE = Host(
     settings_folders=(".claude",),
     session_variable="CLAUDE_CODE_SESSION_ID",
     altered_tags=("system-reminder",),
-    fast_path=_fast_path,
+    fast_path=claude_code,
     hooks=_hooks,
     context=_context,
     installer=_installer,

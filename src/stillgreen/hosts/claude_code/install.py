@@ -3,8 +3,7 @@
 import json
 import os
 
-from stillgreen.hosts.claude_code import NAME
-from stillgreen.hosts.claude_code.fast import EDIT_TOOLS, SHELL_TOOLS
+from stillgreen.hosts.claude_code import EDIT_TOOLS, NAME, SHELL_TOOLS
 from stillgreen.hosts.command_hooks import settings, wire
 from stillgreen.hosts.installing import consult_json
 

@@ -1,8 +1,7 @@
 """Codex's hook payloads as events. No hook carries an exit status or a command's folder; the rollout has both."""
 
 from stillgreen.core.events import AgentEnd, CallResult, Event, SessionEnd, ToolCall, UserPrompt
-from stillgreen.hosts.codex import NAME, sessions, tools
-from stillgreen.hosts.codex.fast import EDIT_TOOL, PHASES, SHELL_TOOL
+from stillgreen.hosts.codex import EDIT_TOOL, NAME, PHASES, SHELL_TOOL, sessions, tools
 from stillgreen.hosts.command_hooks import wire
 from stillgreen.hosts.fields import Json, dict_field, text_field, whole_plan
 from stillgreen.hosts.hooking import HookEvent

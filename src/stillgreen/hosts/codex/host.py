@@ -2,20 +2,13 @@
 
 from typing import TYPE_CHECKING
 
+from stillgreen.hosts import codex
 from stillgreen.hosts.base import Host, McpSettings
-from stillgreen.hosts.codex import NAME
 
 if TYPE_CHECKING:
-    from stillgreen.hosts.fast import FastPath
     from stillgreen.hosts.hooking import ContextChannel, Hooks
     from stillgreen.hosts.installing import Installer
     from stillgreen.hosts.reading import Sessions
-
-
-def _fast_path() -> "FastPath":
-    from stillgreen.hosts.codex import fast
-
-    return fast
 
 
 def _hooks() -> "Hooks":
@@ -49,7 +42,7 @@ def _user_mcp_file() -> str:
 
 
 CODEX = Host(
-    name=NAME,
+    name=codex.NAME,
     title="Codex",
     program="codex",
     mcp=McpSettings(project_file=".codex/config.toml", user_file=_user_mcp_file),
@@ -58,7 +51,7 @@ CODEX = Host(
     usual_instructions_file="AGENTS.md",
     settings_folders=(".codex",),
     session_variable="CODEX_THREAD_ID",
-    fast_path=_fast_path,
+    fast_path=codex,
     hooks=_hooks,
     context=_context,
     installer=_installer,

@@ -6,8 +6,7 @@ import os
 import re
 import tomllib
 
-from stillgreen.hosts.codex import NAME
-from stillgreen.hosts.codex.fast import EDIT_TOOL, SHELL_TOOL
+from stillgreen.hosts.codex import EDIT_TOOL, NAME, SHELL_TOOL
 from stillgreen.hosts.command_hooks import settings, wire
 from stillgreen.hosts.fields import Json
 from stillgreen.hosts.installing import MAX_CONSULTED_BYTES, value_at

@@ -6,13 +6,13 @@ from msgspec import Raw, json
 
 from stillgreen.core.events import Compaction, Event, SessionResume
 from stillgreen.core.session_keys import session_key
-from stillgreen.hosts.fast import PROBE_EVENT
+from stillgreen.hosts import PROBE_EVENT
 from stillgreen.hosts.fields import Json, dict_field, text_field
 from stillgreen.hosts.hooking import HookEvent, Reply
 from stillgreen.util.text import replace_surrogates
 
 if TYPE_CHECKING:
-    from stillgreen.hosts.fast import Phase
+    from stillgreen.hosts import Phase
 
 _MAX_ID_CHARS = 100
 

@@ -15,8 +15,7 @@ from stillgreen.hosts.command_hooks import wire
 from stillgreen.hosts.fields import Json, dict_field, text_field
 from stillgreen.hosts.hooking import HookEvent, Reply
 from stillgreen.hosts.marked_rows import wrote_since
-from stillgreen.hosts.pi import NAME, tools
-from stillgreen.hosts.pi.fast import PHASES
+from stillgreen.hosts.pi import NAME, PHASES, tools
 from stillgreen.util.paths import resolve
 
 

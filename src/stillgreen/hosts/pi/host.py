@@ -2,21 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+from stillgreen.hosts import pi
 from stillgreen.hosts.base import Host, McpSettings
-from stillgreen.hosts.pi import NAME
 
 if TYPE_CHECKING:
-    from stillgreen.hosts.fast import FastPath
     from stillgreen.hosts.hooking import ContextChannel, Hooks
     from stillgreen.hosts.installing import Installer
     from stillgreen.hosts.reading import Sessions
     from stillgreen.hosts.serving import Extension
-
-
-def _fast_path() -> "FastPath":
-    from stillgreen.hosts.pi import fast
-
-    return fast
 
 
 def _hooks() -> "Hooks":
@@ -56,7 +49,7 @@ def _user_mcp_file() -> str:
 
 
 PI = Host(
-    name=NAME,
+    name=pi.NAME,
     title="Pi",
     program="pi",
     mcp=McpSettings(project_file=".pi/mcp.json", user_file=_user_mcp_file, extras={"exposure": "direct"}),
@@ -65,7 +58,7 @@ PI = Host(
     usual_instructions_file="AGENTS.md",
     settings_folders=(".pi",),
     session_variable="PI_SESSION_ID",
-    fast_path=_fast_path,
+    fast_path=pi,
     hooks=_hooks,
     context=_context,
     installer=_installer,
