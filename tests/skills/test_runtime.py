@@ -362,6 +362,6 @@ def test_a_large_output_is_read_as_it_was_until_the_run_ends(store):
 
     result = drive(store, model, tick(lambda *_: ToolResult(True, "password = ask(user)\n" * 2000)))
     assert result["observation"]["text"].startswith("password = ask(user)")
-    assert store.artifacts._read(store.artifacts.list()[0]["id"], 0, 99, exact=True)["text"].startswith(
+    assert store.service.artifacts.window(store.artifacts.list()[0]["id"], 0, 99, exact=True)["text"].startswith(
         "password = [redacted]"
     )

@@ -39,7 +39,7 @@ def store(location):
 
 
 def sql(store, statement, *values):
-    return store._log.db.transact(lambda: store._log.db.execute(statement, values), write=True)
+    return store.service.log.db.transact(lambda: store.service.log.db.execute(statement, values), write=True)
 
 
 def test_revisions_and_owners(store):
@@ -192,6 +192,7 @@ def test_a_run_moves_to_the_other_store_and_back(store, location, run):
     assert "has been altered" in run("run", "import", "run.json", "--store", "third.db", status=2).stderr
 
 
+@pytest.mark.stress
 def test_eight_processes_open_it_at_once_and_all_their_writes_are_kept(location):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     writers = [subprocess.Popen(counting.command("add_fifty", location), **pipes) for _ in range(8)]
@@ -210,6 +211,7 @@ def test_eight_processes_open_it_at_once_and_all_their_writes_are_kept(location)
         )
 
 
+@pytest.mark.stress
 def test_kill_9_at_every_point_repeats_no_effect_and_loses_nothing(location, tmp_path):
     effects = tmp_path / "effects"
     for point in range(21):  # for each of three steps: two commits and an effect; then the last commit
@@ -233,13 +235,13 @@ def test_kill_9_at_every_point_repeats_no_effect_and_loses_nothing(location, tmp
 
 def test_a_worker_that_was_paused_cannot_overwrite_its_successor(store):
     store.handoff("run", "me", 0, "queue")
-    first = store._log.claim("a", 0.3, None)
-    assert store._log.claim("b", 30, None) is None
+    first = store.service.log.claim("a", 0.3, None)
+    assert store.service.log.claim("b", 30, None) is None
     time.sleep(0.4)
-    second = store._log.claim("a", 30, None)
+    second = store.service.log.claim("a", 30, None)
     with pytest.raises(ConflictError, match="belongs to"):
         store.update("run", first.owner, second.revision, [put("/n", 9)])
-    assert (store._log.renew("run", first.owner, 30), store._log.renew("run", second.owner, 30)) == (False, True)
+    assert (store.service.log.renew("run", first.owner, 30), store.service.log.renew("run", second.owner, 30)) == (False, True)
 
 
 def test_a_run_that_needs_a_person_is_not_passed_from_worker_to_worker(store):
@@ -248,6 +250,7 @@ def test_a_run_that_needs_a_person_is_not_passed_from_worker_to_worker(store):
     assert [asyncio.run(runtime.work("w")) for _ in range(2)] == [{"validation_error": 1}, {}]
 
 
+@pytest.mark.stress
 def test_a_fleet_finishes_while_workers_are_killed_and_the_database_restarts(postgres, tmp_path):
     location, effects, chance = postgres.new_database(), tmp_path / "effects", random.Random(1)
     effects.write_text("")

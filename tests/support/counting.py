@@ -56,7 +56,7 @@ def die_at(point, location, effects):
             os.kill(os.getpid(), signal.SIGKILL)
 
     with open_store(location) as store:
-        transact = store._log.db.transact
+        transact = store.service.log.db.transact
 
         def deadly(work, *, write):
             result = transact(lambda: (work(), write and perhaps_die())[0], write=write)
@@ -65,7 +65,7 @@ def die_at(point, location, effects):
                 perhaps_die()
             return result
 
-        store._log.db.transact = deadly
+        store.service.log.db.transact = deadly
         asyncio.run(SkillRuntime(store, model, [ticker(effects, perhaps_die)]).run("run", "me"))
 
 

@@ -32,7 +32,7 @@ _COMMANDS = {
     "task": "task",
     "artifact": "task",
     "skill": "skill",
-    "mcp": "skill",
+    "mcp": "mcp",
     "run": "run",
     "audit": "audit",
     "progress": "progress",

@@ -7,16 +7,20 @@ import click
 from msgspec import json, to_builtins
 
 from stillgreen.cli.common import PATH, json_option, read_text, write_output
-from stillgreen.cli.stores import fields, owner_option, read_json, show, store_option, with_store
+from stillgreen.cli.stores import fields, owner_option, read_json, read_observation, show, store_option, with_store
 from stillgreen.core.state_patch import Json
 from stillgreen.errors import InputError, ValidationError
 from stillgreen.skills import native
 from stillgreen.skills.store import Store
-from stillgreen.store import transfer
-from stillgreen.store.database import store_location
+from stillgreen.store.runs import recovery, store_location
 from stillgreen.util.locations import project_root
 
 _MAX_EXPORT_BYTES = 1 << 30
+_GOAL_CHARS = 80
+_PAYLOAD_CHARS = 300
+#: These fields of an event are long, or mean nothing to a person.
+_UNSHOWN_FIELDS = ("skill", "uid", "runner", "offers")
+
 _run_argument = click.argument("run_id", metavar="RUN")
 _revision_option = click.option(
     "--revision", type=int, help="Refuse unless the run is still at this. Default: its latest."
@@ -30,17 +34,18 @@ def run() -> None:
 
 
 def _revision(store: Store, run_id: str, given: int | None) -> int:
+    """Return the value of --revision, or its default."""
     return int(store.get(run_id)["revision"]) if given is None else given
 
 
 def _context_lines(context: Json) -> list[str]:
-    steps = [f"- {step['id']}: {step.get('description', '')}" for step in context.get("steps", ())]
-    facts = fields({key: value for key, value in context.items() if key not in ("instructions", "steps")})
-    return (
-        facts
-        + (["", "Steps:", *steps] if steps else [])
-        + (["", context["instructions"]] if "instructions" in context else [])
-    )
+    lines = fields({key: value for key, value in context.items() if key not in ("instructions", "steps")})
+    if steps := context.get("steps"):
+        lines += ["", "Steps:"]
+        lines += [f"- {step['id']}: {step.get('description', '')}" for step in steps]
+    if "instructions" in context:
+        lines += ["", context["instructions"]]
+    return lines
 
 
 @run.command("open")
@@ -52,24 +57,27 @@ def _context_lines(context: Json) -> list[str]:
 @with_store(_context_lines, creates=True)
 def open_command(store: Store, skill: str, run_id: str | None, goal: str, observation: str | None, owner: str) -> Json:
     """Start a run of SKILL. With --owner queue, any worker may claim it."""
-    seen = read_json(observation, "The observation", or_text=True)
-    return native.context_of(store, native.open_run(store, skill, owner, run_id, goal, seen))
+    run_id = native.open_run(store, skill, owner, run_id, goal, read_observation(observation))
+    return native.context_of(store, run_id)
 
 
-def _rows(result: Json) -> list[str]:
-    width = max((len(row["run_id"]) for row in result["runs"]), default=0) + 2
-    rows = [
-        f"{r['run_id']:{width}}{r['status']:11}{r['owner']:13} {r['updated'][:19]}Z  {r['goal'][:80] or r['skill']}"
-        for r in result["runs"]
-    ]
-    return rows or ["No run was found."]
+def _run_lines(result: Json) -> list[str]:
+    if not result["runs"]:
+        return ["No run was found."]
+    width = max(len(row["run_id"]) for row in result["runs"]) + 2
+    lines = []
+    for row in result["runs"]:
+        updated = row["updated"].partition(".")[0]
+        subject = row["goal"][:_GOAL_CHARS] or row["skill"]
+        lines.append(f"{row['run_id']:{width}}{row['status']:11}{row['owner']:13} {updated}Z  {subject}")
+    return lines
 
 
 @run.command("list")
 @click.argument("words", nargs=-1)
 @click.option("--open", "unfinished", is_flag=True, help="Only those that have not ended.")
 @click.option("--limit", type=click.IntRange(1), default=100, show_default=True)
-@with_store(_rows)
+@with_store(_run_lines)
 def list_command(store: Store, words: tuple[str, ...], unfinished: bool, limit: int) -> Json:
     """List runs, newest first, whose id or goal has all of WORDS."""
     return {"runs": store.list_runs(limit, text=" ".join(words), unfinished=unfinished)}
@@ -92,12 +100,13 @@ def context(store: Store, run_id: str) -> Json:
 
 
 def _event_lines(result: Json) -> list[str]:
-    def detail(payload: Json) -> str:
-        return json.encode(
-            {k: v for k, v in payload.items() if k not in ("skill", "uid", "runner", "offers")}
-        ).decode()[:300]
-
-    return [f"{e['sequence']:>4}  {e['time'][11:19]}Z  {e['kind']:11}{detail(e['payload'])}" for e in result["events"]]
+    lines = []
+    for event in result["events"]:
+        clock = event["time"].partition("T")[2].partition(".")[0]
+        payload = {key: value for key, value in event["payload"].items() if key not in _UNSHOWN_FIELDS}
+        detail = json.encode(payload).decode()[:_PAYLOAD_CHARS]
+        lines.append(f"{event['sequence']:>4}  {clock}Z  {event['kind']:11}{detail}")
+    return lines
 
 
 @run.command()
@@ -122,8 +131,10 @@ def update(
     store: Store, run_id: str, patch: str | None, done: bool, observation: str | None, revision: int | None, owner: str
 ) -> Json:
     """Apply PATCH to the state. An --observation also answers a run's question."""
-    changes, seen = read_json(patch or "[]", "The patch"), read_json(observation, "The observation", or_text=True)
-    return native.acknowledge(store.update(run_id, owner, _revision(store, run_id, revision), changes, seen, done=done))
+    changes = read_json(patch or "[]", "The patch")
+    observed = read_observation(observation)
+    revision = _revision(store, run_id, revision)
+    return native.acknowledge(store.update(run_id, owner, revision, changes, observed, done=done))
 
 
 @run.command()
@@ -136,24 +147,24 @@ def update(
 @with_store()
 def reserve(store: Store, run_id: str, action: str, patch: str, facts: str, revision: int | None, owner: str) -> Json:
     """Record ACTION, {"name", "arguments"}, before you take it."""
-    intent, changes = read_json(action, "The action"), read_json(patch, "The patch")
-    at = _revision(store, run_id, revision)
-    return native.acknowledge(store.reserve(run_id, owner, at, intent, changes, facts=read_json(facts, "`facts`")))
+    intent = read_json(action, "The action")
+    changes = read_json(patch, "The patch")
+    revision = _revision(store, run_id, revision)
+    learned = read_json(facts, "`facts`")
+    return native.acknowledge(store.reserve(run_id, owner, revision, intent, changes, facts=learned))
 
 
 @run.command()
 @click.argument("operation")
-@click.argument("outcome", type=click.Choice(["succeeded", "failed", "unknown"]))
+@click.argument("outcome", type=click.Choice(native.OUTCOMES))
 @click.option("--reconcile", is_flag=True, help="You have looked into an operation whose outcome was unknown.")
 @_observation_option
 @owner_option
 @with_store()
 def result(store: Store, operation: str, outcome: str, reconcile: bool, observation: str | None, owner: str) -> Json:
     """Record how OPERATION ended."""
-    if outcome == "unknown":
-        return native.acknowledge(store.mark_unknown(operation, owner, observation or "no reason was given"))
-    seen = read_json(observation, "The observation", or_text=True)
-    return native.acknowledge(store.record_result(operation, owner, outcome == "succeeded", seen, reconcile=reconcile))
+    observed = observation if outcome == "unknown" else read_observation(observation)
+    return native.report_outcome(store, operation, owner, outcome, observed, reconcile=reconcile)
 
 
 @run.command()
@@ -164,8 +175,11 @@ def result(store: Store, operation: str, outcome: str, reconcile: bool, observat
 @with_store()
 def handoff(store: Store, run_id: str, to: str, revision: int | None, owner: str) -> Json:
     """Pass a run to another owner."""
-    done = native.acknowledge(store.handoff(run_id, owner, _revision(store, run_id, revision), to))
-    return done | {key: value for key, value in native.context_of(store, run_id, whole=False).items() if key == "drift"}
+    revision = _revision(store, run_id, revision)
+    reply = native.acknowledge(store.handoff(run_id, owner, revision, to))
+    if drift := native.context_of(store, run_id, whole=False).get("drift"):
+        reply["drift"] = drift
+    return reply
 
 
 @run.command()
@@ -175,7 +189,8 @@ def handoff(store: Store, run_id: str, to: str, revision: int | None, owner: str
 @with_store()
 def cancel(store: Store, run_id: str, reason: str, owner: str) -> Json:
     """End a run without finishing it."""
-    return native.acknowledge(store.cancel(run_id, owner, _revision(store, run_id, None), reason))
+    revision = _revision(store, run_id, None)
+    return native.acknowledge(store.cancel(run_id, owner, revision, reason))
 
 
 @run.command()
@@ -233,4 +248,5 @@ def import_command(store: Store, file: str) -> Json:
 @json_option
 def recover(into: str | None, store: str | None, as_json: bool) -> None:
     """Save what can be read of a damaged store. Nothing is deleted."""
-    show(to_builtins(transfer.recover(store_location(store, project_root(".")), into)), as_json)
+    location = store_location(store, project_root("."))
+    show(to_builtins(recovery.recover(location, into)), as_json)

@@ -1,28 +1,27 @@
-"""`stillgreen skill` and `stillgreen mcp`."""
+"""`stillgreen skill`. The runtime, the models and the generators are slow to import, so each is loaded on use."""
 
-import asyncio
 import os
-import socket
 import sys
 from collections.abc import Callable
-from contextlib import AsyncExitStack, nullcontext
 from typing import Any
 
 import click
 
 from stillgreen.cli.common import PATH, json_option, print_json, read_text
-from stillgreen.cli.stores import owner_option, read_json, show, store_option, with_store
+from stillgreen.cli.stores import owner_option, read_observation, show, with_store
 from stillgreen.core.state_patch import Json
-from stillgreen.errors import InputError, NotFoundError
-from stillgreen.skills import native
-from stillgreen.skills.definition import Skill
 from stillgreen.skills.generation import bundles
 from stillgreen.skills.store import Store
 from stillgreen.util.locations import project_root
 from stillgreen.util.paths import relative
 
+_NO_SKILL = "This project has no skill."
+_DESCRIPTION_CHARS = 200
+_STEP_CHARS = 100
+
 
 def _endpoint_options(command: Callable[..., Any]) -> Any:
+    """Add the options that `_model` takes."""
     for option in (
         click.option(
             "--api-key-env",
@@ -44,7 +43,12 @@ def _model(base_url: str | None, model: str | None, api: str, api_key_env: str) 
 
     if not (base_url and model):
         raise click.UsageError("A model needs both --base-url and --model.")
-    return (OpenAIModel if api == "openai" else AnthropicModel)(base_url, model, os.environ.get(api_key_env))
+    adapter = OpenAIModel if api == "openai" else AnthropicModel
+    return adapter(base_url, model, os.environ.get(api_key_env))
+
+
+def _names_model(endpoint: Json) -> bool:
+    return bool(endpoint["base_url"] or endpoint["model"])
 
 
 @click.group()
@@ -74,32 +78,34 @@ def generate(
     **endpoint: Any,
 ) -> None:
     """Make a skill from SOURCE, a SKILL.md or a folder. With --base-url, the files are sent to that model."""
-    from stillgreen.install.edits import carry_out
-    from stillgreen.skills.generation import generate as ways
-    from stillgreen.skills.generation.wrappers import plan_wrappers
+    from stillgreen.install.skill_wrappers import save_skill
+    from stillgreen.skills.generation import generate as generators
 
-    root, by_model = project_root("."), endpoint["base_url"] or endpoint["model"]
-    if sum(map(bool, (profile, prepare, proposal, by_model))) > 1:
+    ways = [profile, prepare, proposal, _names_model(endpoint)]
+    if sum(map(bool, ways)) > 1:
         raise click.UsageError("Choose one of --profile, --prepare, --proposal and --base-url.")
+    root = project_root(".")
     if prepare:
-        print_json(ways.prepare(source, root))
+        print_json(generators.prepare(source, root))
         return
-    if by_model:
+    if _names_model(endpoint):
         with _model(**endpoint) as model:
-            bundle = ways.by_model(source, root, model, name)
+            bundle = generators.by_model(source, root, model, name)
     elif proposal:
-        bundle = ways.from_proposal(source, root, read_text(proposal), source_hash, name)
+        bundle = generators.from_proposal(source, root, read_text(proposal), source_hash, name)
+    elif profile:
+        bundle = generators.for_python_tests(source, root, name)
     else:
-        bundle = (ways.for_python_tests if profile else ways.from_document)(source, root, name)
-    edits = plan_wrappers(root, bundle) if install else []
-    written = [bundles.save_bundle(root, bundle), *(edit.path for edit in edits)]
-    carry_out(edits, installing=True)
-    show(_described(bundle) | {"files": [relative(path, root) for path in written]}, as_json, _bundle_lines)
+        bundle = generators.from_document(source, root, name)
+    files = [relative(path, root) for path in save_skill(root, bundle, install=install)]
+    show(_described(bundle) | {"files": files}, as_json, _bundle_lines)
 
 
 def _described(bundle: bundles.Bundle) -> Json:
-    facts = {key: bundle.skill.get(key, []) for key in ("name", "steps", "checks")}
-    return facts | {
+    return {
+        "name": bundle.skill.get("name", ""),
+        "steps": bundle.skill.get("steps", []),
+        "checks": bundle.skill.get("checks", []),
         "description": bundle.description,
         "method": bundle.method,
         "sources": list(bundle.sources),
@@ -107,13 +113,14 @@ def _described(bundle: bundles.Bundle) -> Json:
     }
 
 
-def _bundle_lines(found: Json) -> list[str]:
-    lines = [f"{found['name']}: {found['description'][:200]}".rstrip(": ")]
-    lines += [f"  {step['id']}: {step['description'][:100]}" for step in found["steps"]]
-    lines += [f"It cannot finish until `{check}` is passed and current." for check in found["checks"]]
-    if found["method"] == "proposal":
+def _bundle_lines(described: Json) -> list[str]:
+    lines = [f"{described['name']}: {described['description'][:_DESCRIPTION_CHARS]}".rstrip(": ")]
+    lines += [f"  {step['id']}: {step['description'][:_STEP_CHARS]}" for step in described["steps"]]
+    lines += [f"It cannot finish until `{check}` is passed and current." for check in described["checks"]]
+    if described["method"] == "proposal":
         lines.append("It has been checked for its structure only. Read it before you rely on it.")
-    return lines + [f"Wrote {path}" for path in found.get("files", ())]
+    lines += [f"Wrote {path}" for path in described.get("files", ())]
+    return lines
 
 
 @skill.command()
@@ -121,19 +128,13 @@ def _bundle_lines(found: Json) -> list[str]:
 @json_option
 def validate(names: tuple[str, ...], as_json: bool) -> None:
     """Exit 1 if a skill, or what it was made from, has changed. With no NAMES, all are checked."""
-    root, results = project_root("."), []
-    for name in names or bundles.bundle_names(root):
-        try:
-            bundles.load_skill(name, root)
-            results.append({"name": name, "problem": None})
-        except NotFoundError:
-            raise
-        except InputError as error:
-            results.append({"name": name, "problem": str(error)})
-    valid = not any(result["problem"] for result in results)
+    root = project_root(".")
+    chosen = names or bundles.bundle_names(root)
+    results = [{"name": name, "problem": bundles.problem_with(root, name)} for name in chosen]
+    is_valid = not any(result["problem"] for result in results)
     lines = [f"{result['name']}: {result['problem'] or 'valid'}" for result in results]
-    show({"valid": valid, "skills": results}, as_json, lambda _: lines or ["This project has no skill."])
-    sys.exit(0 if valid else 1)
+    show({"valid": is_valid, "skills": results}, as_json, lambda _: lines or [_NO_SKILL])
+    sys.exit(0 if is_valid else 1)
 
 
 @skill.command("list")
@@ -141,12 +142,9 @@ def validate(names: tuple[str, ...], as_json: bool) -> None:
 def list_command(as_json: bool) -> None:
     """List this project's skills, with their steps."""
     root = project_root(".")
-    found = [_described(bundles.read_bundle(root, name)) for name in bundles.bundle_names(root)]
-    show(
-        {"skills": found},
-        as_json,
-        lambda _: [line for each in found for line in _bundle_lines(each)] or ["This project has no skill."],
-    )
+    skills = [_described(bundles.read_bundle(root, name)) for name in bundles.bundle_names(root)]
+    lines = [line for described in skills for line in _bundle_lines(described)]
+    show({"skills": skills}, as_json, lambda _: lines or [_NO_SKILL])
 
 
 @skill.command("run")
@@ -177,40 +175,40 @@ def list_command(as_json: bool) -> None:
 @_endpoint_options
 @owner_option
 @with_store(creates=True)
-def run_command(store: Store, name: str, modules: tuple[str, ...], servers: tuple[str, ...], **options: Any) -> Json:
+def run_command(
+    store: Store,
+    name: str,
+    run_id: str | None,
+    goal: str,
+    observation: str | None,
+    worker: bool,
+    owner: str,
+    base_url: str | None,
+    model: str | None,
+    api: str,
+    api_key_env: str,
+    **options: Any,
+) -> Json:
     """Run the skill NAME against a model. NAME may also be a Python file that has a SKILL and its tools."""
-    from stillgreen.skills import toolboxes
-    from stillgreen.skills.runtime import SkillRuntime
+    from stillgreen.skills.driver import Driver, needs_attention
 
-    own = toolboxes.load_module(name) if name.endswith(".py") else {}
-    if own and not isinstance(own.get("SKILL"), Skill):
-        raise InputError(f"{name} has no Skill named SKILL.")
-    tools = [
-        *own.get("TOOLS", ()),
-        *(tool for each in modules for tool in toolboxes.module_tools(each)),
-    ]
-    if not own and bundles.read_bundle(store.project, name).method == "python-tests":
-        tools.append(toolboxes.pytest_tool(store.project))
-    limits = {key: options[key] for key in ("max_steps", "max_tokens")}
-
-    async def drive() -> Json:
-        async with AsyncExitStack() as stack:
-            model = stack.enter_context(_model(*(options[key] for key in ("base_url", "model", "api", "api_key_env"))))
-            for server in servers:
-                tools.extend(await stack.enter_async_context(toolboxes.mcp_tools(server)))
-            runtime = SkillRuntime(store, model, tools, observations=options["observations"])
-            if options["worker"]:
-                skills = [own["SKILL"].name if own else name]
-                return {
-                    "runs": await runtime.work(f"{socket.gethostname()[:60]}:{os.getpid()}", skills=skills, **limits)
-                }
-            ended = await runtime.run(_begin(store, own.get("SKILL") or name, options), options["owner"], **limits)
-            return native.acknowledge(ended) | {"state": ended["state"]}
-
-    result = asyncio.run(drive())
-    if {*result.get("runs", [result.get("status")])} - {"completed", "lost", "postponed"}:
-        click.get_current_context().call_on_close(lambda: sys.exit(1))
+    driver = Driver(store, name, **options)
+    result: Json
+    with _model(base_url, model, api, api_key_env) as client:
+        if worker:
+            result = {"runs": driver.work(client)}
+            outcomes = list(result["runs"])
+        else:
+            observed = read_observation(observation)
+            result = driver.run(client, owner, run_id=run_id, goal=goal, observation=observed, on_start=_say_started)
+            outcomes = [result["status"]]
+    if any(map(needs_attention, outcomes)):
+        click.get_current_context().call_on_close(lambda: sys.exit(1))  # once the result has been printed
     return result
+
+
+def _say_started(run_id: str) -> None:
+    click.echo(f"Started {run_id}. To resume it, add --run {run_id}.", err=True)
 
 
 @skill.command()
@@ -219,45 +217,9 @@ def run_command(store: Store, name: str, modules: tuple[str, ...], servers: tupl
 @with_store(creates=True)
 def demo(store: Store, events: int, **endpoint: Any) -> Json:
     """Run a warehouse for some events: with a scripted policy, or with the model at --base-url."""
-    from stillgreen.skills import warehouse
-    from stillgreen.skills.runtime import SkillRuntime
+    from stillgreen.skills.driver import run_demo
 
-    world, is_scripted = warehouse.Warehouse(events), not (endpoint["base_url"] or endpoint["model"])
-    with nullcontext(warehouse.scripted_policy) if is_scripted else _model(**endpoint) as model:
-        run_id = native.open_run(store, warehouse.SKILL, "demo", observation=world.event)
-        ended = asyncio.run(SkillRuntime(store, model, world.tools).run(run_id, "demo", max_steps=events + 10))
-    score = {"policy": "scripted"} if is_scripted else {"right": f"{world.right} of {events}"}
-    return native.acknowledge(ended) | score | {"state": ended["state"]}
-
-
-def _begin(store: Store, chosen: Skill | str, options: Json) -> str:
-    run_id, seen = options["run_id"], read_json(options["observation"], "The observation", or_text=True)
-    try:
-        known = store.get(run_id) if run_id else None
-    except NotFoundError:
-        known = None
-    if known is None:
-        run_id = native.open_run(store, chosen, options["owner"], run_id, options["goal"], seen)
-        click.echo(f"Started {run_id}. To resume it, add --run {run_id}.", err=True)
-    elif known["status"] == "waiting" and seen is not None:
-        store.update(run_id, options["owner"], known["revision"], [], seen)
-    return str(run_id)
-
-
-@click.command()
-@click.option(
-    "--all-tools", "everything", is_flag=True, help="Also offer the tools for runs, artifacts and generation."
-)
-@click.option(
-    "--project",
-    default=".",
-    type=click.Path(exists=True, file_okay=False),
-    help="Default: the one that holds this folder.",
-)
-@click.option("--owner", help="Default: the client's name.")
-@store_option
-def mcp(everything: bool, project: str, owner: str | None, store: str | None) -> None:
-    """Serve the state, recall and tasks to an MCP client, on stdin and stdout."""
-    from stillgreen.mcp.server import serve
-
-    serve(project_root(project), store, owner, everything=everything)
+    if not _names_model(endpoint):
+        return run_demo(store, events, None)
+    with _model(**endpoint) as model:
+        return run_demo(store, events, model)

@@ -7,10 +7,14 @@ import click
 from stillgreen.cli.common import PATH, read_text
 from stillgreen.cli.stores import owner_option, with_store
 from stillgreen.core.state_patch import Json
+from stillgreen.hosts import HOSTS
 from stillgreen.skills.store import Store
-from stillgreen.skills.tasks import Tasks
-from stillgreen.skills.wording import task_line, task_lines
+from stillgreen.skills.tasks.wording import task_line, task_lines
+from stillgreen.skills.tasks_api import Tasks
+from stillgreen.store.runs.artifacts import DEFAULT_WINDOW_CHARS, MAX_WINDOW_CHARS, SHORT_ID_CHARS
 from stillgreen.util.times import iso_time
+
+_GOAL_CHARS = 200
 
 _task_option = click.option("--task", metavar="ID", help="Default: your one open task.")
 _step_option = click.option(
@@ -20,6 +24,11 @@ _step_option = click.option(
 
 def _line(task: Json) -> list[str]:
     return [task_line(task)]
+
+
+def _found_lines(found: Json) -> list[str]:
+    lines = [f"{task_line(task)}\n  {task['goal'][:_GOAL_CHARS]}" for task in found["tasks"]]
+    return lines or ["No task was found."]
 
 
 @click.group()
@@ -37,15 +46,14 @@ def task() -> None:
 def start(store: Store, goal: str, steps: tuple[str, ...], owner: str, **options: Any) -> Json:
     """Start a task, or resume the one with this GOAL. A CHECK is test, lint, typecheck, build or a command."""
     tasks = Tasks(store, owner)
-    return tasks.show(tasks.start(goal, steps, **options)["task"])
+    started = tasks.start(goal, steps, **options)
+    return tasks.show(started["task"])
 
 
 @task.command()
 @click.argument("words", nargs=-1)
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True)
-@with_store(
-    lambda found: [f"{task_line(each)}\n  {each['goal'][:200]}" for each in found["tasks"]] or ["No task was found."]
-)
+@with_store(_found_lines)
 def find(store: Store, words: tuple[str, ...], limit: int) -> Json:
     """List tasks, newest first, whose id or goal has all of WORDS."""
     return {"tasks": Tasks(store, "").find(" ".join(words), limit=limit)}
@@ -79,7 +87,10 @@ def show(store: Store, task: str | None, owner: str) -> Json:
 @with_store(_line)
 def checkpoint(store: Store, summary: str, evidence: str | None, owner: str, **options: Any) -> Json:
     """Record a step as done. Exits 1, saying what to run, if its check is not passed and current."""
-    return Tasks(store, owner).checkpoint(summary, evidence=(read_text(evidence) or " ") if evidence else "", **options)
+    text = ""
+    if evidence:
+        text = read_text(evidence) or " "  # an empty file is to be refused, and not taken for no evidence
+    return Tasks(store, owner).checkpoint(summary, evidence=text, **options)
 
 
 @task.command()
@@ -107,7 +118,7 @@ def complete(store: Store, task: str | None, owner: str) -> Json:
 
 
 @task.command()
-@click.option("--to", required=True, help="The new owner, such as codex.")
+@click.option("--to", required=True, help=f"The new owner, such as {next(iter(HOSTS))}.")
 @_task_option
 @owner_option
 @with_store(task_lines)
@@ -141,26 +152,29 @@ def put(store: Store, file: str, label: str | None, run: str) -> Json:
     return {"id": store.artifacts.put(read_text(file), label=label or file, run=run)}
 
 
+def _window_lines(window: Json) -> list[str]:
+    lines = [window["text"]]
+    if window["next_offset"]:
+        lines.append(f"[more with --offset {window['next_offset']}, of {window['total']}]")
+    return lines
+
+
 @artifact.command()
 @click.argument("id")
 @click.option("--offset", type=int, default=0)
-@click.option("--length", type=int, default=4000, show_default=True, help="In characters; 8000 at most.")
-@with_store(
-    lambda part: [
-        part["text"],
-        *([f"[more with --offset {part['next_offset']}, of {part['total']}]"] if part["next_offset"] else []),
-    ]
-)
+@click.option("--length", type=int, default=DEFAULT_WINDOW_CHARS, show_default=True, help=f"In characters; {MAX_WINDOW_CHARS} at most.")
+@with_store(_window_lines)
 def read(store: Store, id: str, offset: int, length: int) -> Json:
     """Print part of an artifact."""
     return store.artifacts.read(id, offset, length)
 
 
 def _artifact_lines(found: Json) -> list[str]:
-    rows = found["artifacts"]
-    return [
-        f"{r['id'][:16]}  {iso_time(r['created'])[:19]}Z {r['size']:>10,} B  {r['origin']:18}{r['label']}" for r in rows
-    ] or ["There is none."]
+    lines = []
+    for row in found["artifacts"]:
+        created = iso_time(row["created"]).partition(".")[0]
+        lines.append(f"{row['id'][:SHORT_ID_CHARS]}  {created}Z {row['size']:>10,} B  {row['origin']:18}{row['label']}")
+    return lines or ["There is none."]
 
 
 @artifact.command("list")

@@ -7,11 +7,12 @@ from typing import Any
 from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from msgspec import json
 
 from stillgreen.core.state_patch import Json, validated_json
 from stillgreen.errors import InputError, NotFoundError, ValidationError
 from stillgreen.hosts.mcp_clients import CLIENTS
-from stillgreen.mcp.tools import TOOLS, Offered, ToolContext, as_text
+from stillgreen.mcp.tools import TOOLS, McpTool, ToolContext
 from stillgreen.skills.schemas import Schema
 from stillgreen.skills.store import open_store
 from stillgreen.store.faults import log_fault
@@ -21,75 +22,87 @@ _INSTRUCTIONS = (
     "Observed state of this worktree. Call state if unsure which checks still hold. For long work that must survive "
     "compaction or a handoff, use a task: task_start, one task_checkpoint a step, task_complete. Run checks as usual."
 )
+_OUR_FAULT = "internal_error: a fault in stillgreen, which `stillgreen doctor` shows. Carry on without it."
+_CLIENT_NAME_CHARS = 100
 
 
 def serve(project: str, store: str | None, owner: str | None, *, everything: bool) -> None:
-    tools = {name: tool for name, tool in TOOLS.items() if everything or not tool.is_rare}
+    """Serve until the client hangs up. `owner` is by default the client's name. `everything` adds the rare tools."""
+    asyncio.run(_ToolServer(project, store, owner, everything=everything).run())
 
-    async def list_tools(_: Any, __: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_described(name, tool) for name, tool in tools.items()])
 
-    async def call_tool(context: Any, asked: types.CallToolRequestParams) -> types.CallToolResult:
-        def work() -> str:
-            if asked.name not in tools:
-                raise NotFoundError(
-                    f"There is no tool {asked.name}.{' Start it with --all-tools.' if asked.name in TOOLS else ''}"
-                )
-            arguments = _checked(tools[asked.name], asked.arguments or {})
-            with open_store(store, project=project) as opened:
-                return as_text(
-                    tools[asked.name].function(ToolContext(opened, owner or _client_name(context)), **arguments)
-                )
+class _ToolServer:
+    def __init__(self, project: str, store: str | None, owner: str | None, *, everything: bool) -> None:
+        self._project = project
+        self._store = store
+        self._owner = owner
+        self._tools = {name: tool for name, tool in TOOLS.items() if everything or not tool.is_rare}
 
-        try:
-            text, failed = await asyncio.to_thread(work), False
-        except InputError as error:
-            text, failed = f"{error.code}: {error}", True
-        except Exception as error:
-            log_fault(redact(f"mcp {asked.name}: {error!r}"))
-            text, failed = (
-                "internal_error: a fault in stillgreen, which `stillgreen doctor` shows. Carry on without it.",
-                True,
-            )
-        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
-
-    async def run() -> None:
+    async def run(self) -> None:
         server = Server(
             "stillgreen",
             version=version("stillgreen"),
             instructions=_INSTRUCTIONS,
-            on_list_tools=list_tools,
-            on_call_tool=call_tool,
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
         )
         async with stdio_server() as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
 
-    asyncio.run(run())
+    async def _list_tools(self, _context: Any, _parameters: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_described(name, tool) for name, tool in self._tools.items()])
+
+    async def _call_tool(self, context: Any, call: types.CallToolRequestParams) -> types.CallToolResult:
+        try:
+            text = await asyncio.to_thread(self._answer, context, call)
+        except InputError as error:
+            return _result(f"{error.code}: {error}", is_error=True)
+        except Exception as error:
+            log_fault(redact(f"mcp {call.name}: {error!r}"))
+            return _result(_OUR_FAULT, is_error=True)
+        return _result(text, is_error=False)
+
+    def _answer(self, context: Any, call: types.CallToolRequestParams) -> str:
+        tool = self._tools.get(call.name)
+        if tool is None:
+            advice = " Start it with --all-tools." if call.name in TOOLS else ""
+            raise NotFoundError(f"There is no tool {call.name}.{advice}")
+        arguments = _checked_arguments(tool, call.arguments or {})
+        with open_store(self._store, project=self._project) as store:
+            answer = tool.function(ToolContext(store, self._owner or _client_name(context)), **arguments)
+        return answer if isinstance(answer, str) else json.encode(answer).decode()
 
 
-def _schema(tool: Offered) -> Json:
-    return {"type": "object", "properties": tool.properties} | ({"required": tool.required} if tool.required else {})
+def _result(text: str, *, is_error: bool) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=is_error)
 
 
-def _described(name: str, tool: Offered) -> types.Tool:
-    writes = types.ToolAnnotations(destructive_hint=False, open_world_hint=False)
-    hints = types.ToolAnnotations(read_only_hint=True) if tool.read_only else writes
-    return types.Tool(name=name, description=tool.description, input_schema=_schema(tool), annotations=hints)
+def _described(name: str, tool: McpTool) -> types.Tool:
+    if tool.read_only:
+        hints = types.ToolAnnotations(read_only_hint=True)
+    else:
+        hints = types.ToolAnnotations(destructive_hint=False, open_world_hint=False)
+    return types.Tool(name=name, description=tool.description, input_schema=tool.schema, annotations=hints)
 
 
-def _checked(tool: Offered, given: Json) -> Json:
-    """Models send null for what they leave out, and a step as its bare text."""
+def _checked_arguments(tool: McpTool, given: Json) -> Json:
+    """Hold arguments to a tool's schema, allowing for models that send null for what they leave out."""
     arguments = {key: value for key, value in validated_json(given, "The input").items() if value is not None}
     if unknown := arguments.keys() - tool.properties.keys():
-        raise ValidationError(
-            f"There is no argument {min(unknown)}. There are: {', '.join(tool.properties) or 'none'}."
-        )
-    is_plan = isinstance(arguments.get("steps"), list) and tool.properties["steps"]["items"]["type"] == "object"
-    Schema(_schema(tool), "").check(arguments | {"steps": []} if is_plan else arguments, "The input")
+        known = ", ".join(tool.properties) or "none"
+        raise ValidationError(f"There is no argument {min(unknown)}. There are: {known}.")
+    # Models also send a step of a plan as its bare text. `Tasks` takes that, and checks the steps itself.
+    has_plan = isinstance(arguments.get("steps"), list) and tool.properties["steps"]["items"]["type"] == "object"
+    to_check = arguments | {"steps": []} if has_plan else arguments
+    Schema(tool.schema, "The tool's schema").check(to_check, "The input")
     return arguments
 
 
 def _client_name(context: Any) -> str:
-    given = getattr(context.session.client_params, "client_info", None)
-    name = given.name if given else "agent"
-    return next((known for known in CLIENTS if name.startswith(known + "-") or name == known), name[:100])
+    """Return our own name for the client if we know it, so that it is the same owner as on the command line."""
+    client = getattr(context.session.client_params, "client_info", None)
+    name: str = client.name if client else "agent"
+    for known in CLIENTS:
+        if name == known or name.startswith(f"{known}-"):
+            return known
+    return name[:_CLIENT_NAME_CHARS]

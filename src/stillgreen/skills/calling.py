@@ -10,7 +10,9 @@ from concurrent.futures import Future
 from contextvars import copy_context
 from typing import Any
 
-_idle: queue.SimpleQueue[queue.SimpleQueue[Callable[[], None]]] = queue.SimpleQueue()
+_Jobs = queue.SimpleQueue[Callable[[], None]]
+#: The queue of each thread that waits for its next job.
+_idle: queue.SimpleQueue[_Jobs] = queue.SimpleQueue()
 
 
 class StillRunning(TimeoutError):
@@ -21,7 +23,10 @@ class StillRunning(TimeoutError):
 
 
 async def call(function: Callable[..., Any], arguments: tuple[Any, ...], seconds: float) -> Any:
-    """Raises TimeoutError."""
+    """Call a function, in a thread unless it is async, and return its value. Raises TimeoutError after `seconds`.
+
+    If the call is cancelled, `thread_left_running` finds its thread from the error.
+    """
     future = None
     try:
         async with asyncio.timeout(seconds):
@@ -39,8 +44,13 @@ async def call(function: Callable[..., Any], arguments: tuple[Any, ...], seconds
         raise
 
 
+def thread_left_running(error: BaseException) -> Future[Any] | None:
+    """Return the future of the thread, if any, whose call `error` interrupted."""
+    return getattr(error, "future", None)
+
+
 def _in_thread(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Future[Any]:
-    """The standard pool would keep the process from ending while a call that timed out is stuck."""
+    """Start a call on a daemon thread. The standard pool would keep the process alive while a call is stuck."""
     future: Future[Any] = Future()
     future.set_running_or_notify_cancel()
     context = copy_context()
@@ -62,13 +72,15 @@ def _in_thread(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Futu
     return future
 
 
-def _serve(jobs: queue.SimpleQueue[Callable[[], None]]) -> None:
+def _serve(jobs: _Jobs) -> None:
     while True:
-        jobs.get()()
+        job = jobs.get()
+        job()
         _idle.put(jobs)
 
 
 def _forget_threads() -> None:
+    """A forked child has none of its parent's threads."""
     global _idle
     _idle = queue.SimpleQueue()
 

@@ -1,4 +1,8 @@
-"""What the worktree's journal proves of the checks that a skill or a step requires."""
+"""What the worktree's journal proves of the checks that a skill or a step requires.
+
+`core.checks.proof` says whether a check is green. This module only narrows the runs that may count, since an agent
+that wants to finish chooses what it runs, and adds what to run to the obstacle.
+"""
 
 import os
 import re
@@ -6,16 +10,15 @@ from functools import partial
 
 from msgspec import Struct
 
-from stillgreen.core.checks.proof import proof_of_kind, proof_of_scope
+from stillgreen.core.checks.proof import Proof, proof_of_kind, proof_of_scope
 from stillgreen.core.checks.records import Check
-from stillgreen.core.checks.scope import DECLARED, KINDS, Scope, target_paths
+from stillgreen.core.checks.scope import DECLARED, KINDS, Kind, Scope, target_paths
 from stillgreen.core.events import CheckRun
 from stillgreen.core.settings import Settings
 from stillgreen.core.state import State
-from stillgreen.core.state_patch import Json
 from stillgreen.errors import UnmetError, ValidationError
-from stillgreen.live.sync import tracking
 from stillgreen.shell import plan
+from stillgreen.sources.worktrees import current
 
 _PROJECT_FILES = (
     "pyproject.toml",
@@ -29,88 +32,126 @@ _PROJECT_FILES = (
     "mix.exs",
     "Makefile",
 )
-_CHANGES_NO_RESULT = re.compile(
-    r"-[qvxsk]+|-m|-t|-run(=.*)?|--|--(quiet|verbose|silent|tb|color|no-header|reporter)(=.*)?"
-)
+#: Options that change no result, or whose effect is in the scope's filters.
+_HARMLESS_OPTION = re.compile(r"-[qvxsk]+|-m|-t|-run(=.*)?|--|--(quiet|verbose|silent|tb|color|no-header|reporter)(=.*)?")
+#: Targets where a plain run of the tests can be trusted to look.
 _USUAL_PLACE = re.compile(r"^(tests?|spec|src|lib|app)(/|$)|^[^/]*\.\w+(::|$)|/\.\.\.$")
 
 
 class RequirementChecker(Struct):
-    """The worktree as it is at this moment. A requirement is a kind of check, or a command."""
+    """The worktree as it was at one moment. A requirement is a kind of check, or a command."""
 
     state: State
     settings: Settings
 
     @classmethod
     def of(cls, root: str) -> "RequirementChecker":
-        with tracking(root) as tracker:
-            tracker.sync()
-            return cls(tracker.journaled.state, tracker.settings)
+        """Read the worktree at `root` as it is now."""
+        worktree = current(root)
+        return cls(worktree.state, worktree.settings)
 
     def scopes(self, command: str) -> list[Scope]:
-        planned = plan(command, self.state.root, self.settings.checks)
-        if declared := [
-            check.run.scope for check in self.state.worktree.checks.values() if check.run.scope.tool == command
-        ]:
+        """Return the checks that a command runs. Raises ValidationError if it does anything else that matters."""
+        declared = [run.scope for run in self._runs() if run.scope.tool == command]
+        if declared:
             return declared
-        if not planned.checks or any(step.changes and not step.checks for step in planned.steps):
+        planned = plan(command, self.state.root, self.settings.checks)
+        does_more = any(step.changes and not step.checks for step in planned.steps)
+        if not planned.checks or does_more:
             raise ValidationError(
                 f"`{command[:200]}` is not a check that stillgreen knows, or not all of it is. Name a runner's command "
                 f"or one of {', '.join(KINDS)}; or list it under [checks] in .stillgreen/config.toml."
             )
-        return [found.scope for step in planned.checks for found in step.checks]
+        return [check.scope for step in planned.checks for check in step.checks]
 
-    def proof(self, requirement: str) -> list[Check] | str:
-        """The runs that meet it, or why it is not met and what to run."""
+    def proof(self, requirement: str) -> Proof:
+        """Return the runs that meet a requirement, or an obstacle that says why it is not met and what to run."""
         if requirement in KINDS:
-            state = self.state
-            found = [proof_of_kind(state, requirement, self._speaks_for_a_project)]
-            runs = [check.run for check in state.worktree.checks.values() if check.run.scope.kind == requirement]
-            runs = list(filter(self._speaks_for_a_project, runs))
-            whole = (run for run in reversed(runs) if not run.scope.partial and run.scope.directory == state.root)
-            command = next(
-                (f"`{run.command}`" for run in whole), f"the whole {requirement} check, at the project's root"
-            )
-        else:
-            scopes, command = self.scopes(requirement), f"`{requirement}`"
-            found = [proof_of_scope(self.state, scope, partial(_surely_did, requirement, scope)) for scope in scopes]
-        if why := next((each.obstacle for each in found if not each.is_green), ""):
-            return f"{why}. Run {command}"
-        return [check for each in found for check in each.checks]
+            return self._proof_of_kind(requirement)
+        return self._proof_of_command(requirement)
+
+    def require(self, requirement: str, needed_by: str) -> Proof:
+        """Return the proof of a requirement. Raises UnmetError if it is not green."""
+        proof = self.proof(requirement)
+        if not proof.is_green:
+            raise UnmetError(f"{self._explain(requirement, needed_by, proof)}.")
+        return proof
+
+    def gaps(self, needs: dict[str, str]) -> list[str]:
+        """Describe each requirement that is not met, and then any other blocker. `needs` says who needs each one."""
+        unmet = []
+        for requirement, needed_by in needs.items():
+            proof = self.proof(requirement)
+            if not proof.is_green:
+                unmet.append(self._explain(requirement, needed_by, proof))
+        other_blockers = []
+        for blocker in self.state.worktree.blockers.values():
+            failure = f"`{blocker.run.command}` failed"
+            if not any(failure in gap for gap in unmet):
+                other_blockers.append(f"{failure} ({blocker.event}), so mend that and run it again")
+        return unmet + other_blockers
+
+    def _proof_of_kind(self, kind: Kind) -> Proof:
+        proof = proof_of_kind(self.state, kind, self._speaks_for_a_project)
+        if proof.is_green:
+            return proof
+        return Proof(obstacle=f"{proof.obstacle}. Run {self._whole_command(kind)}")
+
+    def _proof_of_command(self, command: str) -> Proof:
+        checks: list[Check] = []
+        for scope in self.scopes(command):
+            proof = proof_of_scope(self.state, scope, partial(_surely_did, command, scope))
+            if not proof.is_green:
+                return Proof(obstacle=f"{proof.obstacle}. Run `{command}`")
+            checks += proof.checks
+        return Proof(tuple(checks))
+
+    def _whole_command(self, kind: Kind) -> str:
+        """Name the command that last ran all of a kind of check, or describe one if none has."""
+        for run in reversed(self._runs()):
+            is_whole = not run.scope.partial and run.scope.directory == self.state.root
+            if run.scope.kind == kind and is_whole and self._speaks_for_a_project(run):
+                return f"`{run.command}`"
+        return f"the whole {kind} check, at the project's root"
 
     def _speaks_for_a_project(self, run: CheckRun) -> bool:
         """An agent can declare any command a check, and can find a folder in which all tests pass."""
+        if run.scope.language == DECLARED:
+            return False
         folder = run.scope.directory
-        is_project = folder == self.state.root or any(
-            os.path.exists(os.path.join(folder, name)) for name in _PROJECT_FILES
-        )
-        return is_project and run.scope.language != DECLARED
+        return folder == self.state.root or any(os.path.exists(os.path.join(folder, name)) for name in _PROJECT_FILES)
 
-    def cite(self, requirement: str, what: str) -> list[Json]:
-        proof = self.proof(requirement)
-        if isinstance(proof, str):
-            raise UnmetError(f"{what} needs `{requirement}`, but {proof}{self.hint()}.")
-        return [
-            {"command": c.run.command, "event": c.event, "passed": c.run.counts and c.run.counts.passed} for c in proof
-        ]
+    def _explain(self, requirement: str, needed_by: str, proof: Proof) -> str:
+        explanation = f"{needed_by} needs `{requirement}`, but {proof.obstacle}"
+        if not self.state.session_key:  # with no hooks set up, no run is seen unless it is wrapped
+            explanation += " through `stillgreen check --`, since no agent is watched here"
+        return explanation
 
-    def hint(self) -> str:
-        """With no hooks set up, no run is seen unless it is wrapped."""
-        return "" if self.state.session_key else " through `stillgreen check --`, since no agent is watched here"
+    def _runs(self) -> list[CheckRun]:
+        return [check.run for check in self.state.worktree.checks.values()]
 
 
-def _surely_did(requirement: str, wanted: Scope, run: CheckRun) -> bool:
-    """Stricter than to cover: a project's own settings may keep what is asked for out of a plain run."""
-    own = requirement if requirement.count("&&") + requirement.count(";") == 0 else ""
-    options = {
-        word
-        for word in own.partition("|")[0].split()
-        if word.startswith("-") and not _CHANGES_NO_RESULT.fullmatch(word)
-    }
-    if not options <= set(run.command.split()) or not set(wanted.filters) <= set(run.scope.filters):
+def _surely_did(command: str, wanted: Scope, run: CheckRun) -> bool:
+    """Say whether a run that covers `wanted` surely did what `command` asks for.
+
+    That is stricter than to cover: a project's own settings may keep what is asked for out of a plain run.
+    """
+    has_options = _telling_options(command) <= set(run.command.split())
+    has_filters = set(wanted.filters) <= set(run.scope.filters)
+    if not (has_options and has_filters):
         return False
     if run.scope.targets == wanted.targets:
         return True
+    is_plain_test_run = wanted.kind == "test" and not run.scope.targets
+    if is_plain_test_run and not all(map(_USUAL_PLACE.search, wanted.targets)):
+        return False
     paths = [path.partition("::")[0].removesuffix("/...") for path in target_paths(wanted)]
-    is_usual = wanted.kind != "test" or bool(run.scope.targets) or all(_USUAL_PLACE.search(t) for t in wanted.targets)
-    return is_usual and all(map(os.path.exists, paths))
+    return all(map(os.path.exists, paths))
+
+
+def _telling_options(command: str) -> set[str]:
+    """Return the options that may change a command's result. In a list of commands, whose they are is not known."""
+    if "&&" in command or ";" in command:
+        return set()
+    words = command.partition("|")[0].split()
+    return {word for word in words if word.startswith("-") and not _HARMLESS_OPTION.fullmatch(word)}

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 from msgspec import json
 
 from stillgreen.core.events import Tokens
-from stillgreen.core.skill_runs import SkillEvent, SkillRun
+from stillgreen.core.skill_runs import REASON_CHARS, SkillEvent, SkillRun
 from stillgreen.core.state_patch import Json, checked, parse_json, validated_json
-from stillgreen.errors import ValidationError
-from stillgreen.skills.definition import Skill, Tool
-from stillgreen.skills.store import checked_action
+from stillgreen.errors import BudgetExceeded, ValidationError
+from stillgreen.skills.definition import Skill, Tool, require_within
 from stillgreen.util.redact import excerpt
 
+MAX_ACTION_BYTES = 32_000
 #: These change from step to step. The other keys come before them, so that a provider can cache those.
 CHANGING = (
     "injections",
@@ -23,7 +23,11 @@ CHANGING = (
     "notice",
     "validation_feedback",
 )
-_REQUIRED, _OPTIONAL = {"patch", "action", "done"}, {"facts", "ask", "give_up"}
+_ALWAYS_SHOWN = ("state", "observation")
+_REQUIRED_KEYS = {"patch", "action", "done"}
+_OPTIONAL_KEYS = {"facts", "ask", "give_up"}
+#: A decision makes at most one of these.
+_CHOICES = ("action", "done", "ask", "give_up")
 _CONTRACT = {
     "patch": [{"op": "set, append or delete", "path": "/field", "value": "not for delete"}],
     "action": {"name": "a tool", "arguments": {}},
@@ -46,58 +50,94 @@ class Reply(NamedTuple):
 
 
 def fixed_part(skill: Skill, tools: Iterable[Tool]) -> Json:
-    return {
-        "instructions": skill.instructions,
-        **({"steps": skill.steps} if skill.steps else {}),
-        **({"required_checks": skill.checks} if skill.checks else {}),
-        "state_schema": skill.state_schema,
-        "tools": [tool.specification() for tool in tools],
-        "response_contract": _CONTRACT,
-        "response_rules": _RULES,
-    }
+    """Return the part of the model's input that is the same at every step."""
+    part: Json = {"instructions": skill.instructions}
+    if skill.steps:
+        part["steps"] = skill.steps
+    if skill.checks:
+        part["required_checks"] = skill.checks
+    part["state_schema"] = skill.state_schema
+    part["tools"] = [tool.specification() for tool in tools]
+    part["response_contract"] = _CONTRACT
+    part["response_rules"] = _RULES
+    return part
 
 
-def changing_part(run: SkillRun, observations: int) -> Json:
+def changing_part(run: SkillRun, observations: int, *, injections: dict[str, str], notice: str, feedback: str) -> Json:
+    """Return the rest of the model's input, with the latest `observations`. What is empty is left out."""
     *earlier, latest = run.observations[-observations:]
-    part: Json = {"state": run.state}
-    if earlier:
-        part["earlier_observations"] = [{"action": seen.action, "ok": seen.ok, "value": seen.value} for seen in earlier]
+    last_action = None
     if latest.action:
-        lost = {"patch_not_applied": latest.discarded} if latest.discarded else {}
-        part["last_action"] = latest.action | {"ok": latest.ok} | lost
-    return part | {"observation": latest.value}
+        last_action = latest.action | {"ok": latest.ok}
+        if latest.discarded:
+            last_action["patch_not_applied"] = latest.discarded
+    part = {
+        "injections": injections,
+        "state": run.state,
+        "earlier_observations": [{"action": seen.action, "ok": seen.ok, "value": seen.value} for seen in earlier],
+        "last_action": last_action,
+        "observation": latest.value,
+        "notice": notice,
+        "validation_feedback": feedback,
+    }
+    return {key: part[key] for key in CHANGING if part[key] or key in _ALWAYS_SHOWN}
 
 
 def read_decision(given: Any, skill: Skill, tools: Mapping[str, Tool]) -> SkillEvent:
-    """The event that it asks for. The store has yet to hold that to the state."""
+    """Return the event that a decision asks for. The service has yet to hold that event to the state."""
+    decision = _parsed_decision(given, skill)
+    patch = checked(decision["patch"])
+    facts = checked(decision.get("facts") or [], "`facts`")
+    event = SkillEvent("updated", patch=patch, facts=facts)
+    choices = [key for key in _CHOICES if decision.get(key) not in (None, False, "")]
+    if len(choices) > 1 or not (choices or patch or facts):
+        raise ValidationError("A decision must change the state, or choose just one of action, done, ask and give_up.")
+    choice = choices[0] if choices else None
+    if choice == "action":
+        event.kind = "reserved"
+        event.action = _tool_action(decision["action"], tools)
+    elif choice == "done":
+        event.kind = "completed"
+    elif choice:
+        if not isinstance(decision[choice], str):
+            raise ValidationError(f"`{choice}` must be text.")
+        event.kind = "asked" if choice == "ask" else "abandoned"
+        event.reason = excerpt(decision[choice], REASON_CHARS)
+    return event
+
+
+def checked_action(action: Any) -> Json:
+    """Return a copy of an action whose form and size have been checked."""
+    has_keys = isinstance(action, dict) and action.keys() == {"name", "arguments"}
+    if not (has_keys and isinstance(action["name"], str) and isinstance(action["arguments"], dict)):
+        raise ValidationError('An action must be {"name": text, "arguments": object}.')
+    copy: Json = validated_json(action, "The action")
+    size = len(json.encode(copy))
+    if size > MAX_ACTION_BYTES:
+        raise BudgetExceeded(f"The action is {size:,} bytes, and the limit for one is {MAX_ACTION_BYTES:,}.")
+    return copy
+
+
+def _parsed_decision(given: Any, skill: Skill) -> Json:
+    what = "The decision"
     if isinstance(given, str):
-        skill.limits._hold("output_bytes", len(given.encode(errors="replace")), "The decision")
-        given = parse_json(given, "The decision")
+        require_within(skill.limits, "output_bytes", len(given.encode(errors="replace")), what)
+        decision = parse_json(given, what)
     else:
-        skill.limits._hold(
-            "output_bytes", len(json.encode(given := validated_json(given, "The decision"))), "The decision"
-        )
-    if (
-        not isinstance(given, dict)
-        or not _REQUIRED <= given.keys() <= _REQUIRED | _OPTIONAL
-        or type(given["done"]) is not bool
-    ):
+        decision = validated_json(given, what)
+        require_within(skill.limits, "output_bytes", len(json.encode(decision)), what)
+    has_keys = isinstance(decision, dict) and _REQUIRED_KEYS <= decision.keys() <= _REQUIRED_KEYS | _OPTIONAL_KEYS
+    if not has_keys or type(decision["done"]) is not bool:
         raise ValidationError(
             "A decision is an object with patch, action and a boolean done; and perhaps facts, ask or give_up."
         )
-    event = SkillEvent("updated", patch=checked(given["patch"]), facts=checked(given.get("facts") or [], "`facts`"))
-    chosen = [key for key in ("action", "done", "ask", "give_up") if given.get(key) not in (None, False, "")]
-    if len(chosen) > 1 or not (chosen or event.patch or event.facts):
-        raise ValidationError("A decision must change the state, or choose just one of action, done, ask and give_up.")
-    if chosen == ["action"]:
-        event.kind, event.action = "reserved", checked_action(given["action"])
-        if (tool := tools.get(event.action["name"])) is None:
-            raise ValidationError(f"There is no tool {event.action['name'][:100]!r}. Choose one from `tools`.")
-        tool._arguments.check(event.action["arguments"], f"The input of {tool.name}")
-    elif chosen == ["done"]:
-        event.kind = "completed"
-    elif chosen:
-        if not isinstance(given[chosen[0]], str):
-            raise ValidationError(f"`{chosen[0]}` must be text.")
-        event.kind, event.reason = "asked" if chosen == ["ask"] else "abandoned", excerpt(given[chosen[0]], 2000)
-    return event
+    return dict(decision)
+
+
+def _tool_action(given: Any, tools: Mapping[str, Tool]) -> Json:
+    action = checked_action(given)
+    tool = tools.get(action["name"])
+    if tool is None:
+        raise ValidationError(f"There is no tool {action['name'][:100]!r}. Choose one from `tools`.")
+    tool.check_input(action["arguments"])
+    return action

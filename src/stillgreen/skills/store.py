@@ -1,42 +1,65 @@
-"""The one write path for runs. The SDK, the command line and MCP all come through here, so its rules hold for all."""
+"""The public face of a store: plain arguments in, and plain dicts out. The rules are those of `service`."""
 
 import os
-import secrets
-from collections.abc import Callable
-from functools import reduce
 from typing import Any, Self, get_args
 
-from msgspec import UNSET, json
-from msgspec.structs import asdict, replace
+
+from msgspec.structs import asdict
 
 from stillgreen.config import StrPath
-from stillgreen.core.skill_runs import FINISHED, TASK, Origin, SkillEvent, SkillRun, advance, operation_id, plan_of
-from stillgreen.core.state_patch import Json, Patch, checked, patched, validated_json
-from stillgreen.errors import BudgetExceeded, ConflictError, NotFoundError, OperationUncertain, ValidationError
-from stillgreen.skills import rules
+from stillgreen.core import skill_runs
+from stillgreen.core.skill_runs import REASON_CHARS, Origin, SkillEvent, SkillRun, latest_observation
+from stillgreen.core.state_patch import Json, Patch, checked
+from stillgreen.errors import ValidationError
 from stillgreen.skills.definition import Skill
+from stillgreen.skills.protocol import checked_action
 from stillgreen.skills.schemas import as_json
-from stillgreen.store import transfer
-from stillgreen.store.artifacts import MAX_ARTIFACT_BYTES, Artifacts
-from stillgreen.store.database import Database, SQLiteDatabase, open_database, store_location
-from stillgreen.store.runs import QUEUE, RunLog, RunRow
+from stillgreen.skills.service import RunService, checked_name
+from stillgreen.store.runs import RunLog, RunRow, open_database, store_location, transfer
+from stillgreen.store.runs.artifacts import DEFAULT_WINDOW_CHARS, ArtifactTable
+from stillgreen.store.runs.database import Database
+from stillgreen.store.runs.sqlite import IN_MEMORY, SQLiteDatabase
 from stillgreen.util.locations import project_root
-from stillgreen.util.redact import excerpt, redact_json
+from stillgreen.util.redact import excerpt
 from stillgreen.util.times import iso_time
 
-MAX_ACTION_BYTES = 32_000
-READ_ARTIFACT = "read_artifact"
-_CACHED_SKILLS = 64
+
+class Artifacts:
+    """Texts, such as logs, that are redacted and kept under their SHA-256. An `id` may be cut to 8 digits or more."""
+
+    def __init__(self, table: ArtifactTable) -> None:
+        self._table = table
+
+    def put(self, text: str, *, label: str = "", run: str = "", origin: Origin = "agent_reported") -> str:
+        """Keep a text, and return its id."""
+        return self._table.put(text, label=label, run=run, origin=origin)
+
+    def read(self, id: str, offset: int = 0, length: int = DEFAULT_WINDOW_CHARS) -> Json:
+        """Return an artifact with a window of its characters, and the offset of the next window."""
+        return self._table.window(id, offset, length)
+
+    def list(self, run: str = "", limit: int = 100) -> list[Json]:
+        """List the artifacts of `run`, or all of them, newest first."""
+        return [asdict(row) for row in self._table.rows(run, limit)]
+
+    def delete(self, id: str) -> None:
+        """Delete an artifact."""
+        self._table.delete(id)
 
 
 class Store:
-    """Runs and artifacts, as `open_store` or `SQLiteStore` gives them. `project` is the worktree for tasks' checks."""
+    """Runs and artifacts, as `open_store` or `SQLiteStore` gives them. `project` is the worktree for tasks' checks.
+
+    A method that changes a run returns the run as `get` does. One that takes a `revision` refuses unless the run is
+    still at that revision.
+    """
 
     def __init__(self, database: Database, project: StrPath = ".") -> None:
-        self.artifacts = Artifacts(database)
         self.project = project_root(os.fspath(project))
-        self._log = RunLog(database)
-        self._skills: dict[str, Skill] = {}
+        #: For the rest of stillgreen. It is no part of the public API.
+        self.service = RunService(database, self.project)
+        self.artifacts = Artifacts(self.service.artifacts)
+        self._log: RunLog = self.service.log
 
     def __enter__(self) -> Self:
         return self
@@ -45,43 +68,46 @@ class Store:
         self.close()
 
     def close(self) -> None:
+        """Close the connection to the database."""
         self._log.db.close()
 
     def create(self, run_id: str, skill: Skill, owner: str, observation: Any = None) -> Json:
-        """With the owner "queue", any worker may claim it."""
+        """Start a run of `skill`. With the owner "queue", any worker may claim it."""
         if not isinstance(skill, Skill):
             raise ValidationError("A run needs a Skill.")
-        return view(self._create(run_id, skill, owner, observation))
+        return run_view(self.service.create(run_id, skill, owner, observation))
 
     def get(self, run_id: str) -> Json:
-        return view(self._log.get(_label(run_id)))
+        """Return a copy of a run: its skill, state, latest observation, revision, status and owner."""
+        return run_view(self._log.get(checked_name(run_id)))
 
     def list_runs(self, limit: int = 100, *, text: str = "", unfinished: bool = False) -> list[Json]:
-        """Newest first. Every word of `text` is in a run's id or goal."""
-        rows = self._log.rows(text=text, unfinished=unfinished, limit=limit)
-        return [
-            asdict(row) | {"id": row.run_id, "updated": iso_time(row.updated), "pending": self._pending(row)}
-            for row in rows
-        ]
+        """List runs, newest first, whose id or goal has every word of `text`."""
+        return [self._row_view(row) for row in self._log.rows(text=text, unfinished=unfinished, limit=limit)]
 
     def events(self, run_id: str, after: int = 0, limit: int = 100) -> list[Json]:
-        listed, run = [], self._log.get(_label(run_id))
+        """List a run's events, which are numbered from 1, starting with the one that follows `after`."""
+        uid = self._log.get(checked_name(run_id)).uid
+        after = max(after, 0)
+        views = []
         operation = None
-        for number, event in enumerate(self._log.events(_label(run_id), max(after, 0), limit), max(after, 0) + 1):
-            payload = {key: value for key, value in as_json(event).items() if key not in ("kind", "time")}
-            operation = operation_id(run.uid, number) if event.action else operation
-            payload |= {"operation_id": operation} if event.action or event.ok is not None else {}
-            payload |= {} if event.ok is None else {"success": event.ok}
-            listed.append({"sequence": number, "kind": event.kind, "time": iso_time(event.time), "payload": payload})
-        return listed
+        for sequence, event in enumerate(self._log.events(run_id, after, limit), after + 1):
+            if event.action:
+                operation = skill_runs.operation_id(uid, sequence)
+            views.append(_event_view(event, sequence, operation))
+        return views
 
     def update(
         self, run_id: str, owner: str, revision: int, patch: Patch, observation: Any = None, *, done: bool = False
     ) -> Json:
-        """Without an observation, the latest one stays. With one, a run that asked a question has its answer."""
+        """Patch a run's state, and with `done` complete the run.
+
+        Without an observation, the latest one stays. With one, a run that asked a question has its answer.
+        """
         event = SkillEvent("completed" if done else "updated", patch=checked(patch))
-        event.observation = UNSET if observation is None else self._observed(run_id, observation, "agent_reported")
-        return view(self._write(run_id, owner, revision, event))
+        if observation is not None:
+            event.observation = self.service.observed(run_id, observation, "agent_reported")
+        return run_view(self.service.write(run_id, owner, revision, event))
 
     def reserve(
         self, run_id: str, owner: str, revision: int, action: Json, patch: Patch, *, facts: Patch | None = None
@@ -90,8 +116,8 @@ class Store:
         event = SkillEvent(
             "reserved", patch=checked(patch), facts=checked(facts or [], "`facts`"), action=checked_action(action)
         )
-        run = self._write(run_id, owner, revision, event)
-        return view(run) | {"operation_id": run.pending and run.pending.id, "run": view(run)}
+        run = self.service.write(run_id, owner, revision, event)
+        return run_view(run) | {"operation_id": _pending_id(run), "run": run_view(run)}
 
     def record_result(
         self,
@@ -103,252 +129,109 @@ class Store:
         reconcile: bool = False,
         origin: Origin = "agent_reported",
     ) -> Json:
-        """`reconcile` says that the outside world was looked at, which an operation marked unknown requires."""
+        """Record how an operation ended.
+
+        `reconcile` says that the outside world was looked at, which an operation marked unknown requires.
+        """
         if not isinstance(success, bool) or origin not in get_args(Origin):
             raise ValidationError("`success` must be True or False, and `origin` agent_reported or runtime_observed.")
-        run_id = self._log.run_of(_label(operation_id))
-        return view(self._finish(run_id, operation_id, owner, success, observation, origin, reconcile))
+        run_id = self._log.run_of(checked_name(operation_id))
+        run = self.service.record_result(
+            run_id, operation_id, owner, ok=success, observation=observation, origin=origin, reconcile=reconcile
+        )
+        return run_view(run)
 
     def mark_unknown(self, operation_id: str, owner: str, reason: str) -> Json:
-        def decide(run: SkillRun) -> SkillEvent | None:
-            require_owner(run, owner)
-            if not run.pending or run.pending.id != operation_id:
-                raise ConflictError(f"The operation {operation_id} has its result already.")
-            return None if run.status == "unknown" else SkillEvent("unknown", reason=excerpt(reason, 2000))
-
-        return view(self._log.change(self._log.run_of(_label(operation_id)), decide))
+        """Record that an operation's outcome is not known. The run then waits until it is reconciled."""
+        run_id = self._log.run_of(checked_name(operation_id))
+        return run_view(self.service.mark_unknown(run_id, operation_id, owner, reason))
 
     def operation(self, operation_id: str) -> Json:
-        run_id = self._log.run_of(_label(operation_id))
-        start, ending = self._history_of(run_id, operation_id)
-        run = self._log.get(run_id)
-        status = (
-            ("succeeded" if ending.ok else "failed") if ending else "unknown" if run.status == "unknown" else "pending"
-        )
-        result = ending and {"success": ending.ok, "observation": ending.observation, "origin": ending.origin}
-        action = run.pending.action if run.pending and not ending else start.action
-        return dict(
-            as_json(
-                {"operation_id": operation_id, "run_id": run_id, "status": status, "action": action, "result": result}
-            )
-        )
+        """Return an operation's action, its status and, once it has one, its result."""
+        run_id = self._log.run_of(checked_name(operation_id))
+        intent, ending = self.service.operation_events(run_id, operation_id)
+        view: Json = {"operation_id": operation_id, "run_id": run_id}
+        if ending:
+            view["status"] = "succeeded" if ending.ok else "failed"
+            view["action"] = intent.action
+            view["result"] = {"success": ending.ok, "observation": ending.observation, "origin": ending.origin}
+        else:
+            run = self._log.get(run_id)
+            view["status"] = "unknown" if run.status == "unknown" else "pending"
+            view["action"] = run.pending.action if run.pending else intent.action  # the run's copy is not redacted
+            view["result"] = None
+        return dict(as_json(view))
 
     def handoff(self, run_id: str, owner: str, revision: int, target: str) -> Json:
-        def decide(run: SkillRun) -> SkillEvent:
-            _require_turn(run, owner, revision, idle=target != QUEUE)
-            return SkillEvent("handoff", owner=_label(target, "An owner"))
-
-        return view(rules.announce(self._log.change(_label(run_id), decide), self.project))
+        """Pass a run to the owner `target`."""
+        return run_view(self.service.handoff(run_id, owner, revision, target))
 
     def cancel(self, run_id: str, owner: str, revision: int, reason: str) -> Json:
-        return view(self._write(run_id, owner, revision, SkillEvent("abandoned", reason=excerpt(reason, 2000))))
+        """End a run without completing it."""
+        event = SkillEvent("abandoned", reason=excerpt(reason, REASON_CHARS))
+        return run_view(self.service.write(run_id, owner, revision, event))
 
     def fork(self, run_id: str, new_id: str, owner: str, *, sequence: int | None = None) -> Json:
-        """A new run that starts from the state after event `sequence`, or from the latest."""
-        run = self._log.get(_label(run_id)) if sequence is None else self._log.as_of(run_id, sequence)
-        if run.pending:
-            raise OperationUncertain(f"At event {run.sequence} an operation is under way. Fork before or after it.")
-        observation = run.observations[-1].value if run.observations else None
-        return view(self._create(new_id, self._skill(run), owner, observation, run.state))
+        """Start a new run from the state after event `sequence`, or from the latest."""
+        run = self._log.get(checked_name(run_id)) if sequence is None else self._log.as_of(run_id, sequence)
+        return run_view(self.service.fork(run, new_id, owner))
 
     def delete(self, run_id: str) -> None:
-        if self._log.get(_label(run_id)).status not in FINISHED:
-            raise ConflictError(f"The run {run_id!r} is still open. Only a finished or abandoned run can be deleted.")
-        self._log.delete(run_id)
+        """Delete a run that has ended, with its events."""
+        self.service.delete(checked_name(run_id))
 
     def export_run(self, run_id: str) -> Json:
-        """A document for `import_run`. The run stays here too, so carry on with it in only one place."""
-        return transfer.export_run(self._log, _label(run_id))
+        """Return a document for `import_run`. The run stays here too, so carry on with it in only one place."""
+        return transfer.export_run(self._log, checked_name(run_id))
 
     def import_run(self, document: Json) -> Json:
-        export = transfer.read_export(document)
-        try:
-            run = reduce(advance, export.events, SkillRun(_label(export.run_id)))
-            Skill.from_dict(run.skill)._check_state(run.state)
-            plan_of(run)
-        except (LookupError, TypeError, AttributeError):
-            raise ValidationError("The events of this export do not make a run. Export it again.") from None
-        transfer.import_run(self._log, export)
-        return view(rules.announce(self._log.get(run.id), self.project))
+        """Add the run, and the artifacts, in a document that `export_run` made."""
+        return run_view(self.service.import_run(document))
 
-    def _create(self, run_id: str, skill: Skill, owner: str, observation: Any, state: Json | None = None) -> SkillRun:
-        if skill.name == TASK and not (state and state.get("order")):
-            raise ValidationError(f"{TASK} is the name of the built-in skill. Tasks are started with `Tasks.start`.")
-        if state is not None:
-            skill._check_state(state)
-        seen = self._fitted(_label(run_id), validated_json(observation, "The observation"), skill, "agent_reported")
-        event = SkillEvent("created", skill=skill.to_dict(), state=state, observation=seen, uid=secrets.token_hex(12))
-        return self._log.create(run_id, [replace(event, owner=_label(owner, "An owner"))])
-
-    def _pending(self, row: RunRow) -> str | None:
-        pending = self._log.get(row.run_id).pending if row.status in ("running", "unknown") else None
-        return pending.id if pending else None
-
-    def _skill(self, run: SkillRun) -> Skill:
-        if run.uid not in self._skills:
-            if len(self._skills) >= _CACHED_SKILLS:
-                self._skills.clear()
-            self._skills[run.uid] = Skill.from_dict(run.skill)
-        return self._skills[run.uid]
-
-    def _write(
-        self, run_id: str, owner: str, revision: int | None, event: SkillEvent | Callable[[SkillRun], SkillEvent]
-    ) -> SkillRun:
-        """Only a task's own methods give a function, which may change more than its notes."""
-
-        def decide(run: SkillRun) -> SkillEvent:
-            _require_turn(run, owner, revision)
-            made = event if isinstance(event, SkillEvent) else event(run)
-            if run.status == "waiting" and made.observation is UNSET and made.kind != "abandoned":
-                raise ConflictError(f"The run {run.id!r} waits for an answer to: {run.reason}")
-            if made is event:
-                rules.require_own_fields(run, [*made.facts, *made.patch])
-            skill, learned = self._skill(run), patched(run.state, made.facts)
-            if made.facts:
-                skill._check_state(learned, "The state after `facts`")
-            skill._check_state(state := patched(learned, made.patch))
-            if made.kind == "completed":
-                rules.require_finished(skill, state, self.project, self.artifacts)
-            return made
-
-        return rules.announce(self._log.change(_label(run_id), decide), self.project)
-
-    def _reject(self, run: SkillRun, event: SkillEvent) -> SkillRun:
-        """An invalid decision is on record, and changes nothing."""
-
-        def decide(latest: SkillRun) -> SkillEvent:
-            _require_turn(latest, run.owner, run.revision)
-            return event
-
-        return self._log.change(run.id, decide)
-
-    def _finish(
-        self,
-        run_id: str,
-        operation: str,
-        owner: str,
-        ok: bool,
-        observation: Any,
-        origin: Origin,
-        reconcile: bool = False,
-    ) -> SkillRun:
-        seen, is_repeat = self._observed(run_id, observation, origin), False
-
-        def decide(run: SkillRun) -> SkillEvent | None:
-            nonlocal is_repeat
-            require_owner(run, owner)
-            if is_repeat := not (run.pending and run.pending.id == operation):
-                return None
-            if run.status == "unknown" and not reconcile:
-                raise OperationUncertain(uncertain(run))
-            return SkillEvent("reconciled" if reconcile else "result", ok=ok, observation=seen, origin=origin)
-
-        run = self._log.change(run_id, decide)
-        if is_repeat:
-            _, ending = self._history_of(run_id, operation)
-            if not ending or ending.ok != ok or ending.observation not in (seen, redact_json(seen)):
-                raise ConflictError(f"The operation {operation} already has another result.")
-        return run
-
-    def _history_of(self, run_id: str, operation: str) -> tuple[SkillEvent, SkillEvent | None]:
-        number = int(operation[-8:], 16) if all(digit in "0123456789abcdef" for digit in operation[-8:]) else 0
-        events = self._log.events(run_id, number - 1, 200) if number else []
-        if not events or events[0].kind != "reserved":
-            raise NotFoundError(f"The run {run_id!r} has no operation {operation}.")
-        return events[0], next((event for event in events if event.ok is not None), None)
-
-    def _observed(self, run_id: str, observation: Any, origin: Origin) -> Any:
-        observation = validated_json(observation, "The observation")
-        is_small = len(json.encode(observation)) <= 256  # which every limit allows
-        return (
-            observation if is_small else self._fitted(run_id, observation, self._skill(self._log.get(run_id)), origin)
-        )
-
-    def _fitted(self, run_id: str, observation: Any, skill: Skill, origin: Origin) -> Any:
-        """One that is too large goes to an artifact, and the run gets its ends and the way to read the rest."""
-        size, room = len(encoded := json.encode(observation)), skill.limits.observation_bytes
-        if size <= room:
-            return observation
-        text = observation if isinstance(observation, str) else encoded.decode()
-        kept = text if size <= MAX_ARTIFACT_BYTES else excerpt(text, MAX_ARTIFACT_BYTES // 10, MAX_ARTIFACT_BYTES // 10)
-        name = self.artifacts._put(
-            kept if kept.strip() else "(blank)", label="a large observation", run=run_id, origin=origin, keep_exact=True
-        )
-        shown = min(1500, (room - 230) // 12)
-        reader = {"name": READ_ARTIFACT, "arguments": {"id": name[:16], "offset": 0}}
-        return {"too_large": size, "excerpt": excerpt(text, max(shown, 1), shown), "read_with": reader}
+    def _row_view(self, row: RunRow) -> Json:
+        has_operation = row.status in ("running", "unknown")
+        pending = _pending_id(self._log.get(row.run_id)) if has_operation else None
+        return asdict(row) | {"id": row.run_id, "updated": iso_time(row.updated), "pending": pending}
 
 
 class SQLiteStore(Store):
     """A store in one file, or with no path in memory. Every write is synced to disk before it returns."""
 
     def __init__(self, path: StrPath | None = None, *, project: StrPath = ".") -> None:
-        super().__init__(SQLiteDatabase(os.fspath(path or ":memory:")), project)
+        super().__init__(SQLiteDatabase(os.fspath(path or IN_MEMORY)), project)
 
 
 def open_store(location: StrPath | None = None, *, project: StrPath = ".") -> Store:
-    """A file or a PostgreSQL URL; by default that in $STILLGREEN_STORE, or else the project's own."""
-    return Store(open_database(store_location(location, project_root(os.fspath(project)))), project)
+    """Open a file or a PostgreSQL URL; by default that in $STILLGREEN_STORE, or else the project's own."""
+    root = project_root(os.fspath(project))
+    return Store(open_database(store_location(location, root)), project)
 
 
-def view(run: SkillRun) -> Json:
-    shown = {
+def run_view(run: SkillRun) -> Json:
+    """Return a run as the public API gives it, in a copy that the caller may change."""
+    view = {
         "run_id": run.id,
         "skill": run.skill,
         "state": run.state,
-        "observation": run.observations[-1].value if run.observations else None,
+        "observation": latest_observation(run),
         "revision": run.revision,
         "status": run.status,
         "owner": run.owner,
-        "pending_operation": run.pending and run.pending.id,
+        "pending_operation": _pending_id(run),
         "reason": run.reason or None,
     }
-    return dict(as_json(shown))
+    return dict(as_json(view))
 
 
-def checked_action(action: Any) -> Json:
-    if not (
-        isinstance(action, dict)
-        and action.keys() == {"name", "arguments"}
-        and isinstance(action["name"], str)
-        and isinstance(action["arguments"], dict)
-    ):
-        raise ValidationError('An action must be {"name": text, "arguments": object}.')
-    copy: Json = validated_json(action, "The action")
-    if (size := len(json.encode(copy))) > MAX_ACTION_BYTES:
-        raise BudgetExceeded(f"The action is {size:,} bytes, and the limit for one is {MAX_ACTION_BYTES:,}.")
-    return copy
+def _event_view(event: SkillEvent, sequence: int, operation: str | None) -> Json:
+    payload = {key: value for key, value in as_json(event).items() if key not in ("kind", "time")}
+    is_result = event.ok is not None
+    if event.action or is_result:
+        payload["operation_id"] = operation
+    if is_result:
+        payload["success"] = event.ok
+    return {"sequence": sequence, "kind": event.kind, "time": iso_time(event.time), "payload": payload}
 
 
-def _label(name: object, what: str = "An id") -> str:
-    if not isinstance(name, str) or not 0 < len(name) <= 128 or not name.isprintable():
-        raise ValidationError(f"{what} must be 1 to 128 printable characters.")
-    return name
-
-
-def require_owner(run: SkillRun, owner: str) -> None:
-    if run.owner != owner:
-        raise ConflictError(f"{run.id!r} belongs to {run.owner!r}, not to {owner!r}. Have it handed off first.")
-
-
-def _require_turn(run: SkillRun, owner: str, revision: int | None, *, idle: bool = True) -> None:
-    require_owner(run, owner)
-    if run.status in FINISHED:
-        raise ConflictError(f"{run.id!r} is {run.status}, and cannot change.")
-    if run.pending and idle:
-        raise OperationUncertain(uncertain(run))
-    if revision is not None and revision != run.revision:
-        raise ConflictError(f"{run.id!r} is at revision {run.revision}, not {revision}. Read it again, and retry.")
-
-
-def uncertain(run: SkillRun) -> str:
-    assert run.pending
-    why, flag = (
-        (f"has an unknown outcome ({run.reason})", " with reconcile")
-        if run.status == "unknown"
-        else ("has no result yet", "")
-    )
-    return (
-        f"The operation {run.pending.id} ({run.pending.action['name']}) {why}. Do not repeat it. "
-        f"Look at what it did, and record its result{flag}, as with `stillgreen run result`."
-    )
+def _pending_id(run: SkillRun) -> str | None:
+    return run.pending.id if run.pending else None

@@ -1,4 +1,4 @@
-"""A worker that claims queued runs under a lease, which it renews for as long as it lives."""
+"""A worker that claims queued runs. It puts off each claim's expiry for as long as it lives and holds the run."""
 
 import asyncio
 from collections import Counter
@@ -6,54 +6,74 @@ from typing import Any
 
 from stillgreen.core.skill_runs import SkillRun
 from stillgreen.errors import ConflictError, InputError, ModelError, StorageError, ValidationError
-from stillgreen.skills.effects import stored
-from stillgreen.skills.runtime import SkillRuntime, StillInFlight
+from stillgreen.skills.effects import StillInFlight, in_store
+from stillgreen.skills.loop import Loop
 
+#: Another worker has claimed the run.
+LOST = "lost"
+#: An earlier worker may still be running its operation. The claim expires, and the run is tried again.
+POSTPONED = "postponed"
 #: After so many in a row the endpoint is taken to be down, and the other runs are left in the queue.
-_MODEL_ERRORS = 3
+_MAX_MODEL_ERRORS = 3
+_MAX_NAME_CHARS = 100
+_RENEWALS_PER_CLAIM = 3
+_POLLS_PER_CLAIM = 4
+_LONGEST_POLL_SECONDS = 1
 
 
-async def work(
-    runtime: SkillRuntime, worker: str, seconds: float, skills: list[str], limits: dict[str, Any]
-) -> dict[str, int]:
-    if not (isinstance(worker, str) and 0 < len(worker) <= 100 and worker.isprintable() and seconds > 0):
-        raise ValidationError("A worker needs a name of 1 to 100 printable characters, and a lease above 0 seconds.")
-    store, log, ended = runtime.store, runtime.store._log, Counter[str]()
-    model_errors = 0
-    while model_errors < _MODEL_ERRORS:
-        if run := await stored(store, log.claim, worker, seconds, skills):
-            outcome = await _hold(runtime, run, seconds, limits)
-            ended[outcome] += 1
-            model_errors = model_errors + 1 if outcome == ModelError.code else 0
-        elif await stored(store, log.queued, skills):  # their workers may yet die
-            await asyncio.sleep(min(seconds / 4, 1))
-        else:
-            break
-    return dict(ended)
+class Worker:
+    """Drives one claimed run at a time. A claim expires `claim_seconds` after it was last renewed."""
 
+    def __init__(self, loop: Loop, name: str, claim_seconds: float, limits: dict[str, Any]) -> None:
+        has_name = isinstance(name, str) and 0 < len(name) <= _MAX_NAME_CHARS and name.isprintable()
+        if not (has_name and claim_seconds > 0):
+            raise ValidationError(
+                f"A worker needs a name of 1 to {_MAX_NAME_CHARS} printable characters, and a lease above 0 seconds."
+            )
+        self._loop = loop
+        self._service = loop.service
+        self._log = loop.service.log
+        self._name = name
+        self._claim_seconds = claim_seconds
+        self._limits = limits
 
-async def _hold(runtime: SkillRuntime, run: SkillRun, seconds: float, limits: dict[str, Any]) -> str:
-    store = runtime.store
+    async def work(self, skills: list[str]) -> dict[str, int]:
+        """Drive queued runs until none is left. Return how many ended with each status or error code."""
+        outcomes = Counter[str]()
+        model_errors = 0
+        while model_errors < _MAX_MODEL_ERRORS:
+            run = await in_store(self._service, self._log.claim, self._name, self._claim_seconds, skills)
+            if run:
+                outcome = await self._drive(run)
+                outcomes[outcome] += 1
+                model_errors = model_errors + 1 if outcome == ModelError.code else 0
+            elif await in_store(self._service, self._log.queued, skills):  # their workers may yet die
+                await asyncio.sleep(min(self._claim_seconds / _POLLS_PER_CLAIM, _LONGEST_POLL_SECONDS))
+            else:
+                break
+        return dict(outcomes)
 
-    async def renew() -> None:
+    async def _drive(self, run: SkillRun) -> str:
+        heartbeat = asyncio.create_task(self._keep_renewing(run))
+        try:
+            ended = await self._loop.run(run.id, run.owner, **self._limits, claimed=True)
+            outcome: str = ended.status
+        except ConflictError:
+            return LOST
+        except StillInFlight:
+            return POSTPONED
+        except StorageError:
+            raise
+        except InputError as error:
+            outcome = error.code
+        finally:
+            heartbeat.cancel()
+            await asyncio.gather(heartbeat, return_exceptions=True)
+        # What needs a person is not offered to the next worker, which would only meet the same fault.
+        await in_store(self._service, self._log.release, run.id, run.owner)
+        return outcome
+
+    async def _keep_renewing(self, run: SkillRun) -> None:
         while True:
-            await asyncio.sleep(seconds / 3)
-            await stored(store, store._log.renew, run.id, run.owner, seconds)
-
-    heartbeat = asyncio.create_task(renew())
-    try:
-        outcome: str = (await runtime._run(run.id, run.owner, **limits, claimed=True)).status
-    except ConflictError:
-        return "lost"
-    except StillInFlight:
-        return "postponed"  # the lease runs out, and it is tried again
-    except StorageError:
-        raise
-    except InputError as error:
-        outcome = error.code
-    finally:
-        heartbeat.cancel()
-        await asyncio.gather(heartbeat, return_exceptions=True)
-    # What needs a person is not offered to the next worker, which would only meet the same fault.
-    await stored(store, store._log.renew, run.id, run.owner, None)
-    return outcome
+            await asyncio.sleep(self._claim_seconds / _RENEWALS_PER_CLAIM)
+            await in_store(self._service, self._log.renew, run.id, run.owner, self._claim_seconds)

@@ -1,108 +1,195 @@
-"""Reads a SKILL.md: its front matter, and the steps of its procedure if it has one."""
+"""Reads a SKILL.md: its front matter, and the steps of its procedure if it has one.
+
+A procedure is a run of numbered headings, or an ordered list, that stands at the top of the document or under a heading
+such as "Workflow". Of several, the one nearest the top is taken. It is better to find no steps than wrong ones, since a
+run cannot finish until every step is marked.
+"""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
+from typing import NamedTuple
 
 import yaml
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from msgspec import Struct
 
 from stillgreen.core.state_patch import Json
 
 MAX_STEPS = 64
+_TITLE_CHARS = 120
 _DESCRIPTION_CHARS = 400
+_ID_WORDS = 4
+_ID_CHARS = 48
+#: The level of a bold paragraph that serves as a heading, which is below that of any real one.
+_BOLD_LEVEL = 7
 _MAX_FRONT_CHARS = 20_000
 _FRONT = re.compile(r"\A\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_FRONT_FIELD = re.compile(r"(?m)^([\w-]+): *(.*(?:\n[ \t]+.*)*)")
 _NUMBERED = re.compile(r"(?i)\W*(?:(?:step|phase|stage) (\d{1,3})\b|(\d{1,3})[.)]\s)[\s:.*—–-]*")
 _PROCEDURE = re.compile(
     r"(?i)\b(?:steps|process|procedure|workflow|checklist|instructions|phases|stages|loop|quick ?start)\b|^how to\b"
     r"|^the pattern$|手順|步骤"
 )
+# A title that names no one job.
 _GENERAL = re.compile(r"(?i)\W*(?:(?:the|core|common|main|basic|overall|usage) )*\w+\W*|how to .*|quick start")
 _FEW_SECTIONS = 6
 # What stands under these is a menu, advice or a sample, however it is numbered.
 _ASIDE = re.compile(r"(?i)\b(?:when|examples?|tips?|options?|mistakes?|pitfalls?|available|notes?|flags|output|faq)\b")
 _INTRODUCES_STEPS = re.compile(r"(?i)\b(?:steps?|in (?:this )?order|process|workflow|procedure)\b")
+_BOLD_ITEM = re.compile(r"\s*\d+[.)]\s+\*\*(.+?)\*\*")
+_CODE_BLOCK = re.compile(r"(?ms)^\s*```.*?^\s*```")
+_MARKUP = re.compile(r"\*\*|(?m:^#+ )")
 
 
 class Document(Struct):
+    """What a SKILL.md holds. Each step has an `id` and a `description`."""
+
     name: str
     description: str
     body: str
     steps: list[Json]
 
 
-class _Section(Struct):
+class _Span(NamedTuple):
+    """The lines from `start` up to `end`."""
+
+    start: int
+    end: int
+
+
+class _OrderedList(NamedTuple):
+    #: The paragraph that introduces it.
+    lead: str
+    items: list[_Span]
+
+
+class _Section(Struct, kw_only=True):
+    #: 0 for the whole document.
     level: int
     title: str
     start: int
     end: int
     parent: "_Section | None"
-    #: Its own ordered lists: the line that introduces each, and the lines that each item spans.
-    lists: list[tuple[str, list[list[int]]]] = []
+    #: Its own, and not those of its subsections.
+    lists: list[_OrderedList] = []
+
+
+class _Procedure(NamedTuple):
+    #: Of the section that it stands in.
+    level: int
+    steps: list[_Span]
 
 
 def read_document(text: str) -> Document:
-    found = _FRONT.match(text[:_MAX_FRONT_CHARS])
-    front, body = _front_matter(found[1] or "") if found else {}, text[found.end() if found else 0 :].strip()
-    spaced = body.replace("\xa0", " ")  # as a word processor writes it after a number
-    lines = spaced.split("\n")
-    sections = _sections(spaced, len(lines))
-    spans = min(_procedures(sections), key=lambda ranked: ranked[0], default=((), []))[1]
-    return Document(front.get("name", ""), front.get("description", ""), body, _steps(spans, lines))
+    """Read the text of a SKILL.md, whose lines end in line feeds."""
+    front: dict[str, str] = {}
+    if found := _FRONT.match(text[:_MAX_FRONT_CHARS]):
+        front = _front_matter(found[1] or "")
+        text = text[found.end() :]
+    body = text.strip()
+    steps = _steps_in(body.replace("\xa0", " "))  # as a word processor writes the space after a number
+    return Document(name=front.get("name", ""), description=front.get("description", ""), body=body, steps=steps)
 
 
 def _front_matter(text: str) -> dict[str, str]:
-    """Hosts accept much that is not YAML, such as a colon in a description."""
+    """Read the fields that hold text. Hosts accept much that is not YAML, such as a colon in a description."""
     with suppress(yaml.YAMLError, RecursionError):
-        if isinstance(table := yaml.load(text, yaml.BaseLoader), dict):
-            return {key: " ".join(value.split()) for key, value in table.items() if isinstance(value, str)}
-    fields = re.findall(r"(?m)^([\w-]+): *(.*(?:\n[ \t]+.*)*)", text)
-    return {key: " ".join(value.lstrip(">|-").split()).strip("\"'") for key, value in fields}
+        table = yaml.load(text, yaml.BaseLoader)
+        if isinstance(table, dict):
+            return {key: _one_line(value) for key, value in table.items() if isinstance(value, str)}
+    return {key: _one_line(value.lstrip(">|-")).strip("\"'") for key, value in _FRONT_FIELD.findall(text)}
 
 
-def _sections(body: str, last_line: int) -> list[_Section]:
-    sections = [_Section(0, "", 0, last_line, None)]
-    tokens, lead = MarkdownIt().parse(body), ""
-    for token, following in pairwise(tokens):
-        # A paragraph that opens with a number in bold serves as a heading.
-        is_bold = (
-            token.type == "paragraph_open" and following.content.startswith("**") and _NUMBERED.match(following.content)
-        )
-        if token.level == 0 and token.map and (token.type == "heading_open" or is_bold):
-            level, parent, lead = 7 if is_bold else int(token.tag[1]), sections[-1], ""
-            while parent.level >= level and parent.parent:
-                parent.end, parent = token.map[0], parent.parent
-            sections.append(_Section(level, following.content.partition("\n")[0], token.map[0], last_line, parent))
-        elif token.level == 0 and token.type == "paragraph_open":
+def _steps_in(body: str) -> list[Json]:
+    lines = body.split("\n")
+    procedures = list(_procedures(_sections(body, len(lines))))
+    if not procedures:
+        return []
+    topmost = min(procedures, key=lambda procedure: (procedure.level, procedure.steps[0].start))
+    steps: dict[str, Json] = {}
+    for number, span in enumerate(topmost.steps[:MAX_STEPS], 1):
+        title, description = _read_step(lines[span.start], lines[span.start + 1 : span.end])
+        title = title or f"Step {number}"
+        step_id = "-".join(re.findall("[a-z0-9]+", title.lower())[:_ID_WORDS])[:_ID_CHARS] or f"step-{number}"
+        if step_id in steps:
+            step_id = f"{step_id}-{number}"
+        steps[step_id] = {"id": step_id, "description": description or title}
+    return list(steps.values())
+
+
+def _sections(body: str, line_count: int) -> list[_Section]:
+    """Return the document and then each of its sections, in order."""
+    sections = [_Section(level=0, title="", start=0, end=line_count, parent=None)]
+    lead = ""
+    for token, following in pairwise(MarkdownIt().parse(body)):
+        section = sections[-1]
+        is_outermost = token.level == 0
+        heading_level = _heading_level(token, following)
+        if is_outermost and heading_level and token.map:
+            start = token.map[0]
+            parent = _close_sections(section, heading_level, start)
+            title = following.content.partition("\n")[0]
+            sections.append(_Section(level=heading_level, title=title, start=start, end=line_count, parent=parent))
+            lead = ""
+        elif is_outermost and token.type == "paragraph_open":
             lead = following.content
-        elif token.level == 0 and token.type == "ordered_list_open":
-            if token.attrs.get("start", 1) == 1 or not sections[-1].lists:  # or it carries on after a block of code
-                sections[-1].lists.append((lead, []))
-        elif token.level == 1 and token.type == "list_item_open" and token.info and token.map:
-            sections[-1].lists[-1][1].append(token.map)
+        elif is_outermost and token.type == "ordered_list_open":
+            # A list that starts at another number carries on the one before it, after a block of code.
+            if token.attrs.get("start", 1) == 1 or not section.lists:
+                section.lists.append(_OrderedList(lead, []))
+        elif token.level == 1 and token.type == "list_item_open" and token.info and token.map:  # `info` is its number
+            section.lists[-1].items.append(_Span(*token.map))
     return sections
 
 
-def _procedures(sections: list[_Section]) -> Iterator[tuple[tuple[int, int], list[list[int]]]]:
-    """Each run of steps that may be the whole document's, ranked by how near the top of it it stands."""
+def _heading_level(token: Token, following: Token) -> int:
+    """Return the level of the heading that a token opens, or 0. A paragraph that opens with a bold number is one."""
+    if token.type == "heading_open":
+        return int(token.tag.removeprefix("h"))
+    is_bold_paragraph = token.type == "paragraph_open" and following.content.startswith("**")
+    return _BOLD_LEVEL if is_bold_paragraph and _NUMBERED.match(following.content) else 0
+
+
+def _close_sections(section: _Section, level: int, line: int) -> _Section:
+    """End at `line` the sections that a heading of `level` ends, and return the one that it belongs to."""
+    while section.level >= level and section.parent:
+        section.end = line
+        section = section.parent
+    return section
+
+
+def _procedures(sections: list[_Section]) -> Iterator[_Procedure]:
+    """Yield each run of steps that may be the whole document's."""
+    is_short_document = sum(section.level == 2 for section in sections) <= _FEW_SECTIONS
     for section in sections:
         is_top = section.level <= 1 and not _ASIDE.search(section.title)
-        if not (is_top or _PROCEDURE.search(section.title)) or (not is_top and _is_within_aside_or_step(section)):
+        is_about_procedure = _PROCEDURE.search(section.title) and not _is_within_aside_or_step(section)
+        if not (is_top or is_about_procedure):
             continue
+        level = max(section.level, 1)
         numbered = [child for child in sections if child.parent is section and _NUMBERED.match(child.title)]
         if len(numbered) > 1:
-            yield (max(section.level, 1), numbered[0].start), [[child.start, child.end] for child in numbered]
-        # In a long document, a heading such as "Editing workflow" is about one job among several.
-        speaks_for_all = _GENERAL.fullmatch(section.title) or sum(s.level == 2 for s in sections) <= _FEW_SECTIONS
-        for lead, items in section.lists:
-            is_plainly_so = (
-                not is_top or _INTRODUCES_STEPS.search(lead) or (len(section.lists) == 1 and not _ASIDE.search(lead))
-            )
-            if len(items) > 1 and is_plainly_so and section.level <= 2 and (is_top or speaks_for_all):
-                yield (max(section.level, 1), items[0][0]), items
+            yield _Procedure(level, [_Span(child.start, child.end) for child in numbered])
+
+        if is_top:
+            lists = [each for each in section.lists if _reads_as_steps(each, is_alone=len(section.lists) == 1)]
+        else:
+            # In a long document, a heading such as "Editing workflow" is about one job among several.
+            speaks_for_all = is_short_document or _GENERAL.fullmatch(section.title)
+            lists = section.lists if section.level <= 2 and speaks_for_all else []
+        for ordered in lists:
+            if len(ordered.items) > 1:
+                yield _Procedure(level, ordered.items)
+
+
+def _reads_as_steps(ordered: _OrderedList, *, is_alone: bool) -> bool:
+    """Say whether a list is a procedure, when there is no heading that says so."""
+    if _INTRODUCES_STEPS.search(ordered.lead):
+        return True
+    return is_alone and not _ASIDE.search(ordered.lead)
 
 
 def _is_within_aside_or_step(section: _Section | None) -> bool:
@@ -113,27 +200,29 @@ def _is_within_aside_or_step(section: _Section | None) -> bool:
     return False
 
 
-def _steps(spans: list[list[int]], lines: list[str]) -> list[Json]:
-    steps: dict[str, Json] = {}
-    for start, end in spans[:MAX_STEPS]:
-        text = (
-            _NUMBERED.sub("", lines[start].lstrip("# ").replace("**", ""), 1)
-            if _NUMBERED.match(lines[start])
-            else lines[start]
-        )
-        bold = re.match(r"\s*\d+[.)]\s+\*\*(.+?)\*\*", lines[start])
-        title = _clip((bold[1] if bold else text).strip(" :#"), 120) or f"Step {len(steps) + 1}"
-        rest = re.sub(r"(?ms)^\s*```.*?^\s*```", " … ", "\n".join(lines[start + 1 : end]))
-        name = stem = "-".join(re.findall("[a-z0-9]+", title.lower())[:4])[:48] or f"step-{len(steps) + 1}"
-        name = name if name not in steps else f"{stem}-{len(steps) + 1}"
-        opening = text.strip(" :#") + (": " if lines[start].startswith(("#", "**")) and rest.strip() else " ")
-        steps[name] = {
-            "id": name,
-            "description": _clip(opening + re.sub(r"\*\*|(?m:^#+ )", "", rest), _DESCRIPTION_CHARS) or title,
-        }
-    return list(steps.values())
+def _read_step(first_line: str, other_lines: list[str]) -> tuple[str, str]:
+    """Return a step's title and its description, without its number, its markup or its blocks of code."""
+    opening = first_line
+    if _NUMBERED.match(first_line):
+        opening = _NUMBERED.sub("", first_line.lstrip("# ").replace("**", ""), count=1)
+    opening = opening.strip(" :#")
+    bold = _BOLD_ITEM.match(first_line)
+    title = bold[1].strip(" :#") if bold else opening
+
+    rest = _CODE_BLOCK.sub(" … ", "\n".join(other_lines))
+    is_heading = first_line.startswith(("#", "**"))
+    separator = ": " if is_heading and rest.strip() else " "
+    description = opening + separator + _MARKUP.sub("", rest)
+    return _clip(title, _TITLE_CHARS), _clip(description, _DESCRIPTION_CHARS)
 
 
 def _clip(text: str, most: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= most else text[:most].rpartition(" ")[0] + " …"
+    text = _one_line(text)
+    if len(text) <= most:
+        return text
+    whole_words = text[:most].rpartition(" ")[0]
+    return f"{whole_words} …"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any
 
 from stillgreen.core.state_patch import Json, parse_json, validated_json
@@ -14,8 +15,11 @@ from stillgreen.skills.generation.sources import GENERATED_MARK, Sources, candid
 from stillgreen.skills.protocol import Reply
 from stillgreen.skills.schemas import Schema, as_json
 
-_REPAIRS = 2
-_WHOLE = [{"id": "follow-instructions", "description": "The source has no ordered procedure. Apply it to the goal."}]
+_ATTEMPTS = 3
+#: With the ending "-state", this is as long as a skill's name can be.
+_NAME_STEM_CHARS = 58
+_STEP_MARKS = ["pending", "active", "done", "skipped"]
+_SINGLE_STEP = [{"id": "follow-instructions", "description": "The source has no ordered procedure. Apply it to the goal."}]
 _PYTHON_TESTS = (
     "Make this project's Python tests pass. Run them, and record in `facts` which fail and why. Mend the cause, not "
     "the test, unless the test is wrong. Run the whole suite again after the last change."
@@ -63,125 +67,160 @@ _GUIDE = (
 
 
 def from_document(source: str, root: str, name: str | None = None) -> Bundle:
+    """Make a skill whose instructions and steps are those of a SKILL.md, or of the one in a folder."""
     file = read_source(_skill_file(source, root), root)
     document = read_document(file.text)
     if not document.body or GENERATED_MARK in file.text:
         raise ValidationError(f"{file.path} has no instructions of its own. Name the SKILL.md that has them.")
-    folder, base = os.path.split(os.path.abspath(os.path.join(root, file.path)))
-    stem = document.name or (os.path.basename(folder) if base.lower() == "skill.md" else base.rpartition(".")[0])
-    name = name or "-".join([*re.findall("[a-z0-9]+", stem.lower())] or ["skill"])[:58].rstrip("-") + "-state"
-    skill = _general_skill(name, document.body, document.steps or _WHOLE)
+    name = name or _skill_name(document.name, os.path.join(root, file.path))
+    skill = _general_skill(name, document.body, document.steps or _SINGLE_STEP)
     return Bundle(
         method="document", description=document.description, skill=skill.to_dict(), sources={file.path: file.digest}
     )
 
 
 def for_python_tests(source: str, root: str, name: str | None = None) -> Bundle:
-    """The code under repair is not pinned, since it is meant to change."""
-    if not any(
-        path.endswith(".py")
-        for path in (candidates(source, root) if os.path.isdir(source) else filter(os.path.isfile, [source]))
-    ):
+    """Make a skill that mends Python tests. The code under repair is not pinned, since it is meant to change."""
+    paths = candidates(source, root) if os.path.isdir(source) else [source]
+    if not any(path.endswith(".py") and os.path.isfile(path) for path in paths):
         raise NotFoundError(f"{source} holds no Python file, so the python-tests profile does not fit it.")
-    skill = _general_skill(name or "python-tests-state", _PYTHON_TESTS, _PYTHON_STEPS, ["test"])
+    skill = _general_skill(name or "python-tests-state", _PYTHON_TESTS, _PYTHON_STEPS, checks=["test"])
     return Bundle(
         method="python-tests", description="Use to make failing Python tests pass.", skill=skill.to_dict(), sources={}
     )
 
 
 def prepare(source: str, root: str) -> Json:
-    found = scan(source, root)
-    return {"guide": _GUIDE, "proposal_schema": PROPOSAL_SCHEMA, "source_hash": found.digest} | dict(as_json(found))
+    """Return all that a model needs to write a proposal: the guide, the schema, the files and their hash."""
+    sources = scan(source, root)
+    request = {"guide": _GUIDE, "proposal_schema": PROPOSAL_SCHEMA, "source_hash": sources.digest}
+    return request | dict(as_json(sources))
 
 
 def from_proposal(
     source: str, root: str, proposal: Any, source_hash: str | None = None, name: str | None = None
 ) -> Bundle:
-    proposal = (
-        parse_json(proposal, "The proposal") if isinstance(proposal, str) else validated_json(proposal, "The proposal")
-    )
+    """Make a skill from a proposal, as a dict or as JSON. `source_hash` and `name` take the place of its own."""
+    read = parse_json if isinstance(proposal, str) else validated_json
+    proposal = read(proposal, "The proposal")
     if isinstance(proposal, dict):
-        proposal |= {key: value for key, value in (("source_hash", source_hash), ("name", name)) if value}
-    Schema(PROPOSAL_SCHEMA, "").check(proposal, "The proposal")
-    found = scan(source, root)
-    if proposal["source_hash"] != found.digest:
+        if source_hash:
+            proposal["source_hash"] = source_hash
+        if name:
+            proposal["name"] = name
+    Schema(PROPOSAL_SCHEMA, "The proposal's schema").check(proposal, "The proposal")
+    sources = scan(source, root)
+    if proposal["source_hash"] != sources.digest:
         raise SourceChanged("The proposal's source hash is not that of the sources as they are. Prepare it again.")
-    return _proposed(proposal, found)
+    return _proposed(proposal, sources)
 
 
 def by_model(source: str, root: str, model: Callable[[Json], Reply], name: str | None = None) -> Bundle:
-    """A proposal that does not hold is sent back with the reason."""
+    """Have a model propose the skill. A proposal that does not hold is sent back with the reason."""
     request = prepare(source, root)
-    for _ in range(_REPAIRS + 1):
+    for _ in range(_ATTEMPTS):
         try:
             return from_proposal(source, root, model(request).decision, request["source_hash"], name)
         except (ValidationError, BudgetExceeded) as error:
             request["validation_feedback"] = str(error)
-    raise ValidationError(f"The model's proposal was refused {_REPAIRS + 1} times. {request['validation_feedback']}")
+    raise ValidationError(f"The model's proposal was refused {_ATTEMPTS} times. {request['validation_feedback']}")
 
 
-def _proposed(proposal: Json, found: Sources) -> Bundle:
-    digests, steps = {file.path: file.digest for file in found.files}, proposal["steps"]
+def _proposed(proposal: Json, sources: Sources) -> Bundle:
+    digests = {file.path: file.digest for file in sources.files}
+    steps = proposal["steps"]
     cited = [path for step in steps for path in step["sources"]]
-    if unknown := [path for path in cited if path not in digests]:
-        raise ValidationError(f"A step cites {unknown[0]}, which is not among the prepared files.")
+    for path in cited:
+        if path not in digests:
+            raise ValidationError(f"A step cites {path}, which is not among the prepared files.")
     if len({step["id"] for step in steps}) < len(steps):
         raise ValidationError("Two steps have the same id.")
-    skill = _with_steps(
-        proposal["name"], proposal["instructions"], proposal["state_schema"], proposal["initial_state"], steps
+    skill = _skill_with_marks(
+        name=proposal["name"],
+        instructions=proposal["instructions"],
+        schema=proposal["state_schema"],
+        state=proposal["initial_state"],
+        steps=steps,
     )
-    sources = {path: digests[path] for path in sorted(set(cited))}
     return Bundle(
-        method="proposal", description=proposal.get("description", ""), skill=skill.to_dict(), sources=sources
+        method="proposal",
+        description=proposal.get("description", ""),
+        skill=skill.to_dict(),
+        sources={path: digests[path] for path in sorted(set(cited))},
     )
 
 
-def _general_skill(name: str, instructions: str, steps: list[Json], checks: list[str] | None = None) -> Skill:
-    lists = {
+def _general_skill(name: str, instructions: str, steps: list[Json], checks: Sequence[str] = ()) -> Skill:
+    """Make a skill with a state that suits any procedure."""
+    properties = {
+        "goal": {"type": "string", "maxLength": 2000},
         "facts": _list_of(_text(1000), 32),
         "blockers": _list_of(_text(1000), 16),
         "artifacts": _list_of(_text(64), 32),
     }
-    schema = _object({"goal": {"type": "string", "maxLength": 2000}} | lists)
-    return _with_steps(name, instructions, schema, {"goal": ""} | {key: [] for key in lists}, steps, checks)
-
-
-def _with_steps(
-    name: str, instructions: str, schema: Json, state: Json, steps: list[Json], checks: list[str] | None = None
-) -> Skill:
-    Schema(schema, "The state's schema")
-    if "steps" in schema.get("properties", {}) or "steps" in state:
-        raise ValidationError("The state's field `steps` is added for you. Give yours another name.")
-    names = [step["id"] for step in steps]
-    marks: Json = {"type": "object", "additionalProperties": {"enum": ["pending", "active", "done", "skipped"]}}
-    marks |= {"propertyNames": {"enum": names}, "minProperties": len(names)}
-    schema = schema | {
-        "properties": schema.get("properties", {}) | {"steps": marks},
-        "required": [*schema.get("required", []), "steps"],
-    }
-    # Long instructions must leave the usual room for the state and the observation.
-    limits = Limits(context_bytes=Limits.context_bytes + len(instructions.encode()))
-    return Skill(
-        name,
-        instructions,
-        schema,
-        state | {"steps": dict.fromkeys(names, "pending")},
-        limits=limits,
-        steps=steps,
-        checks=checks or (),
+    state = {"goal": "", "facts": [], "blockers": [], "artifacts": []}
+    return _skill_with_marks(
+        name=name, instructions=instructions, schema=_object(properties), state=state, steps=steps, checks=checks
     )
 
 
+def _skill_with_marks(
+    *, name: str, instructions: str, schema: Json, state: Json, steps: list[Json], checks: Sequence[str] = ()
+) -> Skill:
+    """Make a skill whose state also has the field `steps`, with a mark for each step."""
+    Schema(schema, "The state's schema")  # it must be sound before it is added to
+    properties = schema.get("properties", {})
+    if "steps" in properties or "steps" in state:
+        raise ValidationError("The state's field `steps` is added for you. Give yours another name.")
+    step_ids = [step["id"] for step in steps]
+    marks_schema = {
+        "type": "object",
+        "additionalProperties": {"enum": _STEP_MARKS},
+        "propertyNames": {"enum": step_ids},
+        "minProperties": len(step_ids),
+    }
+    additions = {"properties": properties | {"steps": marks_schema}, "required": [*schema.get("required", []), "steps"]}
+    return Skill(
+        name=name,
+        instructions=instructions,
+        schema=schema | additions,
+        initial_state=state | {"steps": dict.fromkeys(step_ids, "pending")},
+        # Long instructions must leave the usual room for the state and the observation.
+        limits=Limits(context_bytes=Limits.context_bytes + len(instructions.encode())),
+        steps=steps,
+        checks=checks,
+    )
+
+
+def _skill_name(given: str, path: str) -> str:
+    """Name a skill after its document's own name, or else after its folder or its file."""
+    folder, file_name = os.path.split(os.path.abspath(path))
+    if given:
+        stem = given
+    elif _is_skill_file(file_name):
+        stem = os.path.basename(folder)
+    else:
+        stem = file_name.rpartition(".")[0]
+    words = re.findall("[a-z0-9]+", stem.lower()) or ["skill"]
+    return "-".join(words)[:_NAME_STEM_CHARS].rstrip("-") + "-state"
+
+
 def _skill_file(source: str, root: str) -> str:
+    """Return `source` if it is a file; or else the folder's SKILL.md; or else the only such file further down."""
     if not os.path.isdir(source):
         return source
-    if own := [name for name in os.listdir(source) if name.lower() == "skill.md"]:
-        return os.path.join(source, own[0])
+    for name in os.listdir(source):
+        if _is_skill_file(name):
+            return os.path.join(source, name)
     documents = [path for path in candidates(source, root) if path.lower().endswith(".md")]
-    chosen = [path for path in documents if os.path.basename(path).lower() == "skill.md"] or documents
+    chosen = list(filter(_is_skill_file, documents)) or documents
     if len(chosen) != 1:
         shown = ", ".join(os.path.relpath(path) for path in chosen[:5]) or "none"
         raise ValidationError(
             f"{source} must hold one SKILL.md, or one Markdown file, and has {len(chosen)} ({shown}). Name the file."
         )
     return chosen[0]
+
+
+def _is_skill_file(path: str) -> bool:
+    return os.path.basename(path).lower() == "skill.md"
