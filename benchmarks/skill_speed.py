@@ -18,13 +18,15 @@ from typing import Any
 
 
 def measure(package: str, steps: int, padding: int, folder: str) -> dict[str, float]:
+    """Time one run on the library `package`, with about `padding` bytes of state that never change."""
     library = importlib.import_module(package)
     properties = {"n": {"type": "integer"}, "notes": {"type": "array", "items": {"type": "string"}}}
     schema = {"type": "object", "properties": properties, "required": ["n"], "additionalProperties": False}
     notes = [f"{number:04} {'x' * 92}" for number in range(padding // 100)]
 
     async def model(context: Any) -> Any:
-        if (n := context["state"]["n"]) == steps:
+        n = context["state"]["n"]
+        if n == steps:
             return {"patch": [], "action": None, "done": True}
         patch = [{"op": "set", "path": "/n", "value": n + 1}]
         return {"patch": patch, "action": {"name": "rest", "arguments": {}}, "done": False}
@@ -36,14 +38,17 @@ def measure(package: str, steps: int, padding: int, folder: str) -> dict[str, fl
         with library.SQLiteStore(f"{scratch}/runs.db") as store:
             store.create("run", library.Skill("count", "Count.", schema, {"n": 0, "notes": notes}), "me")
             runtime = library.SkillRuntime(store, model, [library.Tool("rest", "Nothing.", {"type": "object"}, rest)])
-            began, cpu = time.perf_counter(), time.process_time()
+            began = time.perf_counter()
+            cpu_before = time.process_time()
             assert asyncio.run(runtime.run("run", "me", max_steps=steps + 1))["state"]["n"] == steps
-            took, cpu = time.perf_counter() - began, time.process_time() - cpu
+            took = time.perf_counter() - began
+            cpu = time.process_time() - cpu_before
         size = sum(entry.stat().st_size for entry in os.scandir(scratch))
     return {"steps/s": steps / took, "CPU ms/step": cpu * 1000 / steps, "bytes/step": size / steps}
 
 
 def main() -> None:
+    """Measure each library in processes of its own, in turn, and print the medians."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer-python", help="a Python that has skillstate-kit 0.2.2")
     parser.add_argument("--steps", type=int, default=2000)
@@ -52,9 +57,12 @@ def main() -> None:
     parser.add_argument("--one", nargs=2, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.one:
-        print(json.dumps(measure(options.one[0], options.steps, int(options.one[1]), options.folder)))
+        package, state_bytes = options.one
+        print(json.dumps(measure(package, options.steps, int(state_bytes), options.folder)))
         return
-    pythons = {"stillgreen": sys.executable} | ({"skillstate": options.peer_python} if options.peer_python else {})
+    pythons = {"stillgreen": sys.executable}
+    if options.peer_python:
+        pythons["skillstate"] = options.peer_python
     for padding in (0, 20_000):
         rounds: dict[str, list[dict[str, float]]] = {name: [] for name in pythons}
         for _ in range(options.rounds):

@@ -1,3 +1,5 @@
+"""Making skills from documents and proposals, and keeping them tied to their sources."""
+
 import json
 from pathlib import Path
 
@@ -60,24 +62,25 @@ def test_only_a_procedure_gives_steps(text, steps):
     ],
 )
 def test_front_matter_as_people_write_it(front):
+    """A description is read from folded text, beside anchors, and from front matter that is not valid YAML."""
     assert read_document(f"---\n{front}\n---\nBody").description == "Two lines"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_generate_install_and_drive_by_hand(run, encoding):
+    """A document in any usual encoding gives a skill that an agent can drive, and a change to it shows as drift."""
     Path("SKILL.md").write_text(RELEASE, encoding, newline="\r\n")
     made = run("skill", "generate", "--install", "--json").json
-    assert (made["name"], made["steps"][0]["description"]) == (
-        "release-notes-state",
-        "Collect changes: Read the log. …",
-    )
+    assert made["name"] == "release-notes-state"
+    assert made["steps"][0]["description"] == "Collect changes: Read the log. …"
     wrapper = Path(".claude/skills/release-notes-state/SKILL.md").read_text()
     assert read_document(wrapper).description == "Use when: a *release* & its notes are due"
     Path("SKILL.md").write_text(RELEASE)
     run("skill", "validate")
 
     opened = run("run", "open", "release-notes-state", "--run", "r", "--goal", "Version 2", "--json").json
-    assert ("Be brief." in opened["instructions"], "response_rules" in opened) == (True, False)
+    assert "Be brief." in opened["instructions"]
+    assert "response_rules" not in opened
     assert "set /steps/collect-changes to done" in run("run", "update", "r", "--done", status=1).stderr
     run("run", "update", "r", json.dumps([{"op": "delete", "path": "/steps/collect-changes"}]), status=2)
     operation = run("run", "reserve", "r", '{"name": "post", "arguments": {}}', "--json").json["pending_operation"]
@@ -112,6 +115,7 @@ def proposal(**changes):
 
 
 def test_prepare_and_propose(run):
+    """Only safe, redacted files are prepared, and a proposal must fit them as they still are."""
     files = {
         "a.py": 'API_KEY = "Zx9Zx9"\nraise SystemExit\ndef build(): ...',
         ".gitignore": "gen*\n",
@@ -127,7 +131,8 @@ def test_prepare_and_propose(run):
         ("SKILL.md", None),
         ("a.py", ["build"]),
     ]
-    assert ("Zx9" in json.dumps(prepared), list(prepared["skipped"])) == (False, ["big.md"])
+    assert "Zx9" not in json.dumps(prepared)
+    assert list(prepared["skipped"]) == ["big.md"]
 
     def propose(given, status):
         return run(
@@ -150,6 +155,21 @@ def test_prepare_and_propose(run):
 
 
 def test_by_endpoint_with_a_repair(run, endpoint):
+    """A model's proposal that does not hold is sent back with the reason."""
     endpoint.replies = [proposal(name="Bad Name"), f"```\n{json.dumps(proposal())}\n```"]
     assert run("skill", "generate", *endpoint.options, "--json").json["name"] == "notes"
     assert "at /name" in endpoint.requests[1]["messages"][1]["content"]
+
+
+def test_ignore_rules_can_name_folders_and_take_files_back(run):
+    Path(".stillgreenignore").write_text("drafts/\n*.md\n!SKILL.md\n")
+    Path("drafts").mkdir()
+    for name in ("drafts/a.py", "notes.md"):
+        Path(name).write_text("text")
+    prepared = run("skill", "generate", "--prepare", "--json").json
+    assert [file["path"] for file in prepared["files"]] == ["SKILL.md"]
+
+
+def test_a_source_in_a_legacy_encoding_is_refused_with_the_way_out(run):
+    Path("SKILL.md").write_text("Caf\xe9", "cp1252")
+    assert "Save it as UTF-8" in run("skill", "generate", status=2).stderr

@@ -1,3 +1,5 @@
+"""The managed loop, driven by scripted models, and the definitions and patches that it rests on."""
+
 import asyncio
 import json
 import sys
@@ -40,7 +42,8 @@ def store():
 
 class Script:
     def __init__(self, *decisions):
-        self.decisions, self.seen = list(decisions), []
+        self.decisions = list(decisions)
+        self.seen = []
 
     def __call__(self, context):
         self.seen.append(context)
@@ -70,16 +73,20 @@ def test_sync_and_async_callables_and_the_model_never_sees_history(store, wrap):
     model = Script(DONE, act("tick", put("/n", 1), n=1), act("tick", put("/n", 2), n=2), DONE)
     tool = tick(wrap(lambda arguments, _: ToolResult(True, f"tick {arguments['n']}")))
     result = drive(store, wrap(model), tool, completion_check=wrap(lambda state: state["n"] == 2))
-    assert (result["status"], result["state"]["n"], result["revision"]) == ("completed", 2, 5)
+    assert result["status"] == "completed"
+    assert result["state"]["n"] == 2
+    assert result["revision"] == 5
     assert "completion check" in model.seen[1]["validation_feedback"]
     assert [word in json.dumps(model.seen[-1]) for word in ("order", "tick 1", "tick 2")] == [False, False, True]
     assert drive(store, None) == result
 
 
 def test_skillstate_kits_keywords():
+    """Skill, Tool and ToolResult take the keywords that skillstate-kit's do."""
     skill = Skill(name="count", instructions="Count.", state_schema=SCHEMA, initial_state={"n": 0})
     tool = Tool(name="t", description="", input_schema={"type": "object"}, handler=print, timeout=1)
-    assert (Skill.from_dict(skill.to_dict()).fingerprint, tool.timeout) == (skill.fingerprint, 1)
+    assert Skill.from_dict(skill.to_dict()).fingerprint == skill.fingerprint
+    assert tool.timeout == 1
     assert ToolResult(success=False, observation=1) == ToolResult(False, 1)
 
 
@@ -101,10 +108,13 @@ def test_skillstate_kits_keywords():
     ],
 )
 def test_an_invalid_decision_has_no_effect_and_is_sent_back(store, decision, feedback):
-    model, effects = Script(decision), []
+    model = Script(decision)
+    effects = []
     with pytest.raises((ValidationError, BudgetExceeded)):
         drive(store, model, tick(lambda *given: effects.append(given)))
-    assert (len(model.seen), effects, store.get("run")["revision"]) == (3, [], 0)
+    assert len(model.seen) == 3
+    assert effects == []
+    assert store.get("run")["revision"] == 0
     assert feedback in model.seen[1]["validation_feedback"]
     assert [event["kind"] for event in store.events("run")] == ["created", *["rejected"] * 3]
 
@@ -118,9 +128,8 @@ def test_the_intent_is_on_disk_before_the_tool_runs(tmp_path):
 
     with SQLiteStore(tmp_path / "s.db") as store:
         store.create("run", SKILL, "me")
-        assert drive(store, Script(act("tick", put("/n", 1)), f"Here:\n```json\n{json.dumps(DONE)}\n```"), tick(look))[
-            "observation"
-        ] == [True, 0]
+        model = Script(act("tick", put("/n", 1)), f"Here:\n```json\n{json.dumps(DONE)}\n```")
+        assert drive(store, model, tick(look))["observation"] == [True, 0]
 
 
 def test_facts_survive_a_failed_tool_and_the_model_is_told_what_failed(store):
@@ -154,17 +163,21 @@ def test_a_write_that_raises_is_never_repeated(store):
         with pytest.raises(OperationUncertain, match=r"FileNotFoundError: a\.txt is gone"):
             drive(store, Script(act("tick", put("/n", 1))), tick(flaky(1, calls)))
     result = drive(store, Script(DONE), tick(flaky(1, calls), reconcile=lambda *_: ToolResult(True, "it had worked")))
-    assert (len(calls), result["state"]["n"], result["observation"]) == (1, 1, "it had worked")
+    assert len(calls) == 1
+    assert result["state"]["n"] == 1
+    assert result["observation"] == "it had worked"
 
 
 def test_reads_and_idempotent_tools_recover_by_themselves(store):
-    calls, model = [], Script(act("tick", put("/n", 1)), act("tick", put("/n", 2)), DONE)
+    calls = []
+    model = Script(act("tick", put("/n", 1)), act("tick", put("/n", 2)), DONE)
     runtime = SkillRuntime(store, model, [tick(flaky(1, []), effect="read")])
     assert "a.txt is gone" in asyncio.run(runtime.step("run", "me"))["observation"]["error"]
     with pytest.raises(OperationUncertain):
         drive(store, model, tick(flaky(4, calls), effect="idempotent"))
     assert drive(store, model, tick(flaky(4, calls), effect="idempotent"))["state"]["n"] == 2
-    assert (len(calls), len(set(calls))) == (5, 1)
+    assert len(calls) == 5
+    assert len(set(calls)) == 1
 
 
 @pytest.mark.parametrize("how", ["timed out", "cancelled"])
@@ -191,6 +204,7 @@ def test_a_sync_tool_that_outlasts_its_call_is_not_reconciled_early_and_reports_
     ("returned", "is_known"), [("yes", False), (ToolResult(True, 5), False), (ToolResult(False, 5), True)]
 )
 def test_an_output_of_the_wrong_shape(store, returned, is_known):
+    """A success that does not fit the output schema is an unknown outcome, while a failure is known in any shape."""
     try:
         drive(store, Script(act(), DONE), tick(lambda *_: returned, output_schema={"type": "string"}))
     except OperationUncertain:
@@ -210,16 +224,20 @@ def test_large_output_goes_to_an_artifact_that_the_model_can_read(store):
 
 
 def test_asking_the_user_and_giving_up(store):
+    """A run that asks a question waits for an observation, and one that gives up is abandoned."""
     idle = DONE | {"done": False}
     model = Script(
         idle | {"patch": [put("/n", 1)]}, idle | {"ask": "Which one?"}, idle | {"give_up": "It is sold out."}
     )
     waiting = drive(store, model)
-    assert (waiting["status"], waiting["reason"], drive(store, model)) == ("waiting", "Which one?", waiting)
+    assert waiting["status"] == "waiting"
+    assert waiting["reason"] == "Which one?"
+    assert drive(store, model) == waiting
     with pytest.raises(ConflictError, match="waits for an answer"):
         store.update("run", "me", waiting["revision"], [])
     store.update("run", "me", waiting["revision"], [], "The red one.")
-    assert (drive(store, model)["status"], model.seen[-1]["observation"]) == ("abandoned", "The red one.")
+    assert drive(store, model)["status"] == "abandoned"
+    assert model.seen[-1]["observation"] == "The red one."
 
 
 def test_a_stall_is_pointed_out_and_then_stopped_but_polling_is_not(store):
@@ -264,6 +282,8 @@ class AsPydantic(pydantic.BaseModel):
 
 @pytest.mark.parametrize(("state", "line"), [(AsDataclass, Line), (AsStruct, Line), (AsPydantic, PydanticLine)])
 def test_state_and_tools_from_types(state, line):
+    """Dataclasses, msgspec and Pydantic classes give the schemas of a state and of a function's arguments."""
+
     def order(item: line, operation_id: str, speed: Literal["slow", "fast"] = "slow"):
         """Orders one."""
         return [item, speed, len(operation_id)]
@@ -275,7 +295,8 @@ def test_state_and_tools_from_types(state, line):
     with SQLiteStore() as store:
         store.create("run", Skill("shop", "Shop.", state), "me")
         result = asyncio.run(SkillRuntime(store, model, [order]).run("run", "me"))
-    assert (result["state"], result["observation"]) == ({"lines": [{"sku": "a"}]}, [{"sku": "a"}, "slow", 32])
+    assert result["state"] == {"lines": [{"sku": "a"}]}
+    assert result["observation"] == [{"sku": "a"}, "slow", 32]
     assert model.seen[0]["tools"][0]["description"] == "Orders one."
 
 
@@ -289,6 +310,7 @@ def test_state_and_tools_from_types(state, line):
     ],
 )
 def test_schemas_that_are_refused(schema):
+    """A state's schema must be a valid one for an object, with no reference outside itself."""
     with pytest.raises(ValidationError):
         Skill("a", "b", schema, {})
 
@@ -301,6 +323,7 @@ def test_formats_are_checked_and_a_property_may_be_named_pattern():
 
 
 def test_patches():
+    """Pointers have their escapes, `-` appends to a list, and the state that was given is left alone."""
     state = {"a/b": {"~": [1, 2]}, "gone": 1}
     patch = [
         put("/a~1b/~0/0", None),
@@ -308,7 +331,8 @@ def test_patches():
         {"op": "delete", "path": "/a~1b/~0/1"},
         {"op": "delete", "path": "/gone"},
     ]
-    assert (apply_patch(state, patch), state["a/b"]["~"]) == ({"a/b": {"~": [None, 3]}}, [1, 2])
+    assert apply_patch(state, patch) == {"a/b": {"~": [None, 3]}}
+    assert state["a/b"]["~"] == [1, 2]
 
 
 VALUES = st.recursive(
@@ -337,6 +361,8 @@ def test_a_write_is_not_reconciled_in_the_moment_that_it_times_out(store):
 
 
 def test_decorated_constrained_and_exiting_functions(store):
+    """A decorated async tool is awaited, its constraints hold, and a tool that exits does not end the process."""
+
     async def tick(n: Annotated[int, pydantic.Field(gt=0)]):
         return n
 
@@ -346,19 +372,16 @@ def test_decorated_constrained_and_exiting_functions(store):
     model = Script(act(n=-1), act(n=2), act("leave"))
     with pytest.raises(OperationUncertain, match="SystemExit"):
         asyncio.run(SkillRuntime(store, model, [wraps(tick)(lambda **given: tick(**given)), leave]).run("run", "me"))
-    assert ("minimum of 0" in model.seen[1]["validation_feedback"], model.seen[2]["observation"]) == (True, 2)
+    assert "minimum of 0" in model.seen[1]["validation_feedback"]
+    assert model.seen[2]["observation"] == 2
 
 
 def test_a_large_output_is_read_as_it_was_until_the_run_ends(store):
     def model(context):
         seen = context["observation"]
-        return (
-            act("read_artifact", **seen["read_with"]["arguments"])
-            if "read_with" in seen
-            else DONE
-            if "text" in seen
-            else act()
-        )
+        if "read_with" in seen:
+            return act("read_artifact", **seen["read_with"]["arguments"])
+        return DONE if "text" in seen else act()
 
     result = drive(store, model, tick(lambda *_: ToolResult(True, "password = ask(user)\n" * 2000)))
     assert result["observation"]["text"].startswith("password = ask(user)")

@@ -43,8 +43,10 @@ def sql(store, statement, *values):
 
 
 def test_revisions_and_owners(store):
+    """A write needs the run's owner and its current revision, and a run that has ended takes none."""
     updated = store.update("run", "me", 0, [put("/n", 1)])
-    assert (updated["revision"], updated["observation"]) == (1, "start")
+    assert updated["revision"] == 1
+    assert updated["observation"] == "start"
     for refused, message in (
         (lambda: store.update("run", "me", 0, []), "is at revision 1"),
         (lambda: store.update("run", "you", 1, []), "belongs to 'me'"),
@@ -69,18 +71,18 @@ def test_a_refused_patch_changes_nothing(store):
     with pytest.raises(BudgetExceeded, match="`state_bytes` allows 64,000"):
         store.update("run", "me", 0, [put("/notes", ["x" * 64_000])])
     store.get("run")["state"]["notes"].append("mine")
-    assert (store.get("run")["state"], store.get("run")["revision"]) == (SKILL.initial_state, 0)
+    assert store.get("run")["state"] == SKILL.initial_state
+    assert store.get("run")["revision"] == 0
 
 
 @pytest.mark.parametrize("ok", [True, False])
 def test_an_operation_from_intent_to_result(store, ok):
+    """A pending operation blocks other writes, an unknown one needs reconciling, and a result can be given twice."""
     reserved = store.reserve("run", "me", 0, TICK, [put("/n", 1)], facts=[put("/notes", ["learned"])])
     operation = reserved["pending_operation"]
-    assert (reserved["status"], reserved["state"]["n"], store.operation(operation)["status"]) == (
-        "running",
-        0,
-        "pending",
-    )
+    assert reserved["status"] == "running"
+    assert reserved["state"]["n"] == 0
+    assert store.operation(operation)["status"] == "pending"
     for refused in (lambda: store.update("run", "me", 1, []), lambda: store.handoff("run", "me", 1, "you")):
         with pytest.raises(OperationUncertain, match=operation):
             refused()
@@ -89,7 +91,9 @@ def test_an_operation_from_intent_to_result(store, ok):
         store.record_result(operation, "me", ok, "seen")
     for _ in range(2):
         run = store.record_result(operation, "me", ok, "seen", reconcile=True)
-        assert (run["state"], run["revision"], run["observation"]) == ({"n": int(ok), "notes": ["learned"]}, 3, "seen")
+        assert run["state"] == {"n": int(ok), "notes": ["learned"]}
+        assert run["revision"] == 3
+        assert run["observation"] == "seen"
     with pytest.raises(ConflictError, match="another result"):
         store.record_result(operation, "me", not ok, "seen")
     assert store.operation(operation)["result"] == {"success": ok, "observation": "seen", "origin": "agent_reported"}
@@ -103,15 +107,21 @@ def test_a_long_run_reopens_whole_and_can_be_forked_and_found(store, location):
         store.fork("run", f"fork {n}", "me", sequence=8)
     with open_store(location) as again:
         assert again.get("run") == store.get("run")
-        assert (again.get("fork 0")["state"]["n"], again.get("fork 0")["observation"]) == (7, 6)
-        assert (len(again.list_runs()), [row["run_id"] for row in again.list_runs(text="RUN")]) == (100, ["run"])
+        assert again.get("fork 0")["state"]["n"] == 7
+        assert again.get("fork 0")["observation"] == 6
+        assert len(again.list_runs()) == 100
+        assert [row["run_id"] for row in again.list_runs(text="RUN")] == ["run"]
 
 
 def test_artifacts(store):
+    """An artifact is stored once, read in windows by the start of its id, and refused if empty or altered."""
     name = store.artifacts.put("é" * 5000, label="log", run="run")
     assert store.artifacts.put("é" * 5000) == name
     window = store.artifacts.read(name[:8])
-    assert (len(window["text"]), window["next_offset"], window["total"], window["label"]) == (4000, 4000, 5000, "log")
+    assert len(window["text"]) == 4000
+    assert window["next_offset"] == 4000
+    assert window["total"] == 5000
+    assert window["label"] == "log"
     assert store.artifacts.read(name, 4000)["next_offset"] is None
     with pytest.raises(ValidationError, match="empty"):
         store.artifacts.put(" \n")
@@ -152,7 +162,8 @@ def test_altered_or_lost_bytes_are_noticed(store, location, damage, run):
         again.get("run")
     assert run("run", "recover", "--store", location, "--into", "saved.db", "--json").json["cut_short"] == ["run"]
     with SQLiteStore("saved.db") as saved:
-        assert (saved.get("run")["status"], saved.get("run")["state"]["n"] >= 255) == ("abandoned", True)
+        assert saved.get("run")["status"] == "abandoned"
+        assert saved.get("run")["state"]["n"] >= 255
 
 
 @pytest.mark.parametrize("how", ["emptied", "garbage", "truncated", "a byte"])
@@ -169,7 +180,8 @@ def test_a_damaged_file_is_named_and_set_aside(how, run, home):
     assert "run recover" in run("run", "show", "first", status=2).stderr
     assert "is damaged" in run("doctor", status=1).stdout
     found = run("run", "recover", "--json").json
-    assert (Path(found["kept"]).read_bytes(), found["whole"]) == (spoiled, ["second"] * (how == "a byte"))
+    assert Path(found["kept"]).read_bytes() == spoiled
+    assert found["whole"] == ["second"] * (how == "a byte")
     assert len(run("run", "list", "--json").json["runs"]) == (how == "a byte")
 
 
@@ -179,7 +191,8 @@ def test_a_run_moves_to_the_other_store_and_back(store, location, run):
     run("run", "export", "run", "run.json", "--store", location)
     run("run", "import", "run.json", "--store", "other.db")
     with SQLiteStore("other.db") as other:
-        assert (other.get("run"), other.events("run")) == (store.get("run"), store.events("run"))
+        assert other.get("run") == store.get("run")
+        assert other.events("run") == store.events("run")
         assert other.artifacts.read(large["read_with"]["arguments"]["id"])["total"] == 40_000
         operation = other.get("run")["pending_operation"]
         assert other.operation(operation)["action"]["arguments"] == {"token": SECRET}
@@ -204,11 +217,9 @@ def test_eight_processes_open_it_at_once_and_all_their_writes_are_kept(location)
         with writer:
             said += writer.stdout.read()
     with open_store(location) as store:
-        assert ([writer.returncode for writer in writers], said, store.get("run")["state"]["n"]) == (
-            [0] * 8,
-            "created\n",
-            400,
-        )
+        assert [writer.returncode for writer in writers] == [0] * 8
+        assert said == "created\n"
+        assert store.get("run")["state"]["n"] == 400
 
 
 @pytest.mark.stress
@@ -224,7 +235,8 @@ def test_kill_9_at_every_point_repeats_no_effect_and_loses_nothing(location, tmp
             assert store.get("run")["revision"] == int(["0", *child.stdout.split()][-1])
             tool = counting.ticker(effects)
             if store.get("run")["pending_operation"]:
-                careful, tool.reconcile = tool.reconcile, None
+                careful = tool.reconcile
+                tool.reconcile = None
                 with pytest.raises(OperationUncertain):
                     asyncio.run(SkillRuntime(store, counting.model, [tool]).run("run", "me"))
                 tool.reconcile = careful
@@ -241,7 +253,8 @@ def test_a_worker_that_was_paused_cannot_overwrite_its_successor(store):
     second = store.service.log.claim("a", 30, None)
     with pytest.raises(ConflictError, match="belongs to"):
         store.update("run", first.owner, second.revision, [put("/n", 9)])
-    assert (store.service.log.renew("run", first.owner, 30), store.service.log.renew("run", second.owner, 30)) == (False, True)
+    assert store.service.log.renew("run", first.owner, 30) is False
+    assert store.service.log.renew("run", second.owner, 30) is True
 
 
 def test_a_run_that_needs_a_person_is_not_passed_from_worker_to_worker(store):
@@ -252,7 +265,9 @@ def test_a_run_that_needs_a_person_is_not_passed_from_worker_to_worker(store):
 
 @pytest.mark.stress
 def test_a_fleet_finishes_while_workers_are_killed_and_the_database_restarts(postgres, tmp_path):
-    location, effects, chance = postgres.new_database(), tmp_path / "effects", random.Random(1)
+    location = postgres.new_database()
+    effects = tmp_path / "effects"
+    chance = random.Random(1)
     effects.write_text("")
     with open_store(location) as store:
         for number in range(1000):
@@ -279,7 +294,8 @@ def test_a_fleet_finishes_while_workers_are_killed_and_the_database_restarts(pos
         assert {json.dumps(store.get(f"run {n}")["state"]) for n in range(1000)} == {'{"n": 3, "notes": []}'}
     # An operation's id starts with its run's.
     done = Counter((line[:24], line.split()[1]) for line in effects.read_text().splitlines())
-    assert (len(done), set(done.values())) == (3000, {1})
+    assert len(done) == 3000
+    assert set(done.values()) == {1}
 
 
 def test_an_outage_of_the_model_does_not_park_the_whole_queue(store):

@@ -16,7 +16,8 @@ from support.real_hosts import Mcp, Shell
 from stillgreen import ConflictError, SkillRuntime, Tasks, UnmetError, ValidationError, open_store
 from stillgreen.skills.toolboxes import pytest_tool
 
-FIX, BREAK = "sed -i 's/a - b/a + b/' calc.py", "sed -i 's/a + b/a * b/' calc.py"
+FIX = "sed -i 's/a - b/a + b/' calc.py"
+BREAK = "sed -i 's/a + b/a * b/' calc.py"
 STEPS = ["Read it", {"text": "Mend it", "check": "test"}]
 
 
@@ -130,6 +131,7 @@ def test_plans_can_be_edited_and_ids_stay(tasks):
 
 
 def test_artifacts_and_pinned_files(store, project, run):
+    """A task cannot be completed once a file that it pinned has changed, or an artifact that it cited has gone."""
     run("task", "start", "Write docs", "--step", "Write")
     (project / "empty").write_text("")
     for options, message in (
@@ -143,13 +145,15 @@ def test_artifacts_and_pinned_files(store, project, run):
     (project / "NEW.md").write_text("x")
     run("artifact", "delete", name)
     refusal = run("task", "complete", status=1).stderr
-    assert ("*.md changed since s1" in refusal, "is missing or altered" in refusal) == (True, True)
+    assert "*.md changed since s1" in refusal
+    assert "is missing or altered" in refusal
     assert "give a reason" in run("task", "checkpoint", "Done.", "--step", "s1", status=2).stderr
     run("task", "checkpoint", "Done.", "--step", "s1", "--reason", "One more page.")
     run("task", "complete")
 
 
 def test_resuming_handing_off_and_the_brief(tasks, store):
+    """An open task is in the brief, resumes only with its own plan, and changes owner only on request."""
     yours = Tasks(store, "you")
     assert "Open task t (user): Mend add [1 of 2 steps done; next s2: Mend it]" in Agent("two").start("startup")
     with pytest.raises(ConflictError, match="another goal or plan"):
@@ -175,10 +179,8 @@ def test_the_python_tests_profile_finishes_only_on_a_real_pass(project, endpoint
     endpoint.replies = [act("run_tests"), finish, mend, finish]
     run("skill", "run", "python-tests-state", *endpoint.options)
     told = json.loads(endpoint.requests[2]["messages"][1]["content"])
-    assert (told["observation"]["failing"], "`pytest -q` failed" in told["validation_feedback"]) == (
-        ["test_calc.py::test_add"],
-        True,
-    )
+    assert told["observation"]["failing"] == ["test_calc.py::test_add"]
+    assert "`pytest -q` failed" in told["validation_feedback"]
     run("skill", "validate")
 
 
@@ -203,13 +205,18 @@ def test_an_eight_step_task_is_cheap_over_mcp(agent, fixed):
         return tools, wrong.content[0].text
 
     tools, wrong = asyncio.run(scenario())
-    size, said = len(json.dumps(tools, separators=(",", ":"))), len("".join(replies).encode())
+    size = len(json.dumps(tools, separators=(",", ":")))
+    said = len("".join(replies).encode())
     print(f"tool list {size} B; {len(replies)} calls, {said} B")
-    assert (size <= 3000, len(replies), said <= 6000, "completed, 8 of 8" in replies[-1]) == (True, 10, True, True)
+    assert size <= 3000
+    assert len(replies) == 10
+    assert said <= 6000
+    assert "completed, 8 of 8" in replies[-1]
     assert wrong.startswith("validation_error: There is no argument sumary. There are: summary")
 
 
 def test_the_rare_tools(project):
+    """With --all-tools, an MCP client can generate a skill from the project's files and drive a run of it."""
     (project / "SKILL.md").write_text("## Steps\n1. Look.\n2. Leap.\n")
 
     async def scenario():
@@ -233,7 +240,8 @@ def test_the_rare_tools(project):
             )
             await call("run_result", operation=operation, outcome="succeeded", reconcile=True)
             assert (await call("run_handoff", run_id="r", revision=3, to="you"))["owner"] == "you"
-            assert ((await call("run_context", run_id="r"))["state"]["goal"], len(await call("run_find"))) == ("x", 1)
+            assert (await call("run_context", run_id="r"))["state"]["goal"] == "x"
+            assert len(await call("run_find")) == 1
             assert (await call("recall", **await call("artifact_put", text="A log.")))["text"] == "A log."
             assert "Checks: none" in await call("state")
 
@@ -270,6 +278,7 @@ def test_a_task_begun_in_claude_code_is_finished_in_another_host(start, run, sec
     ],
 )
 def test_runs_that_only_seem_to_cover_a_check(check, ran, project, fixed, run, monkeypatch):
+    """A declared check, a run in a subfolder, or a plain run that may leave the target out meets no step."""
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     (project / "sub").mkdir()
     (project / "sub" / "test_sub.py").write_text("def test_sub():\n    assert 1\n")

@@ -18,20 +18,23 @@ DONE = {"patch": [], "action": None, "done": True}
 
 
 def put(path, value):
+    """Return the operation of a patch that sets a value."""
     return {"op": "set", "path": path, "value": value}
 
 
 def act(name="tick", *patch, **arguments):
+    """Return the decision to call a tool."""
     return {"patch": list(patch), "action": {"name": name, "arguments": arguments}, "done": False}
 
 
 def model(context):
+    """Tick until the count is three."""
     n = context["state"]["n"]
     return DONE if n == 3 else act("tick", put("/n", n + 1), n=n + 1, run=context["state"]["notes"])
 
 
 def ticker(effects, around=lambda: None):
-    """Its effect is a line in a file, where `reconcile` looks for it."""
+    """Make a tool whose effect is a line in a file, where `reconcile` looks for it. `around` runs on either side."""
 
     def tick(arguments, operation_id):
         around()
@@ -48,7 +51,7 @@ def ticker(effects, around=lambda: None):
 
 
 def die_at(point, location, effects):
-    """Is killed just before or after a commit, or an effect: at the one numbered `point`."""
+    """Drive the run, and be killed at the point numbered `point`: one on each side of commits and effects."""
     points = iter(range(100))
 
     def perhaps_die():
@@ -59,17 +62,25 @@ def die_at(point, location, effects):
         transact = store.service.log.db.transact
 
         def deadly(work, *, write):
-            result = transact(lambda: (work(), write and perhaps_die())[0], write=write)
-            if write:
-                print(result[0].revision, flush=True)
+            if not write:
+                return transact(work, write=False)
+
+            def work_and_perhaps_die():
+                tip = work()
                 perhaps_die()
-            return result
+                return tip
+
+            tip = transact(work_and_perhaps_die, write=True)
+            print(tip.run.revision, flush=True)
+            perhaps_die()
+            return tip
 
         store.service.log.db.transact = deadly
         asyncio.run(SkillRuntime(store, model, [ticker(effects, perhaps_die)]).run("run", "me"))
 
 
 def add_fifty(location):
+    """Wait for the input to close, then add 1 to the count fifty times, in a race with other processes."""
     sys.stdin.read()
     with open_store(location) as store:
         try:
@@ -88,11 +99,13 @@ def add_fifty(location):
 
 
 def work(location, effects):
+    """Be a worker until the queue is empty."""
     with open_store(location) as store:
         asyncio.run(SkillRuntime(store, model, [ticker(effects)]).work(f"worker-{os.getpid()}", lease_seconds=2))
 
 
 def command(*arguments):
+    """Return the command that calls one of these functions, by name, in a process of its own."""
     return [sys.executable, __file__, *map(str, arguments)]
 
 

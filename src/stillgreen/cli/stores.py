@@ -29,12 +29,12 @@ def _default_owner() -> str:
     return default_owner()
 
 
-owner_option = click.option("--owner", default=_default_owner, help="Default: $STILLGREEN_OWNER, the agent's host, or `user`.")
+owner_option = click.option(
+    "--owner", default=_default_owner, help="Default: $STILLGREEN_OWNER, the agent's host, or `user`."
+)
 
 
-def with_store(
-    lines: Lines | None = None, *, creates: bool = False
-) -> Callable[[Callable[..., Any]], Any]:
+def with_store(lines: Lines | None = None, *, creates: bool = False) -> Callable[[Callable[..., Any]], Any]:
     """Hand a command the open store, and print what it returns: as JSON, or for people through `lines`.
 
     Without `creates`, a store that does not exist reads as empty and is not made.

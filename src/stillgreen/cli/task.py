@@ -7,7 +7,7 @@ import click
 from stillgreen.cli.common import PATH, read_text
 from stillgreen.cli.stores import owner_option, with_store
 from stillgreen.core.state_patch import Json
-from stillgreen.hosts import HOSTS
+from stillgreen.hosts.registry import HOSTS
 from stillgreen.skills.store import Store
 from stillgreen.skills.tasks.wording import task_line, task_lines
 from stillgreen.skills.tasks_api import Tasks
@@ -162,7 +162,13 @@ def _window_lines(window: Json) -> list[str]:
 @artifact.command()
 @click.argument("id")
 @click.option("--offset", type=int, default=0)
-@click.option("--length", type=int, default=DEFAULT_WINDOW_CHARS, show_default=True, help=f"In characters; {MAX_WINDOW_CHARS} at most.")
+@click.option(
+    "--length",
+    type=int,
+    default=DEFAULT_WINDOW_CHARS,
+    show_default=True,
+    help=f"In characters; {MAX_WINDOW_CHARS} at most.",
+)
 @with_store(_window_lines)
 def read(store: Store, id: str, offset: int, length: int) -> Json:
     """Print part of an artifact."""

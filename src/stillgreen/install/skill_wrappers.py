@@ -2,7 +2,7 @@
 
 from msgspec import json
 
-from stillgreen.hosts.mcp_clients import CLIENTS
+from stillgreen.hosts.registry import CLIENTS
 from stillgreen.install.connections import owned_file
 from stillgreen.install.edits import Edit, carry_out
 from stillgreen.skills.generation.bundles import Bundle, save_bundle

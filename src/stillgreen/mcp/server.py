@@ -11,7 +11,7 @@ from msgspec import json
 
 from stillgreen.core.state_patch import Json, validated_json
 from stillgreen.errors import InputError, NotFoundError, ValidationError
-from stillgreen.hosts.mcp_clients import CLIENTS
+from stillgreen.hosts.registry import CLIENTS
 from stillgreen.mcp.tools import TOOLS, McpTool, ToolContext
 from stillgreen.skills.schemas import Schema
 from stillgreen.skills.store import open_store

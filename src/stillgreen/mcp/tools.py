@@ -14,7 +14,7 @@ from msgspec import Struct
 from stillgreen.core.brief import write_brief
 from stillgreen.core.state_patch import Json
 from stillgreen.errors import ValidationError
-from stillgreen.hosts import HOSTS
+from stillgreen.hosts.registry import HOSTS
 from stillgreen.reports.history import recorded_evidence
 from stillgreen.skills import native
 from stillgreen.skills.store import Store
@@ -249,7 +249,9 @@ def _run_result(
     return native.report_outcome(context.store, operation, context.owner, outcome, observation, reconcile=reconcile)
 
 
-@_tool("Pass a run to another owner.", required="run_id revision to", rare=True, run_id=_TEXT, revision=_NUMBER, to=_TEXT)
+@_tool(
+    "Pass a run to another owner.", required="run_id revision to", rare=True, run_id=_TEXT, revision=_NUMBER, to=_TEXT
+)
 def _run_handoff(context: ToolContext, run_id: str, revision: int, to: str) -> object:
     return native.acknowledge(context.store.handoff(run_id, context.owner, revision, to))
 
@@ -260,7 +262,11 @@ def _artifact_put(context: ToolContext, text: str, **options: Any) -> object:
 
 
 @_tool(
-    "Read a file or folder of the project, to propose a skill from it.", required="source", reads=True, rare=True, source=_TEXT
+    "Read a file or folder of the project, to propose a skill from it.",
+    required="source",
+    reads=True,
+    rare=True,
+    source=_TEXT,
 )
 def _skill_prepare(context: ToolContext, source: str) -> object:
     from stillgreen.skills.generation.generate import prepare

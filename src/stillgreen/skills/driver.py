@@ -32,7 +32,14 @@ class Driver:
     """
 
     def __init__(
-        self, store: Store, name: str, *, modules: Sequence[str], servers: Sequence[str], observations: int, **limits: Any
+        self,
+        store: Store,
+        name: str,
+        *,
+        modules: Sequence[str],
+        servers: Sequence[str],
+        observations: int,
+        **limits: Any,
     ) -> None:
         self._store = store
         self._servers = servers

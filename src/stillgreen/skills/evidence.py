@@ -33,7 +33,9 @@ _PROJECT_FILES = (
     "Makefile",
 )
 #: Options that change no result, or whose effect is in the scope's filters.
-_HARMLESS_OPTION = re.compile(r"-[qvxsk]+|-m|-t|-run(=.*)?|--|--(quiet|verbose|silent|tb|color|no-header|reporter)(=.*)?")
+_HARMLESS_OPTION = re.compile(
+    r"-[qvxsk]+|-m|-t|-run(=.*)?|--|--(quiet|verbose|silent|tb|color|no-header|reporter)(=.*)?"
+)
 #: Targets where a plain run of the tests can be trusted to look.
 _USUAL_PLACE = re.compile(r"^(tests?|spec|src|lib|app)(/|$)|^[^/]*\.\w+(::|$)|/\.\.\.$")
 

@@ -7,7 +7,7 @@ from typing import Any
 from stillgreen.core.skill_runs import SkillRun
 from stillgreen.core.state_patch import Json
 from stillgreen.errors import InputError
-from stillgreen.hosts import HOSTS
+from stillgreen.hosts.registry import HOSTS
 from stillgreen.skills.definition import Skill
 from stillgreen.skills.generation.bundles import changed_sources, load_skill, read_bundle
 from stillgreen.skills.schemas import as_json
@@ -35,7 +35,7 @@ def open_run(
 ) -> str:
     """Start a run of a skill, or of the project's skill of that name, and return its id.
 
-    The goal goes into the state if that has a field for it. Otherwise it is the opening observation, unless one is given.
+    The goal goes into the state if that has a field for it. Otherwise it stands in for a missing observation.
     """
     if isinstance(skill, str):
         skill = load_skill(skill, store.project)

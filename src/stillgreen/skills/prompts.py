@@ -49,7 +49,9 @@ class Prompter:
         self.skill = skill
         self.tools = _offered_tools(run, tools, gate)
         self._injections = {
-            name: injection for name, injection in injections.items() if gate is None or gate("injection", name, run.uid)
+            name: injection
+            for name, injection in injections.items()
+            if gate is None or gate("injection", name, run.uid)
         }
         self._observations = observations
         self._fixed = json.encode(protocol.fixed_part(skill, self.tools))

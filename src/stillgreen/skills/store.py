@@ -3,7 +3,6 @@
 import os
 from typing import Any, Self, get_args
 
-
 from msgspec.structs import asdict
 
 from stillgreen.config import StrPath

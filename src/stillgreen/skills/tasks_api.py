@@ -156,7 +156,7 @@ class Tasks:
         return self.show(found.id)
 
     def complete(self, task: str | None = None) -> Json:
-        """Complete a task. Raises UnmetError, saying what to run, unless its checks are green and nothing is blocked."""
+        """Complete a task. Raises UnmetError, saying what to run, if a check is not green or anything is blocked."""
         run = self._find(task)
         if run.status != "completed":
             run = self._service.write(run.id, self._owner, None, SkillEvent("completed"))

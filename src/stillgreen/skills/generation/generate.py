@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from stillgreen.core.state_patch import Json, parse_json, validated_json
@@ -19,7 +18,9 @@ _ATTEMPTS = 3
 #: With the ending "-state", this is as long as a skill's name can be.
 _NAME_STEM_CHARS = 58
 _STEP_MARKS = ["pending", "active", "done", "skipped"]
-_SINGLE_STEP = [{"id": "follow-instructions", "description": "The source has no ordered procedure. Apply it to the goal."}]
+_SINGLE_STEP = [
+    {"id": "follow-instructions", "description": "The source has no ordered procedure. Apply it to the goal."}
+]
 _PYTHON_TESTS = (
     "Make this project's Python tests pass. Run them, and record in `facts` which fail and why. Mend the cause, not "
     "the test, unless the test is wrong. Run the whole suite again after the last change."

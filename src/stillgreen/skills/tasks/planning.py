@@ -73,11 +73,9 @@ def replan(task: Task, wanted: list[WantedStep], reason: str) -> Patch:
         if new != old:
             patch.append(setting(f"/steps/{step_id}", new))
     for step_id, old in task.steps.items():
-        if step_id in plan:
-            loses_check = plan[step_id].check != old.check
-        else:
-            loses_check = step_id in task.order
-        if loses_check:
+        is_dropped = step_id in task.order and step_id not in plan
+        has_other_check = step_id in plan and plan[step_id].check != old.check
+        if is_dropped or has_other_check:
             patch += _waive_check(step_id, old, reason)
     patch.append(setting("/order", list(plan)))
     return patch
