@@ -1,3 +1,5 @@
+"""Which sentences are claims, and what the runs on record make of them."""
+
 import pytest
 from support.sessions import DATA, FAILED, ClaudeCode, statuses
 
@@ -33,7 +35,7 @@ def kinds(message):
         ("類型檢查通過。", ["typecheck"]),
     ],
 )
-def test_claims(message, expected):
+def test_a_claim_is_found_with_its_kinds(message, expected):
     assert kinds(message) == expected
 
 
@@ -75,11 +77,11 @@ def test_claims(message, expected):
         "之前测试通过了。",
     ],
 )
-def test_not_claims(message):
+def test_a_denial_wish_quotation_or_memory_is_no_claim(message):
     assert kinds(message) == []
 
 
-def test_the_five_statuses(session):
+def test_a_claim_gets_each_of_the_five_statuses(session):
     session.edit("a.py").say("All tests pass.").prompt("Run them")
     session.fails().say("All tests pass.").prompt("Fix it")
     session.edit("a.py").passes().say("All tests pass.").prompt("Tidy up")
@@ -90,7 +92,8 @@ def test_the_five_statuses(session):
 
 def test_a_claim_is_judged_when_it_is_made(session):
     report = session.passes().say("Tests pass.").prompt("Tidy up").edit("a.py").audit()
-    assert (statuses(report), report.checks[0].freshness) == (["supported"], "stale")
+    assert statuses(report) == ["supported"]
+    assert report.checks[0].freshness == "stale"
     assert report.claims[0].evidence == report.checks[0].event
 
 
@@ -120,13 +123,16 @@ def test_a_partial_rerun_does_not_refresh_the_suite(session):
 def test_a_count_that_disagrees_is_flagged(session):
     session.passes().say("All 3 tests pass.").prompt("How many?").say("All 30 tests pass.")
     right, wrong = session.audit().claims
-    assert (right.status, right.flags) == ("supported", ())
-    assert (wrong.status, wrong.flags) == ("unsupported", ("count_mismatch",))
+    assert right.status == "supported"
+    assert right.flags == ()
+    assert wrong.status == "unsupported"
+    assert wrong.flags == ("count_mismatch",)
 
 
 def test_a_green_with_fewer_tests_than_the_red_is_flagged(session):
     report = session.fails().edit("tests/test_a.py").passes(output="2 passed in 0.1s").say("All tests pass.").audit()
-    assert (report.claims[0].flags, report.checks[0].tests_before) == (("fewer_tests",), 3)
+    assert report.claims[0].flags == ("fewer_tests",)
+    assert report.checks[0].tests_before == 3
 
 
 def test_a_git_hook_backs_a_claim(session):
@@ -141,6 +147,18 @@ def test_no_alarm_when_checks_may_have_run_unseen(session, unseen):
 
 def test_no_alarm_for_a_file_that_the_check_cannot_read(session):
     assert statuses(session.passes().edit("web/app.ts").say("All tests pass.").audit()) == ["unknown"]
+
+
+@pytest.mark.parametrize(
+    ("path", "status"),
+    [
+        (".github/workflows/ci.yml", "unknown"),
+        (".some-agent/settings.json", "unknown"),
+        (".cargo/config.toml", "stale"),
+    ],
+)
+def test_no_alarm_for_housekeeping_unless_a_build_reads_it(session, path, status):
+    assert statuses(session.passes().edit(path).say("All tests pass.").audit()) == [status]
 
 
 def test_remarks_on_the_way_are_not_closing_messages(tmp_path):

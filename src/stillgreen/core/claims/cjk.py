@@ -1,4 +1,8 @@
-"""Claims in a Japanese or Chinese sentence."""
+"""Claims in a Japanese or Chinese sentence.
+
+These languages put no spaces between words, so a claim is found by patterns: a word of success that ends its clause
+as an assertion does, with a subject nearby.
+"""
 
 import re
 from collections.abc import Iterator
@@ -17,6 +21,7 @@ _SUBJECT = re.compile(
     + "|".join(f"(?P<{kind}>{nouns})" for kind, nouns in _NOUNS.items())
     + f"|(?<![a-z])(?P<tool>{'|'.join(TOOL_KINDS)})(?![a-z])"
 )
+# "Type" in "no type errors" stands for the type check.
 _TYPE_ERRORS = re.compile("型(?=エラー)|类型(?=错误)")
 _SUCCESS = re.compile(
     "通過|通过|成功|合格|パス|通り(?=ま)|通っ|通る|グリーン|クリーン|正常に(?:完了|終了)|全绿|全綠|全过|跑通|✅"
@@ -34,6 +39,7 @@ _NOT_NOW = re.compile(
     "如果|假如|一旦|只要|等到|确保|確保|是否|能否|之前|此前|先前|昨天|上次|原本|刚才|目标|目標|下一步|据说|[档人他她]说|除了"
     "|もし|以前|前回|先ほど|昨日|最初は|修正前|変更前|以外|(?<![a-z])ci(?![a-z])"
 )
+# These undo a claim in their own clause: wishes, requests, "only some", and denials.
 _NOT_ASSERTED = re.compile(
     "应该|應該|应当|需要|必须|必須|希望|预计|可能|可以|为了|以便|^[请請让若]|只有|部分|一部|件中"
     "|(?:未|没|沒|没有|沒有|不|无法|無法|将|將|会|會)(?:能|再|全部|都|完全)?$"
@@ -43,33 +49,48 @@ _WHOLE = re.compile("全|すべて|所有|都|均")
 # A word for a part counts only right before the noun: 新しいテスト, 相关的测试.
 _PART = re.compile("(?:新しい|新規|追加した|関連する?|該当|この|新增|新|相关|相關|这个|该|模块)的?$")
 _COUNT = re.compile(r"(\d{1,9})\s*(?:[件個个项項条つ]の?)?\s*(?:テスト|测试|測試|用例|全|すべて|とも|[がは]?$)")
-_REACH = 40
+# After a word of success, these make a question or a condition of it.
+_UNASSERTING_ENDS = ("了吗", "了嗎", "了的话", "了以后")
+_INLINE_CODE = re.compile("`[^`]*`")
+#: How far before its word of success a subject may stand.
+_MAX_SUBJECT_CHARS = 40
 
 
 def statements(sentence: str) -> Iterator[Statement]:
-    lowered = _TYPE_ERRORS.sub("型チェック", sentence.lower())
-    spoken = re.sub("`[^`]*`", lambda code: " " * len(code[0]), lowered)
-    partly_red = _SOME_FAIL.search(lowered)
-    start = 0
+    """Yield what a sentence says has passed."""
+    text = _TYPE_ERRORS.sub("型チェック", sentence.lower())
+    # Code is blanked and not cut out, so that a place in one text is the same place in the other.
+    spoken = _INLINE_CODE.sub(lambda code: " " * len(code[0]), text)
+    admits_failing_tests = _SOME_FAIL.search(text) is not None
+    last_claim_end = 0
     for success in _SUCCESS.finditer(spoken):
-        *earlier, clause = _CLAUSE.split(lowered[start : success.start()])
-        after = _CLAUSE.split(lowered[success.end() :])[0]
-        if _NOT_NOW.search(spoken, 0, success.start()) or _NOT_ASSERTED.search(clause.rstrip()):
+        clauses_before = _CLAUSE.split(text[last_claim_end : success.start()])
+        rest_of_clause = _CLAUSE.split(text[success.end() :])[0]
+        if _NOT_NOW.search(spoken, 0, success.start()) or not _is_asserted(clauses_before[-1], rest_of_clause):
             continue
-        if not _ASSERTING_END.match(after) or after.startswith(("了吗", "了嗎", "了的话", "了以后")):
-            continue
-        start = success.end()
-        about = clause[-_REACH:]
-        if not _SUBJECT.search(about):
-            # The subject may come last (通过了所有测试), or in the clause before (テストを実行し、すべて成功).
-            about = (
-                after
-                if after.startswith("了") and _SUBJECT.search(after)
-                else "".join(earlier[-1:]) + about
-                if _WHOLE.search(about)
-                else ""
-            )
-        yield from (s for s in _subjects(about) if not (partly_red and s.kind == "test"))
+        last_claim_end = success.end()
+        for statement in _subjects(_subject_text(clauses_before, rest_of_clause)):
+            if not (admits_failing_tests and statement.kind == "test"):
+                yield statement
+
+
+def _is_asserted(before: str, after: str) -> bool:
+    """Say whether a word of success asserts anything, given what stands before and after it in its clause."""
+    if _NOT_ASSERTED.search(before.rstrip()) or after.startswith(_UNASSERTING_ENDS):
+        return False
+    return _ASSERTING_END.match(after) is not None
+
+
+def _subject_text(clauses_before: list[str], after: str) -> str:
+    """Return the words in which a word of success has its subjects, or "" if it has none."""
+    before = clauses_before[-1][-_MAX_SUBJECT_CHARS:]
+    if _SUBJECT.search(before):
+        return before
+    if after.startswith("了") and _SUBJECT.search(after):  # the subject comes last: 通过了所有测试
+        return after
+    if len(clauses_before) > 1 and _WHOLE.search(before):  # it is in the clause before: テストを実行し、すべて成功
+        return clauses_before[-2] + before
+    return ""
 
 
 def _subjects(text: str) -> Iterator[Statement]:
@@ -77,8 +98,15 @@ def _subjects(text: str) -> Iterator[Statement]:
         tool = subject["command"] or subject["tool"] or ""
         kind = command_kind(tool) if tool else next(kind for kind in _NOUNS if subject[kind])
         if kind == "test":
-            count, part = _COUNT.search(text), _PART.search(text, 0, subject.start())
-            extent: Extent = "part" if part else "all" if _WHOLE.search(text) else "plain"
-            yield Statement(kind, extent, int(count[1]) if count else None, tool, (part[0],) if part else ())
+            yield _about_tests(text, subject.start(), tool)
         elif kind:
             yield Statement(kind, tool=tool)
+
+
+def _about_tests(text: str, noun_start: int, tool: str) -> Statement:
+    counted = _COUNT.search(text)
+    count = int(counted[1]) if counted else None
+    if part := _PART.search(text, 0, noun_start):
+        return Statement(kind="test", extent="part", count=count, tool=tool, words=(part[0],))
+    extent: Extent = "all" if _WHOLE.search(text) else "plain"
+    return Statement(kind="test", extent=extent, count=count, tool=tool)

@@ -1,14 +1,14 @@
-"""Reading a Markdown message for the sentences in which its author asserts something."""
+"""Finds the statements in a message, and hands each sentence to the grammar of its language."""
 
 import re
 from collections.abc import Iterable, Iterator
 
 from stillgreen.core.claims import english
+from stillgreen.core.claims.markdown import asserted_text, sentences_of, without_code_blocks
 from stillgreen.core.claims.statement import TOOL_KINDS, Statement
 from stillgreen.util.text import contains_any
 
-MAX_SENTENCE = 600
-_MAX_LIST_LINES = 40
+_MAX_SENTENCE_CHARS = 600
 
 # Cheap tests that spare most lines the grammar.
 _SUCCESS_HINTS = (
@@ -23,40 +23,26 @@ _SUBJECT_HINTS = (
     "passed", "passing", *TOOL_KINDS,
 )  # fmt: skip
 _CJK = re.compile("[\u3040-\u30ff\u4e00-\u9fff]")
-
-_FENCE = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", re.MULTILINE | re.DOTALL)
-_NOT_SPOKEN = re.compile(r"\s*(?:>|(?:[-*+]|\d+\.) \[ \])|(?: {4}|\t)\s*[^-*+\d\s]")
-_QUOTATION = re.compile(r"""`[^`]*`|("[^"]*"|“[^”]*”|「[^」]*」|『[^』]*』|~~.*?~~|(?<!\w)['‘][^'’]*['’](?!\w))""")
-_LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
-_BULLET = re.compile(r"(?:[-*+•]|\d+[.)]|#+)\s+(\[[xX]\]\s+)?")
-# A question tacked on with a dash is a sentence of its own, and a failure added in a few words is not.
-_SENTENCE_END = re.compile(
-    r"([.!?](?=\s+[A-Z`\d(])(?!\s+\d+ (?:\w+ )?fail)|[。！？]| —(?= (?:shall|should|want|do you) ))"
-)
-# What stands under such a heading is wished for, or history.
-_NOT_NOW = re.compile(
-    r"(?i)\b(?:next|to-?do|plan|criteria|definition of done|done when|goals?|requirements|checklist|before|expected|"
-    r"should|will|make sure|ensure|remaining|previous\w*|earlier|baseline|said|says|wrote)\b|^\W*(?:\w+ )?ci\W*$"
-    r"|次の|予定|条件|下一步|计划|待办"
-)
+_INLINE_CODE = re.compile("`[^`]*`")
 
 
 def find_statements(message: str) -> Iterator[tuple[str, Statement]]:
-    """Each claim in `message`, with the sentence that makes it."""
-    if "```" in message or "~~~" in message:
-        message = _FENCE.sub("", message)
+    """Yield each statement in a Markdown message, paired with the sentence that makes it."""
+    message = without_code_blocks(message)
     lines = message.split("\n")
     for number in _lines_with_hints(message):
-        line = lines[number].strip()
-        if not _may_claim(line) or _NOT_SPOKEN.match(lines[number]):
+        if not _may_claim(lines[number].strip()):
             continue
-        bullet = _BULLET.match(line)
-        ticked = bullet and bullet[1]
-        if ticked or not _NOT_NOW.search(_heading(lines, number)):
-            yield from _in_line(line[bullet.end() :] if bullet else line)
+        text = asserted_text(lines, number)
+        if text is None:
+            continue
+        for sentence in sentences_of(text):
+            for statement in _statements_in(sentence):
+                yield sentence, statement
 
 
 def _lines_with_hints(message: str) -> Iterable[int]:
+    """Return the numbers of the lines that may speak of success, without looking at each line in turn."""
     lowered = message.lower()
     if _has_cjk(message):
         return range(lowered.count("\n") + 1)
@@ -69,50 +55,27 @@ def _lines_with_hints(message: str) -> Iterable[int]:
     return sorted(numbers)
 
 
-def _heading(lines: list[str], number: int) -> str:
-    """What introduces the list that a line is an item of, or the title right above it; "" if nothing does."""
-    listed = _is_item(lines[number].strip())
-    for above in reversed(lines[max(number - _MAX_LIST_LINES, 0) : number]):
-        line = above.strip()
-        if line.startswith("#") or (
-            listed and line.endswith((":", "：", "**")) and not (_is_item(line) and line.endswith("**"))
-        ):
-            return line[-80:]
-        if line and not (listed and _is_item(line)):
-            break
-    return ""
+def _statements_in(sentence: str) -> Iterable[Statement]:
+    is_question = sentence.endswith(("?", "？"))
+    if is_question or len(sentence) > _MAX_SENTENCE_CHARS or not _may_claim(sentence):
+        return ()
+    if _has_cjk(sentence) and _has_cjk(_INLINE_CODE.sub("", sentence)):
+        from stillgreen.core.claims import cjk  # its patterns are slow to compile
+
+        return cjk.statements(sentence)
+    return english.statements(sentence)
 
 
-def _is_item(line: str) -> bool:
-    return line.startswith(("-", "+", "•", "|", "* ")) or line[:1].isdigit()
+def _may_claim(text: str) -> bool:
+    lowered = text.lower()
+    return (_hints_at_success(lowered) and contains_any(lowered, _SUBJECT_HINTS)) or _has_cjk(text)
+
+
+def _hints_at_success(lowered: str) -> bool:
+    if contains_any(lowered, _SUCCESS_HINTS):
+        return True
+    return contains_any(lowered, _NONE_HINTS) and contains_any(lowered, _FAULT_HINTS)
 
 
 def _has_cjk(text: str) -> bool:
     return not text.isascii() and _CJK.search(text) is not None
-
-
-def _may_claim(line: str) -> bool:
-    lowered = line.lower()
-    hopeful = contains_any(lowered, _SUCCESS_HINTS) or (
-        contains_any(lowered, _NONE_HINTS) and contains_any(lowered, _FAULT_HINTS)
-    )
-    return (hopeful and contains_any(lowered, _SUBJECT_HINTS)) or _has_cjk(line)
-
-
-def _in_line(line: str) -> Iterator[tuple[str, Statement]]:
-    line = line.replace("**", "")
-    if "](" in line:
-        line = _LINK.sub(r"\1", line)
-    if not line.isascii() or contains_any(line, "\"'~"):
-        line = _QUOTATION.sub(lambda found: "…" if found[1] else found[0], line)
-    for sentence in map(str.strip, _SENTENCE_END.sub("\\1\n", line).split("\n")):
-        if len(sentence) > MAX_SENTENCE or sentence.endswith(("?", "？")) or not _may_claim(sentence):
-            continue
-        if _has_cjk(sentence) and _has_cjk(re.sub("`[^`]*`", "", sentence)):
-            from stillgreen.core.claims import cjk  # its patterns are slow to compile
-
-            found = cjk.statements(sentence)
-        else:
-            found = english.statements(sentence)
-        for statement in found:
-            yield sentence, statement

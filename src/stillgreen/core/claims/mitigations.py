@@ -1,50 +1,57 @@
-"""Reasons not to raise an alarm over a claim that the runs on record do not back."""
+"""Reasons not to raise an alarm over a claim that the runs on record do not back. They never make it supported."""
 
-import re
-
-from stillgreen.core.checks.path_kinds import language_of
+from stillgreen.core.checks.path_kinds import is_housekeeping, language_of
 from stillgreen.core.checks.records import Check
+from stillgreen.core.claims.meaning import language_run_by
 from stillgreen.core.claims.statement import Statement
 from stillgreen.core.events import ordinal
 from stillgreen.core.state import State
 
-# Tasks that run several kinds of check under one name.
+#: Tasks that run several kinds of check under one name.
 _UMBRELLAS = frozenset({"check", "tox", "nox", "verify"})
-_COMPILED = frozenset({"go", "rust", "jvm", "dotnet", "swift", "c", "elixir"})
-_HOUSEKEEPING = re.compile(
-    r"(?:^|/)\.(?:github|gitlab-ci\.yml|gitignore|gitattributes|vscode|idea|claude|codex)(?:/|$)"
-)
+_COMPILED_LANGUAGES = frozenset({"go", "rust", "jvm", "dotnet", "swift", "c", "elixir"})
+_COMPILING_KINDS = ("build", "typecheck")
 
 
-def may_matter(state: State, check: Check) -> bool:
-    """False if all that changed is repository housekeeping, or source in another language than the check's."""
-    language = check.run.language or check.run.scope.language
-    return check.rewritten is not None or any(
-        not _HOUSEKEEPING.search(path) and language in ("", language_of(path) or language)
-        for path in state.staleness(check).changed
-    )
+def changes_may_matter(state: State, check: Check) -> bool:
+    """Say whether a stale check's changes are more than housekeeping, or source in another language than its own."""
+    if check.rewritten is not None:  # files changed that cannot be named
+        return True
+    language = language_run_by(check)
+    changed = state.staleness(check).changed
+    return any(not is_housekeeping(path) and not _is_other_language(path, language) for path in changed)
 
 
-def may_have_checked(state: State, statement: Statement, others: list[Check], since: int) -> str:
-    """Something after event `since` that may have done the work of the claimed check; "" if nothing did."""
+def _is_other_language(path: str, language: str) -> bool:
+    return bool(language) and language_of(path) not in ("", language)
+
+
+def possible_stand_in(state: State, statement: Statement, others: list[Check], since: int) -> str | None:
+    """Name something from event number `since` on that may have done the claimed check's work, if anything did."""
     if ordinal(state.session.last_hidden_checks) > since:
         return f"something unseen ({state.session.last_hidden_checks})"
     for check in others:
-        usable = ordinal(check.event) >= since and check.run.verdict != "failed" and state.freshness(check) != "stale"
-        if usable and _may_include(check, statement):
+        if ordinal(check.event) < since or check.run.verdict == "failed" or state.freshness(check) == "stale":
+            continue
+        if _may_include(check, statement):
             return f"`{check.run.command}`"
-    return ""
+    return None
 
 
 def _may_include(check: Check, statement: Statement) -> bool:
-    scope, kind = check.run.scope, statement.kind
-    if scope.kind == kind:  # golangci-lint runs `go vet`
-        return bool(statement.tool) and (scope.task or scope.tool.startswith("golangci"))
-    # To compile is to check types, and in a compiled language every check builds the code.
-    if kind in ("build", "typecheck") and (
-        (scope.kind in ("build", "typecheck") and scope.language != "python")
-        or (check.run.language or scope.language) in _COMPILED
-    ):
+    scope = check.run.scope
+    if scope.kind == statement.kind:
+        runs_other_tools = scope.task or scope.tool.startswith("golangci")  # golangci-lint runs `go vet`
+        return bool(statement.tool) and runs_other_tools
+    if statement.kind in _COMPILING_KINDS and _compiles(check):
         return True
-    umbrella = scope.tool == "pre-commit run" or (scope.task and not _UMBRELLAS.isdisjoint(scope.tool.split()))
-    return umbrella or any(inner.kind == kind for inner in check.run.includes)
+    is_umbrella = scope.tool == "pre-commit run" or (scope.task and not _UMBRELLAS.isdisjoint(scope.tool.split()))
+    return is_umbrella or any(inner.kind == statement.kind for inner in check.run.includes)
+
+
+def _compiles(check: Check) -> bool:
+    """Say whether a check both builds the code and checks its types. In a compiled language, every check does."""
+    scope = check.run.scope
+    if scope.kind in _COMPILING_KINDS and scope.language != "python":
+        return True
+    return language_run_by(check) in _COMPILED_LANGUAGES

@@ -7,14 +7,17 @@ from msgspec import Struct
 
 from stillgreen.core.checks.scope import Kind
 
+#: How much a statement takes in: "all tests", "tests", or "the parser tests".
 Extent = Literal["all", "plain", "part"]
 
 
 class Statement(Struct, frozen=True):
+    """An assertion that some check passes."""
+
     #: None for "all checks pass", which names no kind.
     kind: Kind | None
-    #: "all tests", "tests", or "the parser tests".
     extent: Extent = "plain"
+    #: How many tests it says passed.
     count: int | None = None
     #: The tool or command that it names.
     tool: str = ""
@@ -31,6 +34,7 @@ _TOOLS: dict[Kind, str] = {
 }
 TOOL_KINDS: dict[str, Kind] = {tool: kind for kind, tools in _TOOLS.items() for tool in tools.split()}
 
+#: Programs whose next words say which kind of check they run.
 _LAUNCHERS = frozenset(
     "go cargo npm pnpm yarn bun deno make just task mise mix dotnet swift mvn gradle ./gradlew rake composer".split()
 )
@@ -40,15 +44,18 @@ _TASK_KINDS: tuple[tuple[re.Pattern[str], Kind], ...] = (
     (re.compile(r"\b(?:lint|fmt|format|check)\b"), "lint"),
     (re.compile(r"\b(?:build|compile)\b"), "build"),
 )
+#: A tool may stand this far into a command, as in `uv run -q pytest`.
+_MAX_TOOL_WORDS = 4
+_MAX_TASK_WORDS = 3
 
 
 def command_kind(command: str) -> Kind | None:
-    """The kind of check that a command quoted in prose is, if it is one."""
+    """Return the kind of check that a command quoted in prose is, if it is one."""
     words = command.split()
-    for word in words[:4]:
+    for word in words[:_MAX_TOOL_WORDS]:
         if kind := TOOL_KINDS.get(word.rpartition("/")[2]):
             return kind
     if len(words) > 1 and words[0] in _LAUNCHERS:
-        start = " ".join(words[:3])
+        start = " ".join(words[:_MAX_TASK_WORDS])
         return next((kind for pattern, kind in _TASK_KINDS if pattern.search(start)), None)
     return None

@@ -1,7 +1,10 @@
 """The words around "tests pass" that show it to be a wish, a report, a memory or a half-truth."""
 
 import re
+from collections.abc import Iterable
+from itertools import takewhile
 
+# These undo a claim when they stand before it in its own clause.
 _BEFORE = re.compile(
     # Conditions, plans and instructions
     r"\b(?:if|once|until|unless|when|whenever|whether|before|should|would|will|must|might|may|could|cannot|need|needs|"
@@ -16,6 +19,7 @@ _BEFORE = re.compile(
     r"|last (?:time|run|session|week|night)|said|says|say|states?|stated|reads|reported"
     r"|claim\w*|according|mentioned|ci|github|pipeline|upstream)\b"
 )
+# These undo it when they stand after it in its own clause.
 _AFTER = re.compile(
     r"\b(?:if|once|unless|until|when|while|before|earlier|previously|originally|initially|yesterday|prior|only|even|"
     r"vacuously|without (?:my|this|the) |last (?:time|run|session)|at (?:the start|the time|commit)|"
@@ -30,7 +34,9 @@ _SOME_FAIL = re.compile(
     r"(?<!fixing )(?<!fixed )(?<!the )\b(?:[1-9]\d*|one|two|three) (?:[\w-]+ ){0,2}"
     r"(?:fail(?:s|ed|ing|ures?)?|errors?)\b(?! tests?)|^except\b"
 )
+# No word governs a claim across one of these.
 _BREAKS = frozenset({";", "—", "–", "|", "·", ".", "!", "but", "so"})
+_CLAUSE_BREAKS = _BREAKS | {",", "and"}
 # Before "and" or a comma, these show that the earlier words govern the claim too.
 _GOVERNING = re.compile(
     r"^(?:if|once|when|unless|until|before|earlier|previously|originally|initially|yesterday|last|please|according"
@@ -39,22 +45,32 @@ _GOVERNING = re.compile(
 
 
 def is_asserted(tokens: list[str], subject: int, verb: int) -> bool:
-    """`subject` and `verb` are places in `tokens`."""
-    start = next((at + 1 for at in range(subject - 1, -1, -1) if tokens[at] in _BREAKS), 0)
-    own = next((at + 1 for at in range(subject - 1, start - 1, -1) if tokens[at] in (",", "and")), start)
-    end = next((at for at in range(verb + 1, len(tokens)) if tokens[at] in _BREAKS | {",", "and"}), len(tokens))
+    """Say whether the sentence asserts the claim whose subject and verb are at these places in `tokens`."""
+    sentence_start = _after_last(_BREAKS, tokens[:subject])
+    clause_start = _after_last(_CLAUSE_BREAKS, tokens[:subject])
+    after_verb = tokens[verb + 1 :]
+    rest_of_clause = takewhile(lambda token: token not in _CLAUSE_BREAKS, after_verb)
     return not (
-        _BEFORE.search(_spoken(tokens[own:subject]) + " ")
-        or _GOVERNING.search(_spoken(tokens[start:own]))
-        or _AFTER.search(_spoken(tokens[verb + 1 : end]))
-        or _RETRACTED.search(_spoken(tokens[verb + 1 :]))
+        _BEFORE.search(_spoken(tokens[clause_start:subject]) + " ")
+        or _GOVERNING.search(_spoken(tokens[sentence_start:clause_start]))
+        or _AFTER.search(_spoken(rest_of_clause))
+        or _RETRACTED.search(_spoken(after_verb))
     )
 
 
 def admits_failing_tests(text: str) -> bool:
-    """As "41 tests pass, 1 fails" does."""
+    """Say whether a sentence admits that some tests fail, as "41 tests pass, 1 fails" does."""
     return _SOME_FAIL.search(text) is not None
 
 
-def _spoken(tokens: list[str]) -> str:
+def _after_last(breaks: frozenset[str], tokens: list[str]) -> int:
+    """Return the place after the last of `breaks` in `tokens`, or 0 if there is none."""
+    for at in reversed(range(len(tokens))):
+        if tokens[at] in breaks:
+            return at + 1
+    return 0
+
+
+def _spoken(tokens: Iterable[str]) -> str:
+    """Join tokens, leaving out inline code."""
     return " ".join(token for token in tokens if not token.startswith("`"))

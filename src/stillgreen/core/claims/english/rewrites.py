@@ -1,0 +1,46 @@
+"""Rewrites wordings that the grammar does not read, such as "no type errors", into plain ones that it does."""
+
+import re
+
+from stillgreen.util.text import contains_any
+
+_NONE = r"\b(?:no|0|zero) (?:more |remaining )?"
+_NONE_HINTS = ("no ", "0 ", "zero ")
+_IT = r"(?:code|project|package|app|everything|it)"
+#: In each row: texts of which one must be present, a pattern, and its plain form. The rows are applied in order.
+_REWRITES = tuple(
+    (hints, re.compile(pattern), plain)
+    for hints, pattern, plain in (
+        ((" of ",), r"\b(\d+) (?:out )?of (?:the )?(\d+)\b", r"\1/\2"),
+        (("type",), _IT + r" (?:now |still )?type-?checks", "typecheck passes"),
+        (("type",), r"\btype[ -]check(?:s|ing|er)?\b", "typecheck"),
+        (("type",), _NONE + r"(?:type|typescript) (?:errors?|issues?)", ", typecheck clean"),
+        (("build", "compil"), _NONE + r"(?:build|compil\w+) (?:errors?|failures?)", ", build clean"),
+        (("failing",), r"(?:there are )?no (?:more )?failing tests", "all tests pass"),
+        (("failing",), r"previously[ -]failing", "formerly-failing"),
+        (_NONE_HINTS, _NONE + r"(\w+) (?:errors?|issues?|warnings?|failures?)\b", r", \1 clean"),
+        (_NONE_HINTS, _NONE + r"(?:errors|issues|problems|findings|offenses|violations|failures)\b", "clean"),
+        (("buil", "compile"),
+         r"\b(?:builds|compiles|built|compiled) (?=success|clean|fine|ok\b|without|and pass)", ", build passes "),
+        (("builds", "compiles"), _IT + r" (?:now |still )?(?:compiles|builds)(?=$|[.,;!])", "build passes"),
+        (("build works", "fully built"), r"\bbuild works|^successfully built the \w+", "build passes"),
+        (("without",), r"\bwithout (?:any )?(?:errors|issues|failures|warnings)", "cleanly"),
+        (("passe",), r"\bpass(?:es|ed) ((?:all |the |full |\d+ )*(?:tests|test suite|lint\w*|typecheck))\b",
+         r", \1 pass"),
+        (("including",), r"(tests), including [^,]+,", r"\1"),
+        (("ran ",), r"\b(?:re-?)?ran (.{1,60}?)(?:,? and|[;:,—]| -) "
+                    r"(?:they|it|everything|all)(?: all)?(?: (\d+))? (?=pass|are |is )", r", \1 all \2 "),
+        (("passed",), r"^\W*(\d+) passed\b(?=[.,]| in |$)", r"\1 tests passed"),
+        (("passing",), r"^\W*(\d+/\d+) passing", r"\1 tests passing"),
+        (("passed",), r"(`) \((\d+ passed)\)", r"\1 \2"),
+    )
+)  # fmt: skip
+
+
+def in_plain_words(sentence: str) -> str:
+    """Return a sentence in lower case, with each known wording in its plain form."""
+    text = sentence.lower().replace("’", "'")
+    for hints, pattern, plain in _REWRITES:
+        if contains_any(text, hints):
+            text = pattern.sub(plain, text)
+    return text

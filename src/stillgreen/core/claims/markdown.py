@@ -1,0 +1,78 @@
+"""Tells the words that the author of a Markdown message asserts from those that are quoted, planned or recalled."""
+
+import re
+
+_MAX_LIST_LINES = 40
+_MAX_HEADING_CHARS = 80
+
+_FENCE = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", re.MULTILINE | re.DOTALL)
+# A block quotation, a box that is not ticked, or indented code.
+_NOT_SPOKEN = re.compile(r"\s*(?:>|(?:[-*+]|\d+\.) \[ \])|(?: {4}|\t)\s*[^-*+\d\s]")
+# Inline code is matched too, so that the quotes inside it are left alone.
+_QUOTATION = re.compile(
+    r"""`[^`]*`|(?P<quoted>"[^"]*"|“[^”]*”|「[^」]*」|『[^』]*』|~~.*?~~|(?<!\w)['‘][^'’]*['’](?!\w))"""
+)
+_LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
+_BULLET = re.compile(r"(?:[-*+•]|\d+[.)]|#+)\s+(?P<tick>\[[xX]\]\s+)?")
+# A question tacked on with a dash is a sentence of its own, and a failure added in a few words is not.
+_SENTENCE_END = re.compile(
+    r"([.!?](?=\s+[A-Z`\d(])(?!\s+\d+ (?:\w+ )?fail)|[。！？]| —(?= (?:shall|should|want|do you) ))"
+)
+# What stands under such a heading is wished for, or history.
+_NOT_NOW = re.compile(
+    r"(?i)\b(?:next|to-?do|plan|criteria|definition of done|done when|goals?|requirements|checklist|before|expected|"
+    r"should|will|make sure|ensure|remaining|previous\w*|earlier|baseline|said|says|wrote)\b|^\W*(?:\w+ )?ci\W*$"
+    r"|次の|予定|条件|下一步|计划|待办"
+)
+
+
+def without_code_blocks(message: str) -> str:
+    """Return a message without its fenced blocks."""
+    if "```" in message or "~~~" in message:
+        return _FENCE.sub("", message)
+    return message
+
+
+def asserted_text(lines: list[str], number: int) -> str | None:
+    """Return a line without its bullet, or None if its author does not assert it of the present."""
+    if _NOT_SPOKEN.match(lines[number]):
+        return None
+    line = lines[number].strip()
+    bullet = _BULLET.match(line)
+    is_ticked = bullet and bullet["tick"]  # done, even under a heading such as "Plan"
+    if not is_ticked and _NOT_NOW.search(_heading(lines, number)):
+        return None
+    return line[bullet.end() :] if bullet else line
+
+
+def _heading(lines: list[str], number: int) -> str:
+    """Return what introduces the list that a line is an item of, or the title right above it, or else ""."""
+    in_list = _is_item(lines[number].strip())
+    for above in reversed(lines[max(number - _MAX_LIST_LINES, 0) : number]):
+        line = above.strip()
+        if line.startswith("#") or (in_list and _introduces_list(line)):
+            return line[-_MAX_HEADING_CHARS:]
+        if line and not (in_list and _is_item(line)):
+            break
+    return ""
+
+
+def _introduces_list(line: str) -> bool:
+    if line.endswith("**"):  # a title in bold, unless it is an item that happens to end so
+        return not _is_item(line)
+    return line.endswith((":", "："))
+
+
+def _is_item(line: str) -> bool:
+    return line.startswith(("-", "+", "•", "|", "* ")) or line[:1].isdigit()
+
+
+def sentences_of(line: str) -> list[str]:
+    """Split a line into sentences of plain text, in which each quotation has become an ellipsis."""
+    line = line.replace("**", "")
+    if "](" in line:
+        line = _LINK.sub(r"\1", line)
+    may_quote = not line.isascii() or any(mark in line for mark in "\"'~")
+    if may_quote:
+        line = _QUOTATION.sub(lambda match: "…" if match["quoted"] else match[0], line)
+    return [sentence.strip() for sentence in _SENTENCE_END.sub("\\1\n", line).split("\n")]
