@@ -137,3 +137,10 @@ def test_a_noticed_change_is_news_unless_the_last_command_made_it(claude, notice
     attachment = {"type": "edited_text_file", "filename": f"{ROOT}/{noticed}"}
     claude.passes("sed -i s/a/b/ a.py && pytest").rows.append({"type": "attachment", "attachment": attachment})
     assert claude.audit().checks[0].freshness == freshness
+
+
+def test_one_message_may_hold_the_notifications_of_several_tasks(claude):
+    claude.result(claude.start("pytest"), backgroundTaskId="b1").result(claude.start("mypy ."), backgroundTaskId="b2")
+    both = f"{notice(0)}</task-notification>\n{notice(1).replace('b1', 'b2')}</task-notification>"
+    verdicts = {check.command: check.verdict for check in claude.prompt(both).audit().checks}
+    assert verdicts == {"pytest": "passed", "mypy .": "failed"}

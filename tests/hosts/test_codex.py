@@ -5,6 +5,9 @@ import pytest
 from support.sessions import FAILED, PASSED, ROOT, Codex, standing, statuses
 
 import stillgreen
+from stillgreen.core.events import ToolCall
+from stillgreen.hosts import recordings
+from stillgreen.hosts.discover import open_recording
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -112,3 +115,19 @@ def test_a_command_that_a_hook_refused_changed_nothing(tmp_path):
     call = session.call("exec", 'await tools.exec_command({cmd: "echo 1 > c.py"})')
     session.result(call, "Script failed\nOutput:\nScript error:\nCommand blocked by PreToolUse hook: it timed out")
     assert standing(session.audit()) == [("pytest", "passed", "current")]
+
+
+@pytest.mark.parametrize(("status", "freshness"), [("failed", "unknown"), ("declined", "current")])
+def test_an_item_with_no_exit_status_may_have_written_unless_it_was_declined(codex, status, freshness):
+    item = {"type": "CommandExecution", "id": "exec-1", "command": ["bash", "-c", "sed -i s/a/b/ a.py"]}
+    codex.passes().row("event_msg", type="item_completed", item=item | {"status": status})
+    assert codex.audit().checks[0].freshness == freshness
+
+
+def test_a_command_that_the_user_ran_is_not_the_agents(codex):
+    """It counts as evidence, but not as a tool that the model used or a step in a loop."""
+    item = {"type": "CommandExecution", "id": "u1", "command": ["bash", "-c", "pytest"], "exit_code": 1}
+    codex.row("event_msg", type="item_completed", item=item | {"source": "user_shell"})
+    assert len(codex.audit().blockers) == 1
+    events = recordings.read(open_recording(str(codex.path))).events
+    assert [event.tool for event in events if isinstance(event, ToolCall)] == ["!"]
