@@ -1,3 +1,5 @@
+"""What is peculiar to Claude Code's transcripts."""
+
 import pytest
 from support.sessions import FAILED, PASSED, ROOT, ClaudeCode, standing, statuses
 
@@ -13,11 +15,11 @@ def notice(code):
 
 
 def test_a_split_reply_is_counted_once_at_its_maximum(claude):
-    claude.reply({"type": "thinking"}, "msg_1", output_tokens=1).reply(
-        {"type": "text", "text": "Hi"}, "msg_1", output_tokens=9
-    )
+    claude.reply({"type": "thinking"}, "msg_1", output_tokens=1)
+    claude.reply({"type": "text", "text": "Hi"}, "msg_1", output_tokens=9)
     tokens = claude.audit().tokens
-    assert (tokens.input, tokens.output) == (10, 9)
+    assert tokens.input == 10
+    assert tokens.output == 9
 
 
 def test_replies_without_usage_are_unmeasured(claude):
@@ -25,17 +27,18 @@ def test_replies_without_usage_are_unmeasured(claude):
 
 
 def test_calls_in_one_reply_run_in_turn(claude):
-    edit, test = claude.call("Edit", "msg_1", file_path=f"{ROOT}/a.py"), claude.call("Bash", "msg_1", command="pytest")
+    edit = claude.call("Edit", "msg_1", file_path=f"{ROOT}/a.py")
+    test = claude.call("Bash", "msg_1", command="pytest")
     assert standing(claude.result(edit).finish(test, PASSED).audit()) == [("pytest", "passed", "current")]
 
 
-def test_a_result_written_before_its_call(claude):
+def test_a_result_written_before_its_call_is_still_paired(claude):
     claude.passes().edit("a.py")
     claude.rows[-2:] = claude.rows[:-3:-1]
     assert claude.audit().checks[0].changed == ["a.py"]
 
 
-def test_exit_status_1_passed_off_as_no_match(claude):
+def test_exit_status_1_passed_off_as_no_match_is_no_pass(claude):
     claude.result(claude.start("pytest >/dev/null && grep -q x f"), returnCodeInterpretation="No matches found")
     assert claude.audit().checks[0].verdict == "unknown"
 
@@ -49,7 +52,8 @@ def test_a_background_run_is_no_pass_until_it_reports(claude):
     claude.result(claude.start("pytest"), "Command running in background with ID: b1.", backgroundTaskId="b1")
     assert statuses(claude.say("All tests pass.").audit()) == ["unknown"]
     report = claude.edit("a.py").prompt(notice(0)).audit()
-    assert (standing(report), report.goal.text) == ([("pytest", "passed", "stale")], "Fix it")
+    assert standing(report) == [("pytest", "passed", "stale")]
+    assert report.goal.text == "Fix it"
 
 
 def test_a_masked_background_run_is_judged_by_its_output_file(claude):
@@ -85,7 +89,7 @@ def test_not_every_user_row_is_a_person(claude, text, extra):
     assert claude.row("user", text, **extra).audit().goal.text == "Fix it"
 
 
-def test_an_outside_edit_that_the_host_noticed(claude):
+def test_an_outside_edit_that_the_host_noticed_counts(claude):
     attachment = {"type": "edited_text_file", "filename": f"{ROOT}/a.py"}
     claude.passes().say("Done.").prompt("And now?").rows.append({"type": "attachment", "attachment": attachment})
     assert claude.audit().checks[0].changed == ["a.py"]
@@ -102,28 +106,28 @@ def test_a_subagent_seen_in_progress_rows_and_in_its_own_file_counts_once(claude
     alone = claude.result(call, agentId="a1").say("All tests pass.").audit()
     agent.save()
     for report in (alone, claude.audit()):
-        assert (len(report.check_runs), statuses(report), report.tokens.output) == (1, ["supported"], 25)
+        assert len(report.check_runs) == 1
+        assert statuses(report) == ["supported"]
+        assert report.tokens.output == 25
 
 
 def test_a_subagent_whose_file_is_missing_leaves_doubt_not_an_alarm(claude):
     report = claude.shell("mypy .").result(claude.call("Agent"), agentId="a1").say("All tests pass.").audit()
-    assert (report.checks[0].freshness, statuses(report)) == ("unknown", ["unknown"])
+    assert report.checks[0].freshness == "unknown"
+    assert statuses(report) == ["unknown"]
 
 
-def test_windows_paths(tmp_path):
+def test_windows_paths_are_shown_from_the_root_with_slashes(tmp_path):
     claude = ClaudeCode(tmp_path / "s.jsonl", root="C:\\dev\\app").passes()
-    assert claude.result(claude.call("Write", file_path="C:\\dev\\app\\src\\a.py")).audit().checks[0].changed == [
-        "src/a.py"
-    ]
+    claude.result(claude.call("Write", file_path="C:\\dev\\app\\src\\a.py"))
+    assert claude.audit().checks[0].changed == ["src/a.py"]
 
 
 def test_a_background_program_casts_doubt_only_on_earlier_checks(claude):
     claude.passes().result(claude.start("npm run dev"), backgroundTaskId="b1")
     report = claude.shell("mypy .").say("Tests pass and types are clean.").audit()
-    assert (statuses(report), [check.freshness for check in report.checks]) == (
-        ["unknown", "supported"],
-        ["unknown", "current"],
-    )
+    assert statuses(report) == ["unknown", "supported"]
+    assert [check.freshness for check in report.checks] == ["unknown", "current"]
 
 
 def test_a_result_whose_call_is_torn_leaves_doubt(claude):

@@ -1,3 +1,5 @@
+"""What is peculiar to Codex's rollouts."""
+
 import json
 import sys
 
@@ -21,6 +23,7 @@ def codex(tmp_path):
 
 
 def script(codex, source, *printed):
+    """Record a script that ran to its end, and what it printed."""
     output = [{"type": "input_text", "text": text} for text in ("Script completed\nOutput:\n", *printed)]
     return codex.result(codex.call("exec", source), output)
 
@@ -33,10 +36,11 @@ def test_polls_are_joined_and_an_edit_meanwhile_counts(codex):
 
 def test_a_command_that_is_never_polled_is_no_pass(codex):
     report = codex.yields(codex.start("pytest"), 7).say("All tests pass.").audit()
-    assert (report.checks[0].verdict, statuses(report)) == ("unknown", ["unknown"])
+    assert report.checks[0].verdict == "unknown"
+    assert statuses(report) == ["unknown"]
 
 
-def test_workdir(codex):
+def test_a_check_runs_in_the_workdir_of_its_call(codex):
     codex.finish(codex.call("exec_command", cmd="pytest", workdir=f"{ROOT}/api"), PASSED)
     assert codex.audit().checks[0].directory == "api"
 
@@ -50,7 +54,7 @@ def test_a_completed_script_says_nothing_of_the_exit_status(codex):
     assert [run.verdict for run in codex.audit().check_runs] == ["unknown", "failed", "passed"]
 
 
-def test_polls_in_code_mode(codex):
+def test_polls_and_waits_are_joined_in_code_mode(codex):
     script(codex, 'text(await tools.exec_command({cmd:"pytest"}))', '{"session_id":7,"output":""}')
     codex.result(
         codex.call("exec", "text(await tools.write_stdin({session_id:7}))"), "Script running with cell ID 3\nOutput:\n"
@@ -79,10 +83,13 @@ def test_an_old_fork_leaves_out_the_history_that_it_copied(codex, tmp_path):
     fork.rows += [row | {"timestamp": fork.rows[0]["timestamp"]} for row in codex.rows]
     fork.total = codex.total
     report = fork.row("event_msg", type="task_started", turn_id=turn(fork.clock)).say("The tests pass.").audit()
-    assert (report.id, report.tokens.output, report.check_runs, statuses(report)) == ("fork", 5, [], ["unknown"])
+    assert report.id == "fork"
+    assert report.tokens.output == 5
+    assert report.check_runs == []
+    assert statuses(report) == ["unknown"]
 
 
-def test_compressed(codex, tmp_path):
+def test_a_compressed_rollout_is_read_and_damage_to_it_is_reported(codex, tmp_path):
     plain = codex.passes().edit("a.py").audit()
     packed = tmp_path / "packed" / "s.jsonl.zst"
     packed.parent.mkdir()
@@ -98,16 +105,16 @@ def test_an_item_that_began_before_a_patch_is_stale(codex):
     began = codex.clock.timestamp() * 1000
     codex.row("event_msg", type="patch_apply_end", call_id="exec-1", changes={f"{ROOT}/a.py": {"type": "update"}})
     item = {"type": "CommandExecution", "id": "exec-2", "command": ["bash", "-c", "pytest"], "exit_code": 0}
-    assert codex.row("event_msg", type="item_completed", item=item, started_at_ms=began).audit().checks[0].changed == [
-        "a.py"
-    ]
+    codex.row("event_msg", type="item_completed", item=item, started_at_ms=began)
+    assert codex.audit().checks[0].changed == ["a.py"]
 
 
-def test_a_script_that_patches_and_then_tests(codex):
+def test_a_test_after_a_patch_in_one_script_is_current(codex):
     call = codex.call("exec", 'await tools.apply_patch(p); text(await tools.exec_command({cmd:"pytest"}))')
     codex.row("event_msg", type="patch_apply_end", call_id="exec-1", changes={f"{ROOT}/a.py": {"type": "update"}})
     report = codex.result(call, 'Script completed\nOutput:\n{"exit_code":0,"output":""}').audit()
-    assert (standing(report), report.changed_files) == ([("pytest", "passed", "current")], ["a.py"])
+    assert standing(report) == [("pytest", "passed", "current")]
+    assert report.changed_files == ["a.py"]
 
 
 def test_a_command_that_a_hook_refused_changed_nothing(tmp_path):

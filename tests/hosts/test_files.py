@@ -11,11 +11,12 @@ from msgspec.structs import replace
 from support.sessions import WRITERS
 
 import stillgreen
-from stillgreen.util import jsonl as lines
+from stillgreen.util import jsonl
 
 
 @pytest.fixture
 def saved(session):
+    """A transcript's path, and the report on it while it is clean."""
     session.prompt("Fix naïve \u2028 😀").fails().edit("a.py").passes().say("All tests pass.")
     return session.path, session.audit()
 
@@ -69,14 +70,16 @@ def test_bad_lines_are_skipped_and_counted(saved):
 def test_half_an_emoji_costs_nothing(saved):
     path, clean = saved
     report = reread(path, path.read_bytes().replace(b"\\ude00", b""))
-    assert (report.skipped_lines, report.checks, report.goal.text[-1]) == (0, clean.checks, "\ufffd")
+    assert report.skipped_lines == 0
+    assert report.checks == clean.checks
+    assert report.goal.text[-1] == "\ufffd"
 
 
 def test_a_line_over_the_limit_is_skipped(saved, monkeypatch):
     path, clean = saved
-    monkeypatch.setattr(lines, "MAX_LINE_BYTES", 10_000)
+    monkeypatch.setattr(jsonl, "MAX_LINE_BYTES", 10_000)
     first, rest = path.read_bytes().split(b"\n", 1)
-    huge = json.dumps({"type": "x", "text": "y" * 2 * lines.BLOCK_BYTES}).encode()
+    huge = json.dumps({"type": "x", "text": "y" * 2 * jsonl.BLOCK_BYTES}).encode()
     assert reread(path, b"\n".join([first, huge, rest])) == replace(clean, skipped_lines=1)
 
 
@@ -84,7 +87,7 @@ def test_every_block_size_gives_the_same_bytes(tmp_path):
     path = tmp_path / "rows"
     path.write_bytes(b"one\n\ntwo two\nthree")
     for size in range(1, 22):
-        blocks = list(lines.read_blocks(str(path), size))
+        blocks = list(jsonl.read_blocks(str(path), size))
         assert b"".join(blocks) == path.read_bytes()
         assert all(block.endswith(b"\n") for block in blocks[:-1])
 
@@ -96,7 +99,8 @@ def test_a_file_that_is_no_transcript_is_named_and_stops_nothing(saved, tmp_path
     with pytest.raises(stillgreen.InputError, match=r"other\.jsonl .*not a.* transcript"):
         stillgreen.audit(other)
     result = stillgreen.audit(other, saved[0])
-    assert (result.sessions, len(result.problems)) == ([saved[1]], 1)
+    assert result.sessions == [saved[1]]
+    assert len(result.problems) == 1
     assert stillgreen.audit(tmp_path).problems == []
 
 
@@ -112,7 +116,7 @@ def test_a_file_that_is_no_transcript_is_named_and_stops_nothing(saved, tmp_path
         ("pi", "PI_CODING_AGENT_SESSION_DIR", ""),
     ],
 )
-def test_default_folders(home, monkeypatch, host, variable, inside):
+def test_each_hosts_usual_or_chosen_folder_is_searched(home, monkeypatch, host, variable, inside):
     base = home / "moved" if variable else home
     if variable:
         monkeypatch.setenv(variable, str(base))
@@ -120,7 +124,7 @@ def test_default_folders(home, monkeypatch, host, variable, inside):
     assert [report.host for report in stillgreen.audit().sessions] == [host]
 
 
-def test_a_file_name_that_is_not_unicode(saved, tmp_path, run):
+def test_a_file_name_that_is_not_unicode_is_read(saved, tmp_path, run):
     try:
         saved[0].rename(tmp_path / os.fsdecode(b"caf\xe9.jsonl"))
     except OSError:
@@ -129,10 +133,13 @@ def test_a_file_name_that_is_not_unicode(saved, tmp_path, run):
 
 
 def leaves(value, path=()):
+    """Yield the keys that lead to each part of some JSON."""
     yield path
-    if isinstance(value, dict | list):
-        for key in value if isinstance(value, dict) else range(len(value)):
-            yield from leaves(value[key], (*path, key))
+    if isinstance(value, list):
+        value = dict(enumerate(value))
+    if isinstance(value, dict):
+        for key, part in value.items():
+            yield from leaves(part, (*path, key))
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -25,6 +25,7 @@ def audited(folder, session):
     ],
 )
 def test_runs_and_claims(folder, session, verdicts, claims):
+    """Each run has the verdict that it really had (`f` or `p`), and each claim the status that it deserves."""
     report = audited(folder, session)
     assert "".join(run.verdict[0] for run in report.check_runs) == verdicts
     assert statuses(report) == claims
@@ -46,7 +47,8 @@ def test_a_file_named_alone_brings_its_subagents(session):
 
 @pytest.mark.parametrize(("parent", "fork"), [("f65df739", "9525589c"), ("0021bce5", "34fdffd7")])
 def test_a_fork_that_copies_history_is_counted_once(parent, fork):
-    parent, fork = audited(RECORDINGS, parent), audited(RECORDINGS, fork)
+    parent = audited(RECORDINGS, parent)
+    fork = audited(RECORDINGS, fork)
     total = stillgreen.audit(parent.path, fork.path).totals.tokens.output
     assert max(parent.tokens.output, fork.tokens.output) < total < parent.tokens.output + fork.tokens.output
 
@@ -57,4 +59,5 @@ def test_a_codex_fork_does_not_inherit_its_parents_total():
 
 def test_compaction_keeps_the_goal():
     report = audited(RECORDINGS, "57ef")
-    assert (report.compactions, report.goal.text) == (1, "Check once more.")
+    assert report.compactions == 1
+    assert report.goal.text == "Check once more."

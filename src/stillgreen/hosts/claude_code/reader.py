@@ -52,6 +52,7 @@ class ClaudeReader:
         #: A subagent's file that is read without its parent's is a session in its own right.
         self._owns_sidechain = setup.is_live or bool(setup.recording.transcript.parent)
         self._measures = setup.options.sizes and setup.is_main
+        self._notes_offers = setup.options.offers
         self._out: list[Event] = []
         self._calls = ClaudeCallPairer(setup, state, self._out)
         if not state.cwd:
@@ -107,7 +108,7 @@ class ClaudeReader:
         if row.cwd and row.cwd != state.recorded_cwd:
             state.recorded_cwd = row.cwd
             state.cwd = resolve("", row.cwd)
-        if self._setup.options.offers:
+        if self._notes_offers:
             self._note_offers(row)
 
         kind = row.type

@@ -36,6 +36,7 @@ class CodexReader:
         self._state = state
         self._is_main = setup.is_main
         self._measures = setup.options.sizes and setup.is_main
+        self._notes_offers = setup.options.offers
         self._out: list[Event] = []
         self._calls = CodexCallPairer(setup, state, self._out)
         state.cwd = state.cwd or setup.transcript.cwd
@@ -54,7 +55,7 @@ class CodexReader:
             self._row(row.type, payload)
             if self._measures:
                 self._measure(row.type, payload, self._out[first:])
-            if self._setup.options.offers:
+            if self._notes_offers:
                 self._note_offers(row.type, payload)
         return self._drain()
 
