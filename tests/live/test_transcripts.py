@@ -48,7 +48,14 @@ class Syncs:
     def read_in_format_1(self, reply="", tokens=()):
         """Store the cursor that format 1 would have, at the end of what has been written."""
         offset = self.writer.save().stat().st_size
-        cursor = {"host": self.host, "session": SESSION, "offset": offset, "since": "", "reply": reply, "tokens": tokens}
+        cursor = {
+            "host": self.host,
+            "session": SESSION,
+            "offset": offset,
+            "since": "",
+            "reply": reply,
+            "tokens": tokens,
+        }
         self.stored = json.encode({str(self.writer.path): cursor})
 
 

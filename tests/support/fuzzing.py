@@ -1,6 +1,6 @@
 """A target for each parser. Each turns bytes into a damaged copy of a real input, and raises on a fault.
 
-python tests/fuzzing.py TARGET -max_total_time=300      # needs atheris
+cd tests && python -m support.fuzzing TARGET -max_total_time=300      # needs atheris
 """
 
 import copy
@@ -35,6 +35,7 @@ with atheris.instrument_imports(include=["stillgreen"]) if __name__ == "__main__
     from stillgreen.reports.fold import fold_session
     from stillgreen.reports.status import status
     from stillgreen.store.faults import recent_faults
+    from support.following import Follower
     from support.sessions import DATA, RECORDINGS
 
 ODD = [None, True, 0, -1, 1.5, 2**53, 2**64, 1e308, float("nan"), "", " ", "\0", "\ud83d", "../..", "/", "~", "é" * 700]
@@ -56,49 +57,64 @@ SHELL = [
 
 
 class Choices:
+    """Makes every choice from the fuzzer's bytes, so that an input always does the same."""
+
     def __init__(self, data):
         self._data = iter(data)
 
     def below(self, count):
-        return (next(self._data, 0) + (256 * next(self._data, 0) if count > 256 else 0)) % count
+        """Choose a number from 0 up to `count`."""
+        number = next(self._data, 0)
+        if count > 256:
+            number += 256 * next(self._data, 0)
+        return number % count
 
     def among(self, options):
+        """Choose one of `options`."""
         return options[self.below(len(options))]
 
     def text(self):
+        """Make a short text."""
         return bytes(next(self._data, 32) for _ in range(self.below(16))).decode(errors="replace")
 
     def spliced(self, text, pieces=()):
+        """Replace a few characters of `text` by one of `pieces`, or by any text."""
         at = self.below(len(text) + 1)
-        return (
-            text[:at] + (self.among(pieces) if pieces and self.below(3) else self.text()) + text[at + self.below(4) :]
-        )
+        piece = self.among(pieces) if pieces and self.below(3) else self.text()
+        return text[:at] + piece + text[at + self.below(4) :]
 
     def damaged(self, value):
-        """A copy in which a few parts are odd, missing, doubled, or taken from elsewhere in it."""
+        """Return a copy in which a few parts are odd, missing, doubled, or taken from elsewhere in it."""
         box = [copy.deepcopy(value)]
         places = list(_places(box))
         for _ in range(1 + self.below(6)):
-            (holder, key, old), how = self.among(places), self.below(6)
-            with suppress(LookupError):
-                if how == 0 and holder is not box:
+            holder, key, old = self.among(places)
+            harm = self.among(("drop", "double", "splice", "borrow", "odd", "odd"))
+            with suppress(LookupError):  # an earlier harm may have removed the place
+                if harm == "drop" and holder is not box:
                     del holder[key]
-                elif how == 1 and isinstance(holder, list):
+                elif harm == "double" and isinstance(holder, list):
                     holder.insert(self.below(len(holder) + 1), copy.deepcopy(old))
-                elif how == 2 and isinstance(old, str):
+                elif harm == "splice" and isinstance(old, str):
                     holder[key] = self.spliced(old)
+                elif harm == "borrow":
+                    holder[key] = copy.deepcopy(self.among(places)[2])
                 else:
-                    holder[key] = copy.deepcopy(self.among(places)[2] if how == 3 else self.among(ODD))
+                    holder[key] = copy.deepcopy(self.among(ODD))
         return box[0]
 
     def saved(self, text):
+        """Encode `text`. One time in eight, a stretch of it is replaced by a single byte."""
         data = text.encode(errors="surrogatepass")
         at = self.below(len(data) + 1)
-        return data if self.below(8) < 7 else data[:at] + bytes([self.below(256)]) + data[at + self.below(99) :]
+        if self.below(8) < 7:
+            return data
+        return data[:at] + bytes([self.below(256)]) + data[at + self.below(99) :]
 
 
 def _places(holder):
-    for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
+    entries = holder.items() if isinstance(holder, dict) else enumerate(holder)
+    for key, value in entries:
         yield holder, key, value
         if isinstance(value, dict | list):
             yield from _places(value)
@@ -109,6 +125,7 @@ def _rows(path):
 
 
 def _transcripts(host):
+    """Make the target that follows a damaged transcript of `host`, and then gives it to each report."""
     seeds = list(filter(None, map(_rows, sorted((RECORDINGS / host).rglob("*.jsonl")))))
 
     def target(choose, folder):
@@ -116,7 +133,11 @@ def _transcripts(host):
         start = choose.below(len(rows))
         rows = choose.damaged(rows[:3] + rows[max(3, start) : start + 14])
         path = folder / "session.jsonl"
-        path.write_bytes(choose.saved("".join(json.dumps(row) + "\n" for row in rows) if type(rows) is list else ""))
+        path.unlink(missing_ok=True)
+        data = choose.saved("".join(json.dumps(row) + "\n" for row in rows) if type(rows) is list else "")
+        follower = Follower(host, path)
+        for half in (data[: len(data) // 2], data[len(data) // 2 :]):
+            msgspec.json.encode(follower.append(half))
         with suppress(InputError):
             for read in (fold_session, progress.of_recording, tallies.of_recording):
                 msgspec.json.encode(read(open_recording(str(path)), Settings()))
@@ -126,10 +147,12 @@ def _transcripts(host):
     return target
 
 
-PAYLOADS, CALLS = _rows(DATA / "hook_payloads.jsonl"), _rows(DATA / "runners.jsonl")
+PAYLOADS = _rows(DATA / "hook_payloads.jsonl")
+CALLS = _rows(DATA / "runners.jsonl")
 
 
 def hooks(choose, folder):
+    """Send two damaged payloads to the hook, which must log no fault."""
     (folder / ".git").mkdir(exist_ok=True)
     for seed in (choose.among(PAYLOADS), choose.among(PAYLOADS)):
         payload = choose.damaged({key: value for key, value in seed["payload"].items() if key != "cwd"})
@@ -143,8 +166,10 @@ def hooks(choose, folder):
 
 
 def shell(choose, folder):
+    """Judge a damaged command and its output."""
     call = choose.among(CALLS)
-    command, output = call["command"], call["output"]
+    command = call["command"]
+    output = call["output"]
     for _ in range(choose.below(6)):
         command = choose.spliced(command, SHELL)
     for _ in range(choose.below(3)):
@@ -153,6 +178,7 @@ def shell(choose, folder):
 
 
 def patches(choose, folder):
+    """Apply a damaged patch, which must leave the state that it was given alone."""
     state = {"a": {"b/c": [1, {"d": None}]}, "n": 1}
     paths = {"set": "/a/b~1c/1/d", "append": "/a/b~1c"}
     patch = [*({"op": op, "path": path, "value": [2]} for op, path in paths.items()), {"op": "delete", "path": "/n"}]
@@ -165,7 +191,7 @@ def patches(choose, folder):
 
 
 def manifests(choose, folder):
-    """Our config is read as JSON too, so one damaged table serves for the manifest and for the settings."""
+    """Read a damaged manifest and config. Our config is read as JSON too, so one table serves for both."""
     entries = [{"path": name, "kind": "policy", "rank": rank, "gated": False} for rank, name in enumerate("ab")]
     settings = {"checks": {"test": ["v(a|b)+"]}, "inputs": [{"only": ["a/**"]}], "limits": {"working_set": 3}}
     for name in "ab":
@@ -180,6 +206,7 @@ def manifests(choose, folder):
 
 
 def events(choose, folder):
+    """Post damaged events among good ones to a dashboard's stream, which must keep its order."""
     stream = Stream("s", text=True)
     said = {"role": "user", "text": "Hello", "truncated": True, "originalBytes": 9}
     seen = {"requestSequence": 1, "boundary": "b", "complete": True, "certification": "MATCH", "omittedFields": ["a"]}
@@ -195,6 +222,7 @@ def events(choose, folder):
 
 
 def exports(choose, folder):
+    """Summarise a damaged export of a trajectory."""
     seed = json.loads((DATA / "progress" / choose.among(["semantic_replans.json", "proxy_signoffs.json"])).read_bytes())
     (folder / "x.json").write_bytes(choose.saved(json.dumps(choose.damaged(seed))))
     with suppress(InputError):
@@ -208,7 +236,8 @@ TARGETS |= {target.__name__: target for target in (hooks, shell, patches, manife
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(HOME=scratch, STILLGREEN_HOME=f"{scratch}/data")
-        (project := Path(scratch, "project")).mkdir()
+        project = Path(scratch, "project")
+        project.mkdir()
         chosen = TARGETS[sys.argv.pop(1)]
         atheris.Setup([*sys.argv, "-len_control=0", "-max_len=160"], lambda data: chosen(Choices(data), project))
         atheris.Fuzz()
