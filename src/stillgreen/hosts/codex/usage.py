@@ -14,7 +14,7 @@ _NOTHING = TokenUsage()
 def count_record(state: UsageState, reply: str, tokens: TokenUsage, time: str) -> Usage:
     """Return the usage in a reply's own record."""
     state.has_records = True
-    return usage_between(reply, _NOTHING, tokens, time)
+    return _usage_between(reply, _NOTHING, tokens, time)
 
 
 def count_total(state: UsageState, thread: str, info: TokenInfo, time: str) -> Usage | None:
@@ -30,12 +30,12 @@ def count_total(state: UsageState, thread: str, info: TokenInfo, time: str) -> U
         return None
     reply = f"{thread}@{total.input_tokens}+{total.output_tokens}"
     if before and total.input_tokens >= before.input_tokens and total.output_tokens >= before.output_tokens:
-        return usage_between(reply, before, total, time)
+        return _usage_between(reply, before, total, time)
     # The total began at a parent's, or started again, or we were not there when it began.
-    return usage_between(reply, _NOTHING, info.last_token_usage or total, time)
+    return _usage_between(reply, _NOTHING, info.last_token_usage or total, time)
 
 
-def usage_between(reply: str, before: TokenUsage, after: TokenUsage, time: str) -> Usage:
+def _usage_between(reply: str, before: TokenUsage, after: TokenUsage, time: str) -> Usage:
     """Return the difference of two totals. Codex counts cached tokens as part of the input, and we do not."""
     cache_read = after.cached_input_tokens - before.cached_input_tokens
     cache_write = after.cache_write_input_tokens - before.cache_write_input_tokens

@@ -107,12 +107,12 @@ class PiReader:
         elif message and isinstance(message.timestamp, float):
             state.time = iso_time(message.timestamp)
 
-        events: list[Event] = [*usage_of(entry, state.time)]
+        events: list[Event] = [*_usage_of(entry, state.time)]
         if message is None:
             if entry.type == "compaction" and is_active:
                 events.append(Compaction(timestamp=state.time))
         elif message.role == "bashExecution":
-            call, result = typed_command(message, _entry_key(entry, state.time), self._cwd, state.time)
+            call, result = _typed_command(message, _entry_key(entry, state.time), self._cwd, state.time)
             call.abandoned = not is_active
             events += (call, result)
         elif not self._setup.is_live:
@@ -200,7 +200,7 @@ def _entry_key(entry: Entry, time: str) -> str:
     return f"{entry.id or ''}@{time}"
 
 
-def usage_of(entry: Entry, time: str) -> list[Usage]:
+def _usage_of(entry: Entry, time: str) -> list[Usage]:
     """Return the usage of a reply or a summary, or nothing if the entry has none."""
     tokens = entry.message.usage if entry.message else entry.usage
     if tokens is None:
@@ -216,7 +216,7 @@ def usage_of(entry: Entry, time: str) -> list[Usage]:
     return [usage]
 
 
-def typed_command(message: Message, call_id: str, cwd: str, time: str) -> tuple[ToolCall, CallResult]:
+def _typed_command(message: Message, call_id: str, cwd: str, time: str) -> tuple[ToolCall, CallResult]:
     """Return the call and the result of a command that the user typed, which Pi records as one message."""
     call = ToolCall(call_id, TYPED_TOOL, "shell", cwd=cwd, command=message.command, timestamp=time)
     result = CallResult(
