@@ -157,7 +157,7 @@ def hooks(choose, folder):
     for seed in (choose.among(PAYLOADS), choose.among(PAYLOADS)):
         payload = choose.damaged({key: value for key, value in seed["payload"].items() if key != "cwd"})
         try:
-            payload = hook.parse(choose.saved(json.dumps(payload)))
+            payload = hook.read_payload(seed["host"], choose.saved(json.dumps(payload)))
         except ValueError:
             continue
         msgspec.json.encode(hook.handle(seed["host"], payload | {"cwd": str(folder)}))
