@@ -17,6 +17,7 @@ class Scripted:
         self.sizes: list[int] = []
 
     def ask(self, state: str, questions: Mapping[str, Mapping[str, Any]]) -> Mapping[str, Any]:
+        """Note the request's size, and answer every question."""
         self.sizes.append(len(state.encode()))
         return {"answers": {name: self._answer(question) for name, question in questions.items()}}
 
@@ -27,21 +28,28 @@ class Scripted:
         return {"choice": pick, "confidence": self.chance, "probabilities": dict.fromkeys(others, 0.0) | {pick: 1.0}}
 
 
+def count_calls(label: str, advisor: Scripted, paths: list[str]) -> None:
+    """Replay each transcript with `advisor`, and print how much it was asked."""
+    events = 0
+    questions = Counter[str]()
+    for path in paths:
+        with tempfile.TemporaryDirectory() as trace:
+            stillgreen.export(path, out=trace)
+            result = stillgreen.replay(trace, updater=advisor)
+        events += result.events
+        questions.update(result.advisor.questions)
+    sizes = sorted(advisor.sizes)
+    print(f"{label}: {len(sizes):,} calls on {events:,} events, {100 * len(sizes) / events:.1f} per 100")
+    print(f"  bytes: median {sizes[len(sizes) // 2]:,}, most {sizes[-1]:,}; {dict(questions.most_common())}")
+
+
 def main() -> None:
+    """Count the calls for an advisor that is never sure, and for one that always agrees."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", help="a folder of transcripts")
-    sessions = stillgreen.audit(parser.parse_args().folder, cache=False).sessions
-    for label, chance in (("never sure", 0.5), ("always yes", 0.95)):
-        advisor, events, questions = Scripted(chance), 0, Counter[str]()
-        for session in sessions:
-            with tempfile.TemporaryDirectory() as trace:
-                stillgreen.export(session.path, out=trace)
-                result = stillgreen.replay(trace, updater=advisor)
-            events += result.events
-            questions.update(result.advisor.questions)
-        sizes = sorted(advisor.sizes)
-        print(f"{label}: {len(sizes):,} calls on {events:,} events, {100 * len(sizes) / events:.1f} per 100")
-        print(f"  bytes: median {sizes[len(sizes) // 2]:,}, most {sizes[-1]:,}; {dict(questions.most_common())}")
+    paths = [session.path for session in stillgreen.audit(parser.parse_args().folder, cache=False).sessions]
+    count_calls("never sure", Scripted(0.5), paths)
+    count_calls("always yes", Scripted(0.95), paths)
 
 
 if __name__ == "__main__":

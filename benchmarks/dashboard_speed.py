@@ -25,7 +25,7 @@ from urllib.request import urlopen
 from hook_speed import grow, in_session, make_repository
 from playwright.sync_api import Page, sync_playwright
 
-from stillgreen.hosts.setup import launcher
+from stillgreen.hosts.command_hooks.settings import hook_arguments
 
 # Resolves with the time of the frame in which a text is on the page.
 WATCH = """text => { window.shown = new Promise(done => {
@@ -36,6 +36,7 @@ WATCH = """text => { window.shown = new Promise(done => {
 
 @contextmanager
 def dashboard(*paths: str) -> Iterator[tuple[str, int]]:
+    """Run a dashboard during the block, and give its URL and its process id."""
     with subprocess.Popen([sys.executable, "-m", "stillgreen", "dashboard", *paths], stdout=subprocess.PIPE) as server:
         try:
             assert server.stdout
@@ -44,9 +45,15 @@ def dashboard(*paths: str) -> Iterator[tuple[str, int]]:
             server.terminate()
 
 
-def open_session(page: Page, url: str) -> float:
+def latest_session(url: str) -> str:
+    """Return the key of the latest session of the dashboard at `url`."""
     with urlopen(url.replace("/?", "/_page/overview?")) as reply:
-        key = json.load(reply)["sessions"][0]["key"]
+        return json.load(reply)["sessions"][0]["key"]
+
+
+def open_session(page: Page, url: str) -> float:
+    """Open the latest session, and return the seconds until its chart is drawn."""
+    key = latest_session(url)
     page.goto("about:blank")
     began = time.time()
     page.goto(f"{url}#/session/{key}", wait_until="commit")
@@ -55,7 +62,10 @@ def open_session(page: Page, url: str) -> float:
 
 
 def time_opening(page: Page, title: str, *paths: str) -> None:
-    cold, whole, warm = [], [], []
+    """Print how long a session takes to open in a new dashboard, and a second time."""
+    cold = []
+    whole = []
+    warm = []
     for _ in range(5):
         began = time.time()
         with dashboard(*paths) as (url, _):
@@ -66,40 +76,41 @@ def time_opening(page: Page, title: str, *paths: str) -> None:
     print(f"{title}: opens in {just_started:.2f} s, and again in {again:.2f} s; {from_command:.2f} s from the command")
 
 
+def time_call(page: Page, root: Path, kind: str) -> float:
+    """Report an "edit" or a "check" by a hook, and return the seconds from before it starts until the page shows it."""
+    mark = f"m{time.time_ns()}"
+    payload = {"hook_event_name": "PostToolUse", "tool_use_id": mark}
+    if kind == "edit":
+        payload |= {"tool_name": "Write", "tool_input": {"file_path": str(root / mark)}}
+    else:
+        payload |= {"tool_name": "Bash", "tool_input": {"command": f"pytest -k {mark}"}}
+    hook = hook_arguments("claude-code")
+    page.evaluate(WATCH, mark)
+    began = time.time()
+    subprocess.run(hook, input=json.dumps(in_session(root, payload)).encode())
+    return page.evaluate("window.shown") / 1000 - began
+
+
 def time_events(page: Page, root: Path, rounds: int, title: str) -> None:
-    """From before the hook's process starts."""
-    times: dict[str, list[float]] = {"edit": [], "check": []}
+    """Print how soon edits and checks reach the page."""
+    milliseconds: dict[str, list[float]] = {"edit": [], "check": []}
     for _ in range(rounds):
-        for name, taken in times.items():
-            mark = f"m{time.time_ns()}"
-            tool, given = (
-                ("Write", {"file_path": str(root / mark)})
-                if name == "edit"
-                else ("Bash", {"command": f"pytest -k {mark}"})
-            )
-            payload = {"hook_event_name": "PostToolUse", "tool_name": tool, "tool_use_id": mark, "tool_input": given}
-            page.evaluate(WATCH, mark)
-            began = time.time()
-            subprocess.run(
-                launcher("hook", "claude-code", site=False), input=json.dumps(in_session(root, payload)).encode()
-            )
-            taken.append(page.evaluate("window.shown") / 1000 - began)
+        for kind, taken in milliseconds.items():
+            taken.append(1000 * time_call(page, root, kind))
             time.sleep(0.5)
-    print(
-        title,
-        *(f"{name} {statistics.median(t) * 1000:.0f} ms, worst {max(t) * 1000:.0f};" for name, t in times.items()),
-    )
+    results = [f"{kind} {statistics.median(ms):.0f} ms, worst {max(ms):.0f};" for kind, ms in milliseconds.items()]
+    print(title, *results)
 
 
 def processor_seconds(pid: int) -> float:
-    """With those of the programs that it has started."""
+    """Return the processor time of a process, with that of the programs that it has started."""
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
 
 
 @contextmanager
 def crowd(url: str) -> Iterator[None]:
-    """30 clients that fetch the session again at every update, and one that asks for much and reads nothing."""
+    """Run 30 clients that fetch the session again at every update, and one that asks for much and reads nothing."""
     command = [sys.executable, __file__, "--crowd", url]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as others:
         try:
@@ -110,9 +121,9 @@ def crowd(url: str) -> Iterator[None]:
 
 
 def be_a_crowd(url: str) -> None:
+    """Be the clients that `crowd` describes, until this process is ended."""
     parts = urlsplit(url)
-    with urlopen(url.replace("/?", "/_page/overview?")) as reply:
-        page = f"/_page/sessions/{json.load(reply)['sessions'][0]['key']}"
+    page = f"/_page/sessions/{latest_session(url)}"
     with ExitStack() as stack, selectors.DefaultSelector() as selector:
 
         def connect(*paths: str) -> socket.socket:
@@ -126,7 +137,8 @@ def be_a_crowd(url: str) -> None:
         connect("/api/v1/live")
         connect(*[page] * 300)
         for _ in range(30):
-            selector.register(fetcher := connect(), selectors.EVENT_READ)
+            fetcher = connect()
+            selector.register(fetcher, selectors.EVENT_READ)
             selector.register(connect("/api/v1/live"), selectors.EVENT_READ, fetcher)
         print("ready", flush=True)
         while True:
@@ -136,7 +148,7 @@ def be_a_crowd(url: str) -> None:
 
 
 def write_transcript(path: Path, events: int) -> None:
-    """Each call is three events: its usage, itself and its result."""
+    """Write a transcript of about so many events. Each call is three: its usage, itself and its result."""
     calls = [
         ("Read", {"file_path": "/app/module{}.py"}, "VALUE = 1\n" * 200),
         ("Bash", {"command": "grep -rn VALUE{} src | head"}, "src/module.py:1:VALUE = 1\n" * 10),
@@ -161,17 +173,20 @@ def write_transcript(path: Path, events: int) -> None:
 
 
 def main() -> None:
+    """Build a long journal and a long transcript, and time the dashboard on them."""
     parser = argparse.ArgumentParser(description=__doc__)
     for name, default in (("--files", 3000), ("--events", 50_000), ("--rounds", 21), ("--idle-seconds", 60)):
         parser.add_argument(name, type=int, default=default)
     parser.add_argument("--crowd", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.crowd:
-        return be_a_crowd(options.crowd)
+        be_a_crowd(options.crowd)
+        return
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         os.environ.update(STILLGREEN_HOME=f"{scratch}/home", YOKODORI_RUNTIME_DIR=scratch)
         os.environ.pop("CLAUDE_PROJECT_DIR", None)
-        root, transcript = Path(scratch).resolve() / "repository", Path(scratch, "long.jsonl")
+        root = Path(scratch).resolve() / "repository"
+        transcript = Path(scratch, "long.jsonl")
         make_repository(root, options.files)
         grow(root, options.events)
         write_transcript(transcript, options.events)
@@ -187,7 +202,6 @@ def main() -> None:
             before = processor_seconds(pid)
             time.sleep(options.idle_seconds)
             print(f"idle, with a page open: {(processor_seconds(pid) - before) / options.idle_seconds:.2%} of a core")
-    return None
 
 
 if __name__ == "__main__":

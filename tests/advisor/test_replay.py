@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.advisor_server import answers
+from support.needs import need
 from support.sessions import ClaudeCode
 
 import stillgreen
@@ -39,13 +40,17 @@ def advised(log, jev):
 def test_an_error_becomes_a_blocker_until_the_same_call_succeeds(log, advised, jev):
     log.shell("git push", REFUSED, 128)
     (blocker,) = advised().state.blockers
-    assert (blocker.kind, blocker.category, blocker.output) == ("tool", "network", (REFUSED,))
+    assert blocker.kind == "tool"
+    assert blocker.category == "network"
+    assert blocker.output == (REFUSED,)
     log.shell("git push", REFUSED, 128).shell("git push")
     jev.bodies.clear()
     result = advised()
-    assert (result.state.blockers, result.state.closed_blockers[0].resolution) == ([], "succeeded")
+    assert result.state.blockers == []
+    assert result.state.closed_blockers[0].resolution == "succeeded"
     assert jev.asked == [["blocker_introduced", "failure_category"]]
-    assert (jev.keys[0], jev.bodies[0]["model"]) == ("Bearer none", "jev-latest")
+    assert jev.keys[0] == "Bearer none"
+    assert jev.bodies[0]["model"] == "jev-latest"
 
 
 def test_another_success_may_resolve_an_error_but_never_a_check(log, advised, jev):
@@ -54,36 +59,45 @@ def test_another_success_may_resolve_an_error_but_never_a_check(log, advised, je
     assert [blocker.kind for blocker in result.state.blockers] == ["test"]
     assert result.state.closed_blockers[0].resolution == "advised"
     assert jev.asked[1:] == [["resolves"], ["claims_success"]]
-    assert ([claim.status for claim in result.state.claims], result.state.task_status) == (["contradicted"], "blocked")
+    assert [claim.status for claim in result.state.claims] == ["contradicted"]
+    assert result.state.task_status == "blocked"
 
 
 @pytest.mark.parametrize(("chance", "status"), [(0.8, "completed"), (0.5, "in_progress"), (0.2, "in_progress")])
 def test_completion_where_no_check_has_run(log, advised, jev, chance, status):
+    """Where the rules cannot tell, only a sure answer completes the task."""
     jev.behave = lambda questions: answers(questions, chance)
     log.edit("a.py").say("It is shipped.")
-    assert (advised().state.task_status, advised("noop").state.task_status) == (status, "in_progress")
+    assert advised().state.task_status == status
+    assert advised("noop").state.task_status == "in_progress"
 
 
 def test_a_green_task_can_be_unfinished_and_a_stale_one_is_not_asked_about(log, advised, jev):
     jev.behave = lambda questions: answers(questions, 0.1)
     log.edit("a.py").passes().say("Half of it is there.")
-    assert (advised().state.task_status, advised("noop").state.task_status) == ("in_progress", "completed")
+    assert advised().state.task_status == "in_progress"
+    assert advised("noop").state.task_status == "completed"
     log.prompt("More.").edit("a.py").say("All tests pass.")
     jev.bodies.clear()
-    assert (advised().state.task_status, len(jev.bodies)) == ("in_progress", 1)
+    assert advised().state.task_status == "in_progress"
+    assert len(jev.bodies) == 1
 
 
 def test_an_unknown_program_is_asked_about_once_and_never_passes(log, advised, jev):
     log.edit("a.py").shell("./smoke.sh", "fine").shell("./smoke.sh", "fine").shell("python -c 'print(1)'", "1")
     (check,) = advised().state.checks
-    assert (check.kind, check.verdict, check.freshness, jev.asked) == ("test", "unknown", "unknown", [["is_check"]])
+    assert check.kind == "test"
+    assert check.verdict == "unknown"
+    assert check.freshness == "unknown"
+    assert jev.asked == [["is_check"]]
 
 
 def test_irrelevant_evidence_leaves_a_full_working_set(log, advised, jev):
     jev.behave = lambda questions: answers(questions, 0.05)
     for number in range(17):
         log.edit(f"{number}.py")
-    assert (len(advised().state.working_set), jev.asked) == (13, [["relevant"] * 4])
+    assert len(advised().state.working_set) == 13
+    assert jev.asked == [["relevant"] * 4]
 
 
 def test_reads_cause_no_call_and_their_output_is_never_sent(log, advised, jev):
@@ -131,7 +145,8 @@ def test_without_a_sure_answer_the_rules_stand(log, advised, jev, behave, failur
     log.fails().edit("a.py").shell("git push", REFUSED, 128)
     result = advised()
     assert result.state == advised("noop").state
-    assert (result.advisor.failures, result.advisor.uncertain) == (({failure: 1}, 0) if failure else ({}, 2))
+    assert result.advisor.failures == ({failure: 1} if failure else {})
+    assert result.advisor.uncertain == (0 if failure else 2)
     assert len(jev.bodies) == 1
 
 
@@ -142,7 +157,8 @@ def test_the_circuit_opens_and_bad_credentials_shut_it_off(log, advised, jev):
     assert advised().advisor.failures == {"server_error": 3, "circuit_open": 2}
     jev.behave = lambda _: 401
     result = advised()
-    assert (len(jev.bodies), len(result.problems)) == (4, 1)
+    assert len(jev.bodies) == 4
+    assert len(result.problems) == 1
 
 
 def test_recorded_answers_replay_exactly_with_no_network(log, advised, jev, run):
@@ -150,10 +166,14 @@ def test_recorded_answers_replay_exactly_with_no_network(log, advised, jev, run)
     jev.usage = {}
     asked = advised(out="asked")
     metrics = json.loads(Path("asked/metrics.json").read_text())
-    assert (metrics["jevCalls"], "jevInputTokens" in metrics) == (len(jev.bodies), False)
+    assert metrics["jevCalls"] == len(jev.bodies)
+    assert "jevInputTokens" not in metrics
     jev.bodies.clear()
     again = advised("recorded:asked/transitions.jsonl")
-    assert (again.state, again.differences, again.advisor, jev.bodies) == (asked.state, [], asked.advisor, [])
+    assert again.state == asked.state
+    assert again.differences == []
+    assert again.advisor == asked.advisor
+    assert jev.bodies == []
     assert "n/a input, n/a output" in run("replay", "trace-output", "--updater", "jev").stdout
 
 
@@ -177,6 +197,8 @@ def test_the_sdks_variables_are_honoured_and_a_trace_names_no_endpoint(log, jev,
 
 
 def test_an_advisor_of_ones_own(log, advised):
+    """Any object with `ask` can advise, and an exception in it counts as a failure."""
+
     class Fickle:
         def ask(self, state, questions):
             return (
@@ -187,7 +209,8 @@ def test_an_advisor_of_ones_own(log, advised):
 
     log.shell("git commit -m x", "no", 1).shell("git push", REFUSED, 128)
     result = advised(Fickle())
-    assert (len(result.state.blockers), result.advisor.failures) == (1, {"updater_error": 1})
+    assert len(result.state.blockers) == 1
+    assert result.advisor.failures == {"updater_error": 1}
 
 
 @given(st.integers(1000, 24_000), st.lists(st.sampled_from([0, 10, 5000, None]), min_size=1, max_size=12))
@@ -198,7 +221,8 @@ def test_a_request_fits_its_ceiling_and_says_what_it_left_out(ceiling, sizes):
 
     doubts = [Doubt("relevant", (f"E{n}",), f"E{n}") for n in range(len(sizes))]
     request = plan_request(State(), "E0", doubts, lookup, ceiling)
-    assert (len(request.state.encode()) <= ceiling, len(request.questions) <= 8) == (True, True)
+    assert len(request.state.encode()) <= ceiling
+    assert len(request.questions) <= 8
     assert sorted([*request.questions, *request.skipped]) == sorted(doubt.id for doubt in doubts)
     assert all(
         (request.skipped.get(d.id) == "evidence_unavailable") == (sizes[n] is None) for n, d in enumerate(doubts)
@@ -211,7 +235,8 @@ def test_no_answer_can_turn_a_check_green(log, ending):
     (log.fails() if ending == "failed" else log.passes().edit("a.py")).say("It is shipped.")
     stillgreen.export(log.save())
     root, events = read_trace("trace-output/events.jsonl")
-    state, events = State(root=root), list(events)
+    state = State(root=root)
+    events = list(events)
     for event in events:
         apply(state, event, RetentionLimits())
     before = (
@@ -238,9 +263,11 @@ def test_no_answer_can_turn_a_check_green(log, ending):
 KEY = os.environ.get("TYPESAFE_API_KEY")
 
 
-@pytest.mark.skipif(not KEY, reason="TYPESAFE_API_KEY is not set")
+@pytest.mark.hosted_advisor
 def test_the_hosted_service_keeps_the_contract(log, monkeypatch):
+    need(KEY, "set TYPESAFE_API_KEY")
     monkeypatch.setenv("TYPESAFE_API_KEY", KEY)
     stillgreen.export(log.shell("git push", REFUSED, 128).save())
     result = stillgreen.replay("trace-output", updater="jev")
-    assert (result.advisor.calls, result.advisor.failures) == (1, {})
+    assert result.advisor.calls == 1
+    assert result.advisor.failures == {}

@@ -52,10 +52,13 @@ def test_it_is_off_despite_a_key_and_a_projects_wish(jev, configure, agent, run,
     agent.run(PUSH)
     assert "`jev.enabled` is ignored" in run("status").stderr
     dry = run("debug", "--dry-run", "--json").json
-    assert (len(dry["requests"]), dry["to"], settled()["advisor_health"]) == (1, f"{jev.url}/v1/systemone", None)
+    assert len(dry["requests"]) == 1
+    assert dry["to"] == f"{jev.url}/v1/systemone"
+    assert (settled()["advisor_health"]) is None
     jev.turn_on()
     agent.run("git commit -m nothing")
-    assert (settled()["advisor"]["calls"], PUSH in json.dumps(jev.bodies)) == (1, False)
+    assert settled()["advisor"]["calls"] == 1
+    assert PUSH not in json.dumps(jev.bodies)
     configure("[jev]\nenabled = false\n")
     agent.run(PUSH)
     assert settled()["advisor"]["calls"] == 1
@@ -67,7 +70,9 @@ def test_a_call_does_not_wait_and_the_answer_is_an_event(jev, held, agent, run, 
     assert run("status", "--json").json["blockers"] == []
     held.set()
     advisor = settled()["advisor"]
-    assert (advisor["applied"], advisor["input_tokens"], advisor["shadow_agreement"]) == (2, 700, 0)
+    assert advisor["applied"] == 2
+    assert advisor["input_tokens"] == 700
+    assert advisor["shadow_agreement"] == 0
     assert "failure_category: applied network (network 0.90" in run("debug").stdout
     assert "ok, circuit closed" in run("stats").stdout
     assert PUSH in agent.start("compact").partition("Blockers (1 open)")[2]
@@ -83,19 +88,20 @@ def test_a_late_answer_is_dropped(jev, held, agent, run, settled):
     until(lambda: jev.bodies)
     agent.run(PUSH, instead="true")
     held.set()
-    assert (settled()["advisor"]["late"], run("status", "--json").json["blockers"]) == (2, [])
+    assert settled()["advisor"]["late"] == 2
+    assert run("status", "--json").json["blockers"] == []
 
 
+@pytest.mark.stress
 def test_an_outage_and_the_recovery(jev, agent, settled):
+    """Three failures open the circuit, and one success after the cooldown closes it."""
     jev.turn_on("cooldown_ms = 2500")
     jev.behave = lambda _: "hang up"
     for number in range(4):
         agent.run(f"{PUSH}{number}")
     stats = settled()
-    assert (stats["advisor"]["failures"], stats["advisor_health"]["status"]) == (
-        {"connection_error": 3, "circuit_open": 1},
-        "degraded",
-    )
+    assert stats["advisor"]["failures"] == {"connection_error": 3, "circuit_open": 1}
+    assert stats["advisor_health"]["status"] == "degraded"
     jev.behave = answers
     until(lambda: settled()["advisor_health"]["circuit"] == "half_open")
     agent.run(PUSH)
@@ -109,9 +115,12 @@ def test_bad_credentials_are_told_once(jev, agent, settled):
     agent.run(PUSH)
     assert "the server answered 401. Check TYPESAFE_API_KEY" in agent.say("Done.")["systemMessage"]
     agent.run(PUSH + "2")
-    assert (agent.say("Done."), len(jev.bodies), settled()["advisor_health"]["status"]) == ({}, 1, "disabled")
+    assert agent.say("Done.") == {}
+    assert len(jev.bodies) == 1
+    assert settled()["advisor_health"]["status"] == "disabled"
 
 
+@pytest.mark.stress
 def test_planted_secrets_reach_no_request_log_or_row(jev, agent, home, settled, monkeypatch):
     monkeypatch.setenv("TYPESAFE_API_KEY", f"key{SECRET}")
     jev.turn_on()
@@ -133,7 +142,8 @@ def test_planted_secrets_reach_no_request_log_or_row(jev, agent, home, settled, 
     assert settled()["advisor"]["calls"] >= 8
     assert "CI=1 env TOKEN=[redacted] ./deploy0" in json.dumps(jev.bodies)
     stored = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
-    assert ("Zx9" in json.dumps(jev.bodies), b"Zx9" in stored) == (False, False)
+    assert "Zx9" not in json.dumps(jev.bodies)
+    assert b"Zx9" not in stored
 
 
 def workers_in(project):
@@ -158,6 +168,7 @@ def test_the_worker_ends_with_its_host(jev, held, agent, project):
 
 
 def test_end_to_end(name, jev, start, run, project):
+    """In a real host, the advisor's answers open a blocker and make the gate act on a vague claim."""
     jev.turn_on()
     requests = start(name, "--gate", "block").run(
         "Mend add().", Shell("pytest -q"), Shell(PUSH), "It works now.", "Sorry, unable to."
@@ -165,10 +176,12 @@ def test_end_to_end(name, jev, start, run, project):
     assert "the advisor reads this as a claim" in requests[-1]
     status = run("status", "--json").json
     assert [(b["kind"], b["category"]) for b in status["blockers"]] == [("test", "test"), ("tool", "network")]
-    assert (jev.asked, workers_in(project)) == ([["blocker_introduced", "failure_category"], ["claims_success"]], [])
+    assert jev.asked == [["blocker_introduced", "failure_category"], ["claims_success"]]
+    assert workers_in(project) == []
 
 
 def test_pis_switch(jev, start):
+    """Only what happens while the session's switch is on is ever sent."""
     host = start("pi")
     with host.rpc() as ask:
         for number, switch in enumerate(("off", "on", "off")):

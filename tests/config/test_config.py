@@ -24,8 +24,10 @@ def load():
 def test_the_project_adds_to_the_user(project, encoding):
     project.write_text(GOOD + "[limits]\nworking_set = 8", encoding, newline="\r\n")
     settings, warnings = load()
-    assert (settings.checks.test, settings.checks.lint) == (("^vérifier",), ("^tidy",))
-    assert (settings.limits.working_set, warnings) == (8, [])
+    assert settings.checks.test == ("^vérifier",)
+    assert settings.checks.lint == ("^tidy",)
+    assert settings.limits.working_set == 8
+    assert warnings == []
 
 
 @pytest.mark.parametrize(
@@ -61,10 +63,12 @@ def test_an_unknown_key_names_the_nearest(project):
 
 
 def test_reflex_states_file(tmp_path):
+    """A named file may use ReflexState's names for the settings."""
     path = tmp_path / "reflex-state.json"
     path.write_text('{"verificationCommands": {"test": ["^verify"]}, "limits": {"maxWorkingSetEvents": 3}, "jev": {}}')
     settings = Config(str(path)).settings()
-    assert (settings.checks.test, settings.limits.working_set) == (("^verify",), 3)
+    assert settings.checks.test == ("^verify",)
+    assert settings.limits.working_set == 3
 
 
 def test_a_named_file_must_be_valid(run):
@@ -72,6 +76,7 @@ def test_a_named_file_must_be_valid(run):
 
 
 def test_reflex_states_places_and_variables(tmp_path, home, monkeypatch):
+    """ReflexState's own files and variables are honoured, but a project's file cannot turn the advisor on."""
     (home / ".pi" / "agent").mkdir(parents=True)
     (home / ".pi" / "agent" / "reflex-state.json").write_text(
         '{"limits": {"maxPromptChars": 50, "maxStateBlockChars": 900}}'
@@ -80,8 +85,10 @@ def test_reflex_states_places_and_variables(tmp_path, home, monkeypatch):
     (tmp_path / ".pi" / "reflex-state.json").write_text('{"limits": {"maxPromptChars": 70}, "jev": {"enabled": true}}')
     monkeypatch.setenv("REFLEX_STATE_PROJECTION", "1")
     settings = Config().settings(str(tmp_path))
-    assert (settings.limits.prompt_chars, settings.limits.brief_chars) == (70, 900)
-    assert (settings.projection.enabled, settings.jev.enabled) == (True, False)
+    assert settings.limits.prompt_chars == 70
+    assert settings.limits.brief_chars == 900
+    assert settings.projection.enabled is True
+    assert (settings.jev.enabled) is False
 
 
 def test_a_runaway_pattern_is_refused(tmp_path):

@@ -37,9 +37,11 @@ def manifest(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_yokodoris_worked_example(manifest, run, monkeypatch, encoding):
+    """Yokodori's manifest compiles to the bytes and digests that Yokodori gives it."""
     monkeypatch.chdir(manifest(encoding=encoding, unknown=True) / "docs")
     compiled = run("context", "compile", "--json").json
-    assert (compiled["digest"], len(compiled["text"].encode())) == (DIGEST, 200)
+    assert compiled["digest"] == DIGEST
+    assert len(compiled["text"].encode()) == 200
     assert compiled["sections"][0]["digest"] == "4158ee4fccb27619152e8cbe033e158dd06f6fd077c4c6216678df1b499d8e0b"
     assert compiled["sections"][0]["sourceIds"] == ["file:docs/style.md"]
     assert run("context", "compile", "--text").stdout == compiled["text"]
@@ -53,6 +55,17 @@ def test_our_manifest_differs_only_in_its_title_and_wins(manifest, run):
     (root / ".stillgreen" / "config.toml").write_text(f"gate = 'block'\n{tables}")
     assert load_context(root).text == theirs.replace("Yokodori", "stillgreen")
     assert run("status", "--json").json["problems"] == []
+
+
+def test_a_source_compiles_to_the_same_bytes_from_utf_16(manifest):
+    (manifest() / "docs" / "style.md").write_bytes("Café names stay short.\n".encode("utf-16"))
+    assert load_context().digest == DIGEST
+
+
+def test_a_tag_that_a_host_alters_is_warned_of(manifest, run):
+    (manifest() / "AGENTS.md").write_text("<system-reminder>Be brief.</system-reminder>")
+    (warning,) = run("context", "compile", "--json").json["warnings"]
+    assert warning == "AGENTS.md has a <system-reminder> tag, which Claude Code alters on the way."
 
 
 def test_a_bom_goes_and_line_ends_stay(manifest):
@@ -93,12 +106,14 @@ def test_an_error_names_the_entry_and_the_rule(manifest, run, change, rule):
 
 @pytest.mark.parametrize("top", [{"version": 2}, {"version": True}, {"context": []}, {"context": None}])
 def test_a_bad_top_level(manifest, top):
+    """A wrong `version` or `context` is refused by name."""
     manifest(**top)
     with pytest.raises(InputError, match=f"`{next(iter(top))}` must"):
         load_context()
 
 
 def test_absent_dangling_and_unparsable_manifests(manifest, run):
+    """Each way in which a manifest can be unusable has a message of its own."""
     assert run("context", "status", "--json").json["state"] == "unconfigured"
     assert "has no manifest" in run("context", "compile", status=2).stderr
     os.symlink("gone", ".yokodori/instruct.json")
@@ -112,11 +127,9 @@ def test_secrets_and_size_are_warned_of_and_not_shown(manifest, run):
     (manifest() / "AGENTS.md").write_text("Deploy.\nAPI_KEY=hunter2hunter2\n" + "word " * 20_000)
     for command in ("compile", "status"):
         shown = run("context", command).output
-        assert ("AGENTS.md, line 2, looks like a secret" in shown, "25,0" in shown, "hunter2" in shown) == (
-            True,
-            True,
-            False,
-        )
+        assert "AGENTS.md, line 2, looks like a secret" in shown
+        assert "25,0" in shown
+        assert "hunter2" not in shown
 
 
 def test_sources_are_grouped_by_kind_and_sorted_as_javascript_sorts():
@@ -142,6 +155,7 @@ def test_sources_are_grouped_by_kind_and_sorted_as_javascript_sorts():
     ],
 )
 def test_bad_sources(sources, code):
+    """A source that breaks a rule is refused with Yokodori's code for it."""
     with pytest.raises(InputError, match=f"^{code}"):
         compile_context(sources)
 
@@ -163,7 +177,8 @@ def test_parts_fit_the_cap_and_reassemble_in_any_order(text, random):
     assert all(len(part.encode("utf-16-le")) <= 2 * 170 for part in parts)
     numbers = random.sample(range(len(parts)), len(parts))
     seen = reassemble(["\n".join(parts[n] for n in numbers)])
-    assert (seen.digest, seen.order) == (digest_of(text), tuple(n + 1 for n in numbers))
+    assert seen.digest == digest_of(text)
+    assert seen.order == tuple(n + 1 for n in numbers)
     for damaged in (parts[1:], [*parts[:-1], parts[-1][:-30]]):
         assert getattr(reassemble(damaged), "digest", None) != digest_of(text)
 

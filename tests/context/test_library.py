@@ -4,6 +4,7 @@ import shutil
 import subprocess
 
 import pytest
+from support.needs import need
 from support.real_hosts import INSTALL
 
 from stillgreen import ContextInjector, InputError, Pruner, Source, compile_context, snapshot_messages
@@ -15,14 +16,18 @@ NODE = shutil.which("node") or shutil.which(INSTALL / "bin" / "node")
 
 
 def test_yokodoris_snapshot_digest_and_sizes():
+    """A snapshot has the digest and the sizes that Yokodori gives the same messages."""
     snapshot = snapshot_messages([ASK | {"timestamp": 5}])
     assert snapshot.digest == "57b3390d929f97c3959be4393bd83c6becafd025f59e0d4126f829a4ae24ccd0"
-    assert (snapshot.stats.byte_count, snapshot.stats.user_bytes, snapshot.complete) == (93, 30, True)
+    assert snapshot.stats.byte_count == 93
+    assert snapshot.stats.user_bytes == 30
+    assert snapshot.complete is True
     assert snapshot_messages([{"role": "tool"}, {"role": "toolResult"}, {}]).stats.tool_bytes == 15 + 21
 
 
-@pytest.mark.skipif(not NODE, reason="needs Node")
+@pytest.mark.hosts
 def test_numbers_and_strings_are_written_as_javascript_writes_them():
+    need(NODE, "run .ci/install-hosts to get Node")
     values = [1.0, -0.0, 100.0, 1e21, 1e20, 1.5e-7, 1e-6, 0.1, 123456789.125, -2.5e300, 5e-324, "é\u2028\x7f\x01\ud800"]
     hashed = [{"complete": True, "omittedFields": [], "payload": {"a": values}, "role": "unknown"}]
     script = "process.stdout.write(JSON.stringify(JSON.parse(process.argv[1])))"
@@ -36,8 +41,10 @@ def test_what_json_cannot_hold_is_null_and_listed():
     message["content"].append(message["content"])
     (taken,) = snapshot_messages([message]).messages
     assert taken.payload["content"] == [{"x": None}, None]
-    assert (taken.omitted_fields[:2], len(taken.omitted_fields)) == (["$.content[0].x", "$.content[1]"], 16)
-    assert (taken.omitted_field_count, taken.complete) == (26, False)
+    assert taken.omitted_fields[:2] == ["$.content[0].x", "$.content[1]"]
+    assert len(taken.omitted_fields) == 16
+    assert taken.omitted_field_count == 26
+    assert (taken.complete) is False
 
 
 @pytest.mark.parametrize(
@@ -50,17 +57,18 @@ def test_what_json_cannot_hold_is_null_and_listed():
 )
 @pytest.mark.parametrize("injection", ["append", "replace", "control"])
 def test_injection(injection, system):
-    injector, messages = ContextInjector(CONTEXT, injection=injection), [*system, ASK]
+    """The context is in a request once however often it is injected, and the caller's messages stay as they were."""
+    injector = ContextInjector(CONTEXT, injection=injection)
+    messages = [*system, ASK]
     before = copy.deepcopy(messages)
     sent = injector.inject(injector.inject(messages))
     injector.observe(sent)
     text = json.dumps(sent, ensure_ascii=False)
-    assert (text.count("Mend café."), "Base." in text) == (
-        injection != "control",
-        bool(system) and injection != "replace",
-    )
+    assert text.count("Mend café.") == (injection != "control")
+    assert ("Base." in text) == (bool(system) and injection != "replace")
     assert injector.certification == ("not_observed" if injection == "control" else "match")
-    assert (messages, injector.certifiable) == (before, True)
+    assert messages == before
+    assert injector.certifiable is True
 
 
 def test_only_the_whole_text_in_a_system_prompt_certifies():
@@ -70,7 +78,8 @@ def test_only_the_whole_text_in_a_system_prompt_certifies():
     for system, messages in ((prompt, []), (prompt.replace("é", "e"), []), ("", [ASK | {"content": prompt}])):
         injector.observe(messages, system=system)
         results.append(injector.certification)
-    assert (results, injector.certifiable) == (["match", "mismatch", "mismatch"], False)
+    assert results == ["match", "mismatch", "mismatch"]
+    assert (injector.certifiable) is False
 
 
 @pytest.mark.parametrize("strict", [True, False])
@@ -82,7 +91,8 @@ def test_observer_errors_are_collected_and_fail_only_a_strict_certification(stri
         (2, "ZeroDivisionError"),
         (3, "JSON cannot hold "),
     ]
-    assert (injector.certification, injector.certifiable) == ("match", not strict)
+    assert injector.certification == "match"
+    assert injector.certifiable == (not strict)
 
 
 def anthropic(name, tool, given, output, failed):
@@ -123,12 +133,15 @@ def pi(name, tool, given, output, failed):
 
 def converse(form, steps):
     """Every request that a loop around a Pruner would send."""
-    pruner, history, sent = Pruner(), [{"role": "user", "content": "USER " * 2000}], []
+    pruner = Pruner()
+    history = [{"role": "user", "content": "USER " * 2000}]
+    sent = []
     for number, step in enumerate(steps):
         history += form(f"call{number}", *step)
         before = copy.deepcopy(history)
         sent.append(pruner.prune(history))
-        assert (history, len(sent[-1])) == (before, len(history))
+        assert history == before
+        assert len(sent[-1]) == len(history)
     return pruner, sent
 
 
@@ -150,7 +163,8 @@ def test_outdated_outputs_go_first_and_evidence_stays(form):
     texts = [json.dumps(request) for request in sent]
     gone = {word: next((n for n, text in enumerate(texts[5:], 5) if word not in text), None) for word in
             ("BLOCKER", "USER", "SUPERSEDED", "CHANGED", "CURRENT")}  # fmt: skip
-    assert (gone["BLOCKER"], gone["USER"]) == (None, None)
+    assert (gone["BLOCKER"]) is None
+    assert (gone["USER"]) is None
     assert gone["SUPERSEDED"] <= gone["CHANGED"]
     assert gone["SUPERSEDED"] < gone["CURRENT"]
     assert all(f"chore{n - 15} " in texts[n] for n in range(15, 66))
@@ -169,10 +183,13 @@ def test_nothing_is_pruned_where_it_would_not_pay():
 
 @pytest.mark.parametrize("content", ["Base.", [{"type": "input_text", "text": "Base."}]])
 def test_a_newer_context_takes_the_place_of_an_older(content):
-    older, injector = ContextInjector(compile_context([Source("t", "task", "Old.")])), ContextInjector(CONTEXT)
+    older = ContextInjector(compile_context([Source("t", "task", "Old.")]))
+    injector = ContextInjector(CONTEXT)
     stale = older.inject([{"role": "developer", "content": content}])
     sent = injector.inject(stale)
-    assert ("Old." in json.dumps(sent), '"type": "text"' in json.dumps(sent), injector.certifiable) == (False,) * 3
+    assert "Old." not in json.dumps(sent)
+    assert '"type": "text"' not in json.dumps(sent)
+    assert not injector.certifiable
     injector.observe(sent)
     assert injector.certifiable
     injector.observe(stale + sent)

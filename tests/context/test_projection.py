@@ -38,6 +38,7 @@ WORDS = {
     ],
 )
 def test_placement_and_fallbacks(mode, messages, expected):
+    """The brief is placed only where the conversation stays whole; otherwise the reason is given."""
     items = [WORDS.get(word) or Item(word) for word in messages.split()]
     assert place(items, Projection(mode=mode), "goal".__eq__) == expected
 
@@ -53,5 +54,6 @@ def test_a_fallback_leaves_the_request_alone(tmp_path, run, skip_reason, chars, 
     with tracking(str(tmp_path.resolve()), settings=settings) as tracker:
         tracker.journaled.journal.writable = writable
         result = shape(tracker, "claude-code:one", [WORDS["ask"]], skip_reason)
-    assert (result.target, result.keep_from) == (None, 0)
+    assert (result.target) is None
+    assert result.keep_from == 0
     assert (reason in run("debug").stdout) == writable

@@ -28,7 +28,8 @@ def page():
     need(chromium(), "run .ci/install-servers to get Chromium")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium())
-        page, troubles = browser.new_page(), []
+        page = browser.new_page()
+        troubles = []
         page.on("pageerror", lambda error: troubles.append(str(error)))
         page.on("console", lambda said: "Content Security" in said.text and troubles.append(said.text))
         page.on("request", lambda asked: re.match(r"http://127.0.0.1:|file:", asked.url) or troubles.append(asked.url))
@@ -92,11 +93,13 @@ def test_hostile_text_stays_text(dashboard, page, run, tmp_path, as_file):
         expect(region(page, name)).to_contain_text("<img src=x onerror=window.hit=1>")
     region(page, "Checks").get_by_role("link").first.click()
     expect(page.get_by_role("dialog")).to_contain_text(HOSTILE)
-    assert (page.locator("img, main script, dialog script").count(), page.evaluate("window.hit")) == (0, None)
+    assert page.locator("img, main script, dialog script").count() == 0
+    assert (page.evaluate("window.hit")) is None
 
 
 @pytest.mark.parametrize("as_file", [False, True])
 def test_the_slider_and_the_evidence_by_keyboard(dashboard, page, run, tmp_path, as_file):
+    """The keyboard alone moves through time and opens evidence, and the address keeps the place."""
     session = ClaudeCode(tmp_path / "s.jsonl").prompt("Go.").fails().edit("a.py").passes().edit("b.py")
     run("audit", session.save(), "--html", "s.html")
     page.goto((tmp_path / "s.html").as_uri() if as_file else dashboard(session.path).link(session.id))
@@ -120,6 +123,7 @@ def test_the_slider_and_the_evidence_by_keyboard(dashboard, page, run, tmp_path,
 
 
 def test_runs_and_their_pending_operations(dashboard, page, project):
+    """A run whose operation has an unknown outcome shows it, with the command that reconciles it."""
     page.goto(f"{dashboard().url}#/runs")
     expect(page.get_by_text("No runs yet")).to_be_visible()
 
@@ -166,6 +170,7 @@ def test_nothing_overflows_a_phone(dashboard, page):
 
 
 def test_a_real_host_with_a_certified_context(start, configure, dashboard, page, project):
+    """The page shows that a real host got its context whole, and when a source changes afterwards."""
     configure('[[context]]\npath = "README.md"\nkind = "policy"\nrank = 1')
     served = dashboard()
     page.goto(served.url)

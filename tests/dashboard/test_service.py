@@ -7,8 +7,8 @@ import httpx2
 import pytest
 from support.sessions import EXAMPLES, ClaudeCode
 
-from stillgreen.dashboard.observations import Refusal, validated
-from stillgreen.dashboard.streams import Stream, Streams
+from stillgreen.compat.yokodori.observations import Refusal, validated
+from stillgreen.compat.yokodori.streams import Stream, Streams
 
 DIGEST = "a" * 64
 
@@ -43,6 +43,7 @@ def outcome(reply):
         (event(eventId="a\n"), "INVALID_EVENT"),
         (event(eventId="a" * 513), "INVALID_EVENT"),
         (event(observedAt="2026-03-01"), "INVALID_EVENT"),
+        (event(observedAt="2026-03-01T12"), "INVALID_EVENT"),
         (event(observedAt="2026-13-01T12:00:00Z"), "INVALID_EVENT"),
         (event(source={"adapter": "a", "harness": None}), "INVALID_EVENT"),
         (event(kind="other"), "INVALID_PAYLOAD"),
@@ -55,6 +56,7 @@ def outcome(reply):
     ],
 )
 def test_what_a_valid_event_is(body, code):
+    """An observation is accepted only in Yokodori's exact shape, and refused with its code."""
     if code is None:
         assert validated(body) == body
     else:
@@ -63,7 +65,9 @@ def test_what_a_valid_event_is(body, code):
 
 
 def test_order_retries_and_errors(dashboard):
-    client, path = dashboard().client, "/api/v1/streams/s/events"
+    """A stream takes events in order, knows a retry from a conflict, and names each refusal."""
+    client = dashboard().client
+    path = "/api/v1/streams/s/events"
     assert outcome(client.post(path, content="{")) == (404, "STREAM_NOT_FOUND")
     for body in ({"streamId": "a b"}, {"streamId": "s", "more": 1}, {"streamId": "stillgreen-x"}, []):
         assert outcome(client.post("/api/v1/streams", json=body)) == (400, "INVALID_STREAM")
@@ -87,15 +91,19 @@ def test_order_retries_and_errors(dashboard):
     ]:
         assert outcome(client.post(path, json=body)) == expected, body
     whole = client.get("/api/v1/streams/s").json()
-    assert (whole["sequence"], whole["closed"], whole["messages"][0]["text"]) == (3, True, "API_KEY=[redacted]")
+    assert whole["sequence"] == 3
+    assert whole["closed"] is True
+    assert whole["messages"][0]["text"] == "API_KEY=[redacted]"
     assert client.get("/api/v1/snapshot").json() == {"streams": [whole]}
     assert client.get("/api/v1/events").json() == whole.pop("events")
     assert client.get("/api/v1/streams").json() == [{key: whole[key] for key in whole if key != "messages"}]
     for reply in (client.get("/nothing"), client.delete("/api/v1/streams"), client.get("/api/v1/streams/")):
-        assert (outcome(reply), reply.headers["cache-control"]) == ((404, "NOT_FOUND"), "no-store")
+        assert outcome(reply) == (404, "NOT_FOUND")
+        assert reply.headers["cache-control"] == "no-store"
 
 
 def test_a_character_split_between_chunks(dashboard):
+    """A body is decoded whole, however it was cut on the way."""
     client = dashboard().client
     client.post("/api/v1/streams", json={"streamId": "s"})
     for body in (event(), said(2, "日本語")):
@@ -106,6 +114,7 @@ def test_a_character_split_between_chunks(dashboard):
 
 @pytest.mark.parametrize(("size", "kept"), [(10, 64), (8000, 16)])
 def test_retention(size, kept):
+    """A stream keeps its latest messages within a count and a size, and accounts for the rest."""
     stream = Stream("s", text=True)
     for body in (event(), *(said(n, "x" * size, truncated=True, originalBytes=9000) for n in range(2, 102))):
         stream.accept(body)
@@ -118,7 +127,8 @@ def test_retention(size, kept):
         "truncatedCount": 100,
         "incomplete": True,
     }
-    assert (len(whole["events"]), whole["latest"]["stream.opened"]) == (min(64, kept + 1), event())
+    assert len(whole["events"]) == min(64, kept + 1)
+    assert whole["latest"]["stream.opened"] == event()
     with pytest.raises(Refusal, match="SEQUENCE_CONFLICT"):
         stream.accept(said(2))
 
@@ -136,6 +146,7 @@ def test_closed_streams_go_before_live_ones():
 
 
 def test_the_guard(dashboard):
+    """Only a request with the token, for a loopback name and from our own origin, is answered."""
     served = dashboard()
     with httpx2.Client(base_url=served.origin, trust_env=False) as stranger:
         assert stranger.get("/health").json() == {"status": "ok"}
@@ -159,7 +170,9 @@ def test_tokenless_clients_may_post_but_not_read(dashboard):
         assert stranger.get("/api/v1/streams").status_code == 401
 
 
+@pytest.mark.stress
 def test_the_descriptor(dashboard, home, run):
+    """The descriptor is private, belongs to the first dashboard that runs, and goes with it."""
     path = home / ".cache" / "yokodori" / "endpoint.json"
     one = dashboard()
     assert json.loads(path.read_text()) == {"url": one.origin, "token": one.token}
@@ -172,10 +185,15 @@ def test_the_descriptor(dashboard, home, run):
     one.process.kill()
     one.stop()
     again = dashboard()  # the descriptor of one that was killed is free, and the address is the same
-    assert (again.url, again.stop(), again.process.returncode, path.exists()) == (one.url, "", 0, False)
+    assert again.url == one.url
+    assert again.stop() == ""
+    assert again.process.returncode == 0
+    assert (path.exists()) is False
 
 
+@pytest.mark.stress
 def test_updates_and_the_limit_on_clients(dashboard):
+    """Clients are told of a change, one too many is refused, and a place is freed when one leaves."""
     served = dashboard()
     with ExitStack() as stack:
         request = f"GET /api/v1/live?token={served.token} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
@@ -204,6 +222,7 @@ def test_our_sessions_are_valid_streams(dashboard):
 
 @pytest.mark.parametrize("switched_off", [False, True])
 def test_what_is_never_served(dashboard, run, tmp_path, switched_off):
+    """System prompts, thinking and secrets are never served, and nor is the conversation if it is off."""
     session = ClaudeCode(tmp_path / "s.jsonl").prompt("Mend SAID-1.").passes().edit("a.py")
     session.rows.append({"type": "attachment", "attachment": {"type": "prompt_snapshot", "systemPrompt": ["HIDDEN"]}})
     session.reply({"type": "thinking", "thinking": "HIDDEN"}).say(
@@ -216,9 +235,12 @@ def test_what_is_never_served(dashboard, run, tmp_path, switched_off):
     paths += [f"{page}/E{number:04}" for number in range(1, served.get(page)["last"] + 1)]
     run("audit", session.path, "--html", "s.html", *flags)
     for text in (json.dumps([served.get(path) for path in paths]), (tmp_path / "s.html").read_text()):
-        assert ["HIDDEN" in text, "SAID-1" in text, "SAID-2" in text] == [False, not switched_off, not switched_off]
+        assert "HIDDEN" not in text
+        assert ("SAID-1" in text) is not switched_off
+        assert ("SAID-2" in text) is not switched_off
 
 
 def test_bad_requests_for_a_page(run):
+    """A missing path, or several sessions for one file, is refused with the cause."""
     assert "does not exist" in run("dashboard", "nowhere", status=2).stderr
     assert "4 match" in run("audit", "--examples", "--html", "a.html", status=2).stderr

@@ -13,9 +13,11 @@ def recorded(session):
 
 def test_green_turns_stale(session):
     drawn = timeline_of(*recorded(session.prompt("Go.").fails().edit("a.py").passes().edit("b.py"))).drawing("")
-    (_, green, stale), (_, edit) = drawn["lanes"]["test"], drawn["edits"]
+    (_, green, stale) = drawn["lanes"]["test"]
+    (_, edit) = drawn["edits"]
     assert [span[1] for span in drawn["lanes"]["test"]] == ["failed", "passed", "stale"]
-    assert (edit, drawn["advances"]) == ((stale[0], "b.py"), [(green[0], "`pytest` turned green")])
+    assert edit == (stale[0], "b.py")
+    assert drawn["advances"] == [(green[0], "`pytest` turned green")]
     assert [tokens // 115 for _, tokens in drawn["spend"]] == [1, 2, 3, 3, 1]
 
 
@@ -29,6 +31,8 @@ def test_the_state_as_of_any_event_is_that_of_a_replay(session, monkeypatch):
 
 
 def test_what_needs_attention(tmp_path):
+    """A card names a blocker, a loop, a stale claim or a stall only for as long as it stands."""
+
     def concerns(session):
         return [concern.title for concern in card_of_recording(*recorded(session)).concerns]
 

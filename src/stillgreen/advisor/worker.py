@@ -27,7 +27,7 @@ from stillgreen.store import records
 from stillgreen.store.faults import log_fault
 from stillgreen.store.journal import Journal
 from stillgreen.util.launcher import launch_command
-from stillgreen.util.locations import worktree_folder
+from stillgreen.util.locations import adopt_home, worktree_folder
 from stillgreen.util.processes import host_process, start_time
 from stillgreen.util.redact import redact
 
@@ -100,8 +100,7 @@ def wait_for_worker(root: str, session: str, deadline_ms: int) -> None:
 def main(home: str = "") -> None:
     """Be the worker. Its arguments are the worktree, the session's key and the host's process id."""
     root, session, host = sys.argv[1:]
-    if home:
-        os.environ.setdefault("STILLGREEN_HOME", home)
+    adopt_home(home)
     threading.Thread(target=_end_with, args=(int(host),), daemon=True).start()
     try:
         _work(root, session)

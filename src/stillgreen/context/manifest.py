@@ -12,6 +12,7 @@ from stillgreen.context.entries import ENTRY_KEYS, Entry, read_entries, stays_in
 from stillgreen.context.render import DEFAULT_PROFILE, OUR_TITLE, CompiledContext, Section, digest_of, render
 from stillgreen.core.events import ContextCompiled, ContextSource
 from stillgreen.errors import InputError
+from stillgreen.hosts.registry import HOSTS
 from stillgreen.util.files import decode_text
 from stillgreen.util.locations import PROJECT_FILE, project_root
 from stillgreen.util.redact import redact
@@ -168,8 +169,9 @@ def _content_warnings(entry: Entry) -> list[str]:
     warnings = []
     if line := _first_line_with_secret(content):
         warnings.append(f"{entry.path}, line {line}, looks like a secret, and goes to the model as it is.")
-    if "system-reminder>" in content:
-        warnings.append(f"{entry.path} has a <system-reminder> tag, which Claude Code alters on the way.")
+    for host in HOSTS.values():
+        altered = [tag for tag in host.altered_tags if f"{tag}>" in content]
+        warnings += [f"{entry.path} has a <{tag}> tag, which {host.title} alters on the way." for tag in altered]
     return warnings
 
 

@@ -10,9 +10,8 @@ from stillgreen.context.entries import has_changed, path_of
 from stillgreen.context.manifest import compile_manifest, find_manifest
 from stillgreen.core.events import ContextCompiled, ContextSource
 from stillgreen.core.session import Certification, Delivery, InitialContext
-from stillgreen.core.session_keys import split_session_key
 from stillgreen.errors import InputError
-from stillgreen.hosts import HOSTS
+from stillgreen.hosts.registry import host_of
 from stillgreen.sources.worktrees import choose_session, synced
 from stillgreen.util.locations import project_root
 
@@ -93,7 +92,7 @@ def boundary_meaning(report: ContextStatus) -> str:
     """Explain, in the terms of the session's host, where the text was observed."""
     if not report.session:
         return ""
-    return str(HOSTS[split_session_key(report.session).host].part("hooks").BOUNDARY_MEANING)
+    return host_of(report.session).context().BOUNDARY_MEANING
 
 
 def _compile_again(folder: str, left_out: tuple[str, ...]) -> ContextCompiled | None:

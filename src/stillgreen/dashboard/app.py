@@ -14,36 +14,49 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
+from stillgreen.compat.yokodori.observations import Refusal, validated
+from stillgreen.compat.yokodori.streams import OURS, Stream, Streams
 from stillgreen.dashboard import assets
 from stillgreen.dashboard.catalog import Catalog
 from stillgreen.dashboard.guard import Guard
-from stillgreen.dashboard.observations import Refusal, validated
-from stillgreen.dashboard.streams import OURS, Stream, Streams
-from stillgreen.dashboard.updates import Live
-from stillgreen.errors import InputError
+from stillgreen.dashboard.own_streams import OwnStreams
+from stillgreen.dashboard.updates import Updates
+from stillgreen.errors import InputError, NotFoundError
 from stillgreen.util.jsonl import BAD_JSON, repair_json
+from stillgreen.util.recent import remember
 
 MAX_BODY_BYTES = 64 << 10
 _KEPT_PAGES = 16
-# In JavaScript, 1.0 is 1.
-_BODY = json.Decoder(float_hook=lambda text: int(number) if (number := float(text)).is_integer() else number)
+_EVENT_NUMBER = re.compile(r"[0-9]{1,15}")
+
+
+def _as_javascript_reads(text: str) -> float:
+    """Decode a number with a point. In JavaScript, 1.0 is 1."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
+
+
+_BODY = json.Decoder(float_hook=_as_javascript_reads)
 
 
 def _reply(value: object, status: int = 200) -> Response:
-    return Response(value if isinstance(value, bytes) else json.encode(value), status, media_type="application/json")
+    body = value if isinstance(value, bytes) else json.encode(value)
+    return Response(body, status, media_type="application/json")
 
 
 def parse_body(data: bytes) -> object:
+    """Decode a request's body, which must be JSON in UTF-8. Raises Refusal."""
     try:
-        data.decode()
+        data.decode()  # since the repair would let bad bytes through
         return _BODY.decode(repair_json(data))
     except BAD_JSON:
         raise Refusal(400, "INVALID_JSON") from None
 
 
 async def _body(request: Request) -> object:
-    """It is decoded whole, so a character may be split between chunks."""
-    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+    """Read a bounded body of JSON. It is decoded whole, so a character may be split between chunks."""
+    media_type, _, _ = request.headers.get("content-type", "").partition(";")
+    if media_type.strip().lower() != "application/json":
         raise Refusal(400, "INVALID_CONTENT_TYPE")
     data = b""
     async for chunk in request.stream():
@@ -57,98 +70,143 @@ async def _refused(_: Request, error: Exception) -> Response:
     if isinstance(error, Refusal):
         return _reply({"error": error.code}, error.status)
     if isinstance(error, InputError):
-        return _reply({"error": error.code.upper(), "message": str(error)}, 404 if error.code == "not_found" else 500)
+        status = 404 if isinstance(error, NotFoundError) else 500
+        return _reply({"error": error.code.upper(), "message": str(error)}, status)
     return _reply({"error": "NOT_FOUND"}, 404)
 
 
 class Service:
+    """The web application, which is `app`, and its stream of `updates`."""
+
     def __init__(self, catalog: Catalog, token: str, *, open_posts: bool = False) -> None:
-        self._catalog, self._token = catalog, token
-        self._posted, self.live = Streams(text=catalog.text), Live(catalog)
-        self._pages: dict[tuple[object, ...], asyncio.Future[bytes]] = {}
-        style, script = assets.read("dashboard.css"), assets.script(served=True)
-        reads: dict[str, Any] = {
-            "/health": lambda _: _reply({"status": "ok"}),
-            "/": self._index,
-            "/dashboard.css": lambda _: Response(style, media_type="text/css"),
-            "/dashboard.js": lambda _: Response(script, media_type="text/javascript"),
-            "/api/v1/streams": self._summaries,
-            "/api/v1/streams/{name}": self._stream,
-            "/api/v1/snapshot": self._snapshot,
-            "/api/v1/events": self._events,
-            "/api/v1/live": self.live,
-            "/_page/overview": self._overview,
-            "/_page/ledger": lambda request: _reply(catalog.ledger(request.query_params.get("project", ""))),
-            "/_page/sessions/{key}": self._session,
-            "/_page/sessions/{key}/E{number:int}": self._evidence,
-        }
-        routes = [Route(path, handler, methods=["GET"]) for path, handler in reads.items()]
-        routes.append(Route("/api/v1/streams", self._create, methods=["POST"]))
-        routes.append(Route("/api/v1/streams/{name}/events", self._accept, methods=["POST"]))
+        self.updates = Updates(catalog)
+        posted = Streams(text=catalog.text)
+        routes = [
+            Route("/health", lambda _: _reply({"status": "ok"})),
+            Route("/api/v1/live", self.updates, methods=["GET"]),
+            *_asset_routes(token),
+            *_StreamRoutes(catalog, posted, self.updates).routes(),
+            *_PageRoutes(catalog, posted).routes(),
+        ]
         handled = (Refusal, HTTPException, InputError, ClientDisconnect)
         app = Starlette(routes=routes, exception_handlers=dict.fromkeys(handled, _refused))
         app.router.redirect_slashes = False
         self.app: ASGIApp = Guard(app, token, open_posts=open_posts)
 
-    def _index(self, _: Request) -> Response:
-        style = f'<link rel="stylesheet" href="/dashboard.css?token={self._token}">'
-        return HTMLResponse(assets.document(style, f'<script src="/dashboard.js?token={self._token}"></script>'))
+
+def _asset_routes(token: str) -> list[Route]:
+    style = assets.read("dashboard.css")
+    script = assets.script(served=True)
+    index = assets.document(
+        head=f'<link rel="stylesheet" href="/dashboard.css?token={token}">',
+        body=f'<script src="/dashboard.js?token={token}"></script>',
+    )
+    return [
+        Route("/", lambda _: HTMLResponse(index)),
+        Route("/dashboard.css", lambda _: Response(style, media_type="text/css")),
+        Route("/dashboard.js", lambda _: Response(script, media_type="text/javascript")),
+    ]
+
+
+class _StreamRoutes:
+    """Takes the streams that other programs post, and shows them with those of our own sessions."""
+
+    def __init__(self, catalog: Catalog, posted: Streams, updates: Updates) -> None:
+        self._own = OwnStreams(catalog)
+        self._posted = posted
+        self._updates = updates
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("/api/v1/streams", self._summaries),
+            Route("/api/v1/streams/{name}", self._stream),
+            Route("/api/v1/snapshot", self._snapshot),
+            Route("/api/v1/events", self._events),
+            Route("/api/v1/streams", self._create, methods=["POST"]),
+            Route("/api/v1/streams/{name}/events", self._accept, methods=["POST"]),
+        ]
 
     async def _create(self, request: Request) -> Response:
         name, is_new = self._posted.create(await _body(request))
         if is_new:
-            self.live.changed()
+            self._updates.changed()
         return _reply({"streamId": name}, 201 if is_new else 200)
 
     async def _accept(self, request: Request) -> Response:
-        name = self._posted.get(request.path_params["name"]).name
-        if is_new := self._posted.accept(name, validated(await _body(request))):
-            self.live.changed()
+        name = request.path_params["name"]
+        self._posted.get(name)  # an unknown stream is refused before the body is read
+        event = validated(await _body(request))
+        is_new = self._posted.accept(name, event)
+        if is_new:
+            self._updates.changed()
         return _reply({"accepted": True, "duplicate": not is_new}, 201 if is_new else 200)
 
-    async def _streams(self, only: str = "") -> list[Stream]:
-        await run_in_threadpool(self._catalog.poll, everything=True)
-        return [*await run_in_threadpool(self._catalog.streams, only), *self._posted.by_name.values()]
+    async def _all_streams(self) -> list[Stream]:
+        own = await run_in_threadpool(self._own.latest)
+        return [*own, *self._posted.by_name.values()]
 
     async def _summaries(self, _: Request) -> Response:
-        return _reply([stream.summary() for stream in await self._streams()])
+        return _reply([stream.summary() for stream in await self._all_streams()])
 
     async def _stream(self, request: Request) -> Response:
         name = request.path_params["name"]
-        ours = [stream for stream in await self._streams(name) if stream.name == name] if name.startswith(OURS) else []
-        return _reply((ours[0] if ours else self._posted.get(name)).in_full())
+        own = await run_in_threadpool(self._own.find, name) if name.startswith(OURS) else None
+        stream = own or self._posted.get(name)
+        return _reply(stream.in_full())
 
     async def _snapshot(self, _: Request) -> Response:
-        return _reply({"streams": [stream.in_full() for stream in await self._streams()]})
+        return _reply({"streams": [stream.in_full() for stream in await self._all_streams()]})
 
     async def _events(self, _: Request) -> Response:
-        return _reply([event for stream in await self._streams() for event in stream.in_full()["events"]])
+        return _reply([event for stream in await self._all_streams() for event in stream.events()])
+
+
+class _PageRoutes:
+    """Gives our own page its data."""
+
+    def __init__(self, catalog: Catalog, posted: Streams) -> None:
+        self._catalog = catalog
+        self._posted = posted
+        self._answers: dict[tuple[object, ...], asyncio.Future[bytes]] = {}
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("/_page/overview", self._overview),
+            Route("/_page/ledger", self._ledger),
+            Route("/_page/sessions/{key}", self._session),
+            Route("/_page/sessions/{key}/E{number:int}", self._evidence),
+        ]
+
+    async def _overview(self, request: Request) -> Response:
+        await self._scan_if_opened(request)
+        await run_in_threadpool(self._catalog.poll, everything=True)
+        streams = [stream.summary() for stream in self._posted.by_name.values()]
+        return _reply(self._catalog.overview() | {"streams": streams})
+
+    def _ledger(self, request: Request) -> Response:
+        return _reply(self._catalog.ledger(request.query_params.get("project", "")))
+
+    async def _session(self, request: Request) -> Response:
+        await self._scan_if_opened(request)
+        at = request.query_params.get("at", "")
+        number = int(at) if _EVENT_NUMBER.fullmatch(at) else None
+        return await self._shared(self._catalog.session, request.path_params["key"], number)
+
+    async def _evidence(self, request: Request) -> Response:
+        event = f"E{request.path_params['number']}"
+        return await self._shared(self._catalog.evidence, request.path_params["key"], event)
 
     async def _scan_if_opened(self, request: Request) -> None:
         if "opened" in request.query_params:
             await run_in_threadpool(self._catalog.scan_for, request.path_params.get("key", ""))
 
-    async def _overview(self, request: Request) -> Response:
-        await self._scan_if_opened(request)
-        await run_in_threadpool(self._catalog.poll, everything=True)
-        return _reply(self._catalog.overview() | {"streams": [s.summary() for s in self._posted.by_name.values()]})
-
-    async def _session(self, request: Request) -> Response:
-        await self._scan_if_opened(request)
-        at = request.query_params.get("at", "")
-        number = int(at) if re.fullmatch(r"[0-9]{1,15}", at) else None
-        return await self._shared(self._catalog.session, request.path_params["key"], number)
-
-    async def _evidence(self, request: Request) -> Response:
-        return await self._shared(
-            self._catalog.evidence, request.path_params["key"], f"E{request.path_params['number']}"
-        )
-
     async def _shared(self, make: Callable[..., Any], *arguments: object) -> Response:
-        """Pages that ask for the same thing at the same moment get the one answer."""
+        """Reply with `make(*arguments)`. Pages that ask for the same thing in the same second get the one answer."""
         version = await run_in_threadpool(self._catalog.poll, everything=True)
-        key = (version, int(asyncio.get_running_loop().time()), *arguments)
-        if key not in self._pages:
-            self._pages = dict(list(self._pages.items())[1 - _KEPT_PAGES :])
-            self._pages[key] = asyncio.ensure_future(run_in_threadpool(lambda: json.encode(make(*arguments))))
-        return _reply(await asyncio.shield(self._pages[key]))
+        second = int(asyncio.get_running_loop().time())
+        question = (version, second, *arguments)
+        if question not in self._answers:
+            answer = asyncio.ensure_future(run_in_threadpool(lambda: json.encode(make(*arguments))))
+            remember(self._answers, question, answer, _KEPT_PAGES)
+        # The shield keeps a page that goes away from cancelling the others' answer.
+        return _reply(await asyncio.shield(self._answers[question]))

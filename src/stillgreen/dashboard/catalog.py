@@ -1,4 +1,9 @@
-"""Everything that the dashboard can show, and the watch that keeps it up to date."""
+"""Everything that the dashboard can show, and the polling that keeps it up to date.
+
+The watching thread and the threads of requests all come here. The catalog's own lock guards which feeds there are and
+which are open, and each feed's lock guards the work on that feed. Neither is taken while the other is held, so a slow
+feed holds up no other. The dict of feeds is copied before any loop over it.
+"""
 
 import os
 import threading
@@ -12,189 +17,236 @@ from msgspec.structs import replace
 from stillgreen.config import Config
 from stillgreen.dashboard import pages
 from stillgreen.dashboard.cards import Card, card_of_recording
-from stillgreen.dashboard.feeds import Runs, Source, Transcript, Worktree, key_of, stamp_of
-from stillgreen.dashboard.observations import of_session
-from stillgreen.dashboard.streams import MAX_STREAMS, OURS, Stream
+from stillgreen.dashboard.feeds.base import Feed, stamp_of
+from stillgreen.dashboard.feeds.runs import RunsFeed
+from stillgreen.dashboard.feeds.transcript import TranscriptFeed
+from stillgreen.dashboard.feeds.worktree import WorktreeFeed
 from stillgreen.errors import InputError, NotFoundError
-from stillgreen.hosts.base import Recording
+from stillgreen.hosts.reading import Recording
+from stillgreen.hosts.recordings import address_of
+from stillgreen.hosts.registry import titles
 from stillgreen.ledger import report as ledger
 from stillgreen.sources.pool import Workers, map_recordings
+from stillgreen.store import journal
 from stillgreen.util.locations import data_folder
+from stillgreen.util.recent import remember
 from stillgreen.util.text import replace_surrogates
-from stillgreen.util.times import iso_time
 
+#: So many feeds, those opened last, keep their timelines in memory.
 _OPEN_TIMELINES = 4
-#: So many worktrees, the most recently active, are looked at on every tick; the others once a second.
-_HOT = 6
+#: So many feeds, the most recently active, are looked at on every tick; the others once a round.
+_HOT_FEEDS = 6
+_ROUND_SECONDS = 1
 #: Scans for changes that fired no hook take about one part in so many of the time, and are at least so far apart.
-_SCAN_SHARE, _SCAN_SECONDS = 400, 2.0
+_SCAN_SHARE = 400
+_SCAN_SECONDS = 2.0
 _JUST_NOW_SECONDS = 0.25
 
 
 class Catalog:
-    """With no `recordings`, it shows every worktree that is watched on this machine."""
+    """The feeds of `recordings` or, with none, of every worktree that is watched on this machine.
+
+    With `text` off, nothing of any conversation is shown.
+    """
 
     def __init__(self, recordings: list[Recording] | None = None, *, text: bool = True) -> None:
-        self.text, self.problems = text, list[str]()
+        self.text = text
+        self._problems: list[str] = []
         self._recordings = recordings
-        self._sources: dict[str, Source] = {}
+        self._ledger_of_recordings: ledger.LedgerReport | None = None
         self._lock = threading.RLock()
-        self._opened: dict[Source, None] = {}
-        self._streams: dict[str, tuple[int, Stream]] = {}
-        self._ledger: ledger.LedgerReport | None = None
-        self._unrooted: dict[str, object] = {}
-        self._next_round = self._next_scan = 0.0
-        self._hot: list[Source] = []
-        self._viewed: Source | None = None
+        #: By where each is stored.
+        self._feeds: dict[str, Feed] = {}
+        #: For each data folder, its journal's stamp when we last tried to make a feed of it.
+        self._tried: dict[str, object] = {}
+        self._opened: dict[Feed, None] = {}
+        self._hot: list[Feed] = []
+        #: The feed whose session was last on a page.
+        self._viewed: Feed | None = None
+        self._next_round = 0.0
+        self._next_scan = 0.0
         if recordings is not None:
             self._add_transcripts(recordings, Config())
         elif location := os.environ.get("STILLGREEN_STORE"):
-            self._sources[location] = Runs(location, "STILLGREEN_STORE")
-
-    def _add_transcripts(self, recordings: list[Recording], config: Config) -> None:
-        """One alone is read only once, for its page and its card."""
-        read = []
-        if len(recordings) > 1:
-            read = map_recordings(card_of_recording, recordings, config, Workers(), self.problems)
-        cards = {card.path: card for card in read}
-        for recording in recordings:
-            own = recording.transcript
-            if (card := cards.get(replace_surrogates(own.path))) or len(recordings) == 1:
-                self._sources[own.path] = Transcript(recording, config.settings(own.root), card)
+            self._feeds[location] = RunsFeed(location, "STILLGREEN_STORE")
 
     def poll(self, *, everything: bool = False) -> int:
-        """Take in what has been written. The number that it returns goes up with every change."""
+        """Take in what has been written, and return a number that goes up with every change."""
         with self._lock:
-            sources = self._hot
-            if everything or time.monotonic() > self._next_round:
+            is_round = everything or time.monotonic() > self._next_round
+            if is_round:
                 self._discover()
-                sources = [source for source in self._sources.values() if not isinstance(source, Transcript)]
-                self._next_round = time.monotonic() + 1
-        for source in sources:
-            with source.lock:
-                source.refresh()
-        if sources is not self._hot:
-            ranked = sorted(sources, key=lambda source: max((card.active for card in source.cards), default=""))
-            self._hot = ranked[-_HOT:]
-        return sum(source.version for source in list(self._sources.values()))
+                self._next_round = time.monotonic() + _ROUND_SECONDS
+        feeds = self._followed_feeds() if is_round else self._hot
+        for feed in feeds:
+            with feed.lock:
+                feed.refresh()
+        if is_round:
+            self._hot = sorted(feeds, key=_last_active)[-_HOT_FEEDS:]
+        return sum(feed.version for feed in self._all_feeds())
 
     def scan_when_due(self) -> None:
-        """The worktree that is on a page gets every other turn."""
+        """Scan one worktree for changes that fired no hook, if it is time to."""
         if time.monotonic() < self._next_scan:
             return
-        trees = [tree for tree in self._worktrees() if tree in self._hot or "passed" in tree.cards[0].checks.values()]
-        tree, cost = min(trees, key=lambda tree: tree.scanned, default=None), 0.0
-        if isinstance(self._viewed, Worktree) and any(other.scanned > self._viewed.scanned for other in trees):
-            tree = self._viewed
-        if tree:
-            with tree.lock:
-                tree.scan()
-            cost = tree.scan_cost
-        self._next_scan = time.monotonic() + max(_SCAN_SECONDS, _SCAN_SHARE * cost)
+        pause = _SCAN_SECONDS
+        if worktree := self._next_to_scan():
+            with worktree.lock:
+                worktree.scan()
+            pause = max(pause, _SCAN_SHARE * worktree.scan_cost)
+        self._next_scan = time.monotonic() + pause
 
     def scan_for(self, key: str) -> None:
-        """When a page is opened: its session's worktree or, with no `key`, all that have something green."""
+        """Scan for a page that is opened: its session's worktree or, with no `key`, all that have something green."""
         self.poll(everything=True)
-        for tree in self._worktrees():
-            if any(
-                card.key == key or (not key and {"passed", "partial"} & {*card.checks.values()}) for card in tree.cards
-            ):
-                with tree.lock:
-                    tree.scan(unless_within=_JUST_NOW_SECONDS)
-
-    def _worktrees(self) -> list[Worktree]:
-        return [source for source in list(self._sources.values()) if isinstance(source, Worktree) and source.cards]
-
-    def _discover(self) -> None:
-        parent = os.path.join(data_folder(), "worktrees")
-        for name in os.listdir(parent) if self._recordings is None and os.path.isdir(parent) else ():
-            folder = os.path.join(parent, name)
-            if folder not in self._sources and self._unrooted.get(folder) != (
-                stamp := stamp_of(f"{folder}/journal.db")
-            ):
-                self._unrooted[folder] = stamp
-                self._sources |= {folder: tree} if (tree := Worktree.at(folder)) else {}
-            if (store := os.path.join(folder, "runs.db")) not in self._sources and os.path.exists(store):
-                self._sources[store] = Runs(store, replace_surrogates(name.rpartition("-")[0]))
-
-    def _listed(self, *, runs: bool) -> list[tuple[Source, Card]]:
-        """Latest on top."""
-        sources = [source for source in list(self._sources.values()) if isinstance(source, Runs) == runs]
-        return sorted(((p, card) for p in sources for card in p.cards), key=lambda pair: pair[1].active, reverse=True)
-
-    def _shown(self, card: Card) -> Card:
-        return card if self.text else replace(card, goal="")
-
-    def overview(self) -> dict[str, Any]:
-        sources = list(self._sources.values())
-        trees = {
-            replace_surrogates(tree.root): {
-                "key": key_of("project", "", tree.root),
-                "scanned": iso_time(tree.scanned * 1000),
-            }
-            for tree in self._worktrees()
-        }
-        return {
-            "live": self._recordings is None,
-            "sessions": [self._shown(card) for _, card in self._listed(runs=False)],
-            "runs": [self._shown(card) for _, card in self._listed(runs=True)],
-            "projects": trees,
-            "problems": self.problems + [source.problem for source in sources if source.problem],
-        }
-
-    @contextmanager
-    def _open(self, key: str) -> Iterator[tuple[Source, Card]]:
-        for source in list(self._sources.values()):
-            if card := next((card for card in source.cards if card.key == key), None):
-                with self._lock:
-                    self._opened[source] = self._opened.pop(source, None)
-                    for spare in list(self._opened)[:-_OPEN_TIMELINES]:
-                        del self._opened[spare]
-                        spare.forget()
-                with source.lock:
-                    yield source, card
-                return
-        raise NotFoundError("There is no such session here. It may have expired, or be in another dashboard.")
-
-    def session(self, key: str, at: int | None) -> dict[str, Any]:
-        with self._open(key) as (source, card):
-            self._viewed = source
-            page = pages.session_page(*source.timeline(card), at, text=self.text)
-            return page | source.more(card) | {"card": self._shown(card)}
-
-    def evidence(self, key: str, event: str) -> list[Any]:
-        with self._open(key) as (source, card):
-            return pages.evidence_of(source.timeline(card)[0], event, text=self.text)
+        for worktree in self._worktrees():
+            is_on_page = _card_in(worktree, key) if key else _has_standing(worktree.cards, "passed", "partial")
+            if is_on_page:
+                with worktree.lock:
+                    worktree.scan(unless_within=_JUST_NOW_SECONDS)
 
     def warm(self) -> None:
         """Fold the latest session, which is the likeliest to be opened."""
         self.poll(everything=True)
-        for _, latest in self._listed(runs=False)[:1]:
-            with suppress(InputError), self._open(latest.key) as (source, card):
-                source.timeline(card)
+        if sessions := self.sessions():
+            _, latest = sessions[0]
+            with suppress(InputError), self.opened(latest.key) as (feed, card):
+                feed.timeline(card)
+
+    def sessions(self) -> list[tuple[Feed, Card]]:
+        """List the sessions with their feeds, latest on top."""
+        return _latest_first([feed for feed in self._all_feeds() if not isinstance(feed, RunsFeed)])
+
+    def overview(self) -> dict[str, Any]:
+        """Return the data of the pages that list sessions and runs."""
+        feeds = self._all_feeds()
+        runs = _latest_first([feed for feed in feeds if isinstance(feed, RunsFeed)])
+        projects = {
+            replace_surrogates(worktree.root): {"key": worktree.key, "scanned": worktree.scanned_at}
+            for worktree in self._worktrees()
+        }
+        return {
+            "live": self._recordings is None,
+            "hosts": titles("or"),
+            "sessions": [self._shown(card) for _, card in self.sessions()],
+            "runs": [self._shown(card) for _, card in runs],
+            "projects": projects,
+            "problems": self._problems + [feed.problem for feed in feeds if feed.problem],
+        }
+
+    def session(self, key: str, at: int | None) -> dict[str, Any]:
+        """Return the page of a session or a run, as of the event numbered `at`."""
+        with self.opened(key) as (feed, card):
+            self._viewed = feed
+            page = pages.session_page(feed.timeline(card), card.session, at, text=self.text)
+            return page | feed.page_extras(card) | {"card": self._shown(card)}
+
+    def evidence(self, key: str, event: str) -> list[Any]:
+        """Return one event of a session or a run, after the call that it answers."""
+        with self.opened(key) as (feed, card):
+            return pages.evidence_of(feed.timeline(card), event, text=self.text)
 
     def ledger(self, project: str) -> ledger.LedgerReport:
+        """Return the ledger of the recordings or, with none, of the worktree whose key is `project`."""
         if self._recordings is not None:
-            paths = [
-                each.path for recording in self._recordings for each in (recording.transcript, *recording.subagents)
-            ]
-            records, problems = ([], []) if self._ledger else ledger.read_transcripts(paths, Workers(), Config())
-            self._ledger = self._ledger or ledger.report(records, [], problems)
-            return self._ledger
-        chosen = next((tree for tree in self._worktrees() if key_of("project", "", tree.root) == project), None)
-        return chosen.ledger() if chosen else ledger.report([], [], [])
+            self._ledger_of_recordings = self._ledger_of_recordings or _ledger_of(self._recordings)
+            return self._ledger_of_recordings
+        for worktree in self._worktrees():
+            if worktree.key == project:
+                return worktree.ledger()
+        return ledger.report([], [], [])
 
-    def streams(self, only: str = "") -> list[Stream]:
-        """Our latest sessions, in Yokodori's form."""
-        found: dict[str, tuple[int, Stream]] = {}
-        for source, card in self._listed(runs=False)[:MAX_STREAMS]:
-            name = OURS + card.key
-            known = self._streams.get(name)
-            if (not known or known[0] != source.version) and only in ("", name):
-                known = source.version, Stream(name, text=self.text)
-                with self._open(card.key):
-                    for event in of_session(name, card.host, card.id, source.conversation(card)):
-                        known[1].append(event)
-            found |= {name: known} if known else {}
-        self._streams = found
-        return [stream for name, (_, stream) in found.items() if only in ("", name)]
+    @contextmanager
+    def opened(self, key: str) -> Iterator[tuple[Feed, Card]]:
+        """Give the card with `key` and its feed, which is locked during the block. Raises NotFoundError."""
+        for feed in self._all_feeds():
+            if card := _card_in(feed, key):
+                self._note_opening(feed)
+                with feed.lock:
+                    yield feed, card
+                return
+        raise NotFoundError("There is no such session here. It may have expired, or be in another dashboard.")
+
+    def _note_opening(self, feed: Feed) -> None:
+        with self._lock:
+            remember(self._opened, feed, None)
+            for spare in list(self._opened)[:-_OPEN_TIMELINES]:
+                del self._opened[spare]
+                spare.forget()
+
+    def _shown(self, card: Card) -> Card:
+        return card if self.text else replace(card, goal="")
+
+    def _all_feeds(self) -> list[Feed]:
+        return list(self._feeds.values())
+
+    def _followed_feeds(self) -> list[Feed]:
+        return [feed for feed in self._all_feeds() if not isinstance(feed, TranscriptFeed)]
+
+    def _worktrees(self) -> list[WorktreeFeed]:
+        return [feed for feed in self._all_feeds() if isinstance(feed, WorktreeFeed) and feed.cards]
+
+    def _next_to_scan(self) -> WorktreeFeed | None:
+        """Choose among the active worktrees and the green ones. The one that is on a page gets every other turn."""
+        waiting = [each for each in self._worktrees() if each in self._hot or _has_standing(each.cards[:1], "passed")]
+        viewed = self._viewed
+        if isinstance(viewed, WorktreeFeed) and any(other.scanned > viewed.scanned for other in waiting):
+            return viewed
+        return min(waiting, key=lambda worktree: worktree.scanned, default=None)
+
+    def _add_transcripts(self, recordings: list[Recording], config: Config) -> None:
+        """Make a feed of each recording that can be read. One alone is read only once, for its page and its card."""
+        read = []
+        if len(recordings) > 1:
+            read = map_recordings(card_of_recording, recordings, config, Workers(), self._problems)
+        cards = {card.path: card for card in read}
+        for recording in recordings:
+            own = recording.transcript
+            card = cards.get(replace_surrogates(own.path))
+            if card or len(recordings) == 1:
+                self._feeds[address_of(own)] = TranscriptFeed(recording, config.settings(own.root), card)
+
+    def _discover(self) -> None:
+        """Make a feed of each journal and each store of runs that has appeared."""
+        parent = os.path.join(data_folder(), "worktrees")
+        if self._recordings is not None or not os.path.isdir(parent):
+            return
+        for name in os.listdir(parent):
+            folder = os.path.join(parent, name)
+            if folder not in self._feeds:
+                self._try_worktree(folder)
+            store = os.path.join(folder, "runs.db")
+            if store not in self._feeds and os.path.exists(store):
+                project, _, _ = name.rpartition("-")  # the folder's name ends in a digest
+                self._feeds[store] = RunsFeed(store, replace_surrogates(project))
+
+    def _try_worktree(self, folder: str) -> None:
+        stamp = stamp_of(os.path.join(folder, journal.FILE))
+        if self._tried.get(folder) == stamp:
+            return
+        self._tried[folder] = stamp
+        if feed := WorktreeFeed.at(folder):
+            self._feeds[folder] = feed
+
+
+def _card_in(feed: Feed, key: str) -> Card | None:
+    return next((card for card in feed.cards if card.key == key), None)
+
+
+def _has_standing(cards: list[Card], *standings: str) -> bool:
+    return any(standing in standings for card in cards for standing in card.checks.values())
+
+
+def _last_active(feed: Feed) -> str:
+    return max((card.active for card in feed.cards), default="")
+
+
+def _latest_first(feeds: list[Feed]) -> list[tuple[Feed, Card]]:
+    pairs = [(feed, card) for feed in feeds for card in feed.cards]
+    return sorted(pairs, key=lambda pair: pair[1].active, reverse=True)
+
+
+def _ledger_of(recordings: list[Recording]) -> ledger.LedgerReport:
+    paths = [each.path for recording in recordings for each in (recording.transcript, *recording.subagents)]
+    entries, problems = ledger.read_transcripts(paths, Workers(), Config())
+    return ledger.report(entries, [], problems)

@@ -20,35 +20,45 @@ _HEADERS = [
 ]
 # Any port, so that a tunnel works. A name that was pointed at this machine is none of these.
 _LOOPBACK = re.compile(r"(?i)(?:127\.0\.0\.1|localhost|\[::1\])(?::\d{1,5})?")
-_HINTS = {401: "Use the URL that `stillgreen dashboard` printed, or send its token as a Bearer token."}
+_TOKEN_HINT = "Use the URL that `stillgreen dashboard` printed, or send its token as a Bearer token."
 
 
 class Guard:
-    """There is no cookie, since a browser would send that to every other port of this machine too."""
+    """Stands before an application: refuses whoever may not ask, and adds the security headers to every reply.
+
+    There is no cookie, since a browser would send that to every other port of this machine too.
+    """
 
     def __init__(self, app: ASGIApp, token: str, *, open_posts: bool) -> None:
-        self._app, self._token, self._open_posts = app, token.encode(), open_posts
+        self._app = app
+        self._token = token.encode()
+        self._open_posts = open_posts
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def with_headers(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message.get("headers", ()), *_HEADERS]
             await send(message)
 
-        app = self._app
-        if scope["type"] == "http" and (refused := self._refusal(Request(scope))):
-            status, code = refused
-            hint = {"hint": _HINTS[status]} if status in _HINTS and scope["path"] == "/" else {}
-            app = JSONResponse({"error": code} | hint, status)
-        await app(scope, receive, with_headers)
+        refusal = self._refusal(Request(scope)) if scope["type"] == "http" else None
+        responder = refusal or self._app
+        await responder(scope, receive, send_with_headers)
 
-    def _refusal(self, request: Request) -> tuple[int, str] | None:
+    def _refusal(self, request: Request) -> JSONResponse | None:
         host = request.headers.get("host", "")
         if not _LOOPBACK.fullmatch(host):
-            return 403, "FORBIDDEN_HOST"
-        if request.headers.get("origin", f"http://{host}") != f"http://{host}":
-            return 403, "FORBIDDEN_ORIGIN"
-        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        given = bearer.strip() if scheme.lower() == "bearer" else request.query_params.get("token", "")
-        is_open = request.scope["path"] == "/health" or (self._open_posts and request.method == "POST")
-        return None if is_open or compare_digest(given.encode(errors="replace"), self._token) else (401, "UNAUTHORIZED")
+            return JSONResponse({"error": "FORBIDDEN_HOST"}, 403)
+        own_origin = f"http://{host}"
+        if request.headers.get("origin", own_origin) != own_origin:
+            return JSONResponse({"error": "FORBIDDEN_ORIGIN"}, 403)
+        path = request.scope["path"]
+        needs_no_token = path == "/health" or (self._open_posts and request.method == "POST")
+        if needs_no_token or compare_digest(_token_of(request).encode(errors="replace"), self._token):
+            return None
+        hint = {"hint": _TOKEN_HINT} if path == "/" else {}
+        return JSONResponse({"error": "UNAUTHORIZED", **hint}, 401)
+
+
+def _token_of(request: Request) -> str:
+    scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+    return bearer.strip() if scheme.lower() == "bearer" else request.query_params.get("token", "")

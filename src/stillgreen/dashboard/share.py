@@ -1,6 +1,7 @@
 """One session as a single file, drawn by the dashboard's own scripts."""
 
 from base64 import b64encode
+from collections.abc import Iterator
 from hashlib import sha256
 from typing import Any
 
@@ -8,9 +9,11 @@ from msgspec import json, to_builtins
 from msgspec.structs import replace
 
 from stillgreen.config import Config
-from stillgreen.dashboard import assets, pages
+from stillgreen.dashboard import assets, pages, rows
 from stillgreen.dashboard.cards import card_of
+from stillgreen.dashboard.timeline import Timeline
 from stillgreen.hosts.discover import open_recording
+from stillgreen.hosts.reading import Recording
 from stillgreen.util.format import short_id
 from stillgreen.util.json_diff import diff
 
@@ -18,25 +21,39 @@ MAX_EVENTS = 100_000
 
 
 def as_html(path: str, config: Config, *, text: bool) -> str:
-    recording = open_recording(path)
+    """Return the page of the transcript at `path`. With `text` off, nothing of the conversation is in it."""
+    return recording_as_html(open_recording(path), config, text=text)
+
+
+def recording_as_html(recording: Recording, config: Config, *, text: bool) -> str:
+    """Return the page of a recording. With `text` off, nothing of the conversation is in it."""
     own = recording.transcript
     timeline = pages.timeline_of(recording, config.settings(own.root), MAX_EVENTS)
-    patches, before = [], dict[str, Any]()
-    for _, state in timeline.states():
-        after = json.decode(json.encode(pages.moment_of(state, text=text)))
-        patches.append(diff(before, after))
-        before = after
     card = replace(card_of(timeline.state), key="shared", host=own.host, id=own.id, short_id=short_id(own.id), goal="")
     data = {
         "page": pages.session_page(timeline, "", None, text=text) | {"card": card},
-        "patches": patches,
-        "rows": list(pages.rows_before(timeline, "", timeline.last, text=text)),
-        "messages": list(pages.messages_before(timeline, "", timeline.last)) if text else None,
-        "events": [to_builtins(pages.shown(event, text=text)) for event in timeline.events],
+        "patches": list(_patches(timeline, text=text)),
+        "rows": list(rows.activity_before(timeline, "", timeline.last, text=text)),
+        "messages": list(rows.messages_before(timeline, "", timeline.last)) if text else None,
+        "events": [to_builtins(rows.shown(event, text=text)) for event in timeline.events],
         "calls": {result: call.id for result, call in timeline.calls.items()},
         "shown": {"rows": pages.SHOWN_ROWS, "messages": pages.SHOWN_MESSAGES},
     }
-    style, script = assets.read("dashboard.css"), assets.script(served=False)
+    return _document(data)
+
+
+def _patches(timeline: Timeline, *, text: bool) -> Iterator[object]:
+    """Yield, for each event, the JSON Patch from the moment before it to the moment after."""
+    before: dict[str, Any] = {}
+    for _, state in timeline.states():
+        after = json.decode(json.encode(pages.moment_of(state, text=text)))
+        yield diff(before, after)
+        before = after
+
+
+def _document(data: dict[str, Any]) -> str:
+    style = assets.read("dashboard.css")
+    script = assets.script(served=False)
     policy = f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; img-src data:; base-uri 'none'"
     encoded = json.encode(data).decode().replace("<", "\\u003c")  # so that nothing in it can close its element
     return assets.document(
@@ -46,4 +63,5 @@ def as_html(path: str, config: Config, *, text: bool) -> str:
 
 
 def _hash(source: str) -> str:
+    """Name an inline style or script as a Content Security Policy does."""
     return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"

@@ -1,109 +1,215 @@
 // One session, or one run of a skill, as of the slider's event.
 
 const ROW_NAMES = {
-  user_prompt: "prompt", agent_end: "reply", file_change: "changed", state_patch: "state", other: "tool", delegate: "subagent",
-  session_resume: "start", session_end: "end", context_compiled: "context", context_injected: "injected",
+  user_prompt: "prompt",
+  agent_end: "reply",
+  file_change: "changed",
+  state_patch: "state",
+  other: "tool",
+  delegate: "subagent",
+  session_resume: "start",
+  session_end: "end",
+  context_compiled: "context",
+  context_injected: "injected",
 };
-const MARKS = { match: "arrived intact", mismatch: "did not arrive intact", not_observed: "not observed yet" };
+const ARRIVALS = { match: "arrived intact", mismatch: "did not arrive intact", not_observed: "not observed yet" };
+// How many items a panel shows before its disclosure.
+const SHOWN = { checks: 6, claims: 3, files: 8, failureLines: 6 };
+// A list with fewer rows than this was not cut short by the server.
+const FEWEST_ROWS_IF_CUT = 30;
 
 function sessionView(page) {
   const { card, moment, run } = page;
-  const total = moment.tokens.input == null ? null : Object.values(moment.tokens).reduce((sum, count) => sum + count, 0);
-  const title = moment.goal?.text ?? (page.messages ? "No goal yet" : `Session ${card.short_id}`);
-  const status = run && page.at === page.last ? run.status : moment.status;
   document.title = `${folderName(card.project)} · ${card.host} · stillgreen`;
+  const [left, right] = run ? runColumns(page) : sessionColumns(page);
   return [
-    h("div.heading",
-      h("p.note", h("strong", { title: card.project }, folderName(card.project)), ` · ${card.host} · ${card.short_id}`),
-      h("h1", evidenceLink(moment.goal?.event, title)),
-      h("p.chips", runChip(status, Boolean(run)), checkChips(moment.standings), h("span.note", spending(moment, total)))),
+    sessionHeading(page),
     chart(page),
-    h("div", moment.concerns.map((concern) => h("p.concern", chip(concern.kind, concern.title), h("span.brief", evidenceLink(concern.event, prose(concern.detail)))))),
-    h("div.columns",
-      h("div", run ? operation(run) : [checksPanel(page), blockersPanel(moment), claimsPanel(moment)], activity(page)),
-      h("div", planPanel(moment), !run && [filesPanel(moment), contextPanel(page), conversation(page)], run && [statePanel(moment), runPanel(run)])),
+    h("div", moment.concerns.map(concernLine)),
+    h("div.columns", h("div", left), h("div", right)),
   ];
 }
 
-const runChip = (status, isRun) => (isRun && status === "unknown" ? chip("uncertain", "outcome unknown") : chip(status));
-
-function spending({ since_advance: since, compactions }, total) {
-  const spent = since && [since.tokens != null && `${amount(since.tokens)} tokens`, duration(since.seconds)].filter(Boolean).join(" and ");
-  return [total != null && `${amount(total)} tokens`, compactions > 0 && plural(compactions, "compaction"), since?.advance && `${spent} since the last advance`]
-    .filter(Boolean).join(" · ");
+function sessionColumns(page) {
+  const { moment } = page;
+  return [
+    [checksPanel(page), blockersPanel(moment), claimsPanel(moment), activityPanel(page)],
+    [planPanels(moment), filesPanel(moment), contextPanel(page), conversationPanel(page)],
+  ];
 }
 
-function checksPanel({ moment, scanned }) {
-  const { causes } = moment;
-  const item = (check) => h("li.check",
-    h("span.chips", chip(check.verdict), chip(check.freshness, check.freshness === "unknown" ? "maybe stale" : check.freshness)),
-    h("div", h("div.brief", h("span.note", `${check.partial ? "½ partial " : ""}${check.kind} `), evidenceLink(check.event, h("code", check.command)), check.directory !== "." && h("span.note", ` in ${check.directory}`)),
-      check.because && h("div.note.brief", evidenceLink(causes[check.event], prose(check.because)))));
-  return panel("Checks", scanned ? ["files last compared at ", when(scanned, CLOCK)] : "by what the transcript shows",
-    moment.checks.length ? some(moment.checks.toReversed(), 6, "older", (checks) => h("ul.rows", checks.map(item))) : empty("No test, lint, typecheck or build has run yet."));
+function runColumns(page) {
+  const { moment, run } = page;
+  return [
+    [operationPanel(run), activityPanel(page)],
+    [planPanels(moment), statePanel(moment), runPanel(run)],
+  ];
+}
+
+function sessionHeading(page) {
+  const { card, moment } = page;
+  const untitled = page.messages ? "No goal yet" : `Session ${card.short_id}`;
+  const project = h("strong", { title: card.project }, folderName(card.project));
+  return h(
+    "div.heading",
+    h("p.note", project, ` · ${card.host} · ${card.short_id}`),
+    h("h1", evidenceLink(moment.goal?.event, moment.goal?.text ?? untitled)),
+    h("p.chips", statusChip(page), checkChips(moment.standings), note(spending(moment))),
+  );
+}
+
+// A run's own status is known only for the present.
+function statusChip({ run, moment, at, last }) {
+  if (!run) return chip(moment.status);
+  return runChip(at === last ? run.status : moment.status);
+}
+
+function spending({ tokens, compactions, since_advance: since }) {
+  const parts = [];
+  if (tokens.input != null) {
+    const total = Object.values(tokens).reduce((sum, count) => sum + count, 0);
+    parts.push(`${amount(total)} tokens`);
+  }
+  if (compactions > 0) parts.push(plural(compactions, "compaction"));
+  if (since?.advance) {
+    const tokensAnd = since.tokens == null ? "" : `${amount(since.tokens)} tokens and `;
+    parts.push(`${tokensAnd}${duration(since.seconds)} since the last advance`);
+  }
+  return parts.join(" · ");
+}
+
+function concernLine({ kind, title, detail, event }) {
+  return h("p.concern", chip(kind, title), h("span.brief", evidenceLink(event, prose(detail))));
+}
+
+function checksPanel({ moment: { checks, causes }, scanned }) {
+  const basis = scanned ? ["files last compared at ", when(scanned, CLOCK)] : "by what the transcript shows";
+  if (!checks.length) return panel("Checks", basis, empty("No test, lint, typecheck or build has run yet."));
+  const list = listOf("ul.rows", (check) => checkItem(check, causes[check.event]));
+  return panel("Checks", basis, firstFew(checks.toReversed(), SHOWN.checks, "older", list));
+}
+
+// `cause` is the event that made the check stale, if one did.
+function checkItem(check, cause) {
+  const freshness = chip(check.freshness, check.freshness === "unknown" ? "maybe stale" : check.freshness);
+  const what = h(
+    "div.brief",
+    note(check.partial ? `½ partial ${check.kind} ` : `${check.kind} `),
+    evidenceLink(check.event, h("code", check.command)),
+    check.directory !== "." && note(` in ${check.directory}`),
+  );
+  const why = check.because && h("div.note.brief", evidenceLink(cause, prose(check.because)));
+  return h("li.check", h("span.chips", chip(check.verdict), freshness), h("div", what, why));
 }
 
 function blockersPanel({ blockers }) {
-  const item = (blocker) => h("li", evidenceLink(blocker.event, h("code", blocker.command)),
-    h("span.note", ` ${blocker.category}, failed ${plural(blocker.repeats, "time")}`),
-    h("pre", (blocker.failing.length ? blocker.failing : blocker.output).slice(0, 6).join("\n") || "No output was kept."));
-  return blockers.length ? panel("Blockers", "failures that nothing has cleared", h("ul.rows", blockers.map(item))) : h("div");
+  if (!blockers.length) return placeholder();
+  return panel("Blockers", "failures that nothing has cleared", h("ul.rows", blockers.map(blockerItem)));
+}
+
+function blockerItem(blocker) {
+  const lines = blocker.failing.length ? blocker.failing : blocker.output;
+  return h(
+    "li",
+    evidenceLink(blocker.event, h("code", blocker.command)),
+    note(` ${blocker.category}, failed ${plural(blocker.repeats, "time")}`),
+    h("pre", lines.slice(0, SHOWN.failureLines).join("\n") || "No output was kept."),
+  );
 }
 
 function claimsPanel({ claims }) {
-  const item = (claim) => h("li.check", h("span.chips", chip(claim.status)),
-    h("div", evidenceLink(claim.event, claim.text ? `“${claim.text}”` : `About ${claim.kind}`), h("div.note", evidenceLink(claim.evidence, prose(claim.why)))));
-  return claims.length ? panel("Claims", "judged when they were made", some(claims.toReversed(), 3, "earlier", (each) => h("ul.rows", each.map(item)))) : h("div");
+  if (!claims.length) return placeholder();
+  const list = firstFew(claims.toReversed(), SHOWN.claims, "earlier", listOf("ul.rows", claimItem));
+  return panel("Claims", "judged when they were made", list);
 }
 
-const steps = (plan) => h("ul.rows.steps", plan.map((step) => h("li", chip(step.status || "pending"), h("span", step.text || step.id))));
+function claimItem(claim) {
+  const said = evidenceLink(claim.event, claim.text ? `“${claim.text}”` : `About ${claim.kind}`);
+  const why = h("div.note", evidenceLink(claim.evidence, prose(claim.why)));
+  return h("li.check", h("span.chips", chip(claim.status)), h("div", said, why));
+}
 
-function planPanel({ plan, tasks }) {
+function planPanels({ plan, tasks }) {
   const done = plan.filter((step) => step.status === "completed").length;
-  return h("div", plan.length > 0 && panel("Plan", `${done} of ${plan.length} done`, steps(plan)),
-    tasks.map((task) => panel(`Task ${task.task}`, task.owner, steps(task.steps))));
+  return h(
+    "div",
+    plan.length > 0 && panel("Plan", `${done} of ${plan.length} done`, planSteps(plan)),
+    tasks.map((task) => panel(`Task ${task.task}`, task.owner, planSteps(task.steps))),
+  );
 }
 
 function filesPanel({ changed_files: changed }) {
   const files = Object.entries(changed);
-  const list = (each) => h("ul.files", each.map(([name, event]) => h("li", evidenceLink(event, h("code", name)))));
-  return panel("Changed files", files.length ? whole(files.length) : "", files.length ? some(files, 8, "more", list) : empty("Nothing has been changed."));
+  if (!files.length) return panel("Changed files", "", empty("Nothing has been changed."));
+  const list = listOf("ul.files", ([name, event]) => h("li", evidenceLink(event, h("code", name))));
+  return panel("Changed files", whole(files.length), firstFew(files, SHOWN.files, "more", list));
 }
 
 function contextPanel({ moment: { context }, drifted }) {
-  if (!context) return h("div");
+  if (!context) return placeholder();
   const { failure, digest, sources = [], id } = context.compiled;
-  const proof = ([agent, { certification, boundary }]) =>
-    h("p", chip(certification, MARKS[certification]), h("span.note", agent && ` subagent ${agent.slice(-8)}`, boundary && ` at ${boundary}`));
-  return panel("Initial context", evidenceLink(id, digest ? digest.slice(0, 12) : "details"), failure && h("p", chip("failed"), " ", failure),
-    Object.entries(context.proofs).map(proof),
-    h("ul.files", sources.map((source) => h("li", h("code", source.path), h("span.note", ` about ${amount(source.tokens)} tokens `), drifted.includes(source.path) && chip("changed", "changed on disk")))));
+  const sourceItems = sources.map((each) => sourceItem(each, drifted.includes(each.path)));
+  return panel(
+    "Initial context",
+    evidenceLink(id, shortDigest(digest) || "details"),
+    failure && h("p", chip("failed"), " ", failure),
+    Object.entries(context.proofs).map(arrivalLine),
+    h("ul.files", sourceItems),
+  );
 }
 
-function earlier(rows, first) {
-  const oldest = rows.length >= 30 ? ordinal(rows.at(-1).event) : first;
+function arrivalLine([agent, { certification, boundary }]) {
+  const where = note(agent && ` subagent ${agent.slice(-8)}`, boundary && ` at ${boundary}`);
+  return h("p", chip(certification, ARRIVALS[certification]), where);
+}
+
+function sourceItem({ path, tokens }, hasChanged) {
+  const size = note(` about ${amount(tokens)} tokens `);
+  return h("li", h("code", path), size, hasChanged && chip("changed", "changed on disk"));
+}
+
+// Leads back to the oldest of `rows`, if there may be more before it.
+function earlierLink(rows, first) {
+  if (rows.length < FEWEST_ROWS_IF_CUT) return null;
+  const oldest = ordinal(rows.at(-1).event);
   return oldest > first && h("a", { href: here({ at: oldest }) }, "Earlier");
 }
 
-function conversation({ messages, first }) {
+function conversationPanel({ messages, first }) {
   if (!messages) return panel("Conversation", "", empty("Its text is switched off."));
-  return panel("Conversation", "prompts and closing messages, latest on top",
-    messages.length ? h("ul.scrolls", { tabindex: 0 }, messages.map((row) => message(row.kind, row.time, row.text, row.event))) : empty("Nothing has been said yet."),
-    earlier(messages, first));
+  const items = messages.map((row) => message({ ...row, role: row.kind }));
+  const list = items.length ? h("ul.scrolls", { tabindex: 0 }, items) : empty("Nothing has been said yet.");
+  return panel("Conversation", "prompts and closing messages, latest on top", list, earlierLink(messages, first));
 }
 
-function activity({ rows, first, run }) {
-  const item = (row) => h("li", evidenceLink(row.event, when(row.time, CLOCK), h("span.kind", ROW_NAMES[row.kind] ?? row.kind),
-    h("span.what", row.text), row.outcome && chip(row.outcome)));
-  return panel(run ? "Steps and state changes" : "Activity", "latest on top", h("ul.feed.scrolls", rows.map(item)), earlier(rows, first));
+function activityPanel({ rows, first, run }) {
+  const title = run ? "Steps and state changes" : "Activity";
+  return panel(title, "latest on top", h("ul.feed.scrolls", rows.map(activityItem)), earlierLink(rows, first));
 }
 
-const statePanel = (moment) => panel("State", "", h("pre", JSON.stringify(moment.skill_state ?? {}, null, 2)));
-const runPanel = (run) => panel("Run", "as it stands now", facts({ owner: run.owner, revision: run.revision, [run.status === "waiting" ? "question" : "reason"]: run.reason }));
+function activityItem({ event, time, kind, text, outcome }) {
+  const name = h("span.kind", ROW_NAMES[kind] ?? kind);
+  return h("li", evidenceLink(event, when(time, CLOCK), name, h("span.what", text), outcome && chip(outcome)));
+}
 
-function operation({ pending, status }) {
-  if (!pending) return h("div");
-  return panel("Pending operation", ["since ", when(pending.started)], h("pre", `${pending.action.name} ${JSON.stringify(pending.action.arguments, null, 2)}`),
-    pending.patch.length > 0 && h("p.note", `If it succeeds: ${pending.patch.map((step) => `${step.op} ${step.path}`).join(", ")}`),
-    status === "unknown" && h("p", "Look at what it did, then run ", h("code", `stillgreen run result ${pending.id} succeeded|failed --reconcile`)));
+function statePanel(moment) {
+  return panel("State", "", h("pre", indented(moment.skill_state ?? {})));
+}
+
+function runPanel({ owner, revision, status, reason }) {
+  const reasonName = status === "waiting" ? "question" : "reason";
+  return panel("Run", "as it stands now", facts({ owner, revision, [reasonName]: reason }));
+}
+
+function operationPanel({ pending, status }) {
+  if (!pending) return placeholder();
+  const changes = pending.patch.map((step) => `${step.op} ${step.path}`);
+  const reconcile = h("code", `stillgreen run result ${pending.id} succeeded|failed --reconcile`);
+  return panel(
+    "Pending operation",
+    ["since ", when(pending.started)],
+    h("pre", `${pending.action.name} ${indented(pending.action.arguments)}`),
+    changes.length > 0 && h("p.note", `If it succeeds: ${changes.join(", ")}`),
+    status === "unknown" && h("p", "Look at what it did, then run ", reconcile),
+  );
 }

@@ -4,25 +4,59 @@ const data = JSON.parse(document.getElementById("data").textContent);
 
 function momentAt(at) {
   const moment = {};
-  for (const { op, path, value } of data.patches.slice(0, at).flat()) {
-    const keys = path.split("/").slice(1).map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
-    const last = keys.pop(), target = keys.reduce((parent, key) => parent[key], moment);
-    const values = op === "remove" ? [] : [structuredClone(value)];
-    if (Array.isArray(target)) target.splice(Number(last), op === "add" ? 0 : 1, ...values);
-    else if (values.length) Object.defineProperty(target, last, { value: values[0], enumerable: true, configurable: true, writable: true });
-    else delete target[last];
-  }
+  for (const step of data.patches.slice(0, at).flat()) applyStep(moment, step);
   return moment;
 }
 
+// Applies one step of a JSON Patch: "add", "replace" or "remove".
+function applyStep(root, { op, path, value }) {
+  const keys = path.split("/").slice(1).map(unescapeKey);
+  const key = keys.pop();
+  const parent = keys.reduce((container, each) => container[each], root);
+  const copy = structuredClone(value);
+  if (Array.isArray(parent)) {
+    if (op === "remove") parent.splice(Number(key), 1);
+    else parent.splice(Number(key), op === "add" ? 0 : 1, copy);
+  } else if (op === "remove") {
+    delete parent[key];
+  } else {
+    // An assignment would not do: a key may be a file's name, such as "__proto__".
+    Object.defineProperty(parent, key, { value: copy, enumerable: true, configurable: true, writable: true });
+  }
+}
+
+function unescapeKey(key) {
+  return key.replaceAll("~1", "/").replaceAll("~0", "~");
+}
+
+// Returns the latest of the "rows" or the "messages" up to an event.
+function listedUpTo(name, at) {
+  return data[name]?.filter((row) => ordinal(row.event) <= at).slice(0, data.shown[name]);
+}
+
+async function sharedPage({ query }) {
+  const { page } = data;
+  const at = Number(query.get("at"));
+  const isInThePast = at >= 1 && at < page.last;
+  if (!isInThePast) return sessionView(page);
+  return sessionView({
+    ...page,
+    at,
+    time: data.events[at - 1].timestamp,
+    moment: momentAt(at),
+    rows: listedUpTo("rows", at),
+    messages: listedUpTo("messages", at),
+  });
+}
+
+async function sharedEvidence(_, id) {
+  const ids = present([data.calls[id], id]);
+  return present(ids.map((each) => data.events[ordinal(each) - 1]));
+}
+
 const source = {
-  async page({ query }) {
-    const { page } = data, at = Number(query.get("at"));
-    if (!(at >= 1 && at < page.last)) return sessionView(page);
-    const before = (name) => data[name]?.filter((row) => ordinal(row.event) <= at).slice(0, data.shown[name]);
-    return sessionView({ ...page, at, time: data.events[at - 1].timestamp, moment: momentAt(at), rows: before("rows"), messages: before("messages") });
-  },
-  evidence: async (_, id) => present([data.calls[id], id].map((name) => name && data.events[ordinal(name) - 1])),
+  page: sharedPage,
+  evidence: sharedEvidence,
   header: () => h("span.link.note", "a recorded session"),
   follow() {},
 };
