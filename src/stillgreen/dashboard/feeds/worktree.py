@@ -12,9 +12,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
-from msgspec import DecodeError, Struct, json
+from msgspec import DecodeError
 
 from stillgreen.compat.yokodori.sessions import KINDS
+from stillgreen.core import codec
 from stillgreen.core.events import Event
 from stillgreen.core.settings import RetentionLimits
 from stillgreen.dashboard.cards import Card, cards_of_worktree, key_of
@@ -32,13 +33,7 @@ from stillgreen.util.times import iso_time
 
 #: After a scan, hooks get so many times as long with the journal to themselves.
 _REST = 2
-_UNREADABLE = (InputError, OSError, sqlite3.Error, DecodeError)
-
-
-class _Rooted(Struct):
-    """The one field of a stored state that says whose it is."""
-
-    root: str = "."
+_UNREADABLE = (InputError, OSError, sqlite3.Error, DecodeError, UnicodeError)
 
 
 class WorktreeFeed(Feed):
@@ -64,8 +59,10 @@ class WorktreeFeed(Feed):
     def at(cls, folder: str) -> "WorktreeFeed | None":
         """Return the feed of a data folder: None until it has a journal, and once the project itself has gone."""
         with suppress(*_UNREADABLE), closing(journal.Journal(folder, write=False, wait=1)) as opened:
-            stored = json.decode(opened.get(records.STATE) or b"{}", type=_Rooted)
-            root = os.path.normpath(stored.root)
+            checkpoint = opened.get(records.STATE)
+            if not checkpoint:
+                return None
+            root = os.path.normpath(codec.decode_state(checkpoint).root)
             if worktree_folder(root) == folder and os.path.isdir(root):
                 return cls(folder, root)
         return None
