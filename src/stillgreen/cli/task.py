@@ -15,6 +15,8 @@ from stillgreen.store.runs.artifacts import DEFAULT_WINDOW_CHARS, MAX_WINDOW_CHA
 from stillgreen.util.times import iso_time
 
 _GOAL_CHARS = 200
+#: A task is mostly handed from the first host to another.
+_EXAMPLE_OWNER = list(HOSTS)[1]
 
 _task_option = click.option("--task", metavar="ID", help="Default: your one open task.")
 _step_option = click.option(
@@ -118,7 +120,7 @@ def complete(store: Store, task: str | None, owner: str) -> Json:
 
 
 @task.command()
-@click.option("--to", required=True, help=f"The new owner, such as {next(iter(HOSTS))}.")
+@click.option("--to", required=True, help=f"The new owner, such as {_EXAMPLE_OWNER}.")
 @_task_option
 @owner_option
 @with_store(task_lines)
