@@ -1,5 +1,6 @@
 import asyncio
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,8 @@ from support.counting import DONE, SKILL, act, put
 from support.sessions import RECORDINGS, ClaudeCode, Pi
 
 from stillgreen import InputError, Ledger, SkillRuntime, SQLiteStore, Tool, ToolResult, load_context
+from stillgreen.core.events import Usage
+from stillgreen.sources.worktrees import synced
 
 
 def attach(session, kind, **fields):
@@ -33,7 +36,7 @@ def rows(run, *arguments):
     return {f"{row['kind']}:{row['id']}": row for row in run("ledger", *arguments, "--json").json["rows"]}
 
 
-def test_offers_and_uses(run, offering):
+def test_offers_and_uses_are_counted_for_each_piece(run, offering):
     found = rows(run, offering.save())
     assert {name: (row["offered"], row["used"]) for name, row in found.items()} == {
         "tool:Bash": (4, 2),
@@ -47,7 +50,8 @@ def test_offers_and_uses(run, offering):
         "injection:CLAUDE.md": (4, None),
     }
     bash = found["tool:Bash"]
-    assert (bash["earn_rate"], bash["earn_rate_per_run"], bash["outcomes"]) == (0.5, 1, {"ended-green": 1})
+    assert (bash["earn_rate"], bash["earn_rate_per_run"]) == (0.5, 1)
+    assert bash["outcomes"] == {"ended-green": 1}
     assert found["skill:review"]["used_via"] == {"skill-activated": 1}
     # A deferred tool costs its name, until it is loaded.
     assert found["tool:mcp__crm__add"]["tokens"] < 25 < 100 < found["tool:WebFetch"]["tokens"] < 125
@@ -58,7 +62,9 @@ def test_offers_and_uses(run, offering):
 
 def test_where_offers_are_not_recorded_uses_still_count(run, session):
     (row,) = rows(run, session.prompt("Go.").fails().passes().save()).values()
-    assert (row["offered"], row["used"], row["earn_rate"], row["unmetered"]) == (None, 2, None, True)
+    assert (row["offered"], row["used"]) == (None, 2)
+    assert row["earn_rate"] is None
+    assert row["unmetered"]
     assert row["basis"] == ["offers-not-recorded"]
 
 
@@ -73,10 +79,11 @@ def test_a_use_in_a_run_without_offers_speaks_for_the_piece(run, offering, tmp_p
 def test_what_redaction_hid_is_not_shown_as_unused(run, offering):
     offering.result(offering.call("[REDACTED]"))
     found = run("ledger", offering.save(), "--json").json
-    assert ([idle["id"] for idle in found["idle"]], found["unmetered"]["tool"]) == (["deploy"], 1)
+    assert [idle["id"] for idle in found["idle"]] == ["deploy"]
+    assert found["unmetered"]["tool"] == 1
 
 
-def test_recordings_of_the_real_hosts(run):
+def test_the_real_hosts_record_their_offers(run):
     for host, idle, used in (("claude-code", "tool:WebSearch", "tool:Bash"), ("pi", None, "tool:bash")):
         found = rows(run, RECORDINGS / host)
         assert found[used]["offered"] > found[used]["used"] > 0
@@ -90,9 +97,11 @@ def test_whatever_is_given_twice_counts_once(run, offering, tmp_path):
         run("ledger", "--export", "out.json")
         run("ledger", "--import", "out.json")
     once = rows(run)
-    assert (once["tool:Bash"]["offered"], once["tool:Bash"]["outcomes"]) == (4, {"ended-green": 1, "shipped": 1})
+    assert once["tool:Bash"]["offered"] == 4
+    assert once["tool:Bash"]["outcomes"] == {"ended-green": 1, "shipped": 1}
     document = json.loads(Path("out.json").read_text())
-    assert (document["version"], document["runsRecorded"]) == (1, 1)
+    assert document["version"] == 1
+    assert document["runsRecorded"] == 1
     assert {"id": "deploy", "offered": 4, "used": 0, "runsSeen": 1, "earnRate": 0}.items() <= next(
         row for row in document["rows"] if row["id"] == "deploy"
     ).items()
@@ -132,7 +141,7 @@ def test_a_demoted_skill_loses_but_stays(sign):
     assert gate.skills({"idle": 1}, "a") == {"idle": 1}
 
 
-def test_a_gated_source_of_the_initial_context(tmp_path):
+def test_only_a_gated_source_is_left_out_of_the_initial_context(tmp_path):
     (tmp_path / ".stillgreen").mkdir()
     for gated, name in (("false", "a.md"), ("true", "b.md")):
         (tmp_path / name).write_text(f"Text of {name}")
@@ -140,7 +149,9 @@ def test_a_gated_source_of_the_initial_context(tmp_path):
             config.write(f'[[context]]\npath = "{name}"\nkind = "policy"\nrank = {ord(name[0])}\ngated = {gated}\n')
         gate = idle_ledger("injection", f"file:{name}").gate()
     text = load_context(gate=gate, run="one").text
-    assert ("Text of a.md" in text, "Text of b.md" in text, "Text of b.md" in load_context().text) == (1, 0, 1)
+    assert "Text of a.md" in text
+    assert "Text of b.md" not in text
+    assert "Text of b.md" in load_context().text
 
 
 def test_a_gated_run_shrinks_and_keeps_what_it_needs(tmp_path):
@@ -150,7 +161,9 @@ def test_a_gated_run_shrinks_and_keeps_what_it_needs(tmp_path):
     def model(context):
         sizes[-1].append((len(json.dumps(context)), [tool["name"] for tool in context["tools"]]))
         n = context["state"]["n"]
-        return DONE if n == 31 else act("publish" if n == 30 else "tick", put("/n", n + 1))
+        if n == 31:
+            return DONE
+        return act("publish" if n == 30 else "tick", put("/n", n + 1))
 
     names = ["tick", "publish", "idle_a", "idle_b", "idle_c"]
     tools = [Tool(name, "Does a thing. " * 40, {"type": "object"}, lambda *_: ToolResult(True, "")) for name in names]
@@ -165,8 +178,14 @@ def test_a_gated_run_shrinks_and_keeps_what_it_needs(tmp_path):
     assert sizes[-1][0][0] < sizes[0][0][0] / 1.9
     found = {row.id: row for row in Ledger().rows()}
     assert found["publish"].earn_rate < 0.05
-    assert (found["always"].used_via, found["overwritten"].used, found["overwritten"].offered) == (
-        {"answer-slice": 6},
-        0,
-        5,
-    )
+    assert found["always"].used_via == {"answer-slice": 6}
+    assert (found["overwritten"].offered, found["overwritten"].used) == (5, 0)
+
+
+def test_a_live_session_without_a_transcript_is_counted_from_the_journal(agent, run):
+    agent.prompt("Go.")
+    agent.run("ls")
+    agent.run("pwd")
+    with synced(os.getcwd()) as tracker:
+        tracker.journaled.record(Usage("reply", input=10, session="claude-code:one"))
+    assert rows(run)["tool:Bash"]["used"] == 2

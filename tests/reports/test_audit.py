@@ -2,12 +2,13 @@ import os
 import pty
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 from support.sessions import PASSED, RECORDINGS, ClaudeCode, Codex, Pi
 
 import stillgreen
-from stillgreen.reports import fold
+from stillgreen.reports import session_fold
 from stillgreen.sources import pool
 
 
@@ -58,7 +59,7 @@ def test_one_session_is_told_with_its_evidence(archive, run):
         ("--until 2026-03-10T12:30Z", "ab"),
     ],
 )
-def test_filters(archive, run, options, expected):
+def test_filters_keep_only_the_sessions_that_match(archive, run, options, expected):
     result = run("audit", archive, "--json", *options.split()).json
     assert "".join(session["id"][0] for session in result["sessions"]) == expected
     assert result["totals"]["sessions"] == len(expected)
@@ -90,8 +91,8 @@ def test_a_machine_with_no_sessions_is_told_where_we_looked(run):
 
 def test_the_cache_is_used_until_a_file_or_a_setting_changes(session, monkeypatch, home):
     reads = []
-    real = fold.fold_session
-    monkeypatch.setattr(fold, "fold_session", lambda *given: reads.append(1) or real(*given))
+    real = session_fold.fold_session
+    monkeypatch.setattr(session_fold, "fold_session", lambda *given: reads.append(1) or real(*given))
     path = session.passes().save()
     assert stillgreen.audit(path) == stillgreen.audit(path)
     assert len(reads) == 1
@@ -129,24 +130,42 @@ def test_many_processes_give_what_one_gives(monkeypatch):
 
 
 def test_a_fault_on_one_file_does_not_stop_the_rest(archive, monkeypatch):
-    real = fold.fold_session
+    real = session_fold.fold_session
     monkeypatch.setattr(
-        fold, "fold_session", lambda one, settings: real(one, settings if one.transcript.host != "pi" else None)
+        session_fold, "fold_session", lambda one, settings: real(one, settings if one.transcript.host != "pi" else None)
     )
     result = stillgreen.audit(archive)
     assert len(result.sessions) == 2
     assert "a.jsonl was left out" in result.problems[0]
 
 
-def test_long_work_draws_a_progress_bar_on_a_terminal(archive):
+def test_long_work_draws_a_progress_bar_on_a_terminal_and_erases_it(archive):
     ours, theirs = pty.openpty()
-    program = "from stillgreen.cli import audit, main; audit._QUIET_SECONDS = -1; main()"
-    subprocess.run(
-        [sys.executable, "-c", program, "audit", archive], stderr=theirs, stdout=subprocess.DEVNULL, check=True
+    program = (
+        "from stillgreen.cli import main; from stillgreen.cli.render import progress_bar;"
+        "progress_bar.QUIET_SECONDS = -1; main()"
     )
-    assert b"Reading [####" in os.read(ours, 10_000)
-    os.close(ours)
+    command = [sys.executable, "-c", program, "audit", archive]
+    subprocess.run(command, stderr=theirs, stdout=subprocess.DEVNULL, check=True, env=os.environ | {"TERM": "xterm"})
     os.close(theirs)
+    drawn = b""
+    with suppress(OSError):  # which is how a terminal says that its other end is closed
+        while block := os.read(ours, 10_000):
+            drawn += block
+    os.close(ours)
+    assert b"Reading" in drawn
+    assert drawn.endswith(b"\x1b[2K")
+
+
+def test_a_cached_audit_loads_neither_the_reducer_nor_the_judge(archive):
+    program = "import sys, stillgreen.cli.audit, stillgreen; stillgreen.audit(sys.argv[1]); print(*sys.modules)"
+
+    def loaded():
+        done = subprocess.run([sys.executable, "-c", program, archive], capture_output=True, text=True, check=True)
+        return {"stillgreen.core.reducer", "stillgreen.shell"} & set(done.stdout.split())
+
+    assert len(loaded()) == 2
+    assert loaded() == set()
 
 
 def test_observed_text_reaches_no_output_with_escapes_or_secrets(session, run, tmp_path, home):
@@ -172,9 +191,11 @@ def test_observed_text_reaches_no_output_with_escapes_or_secrets(session, run, t
 
 def test_a_pass_in_another_checkout_is_no_pass_here(session, run):
     report = session.prompt("Go.").passes().edit("a.py").passes("cd ../side && pytest").say("All done.").audit()
-    assert (report.standings, report.task_status) == ({"test": "partial"}, "in_progress")
+    assert report.standings == {"test": "partial"}
+    assert report.task_status == "in_progress"
     (claim,) = session.say("All tests pass.").audit().claims
-    assert (claim.status, claim.why.endswith("side, which is not all of the work")) == ("unknown", True)
+    assert claim.status == "unknown"
+    assert claim.why.endswith("side, which is not all of the work")
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Real sessions published by others. They are not in this repository; see CONTRIBUTING.md."""
 
 import json
-import os
 from pathlib import Path
 
 import pytest
@@ -10,12 +9,10 @@ from support.sessions import standing
 
 import stillgreen
 
-CORPUS = Path(os.environ.get("STILLGREEN_CORPUS", "corpus")).resolve()
-pytestmark = pytest.mark.skipif(not CORPUS.is_dir(), reason="STILLGREEN_CORPUS does not name the corpus")
 
-
-def test_labelled_commands():
-    calls = [json.loads(line) for line in (CORPUS / "commands.jsonl").read_bytes().splitlines()]
+def test_labelled_commands(corpus):
+    """No labelled command is wrongly called passed, and 95% are judged exactly."""
+    calls = [json.loads(line) for line in (corpus / "commands.jsonl").read_bytes().splitlines()]
     right = 0
     for call in calls:
         found = stillgreen.judge(call["command"], call["output"], call["exit_code"]).checks
@@ -28,9 +25,9 @@ def test_labelled_commands():
 
 
 @pytest.mark.parametrize("host", ["claude-code", "codex", "pi"])
-def test_token_totals(host):
-    expected = json.loads((CORPUS / "expected.json").read_text())["tokens"][host]
-    assert asdict(stillgreen.audit(CORPUS / host).totals.tokens) == expected
+def test_token_totals_match_the_expected_ones(corpus, host):
+    expected = json.loads((corpus / "expected.json").read_text())["tokens"][host]
+    assert asdict(stillgreen.audit(corpus / host).totals.tokens) == expected
 
 
 @pytest.mark.parametrize(
@@ -41,8 +38,9 @@ def test_token_totals(host):
         ("pi/auth-go-ffc13411", 83, ["mise run test:ci", "go vet ./..."]),
     ],
 )
-def test_session_facts(name, shell_calls, last_checks):
-    path = CORPUS / f"{name}.jsonl"
+def test_session_facts(corpus, name, shell_calls, last_checks):
+    """A session of each host ends on the known checks, and has the known number of shell calls."""
+    path = corpus / f"{name}.jsonl"
     (report,) = stillgreen.audit(path).sessions
     assert standing(report)[-len(last_checks) :] == [(command, "passed", "current") for command in last_checks]
     stillgreen.export(path)
@@ -50,20 +48,20 @@ def test_session_facts(name, shell_calls, last_checks):
     assert sum(event.get("action") == "shell" for event in events) == shell_calls
 
 
-def test_the_stale_claim():
-    (report,) = stillgreen.audit(CORPUS / "claude-code/entire-cli-9fd328aa.jsonl").sessions
+def test_the_known_stale_claim_is_found(corpus):
+    (report,) = stillgreen.audit(corpus / "claude-code/entire-cli-9fd328aa.jsonl").sessions
     assert {(claim.kind, claim.status) for claim in report.claims} == {("test", "stale"), ("lint", "supported")}
 
 
-def test_few_alarms_and_few_unknowns():
-    sessions = stillgreen.audit(CORPUS).sessions
+def test_few_alarms_and_few_unknowns(corpus):
+    sessions = stillgreen.audit(corpus).sessions
     claims = [claim.flagged for session in sessions for claim in session.claims]
     unknown = [run.verdict == "unknown" for session in sessions for run in session.check_runs]
     assert 0 < sum(claims) < 0.1 * len(claims)
     assert sum(unknown) < 0.2 * len(unknown)
 
 
-def test_pruning_pays(run):
-    report = run("replay", "--cost", CORPUS / "claude-code", "--json").json
+def test_pruning_pays(corpus, run):
+    report = run("replay", "--cost", corpus / "claude-code", "--json").json
     ratios = {row["policy"]: row["ratio"] for row in report["policies"]}
     assert ratios["stillgreen"] <= 0.75 < 1 < ratios["sliding"]

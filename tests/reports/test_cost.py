@@ -13,6 +13,7 @@ EXAMPLES = Path(stillgreen.__file__).parent / "examples"
 
 
 def test_the_arithmetic_by_hand():
+    """A meter charges cached tokens at the read price, new ones at the write price, and a re-read once."""
     meter = Meter("sliding", Pruning(keep_results=1), prefix=1000)
     meter.request(Standing())
     assert meter.bill.cost == 1250

@@ -9,7 +9,7 @@ from support.real_hosts import Shell
 
 from stillgreen import SkillRuntime, Tasks, open_store
 from stillgreen.dashboard.cards import card_of
-from stillgreen.live.sync import tracking
+from stillgreen.sources.worktrees import current
 
 FIX = "sed -i 's/a - b/a + b/' calc.py"
 
@@ -20,19 +20,23 @@ def test_a_loop_is_reported_once(agent, configure, run, audience, notices):
     agent.prompt("Go.")
     for _ in range(6):
         agent.run("python -c 'import nothing'")
-    assert (run("stats", "--json").json["notices"], run("status", "--json").json["loop_count"]) == (notices, 1)
+    assert run("stats", "--json").json["notices"] == notices
+    assert run("status", "--json").json["loop_count"] == 1
 
 
-def test_since_the_last_advance(name, start, run, tmp_path):
+def test_the_spend_since_the_last_advance_is_shown(name, start, run, tmp_path):
     steps = [Shell("pytest -q"), Shell(FIX), Shell("pytest -q"), Shell("pytest -q"), Shell("ls"), "Done."]
     start(name).run("Mend it.", *steps)
     status = run("status", "--json").json
     since = status["since_advance"]
-    assert (since["advance"]["text"], since["compactions"], status["reruns"]) == ("`pytest -q` turned green", 0, 1)
+    assert since["advance"]["text"] == "`pytest -q` turned green"
+    assert since["compactions"] == 0
+    assert status["reruns"] == 1
     assert since["tokens"] == 3 * 105
     assert "turned green" in run("status").stdout
     (session,) = run("progress", "--json").json["sessions"]
-    assert (session["progress_events"], session["total_tokens"]) == (1, 6 * 105)
+    assert session["progress_events"] == 1
+    assert session["total_tokens"] == 6 * 105
     assert max(row["used"] or 0 for row in run("ledger", "--json").json["rows"]) == 5
 
 
@@ -50,7 +54,8 @@ def test_tasks_and_runs_have_progress(agent, run, tmp_path):
         store.create("counting", SKILL, "me")
         asyncio.run(SkillRuntime(store, model, [ticker(tmp_path / "effects")]).run("counting", "me"))
     sessions = {session["id"]: session for session in run("progress", "--json").json["sessions"]}
-    assert (sessions["one"]["progress_source"], sessions["one"]["progress_events"]) == ("plan", 1)
+    assert sessions["one"]["progress_source"] == "plan"
+    assert sessions["one"]["progress_events"] == 1
     assert sessions["counting"]["total_tokens"] is None  # its model reports none
     assert {"tick": 3}.items() <= {row["id"]: row["used"] for row in run("ledger", "--json").json["rows"]}.items()
 
@@ -61,7 +66,8 @@ def test_our_own_context_is_in_the_ledger(name, start, configure, run):
     host.run("Mend it.", Shell("pytest -q"), "Not yet.")
     host.run("continue", "Not yet.", resume=True)
     rows = {row["id"]: (row["offered"], row["used"]) for row in run("ledger", "--json").json["rows"]}
-    assert (rows["stillgreen:initial-context"], rows["stillgreen:brief"]) == ((3, None), (1, None))
+    assert rows["stillgreen:initial-context"] == (3, None)
+    assert rows["stillgreen:brief"] == (1, None)
 
 
 def test_the_printed_setting_removes_a_skill(name, start, project, home, run):
@@ -107,9 +113,7 @@ def test_a_session_with_a_subagent_is_one_run_of_the_ledger(start, run):
 
 def test_a_session_that_has_ended_is_neither_in_progress_nor_stalled(project, agent):
     def card():
-        with tracking(str(project)) as tracker:
-            tracker.sync()
-            (found,) = (card_of(tracker.journaled.seen_by(session)) for session in tracker.journaled.sessions())
+        found = card_of(current(str(project)).state)
         return found.status, [concern.title for concern in found.concerns]
 
     agent.prompt("Find the leak.")

@@ -22,9 +22,11 @@ def lines(path):
 
 @pytest.mark.parametrize("name", ["semantic_replans", "proxy_signoffs", "empty", "broken_todo_line"])
 def test_exports_give_reasonix_s_answers(run, name):
-    want, path = expected(name), CASES / f"{name}.json"
+    want = expected(name)
+    path = CASES / f"{name}.json"
     result = run("progress", path, "--json", "--transitions", "t", status=want["exit_code"])
-    assert (json.loads(result.stdout or "null"), lines("t")) == (want["summary"], want["transitions"])
+    assert json.loads(result.stdout or "null") == want["summary"]
+    assert lines("t") == want["transitions"]
     result = run("progress", path, "--replan-episodes", "e", status=want["exit_code_replan_episodes"])
     assert lines("e") == want["replan_episodes"]
     assert bool(result.stdout) == (result.exit_code == 0)
@@ -40,7 +42,9 @@ def test_wire_logs_give_reasonix_s_answers(run, name):
 def test_an_empty_population_is_null(run, tmp_path):
     (tmp_path / "a.wire.jsonl").write_bytes(b'[1]\n{"kind":"workspace_lease","workspaceLease":7}\n{"torn":"\xe2\x82')
     found = run("lease", tmp_path, "--json").json
-    assert (found["logs"], found["holds"], found["held_ms_p50"]) == (1, 0, None)
+    assert found["logs"] == 1
+    assert found["holds"] == 0
+    assert found["held_ms_p50"] is None
     assert "nothing was measured" in run("lease", tmp_path).stdout
     assert "does not exist" in run("lease", "nowhere", status=2).stderr
 
@@ -49,10 +53,11 @@ def test_an_empty_population_is_null(run, tmp_path):
     ("text", "total"),
     [("hit 1.2M · miss 1,000k · out 1.5M", 3_700_000), ("hit 12k · miss 3 · out 0.1m", 112_003), ("hit · miss", 0)],
 )
-def test_counts_as_they_are_printed(run, text, total):
+def test_counts_are_read_as_they_are_printed(run, text, total):
     Path("x.json").write_text(json.dumps({"rows": [{"kind": "model_round", "text": text, "at": 5}]}))
     found = run("progress", "x.json", "--json").json
-    assert (found["total_tokens"], found["wall_after_last_progress_s"]) == (total, 5)
+    assert found["total_tokens"] == total
+    assert found["wall_after_last_progress_s"] == 5
 
 
 @pytest.mark.parametrize(
@@ -63,7 +68,9 @@ def test_bad_exports_are_explained(run, text, cause):
     if text:
         Path("x.json").write_text(text)
     result = run("progress", "x.json", "--transitions", "t", status=2)
-    assert (cause in result.stderr, result.stdout, lines("t")) == (True, "", None)
+    assert cause in result.stderr
+    assert result.stdout == ""
+    assert lines("t") is None
 
 
 def plan(text):
@@ -94,7 +101,7 @@ def plan(text):
         ("a,b", "b,a", "rewrite"),
     ],
 )
-def test_the_six_verdicts(before, after, verdict):
+def test_each_change_of_a_plan_gets_one_of_six_verdicts(before, after, verdict):
     assert classify(plan(before), plan(after)) == verdict
 
 
@@ -114,7 +121,7 @@ def in_a_script(session, *statuses):
 
 
 @pytest.mark.parametrize(("host", "write"), [(ClaudeCode, todo_write), (Codex, update_plan), (Codex, in_a_script)])
-def test_the_plans_of_hosts(run, tmp_path, host, write):
+def test_each_host_s_plan_gives_the_same_transitions(run, tmp_path, host, write):
     session = host(tmp_path / "s.jsonl").prompt("Go.")
     write(session, "in_progress", "pending")
     write(session, "in_progress", "pending")
@@ -125,11 +132,12 @@ def test_the_plans_of_hosts(run, tmp_path, host, write):
     found = run("progress", session.save(), "--json", "--transitions", "t", "--replan-episodes", "e").json
     assert [row["kind"] for row in lines("t")] == ["replan", "advance", "terminal"]
     assert [row["outcome"] for row in lines("e")] == ["advance"]
-    assert (found["progress_source"], found["schema_version"], found["total_tokens"]) == ("plan", 1, 8 * 115)
+    assert (found["progress_source"], found["schema_version"]) == ("plan", 1)
+    assert found["total_tokens"] == 8 * 115
     assert found["max_tokens_between_progress"] == 4 * 115
 
 
-def test_claude_code_s_task_tools(run, tmp_path):
+def test_claude_code_s_task_tools_make_a_plan(run, tmp_path):
     session = ClaudeCode(tmp_path / "s.jsonl").prompt("Go.")
     for number in "12":
         session.result(session.call("TaskCreate", subject="Same"), task={"id": number, "subject": "Same"})
@@ -155,7 +163,8 @@ def test_observed_progress_needs_no_plan(run, session):
     assert (found["progress_source"], found["schema_version"]) == ("observed", 2)
     assert found["tokens_after_last_progress"] == 2 * 115
     shown = run("progress", session.path).stdout
-    assert ("█" in shown, "final stall 230" in shown) == (True, True)
+    assert "█" in shown
+    assert "final stall 230" in shown
     run("progress", session.path, "--require-semantic", status=2)
 
 
@@ -188,14 +197,14 @@ def test_sources_are_never_pooled(run, tmp_path):
         (lambda s, n: s.shell("tail build.log"), []),
     ],
 )
-def test_loops_and_what_is_none(run, session, turn, loops):
+def test_only_the_same_call_and_result_on_the_same_files_is_a_loop(run, session, turn, loops):
     session.prompt("Go.")
     for number in range(6):
         turn(session, number)
     assert [(loop["call"], loop["times"]) for loop in run("progress", session.save(), "--json").json["loops"]] == loops
 
 
-def test_checks_that_ran_again_while_current(run, tmp_path):
+def test_checks_that_ran_again_while_current_are_counted(run, tmp_path):
     session = ClaudeCode(tmp_path / "s.jsonl").prompt("Go.").passes().passes("pytest -q | tail", PASSED)
     found = run("progress", session.edit("a.py").passes().save(), "--json").json
     assert (found["reruns"], found["rerun_seconds"]) == (1, 1)

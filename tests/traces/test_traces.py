@@ -1,16 +1,21 @@
 import json
+import sqlite3
+from contextlib import closing
 from copy import deepcopy
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.sessions import FAILED, RECORDINGS, ROOT, Pi
+from support.sessions import DATA, FAILED, RECORDINGS, ROOT, Codex, Pi
 
 import stillgreen
+from stillgreen.store.journal import FILE
 from stillgreen.util.json_diff import apply_patch, diff
+from stillgreen.util.locations import worktree_folder
 
 EVENTS = Path("trace-output/events.jsonl")
+META = Path("trace-output/trace_meta.json")
 
 
 def rewrite(path, old, new):
@@ -71,7 +76,8 @@ def test_a_changed_or_missing_event_is_a_difference(exported, run):
 def test_cwd_and_config_override_the_trace(exported, run):
     Path("small.toml").write_text("limits.working_set = 1")
     state = run("replay", EVENTS, "--cwd", "/home/dev", "--config", "small.toml", "--json").json
-    assert (state["changed_files"], len(state["working_set"])) == (["app/a.py", "app/b.py"], 1)
+    assert state["changed_files"] == ["app/a.py", "app/b.py"]
+    assert len(state["working_set"]) == 1
 
 
 @pytest.mark.parametrize(
@@ -100,7 +106,57 @@ def test_a_newer_format_is_refused(exported, run):
     assert "newer stillgreen" in run("replay", EVENTS, status=2).stderr
 
 
-def test_leaf(tmp_path, run):
+def test_a_trace_says_format_2_only_if_it_has_a_start(exported, run):
+    meta = json.loads(META.read_text())
+    assert meta["traceFormat"] == 1
+    assert "start" not in meta
+    run("export")
+    meta = json.loads(META.read_text())
+    assert meta["traceFormat"] == 2
+    assert "start" in meta
+
+
+def test_a_live_trace_of_format_1_still_replays():
+    trace = DATA / "formats" / "1" / "trace"
+    assert "start" in json.loads((trace / "trace_meta.json").read_text())
+    expected = json.loads((trace.parent / "expected.json").read_text())
+    assert stillgreen.replay(trace).state.changed_files == expected["state"]["changed_files"]
+
+
+@pytest.mark.parametrize(
+    "start",
+    [7, [], {"format": 2}, {"format": 2, "body": {"odd": 1}}, {"checks": 3}, {"last_snapshot": "Ex"}],
+    ids=str,
+)
+@pytest.mark.parametrize("command", ["replay", "progress", "replay --cost"])
+def test_a_bad_start_is_explained(exported, run, command, start):
+    META.write_text(json.dumps(json.loads(META.read_text()) | {"start": start}))
+    assert "has a `start` that is not a state" in run(*command.split(), EVENTS, status=2).stderr
+
+
+def test_a_trace_carries_on_from_the_events_that_have_expired(project, agent, run):
+    """Its replay and its progress are those of the worktree that it came from."""
+    agent.prompt("Mend it.")
+    agent.run("pytest -q")
+    run("status")
+    with closing(sqlite3.connect(Path(worktree_folder(str(project)), FILE))) as database, database:
+        database.execute("UPDATE events SET recorded = 1")
+    agent.prompt("continue")
+    agent.run("sed -i 's/a - b/a + b/' calc.py")
+    agent.run("pytest -q")
+    run("export")
+    assert "Mend it." not in EVENTS.read_text()
+    assert run("replay", EVENTS, "--updater", "recorded", "--json").json["goal"]["text"] == "Mend it."
+    (live,) = run("progress", "--json").json["sessions"]
+    assert run("progress", EVENTS, "--json").json["progress_events"] == live["progress_events"] == 1
+
+
+def test_only_a_session_with_branches_takes_a_leaf(tmp_path, run):
+    path = Codex(tmp_path / "s.jsonl").prompt("Go.").save()
+    assert "Only Pi sessions have branches" in run("export", path, "--leaf", "x", status=2).stderr
+
+
+def test_leaf_chooses_a_branch(tmp_path, run):
     pi = Pi(tmp_path / "s.jsonl").prompt("Fix it").fails()
     leaf = pi.leaf
     run("export", pi.passes().save(), "--leaf", leaf)

@@ -36,7 +36,7 @@ _COMMANDS = {
     "run": "run",
     "audit": "audit",
     "progress": "progress",
-    "lease": "progress",
+    "lease": "lease",
     "ledger": "ledger",
     "dashboard": "dashboard",
     "judge": "judge",

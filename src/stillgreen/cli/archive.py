@@ -20,6 +20,7 @@ jobs_option = click.option(
 
 
 def archive_options(command: Callable[..., Any]) -> Any:
+    """Add `--jobs`, `--scheduler`, `--csv` and `--parquet` to a command."""
     for option in (
         click.option("--parquet", type=PATH, metavar="FILE", help="Also write a table as Parquet."),
         click.option("--csv", "csv_file", type=PATH, metavar="FILE", help="Also write a table as CSV."),
@@ -35,14 +36,25 @@ def archive_options(command: Callable[..., Any]) -> Any:
 def write_tables(
     columns: Mapping[str, Any], rows: Iterable[Mapping[str, object]], csv_file: str | None, parquet: str | None
 ) -> None:
-    """`columns` gives each one's type, so that a report's files fit together whatever rows they have."""
-    cells = [[_cell(row[name]) for name in columns] for row in rows] if csv_file or parquet else []
+    """Write the rows to whichever of the two files is named.
+
+    `columns` gives each one's type, so that a report's files fit together whatever rows they have.
+    """
+    if not (csv_file or parquet):
+        return
+    cells = [[_cell(row[name]) for name in columns] for row in rows]
     if parquet:
         write_output(parquet, _as_parquet(columns, cells))
     if csv_file:
-        text = io.StringIO()
-        csv.writer(text).writerows([columns, *(map(_inert, row) for row in cells)])
-        write_output(csv_file, text.getvalue().encode(errors="replace"))
+        write_output(csv_file, _as_csv(columns, cells))
+
+
+def _as_csv(columns: Iterable[str], cells: list[list[Any]]) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(columns)
+    writer.writerows(map(_inert, row) for row in cells)
+    return text.getvalue().encode(errors="replace")
 
 
 def _as_parquet(columns: Mapping[str, Any], cells: list[list[Any]]) -> bytes:
@@ -55,12 +67,15 @@ def _as_parquet(columns: Mapping[str, Any], cells: list[list[Any]]) -> bytes:
     arrays = {}
     for at, (name, hint) in enumerate(columns.items()):
         kind = get_args(hint)[0] if isinstance(hint, UnionType) else hint
-        values = [_epoch_ms(row[at]) if kind is datetime else row[at] for row in cells]
+        values = [row[at] for row in cells]
+        if kind is datetime:
+            values = [_epoch_ms(timestamp) for timestamp in values]
         try:
             arrays[name] = pyarrow.array(values, types.get(kind, "string"))
         except (OverflowError, pyarrow.ArrowInvalid):
             raise InputError(f"A value of `{name}` is too large for Parquet. Use --csv.") from None
-    pyarrow.parquet.write_table(pyarrow.table(arrays), data := io.BytesIO())
+    data = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.table(arrays), data)
     return data.getvalue()
 
 
@@ -75,4 +90,6 @@ def _cell(value: object) -> object:
 
 def _inert(value: object) -> object:
     """A spreadsheet would run a text that starts like a formula."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return value

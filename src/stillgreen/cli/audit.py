@@ -2,9 +2,6 @@
 
 import re
 import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 import click
@@ -21,44 +18,62 @@ from stillgreen.cli.common import (
     warn,
     write_output,
 )
+from stillgreen.cli.render.progress_bar import reading_bar
 from stillgreen.config import Config
 from stillgreen.errors import InputError
-from stillgreen.hosts import HOSTS
 from stillgreen.hosts.discover import default_folders
+from stillgreen.hosts.registry import HOSTS, titles
 from stillgreen.reports import audit as reports
 from stillgreen.reports.session import SessionReport
 from stillgreen.util.locations import project_root
 from stillgreen.util.text import printable
 
-_QUIET_SECONDS = 0.5
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 _COUNTED = ("changed_files", "check_runs", "blockers", "claims", "flagged_claims")
 _COLUMNS: dict[str, type] = {
-    **dict.fromkeys(("host", "id", "path", "project"), str),
-    **dict.fromkeys(("started", "ended"), datetime),
-    **dict.fromkeys(("task_status", "goal"), str),
-    **dict.fromkeys(("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens"), int),
-    **dict.fromkeys((*_COUNTED, "skipped_lines"), int),
+    "host": str,
+    "id": str,
+    "path": str,
+    "project": str,
+    "started": datetime,
+    "ended": datetime,
+    "task_status": str,
+    "goal": str,
+    "input_tokens": int,
+    "cache_read_tokens": int,
+    "cache_write_tokens": int,
+    "output_tokens": int,
+    **dict.fromkeys(_COUNTED, int),
+    "skipped_lines": int,
 }
+_HELP = f"""Show what recorded sessions changed, which checks were still current, what was blocked, and whether
+"tests pass" was true.
+
+Each PATH is a transcript or a folder of them. With none, every {titles("and")} session on this machine is read.
+"""
 
 
 def _moment(_: click.Context, option: click.Parameter, text: str | None) -> datetime | None:
+    """Parse the value of `--since` or `--until`."""
     if text is None:
         return None
-    given, now = text.strip().lower(), datetime.now()
-    if ago := re.fullmatch(r"(\d{1,4}) ?([hdw])", given):
+    given = text.strip()
+    now = datetime.now()
+    if ago := re.fullmatch(r"(\d{1,4}) ?([hdw])", given.lower()):
         return now - timedelta(**{_UNITS[ago[2]]: int(ago[1])})
-    days = {"today": now, "yesterday": now - timedelta(days=1)}
-    given = days[given].date().isoformat() if given in days else text.strip()
+    named_days = {"today": now, "yesterday": now - timedelta(days=1)}
+    if day := named_days.get(given.lower()):
+        given = day.date().isoformat()
     try:
         moment = datetime.fromisoformat(given)
-        # `--until` a day includes that day.
-        return (moment + timedelta(days=option.name == "until" and len(given) <= 10)).astimezone()
+        if option.name == "until" and len(given) <= len("YYYY-MM-DD"):  # until a day includes that day
+            moment += timedelta(days=1)
+        return moment.astimezone()
     except (ValueError, OverflowError):
         raise click.BadParameter(f"{text!r} is not a date. Write 2026-03-01, 2026-03-01T14:00, today or 7d.") from None
 
 
-@click.command(short_help="Show what changed, what is green and which claims were true.")
+@click.command(help=_HELP, short_help="Show what changed, what is green and which claims were true.")
 @click.argument("paths", nargs=-1, type=PATH, metavar="[PATH]...")
 @click.option("--examples", is_flag=True, help="Audit the recordings that come with stillgreen.")
 @click.option(
@@ -98,16 +113,13 @@ def audit(
     config: str | None,
     as_json: bool,
 ) -> None:
-    """Show what recorded sessions changed, which checks were still current, what was blocked, and whether
-    "tests pass" was true.
-
-    Each PATH is a transcript or a folder of them. With none, every Claude Code, Codex and Pi session on this
-    machine is read.
-    """
-    paths += (EXAMPLES,) * examples
-    if no_conversation and (not html or as_json or csv_file or parquet):
+    """Run `stillgreen audit`."""
+    if examples:
+        paths += (EXAMPLES,)
+    is_html_alone = html and not (as_json or csv_file or parquet)
+    if no_conversation and not is_html_alone:
         raise click.UsageError("--no-conversation is for --html alone.")
-    with _progress_bar() as progress:
+    with reading_bar() as progress:
         result = reports.audit(
             *paths,
             project=project_root(".") if project == "." else project,
@@ -122,7 +134,8 @@ def audit(
             scheduler=scheduler,
         )
     warn(*result.problems)
-    if result.problems and paths and not (result.sessions or project or hosts or session or since or until):
+    is_filtered = any((project, hosts, session, since, until))
+    if paths and result.problems and not result.sessions and not is_filtered:
         sys.exit(2)
     if session and not result.sessions:
         raise InputError(
@@ -152,11 +165,12 @@ def _write_page(result: reports.Audit, file: str, config: Config, *, text: bool)
 def _table_row(session: SessionReport) -> dict[str, object]:
     tokens = {f"{name}_tokens": count for name, count in asdict(session.tokens).items()}
     counts = {name: len(getattr(session, name)) for name in _COUNTED}
-    return asdict(session) | tokens | counts | {"goal": session.goal and session.goal.text}
+    goal = session.goal.text if session.goal else None
+    return asdict(session) | tokens | counts | {"goal": goal}
 
 
 def _render(result: reports.Audit, everything: bool) -> None:
-    from stillgreen.cli import overview, story, style
+    from stillgreen.cli.render import overview, story, style
 
     if len(result.sessions) == 1:
         story.tell_session(style.console(), result.sessions[0], everything=everything)
@@ -172,26 +186,3 @@ def _explain_nothing(*, filtered: bool, hosts: tuple[str, ...]) -> None:
     for folder in default_folders(hosts):
         click.echo(f"  {folder}")
     click.echo("Name a transcript or a folder, or try `stillgreen audit --examples`.")
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
-    """Drawn on a terminal only, and only once the work has proved to be long."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    start, drawn = time.monotonic(), 0
-
-    def draw(done: int, total: int) -> None:
-        nonlocal drawn
-        if time.monotonic() - start > _QUIET_SECONDS:
-            filled = 24 * done // max(total, 1)
-            line = f"Reading [{'#' * filled:-<24}] {done / 1e6:,.0f} of {total / 1e6:,.0f} MB"
-            click.echo(f"\r{line}", nl=False, err=True)
-            drawn = len(line)
-
-    try:
-        yield draw
-    finally:
-        if drawn:
-            click.echo(f"\r{'':{drawn}}\r", nl=False, err=True)

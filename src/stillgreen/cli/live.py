@@ -3,13 +3,13 @@
 import re
 import sys
 import time
-from typing import cast
+from typing import NoReturn, cast
 
 import click
 
-from stillgreen.cli import views
 from stillgreen.cli.common import json_option, print_json, run_option, warn
-from stillgreen.cli.requests import show_requests
+from stillgreen.cli.render import views
+from stillgreen.cli.render.requests import show_requests
 from stillgreen.config import Config
 from stillgreen.core.checks.scope import KINDS, Kind
 from stillgreen.live import manual
@@ -17,11 +17,13 @@ from stillgreen.reports import status as reports
 from stillgreen.reports.debug import decisions, unasked_requests
 from stillgreen.reports.history import latest_entries, recorded_evidence, run_history
 from stillgreen.reports.stats import stats_of
-from stillgreen.sources.skill_runs import reading_runs
 from stillgreen.util.locations import project_root
 from stillgreen.util.text import printable
 
 _WATCH_SECONDS = 1.0
+#: The shell's status for a command that Ctrl-C ended.
+_INTERRUPTED = 130
+#: The words of a line of `status` that are coloured: "blocked", or the two after the column of kinds.
 _STANDING = re.compile(r"^blocked|(?<=^.{9})(?:passed|failed) +(?:current|stale|unknown)")
 
 
@@ -47,23 +49,30 @@ def _kinds(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> li
 @json_option
 def status(required: list[Kind], line: bool, watch: bool, session: str | None, as_json: bool) -> None:
     """Show each check of this worktree, and whether it still describes the files on disk."""
-    root, shown = project_root("."), None
+    root = project_root(".")
     try:
-        while True:
-            report = reports.status(root, session)
-            if report != shown:
-                if watch and sys.stdout.isatty() and not (line or as_json):
-                    click.clear()
-                _show_status(report, line, as_json)
-            if not watch:
-                break
-            shown = report
-            time.sleep(_WATCH_SECONDS)
+        if watch:
+            _watch_status(root, session, line, as_json)
+        report = reports.status(root, session)
+        _show_status(report, line, as_json)
     except KeyboardInterrupt:
-        sys.exit(0 if watch else 130)
+        sys.exit(0 if watch else _INTERRUPTED)
     if unmet := [f"{kind}: {report.unmet[kind]}" for kind in required if report.unmet[kind]]:
         warn(*unmet, label="Not met")
         sys.exit(1)
+
+
+def _watch_status(root: str, session: str | None, line: bool, as_json: bool) -> NoReturn:
+    redraws = sys.stdout.isatty() and not (line or as_json)
+    shown = None
+    while True:
+        report = reports.status(root, session)
+        if report != shown:
+            if redraws:
+                click.clear()
+            _show_status(report, line, as_json)
+            shown = report
+        time.sleep(_WATCH_SECONDS)
 
 
 def _show_status(report: reports.Status, line: bool, as_json: bool) -> None:
@@ -81,8 +90,14 @@ def _show_status(report: reports.Status, line: bool, as_json: bool) -> None:
 
 def _coloured(found: re.Match[str]) -> str:
     """Green is for passed and current alone."""
-    words = found[0].split()
-    return click.style(found[0], fg="red" if words[0] != "passed" else "green" if words[1] == "current" else "yellow")
+    match found[0].split():
+        case ["passed", "current"]:
+            colour = "green"
+        case ["passed", _]:
+            colour = "yellow"
+        case _:
+            colour = "red"
+    return click.style(found[0], fg=colour)
 
 
 def _show(value: object, lines: list[str], as_json: bool) -> None:
@@ -98,11 +113,8 @@ def _show(value: object, lines: list[str], as_json: bool) -> None:
 @json_option
 def history(count: int, run_id: str | None, as_json: bool) -> None:
     """List the last COUNT events (10, and at most 1000), and what each changed."""
-    if run_id:
-        with reading_runs(project_root(".")) as log:
-            entries = run_history(log, run_id, count)
-    else:
-        entries = latest_entries(project_root("."), count)
+    root = project_root(".")
+    entries = run_history(root, run_id, count) if run_id else latest_entries(root, count)
     _show({"events": entries}, views.history_lines(entries), as_json)
 
 
@@ -155,6 +167,7 @@ def reset(yes: bool, as_json: bool) -> None:
     """Forget this worktree's checks and blockers, and the latest session's goal. The history is kept."""
     if not yes and not sys.stdin.isatty():
         raise click.UsageError("A reset forgets open blockers, so it must be confirmed at a terminal, or with --yes.")
-    if yes or click.confirm("Forget this worktree's checks and blockers?", abort=True):
-        manual.reset(project_root("."))
-        _show({"reset": True}, ["Reset."], as_json)
+    if not yes:
+        click.confirm("Forget this worktree's checks and blockers?", abort=True)
+    manual.reset(project_root("."))
+    _show({"reset": True}, ["Reset."], as_json)

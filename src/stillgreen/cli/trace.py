@@ -9,8 +9,9 @@ from msgspec.structs import asdict
 
 from stillgreen.advisor.request import Request
 from stillgreen.cli.common import PATH, config_option, json_option, print_json, run_option, warn
-from stillgreen.cli.requests import show_requests
-from stillgreen.cli.views import advisor_lines
+from stillgreen.cli.render.requests import show_requests
+from stillgreen.cli.render.views import advisor_lines
+from stillgreen.compat import reflex_state
 from stillgreen.config import Config
 from stillgreen.traces import export as exporting
 from stillgreen.traces import replay as replaying
@@ -18,10 +19,17 @@ from stillgreen.util.format import plural
 from stillgreen.util.locations import project_root
 from stillgreen.util.text import printable
 
+_REPLAY_FOLDER = "replay-output"
+_SHOWN_VALUE_CHARS = 200
+
 
 @click.command(short_help="Write a session's events and transitions to a folder.")
 @click.argument("session", type=PATH, required=False)
-@click.option("--leaf", metavar="ID", help="In a Pi session, the entry that ends the branch. Default: the last.")
+@click.option(
+    "--leaf",
+    metavar="ID",
+    help=f"In a {exporting.branching_hosts()} session, the entry that ends the branch. Default: the last.",
+)
 @click.option("--out", default="trace-output", type=PATH, metavar="DIR", show_default=True, help="Where to write.")
 @run_option
 @config_option
@@ -47,7 +55,7 @@ def export(
     if as_json:
         print_json(result)
         return
-    whose = " that ReflexState stored" if result.producer == "reflex-state" else ""
+    whose = " that ReflexState stored" if result.producer == reflex_state.NAME else ""
     click.echo(f"Wrote {plural(result.events, 'event')}{whose} to {printable(result.folder)}")
     if result.legacy:
         click.echo("The session holds legacy ReflexState v1 records, so the events were derived from its messages.")
@@ -65,7 +73,7 @@ def export(
     help="`jev` sends evidence to the advisor. `recorded` reuses its answers, and compares each state.",
 )
 @click.option("--cwd", type=PATH, metavar="DIR", help="The project's folder. Default: the one in trace_meta.json.")
-@click.option("--out", default="replay-output", type=PATH, metavar="DIR", show_default=True, help="Where to write.")
+@click.option("--out", default=_REPLAY_FOLDER, type=PATH, metavar="DIR", show_default=True, help="Where to write.")
 @click.option("--dry-run", is_flag=True, help="Print what `jev` would be sent, and send nothing.")
 @click.option("--cost", is_flag=True, help="Price the input under four pruning policies, and write nothing.")
 @click.option("--cache-read", type=click.FloatRange(0, 1, min_open=True), help="For --cost. Default: 0.1.")
@@ -94,9 +102,9 @@ def replay(
     With --cost, EVENTS may also be a transcript, or a folder of them.
     """
     prices = {name: value for name, value in prices.items() if value is not None}
-    if cost and (dry_run or cwd or (updater, out) != ("noop", "replay-output")):
-        raise click.UsageError("--cost takes no --updater, --cwd, --out or --dry-run.")
     if cost:
+        if dry_run or cwd or updater != "noop" or out != _REPLAY_FOLDER:
+            raise click.UsageError("--cost takes no --updater, --cwd, --out or --dry-run.")
         from stillgreen.cli.cost import show_cost
 
         show_cost(events, prices, config, as_json)
@@ -111,20 +119,22 @@ def replay(
     result = replaying.replay(events, updater=updater, config=config, cwd=cwd, out=out)
     warn(*result.problems)
     if as_json:
-        print_json(
-            asdict(result.state)
-            | {"events": result.events, "differences": result.differences, "advisor": result.advisor}
-        )
+        extras = {"events": result.events, "differences": result.differences, "advisor": result.advisor}
+        print_json(asdict(result.state) | extras)
     else:
-        from stillgreen.cli import story, style
-
-        click.echo(f"Replayed {plural(result.events, 'event')} into {printable(out)}")
-        story.tell_state(style.console(), result.state, everything=False)
-        if updater == "jev":
-            click.echo("\n".join(["", *advisor_lines(result.advisor)]))
-        elif updater != "noop":
-            _report_comparison(result)
+        _tell_replay(result, updater, out)
     sys.exit(1 if result.diverged else 0)
+
+
+def _tell_replay(result: replaying.Replay, updater: str, out: str) -> None:
+    from stillgreen.cli.render import story, style
+
+    click.echo(f"Replayed {plural(result.events, 'event')} into {printable(out)}")
+    story.tell_state(style.console(), result.state, everything=False)
+    if updater == "jev":
+        click.echo("\n".join(["", *advisor_lines(result.advisor)]))
+    elif updater != "noop":
+        _report_comparison(result)
 
 
 def _report_comparison(result: replaying.Replay) -> None:
@@ -135,5 +145,9 @@ def _report_comparison(result: replaying.Replay) -> None:
     else:
         click.echo(f"\n{plural(len(result.differences), 'difference')} from ReflexState, whose rules are not ours:")
     for difference in result.differences:
-        recorded, replayed = (json.encode(value).decode()[:200] for value in (difference.recorded, difference.replayed))
-        click.echo("  " + printable(f"{difference.event} {difference.field}: recorded {recorded}, replayed {replayed}"))
+        values = f"recorded {_shown(difference.recorded)}, replayed {_shown(difference.replayed)}"
+        click.echo("  " + printable(f"{difference.event} {difference.field}: {values}"))
+
+
+def _shown(value: object) -> str:
+    return json.encode(value).decode()[:_SHOWN_VALUE_CHARS]

@@ -1,31 +1,44 @@
-"""Tallies how often each piece of context was offered to a model, and how often it was used.
+"""The ledger's records: an entry for each run, and the rows that sum them up.
 
 The rows and gates build on agentfootprint's. They show correlation only, and what was not observed is None, never 0.
+Entries, and imported rows, are stored under these fields' names.
 """
 
-import re
-from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 
 from msgspec import Struct
 
-from stillgreen.core.events import Compaction, Event, Offered, PieceKind, ToolCall, Usage, Used
+from stillgreen.core.events import PieceKind
 
 KINDS: tuple[PieceKind, ...] = ("tool", "skill", "injection")
-_SKILL_FILE = re.compile(r"([^/\s\"']+)/SKILL\.md")
+
+#: Why the counts of a kind are not exact. These concern all its pieces in a run.
+OFFERS_NOT_RECORDED = "offers-not-recorded"
+USE_NOT_OBSERVABLE = "use-not-observable"
+USE_REDACTED = "redacted"
+#: These concern only some, so they are not passed on to each row.
+SOME_OFFERS_NOT_RECORDED = "some-offers-not-recorded"
+SOME_OFFERS_REDACTED = "some-offers-redacted"
+
+_SUMMED = ("offered", "tokens", "used", "runs_seen", "metered_offers", "metered_uses", "metered_runs", "runs_used")
 
 
 class Piece(Struct, omit_defaults=True):
-    """In one run."""
+    """One piece of context in one run."""
 
     kind: PieceKind
     id: str
+    #: In how many model calls.
     offered: int = 0
     tokens: int = 0
+    #: By the signal that showed each use.
     uses: dict[str, int] = {}
 
 
 class LedgerEntry(Struct, omit_defaults=True):
+    """One run: a session, or a run of a skill."""
+
     run: str
     host: str
     calls: int
@@ -36,14 +49,23 @@ class LedgerEntry(Struct, omit_defaults=True):
     ended: str = ""
 
     def sees_use(self, kind: PieceKind) -> bool:
-        return not {"use-not-observable", "redacted"} & set(self.basis.get(kind, ()))
+        """Say whether a use of a piece of this kind would have shown."""
+        reasons = self.basis.get(kind, ())
+        return USE_NOT_OBSERVABLE not in reasons and USE_REDACTED not in reasons
+
+    def sees_offers(self, kind: PieceKind) -> bool:
+        """Say whether the run recorded which pieces of this kind it offered."""
+        return OFFERS_NOT_RECORDED not in self.basis.get(kind, ())
 
     @property
     def unmetered(self) -> list[PieceKind]:
-        return [kind for kind in KINDS if not self.sees_use(kind) or "offers-not-recorded" in self.basis.get(kind, ())]
+        """List the kinds for which the run gives no rate."""
+        return [kind for kind in KINDS if not (self.sees_use(kind) and self.sees_offers(kind))]
 
 
 class LedgerRow(Struct):
+    """One piece of context over all runs."""
+
     kind: PieceKind
     id: str
     #: None if no run recorded that it was offered.
@@ -66,7 +88,16 @@ class LedgerRow(Struct):
     hosts: list[str] = []
 
 
+class Imported(Struct):
+    """Another ledger's rows, which come with no entries."""
+
+    rows: list[LedgerRow]
+    runs: int
+
+
 class GatePolicy(Struct, frozen=True):
+    """When a piece has had its chance, and has not earned its tokens."""
+
     min_offers: int = 5
     min_runs: int = 3
     floor: float = 0.05
@@ -74,151 +105,86 @@ class GatePolicy(Struct, frozen=True):
     parole_every: int | None = 10
 
     def demotes(self, row: LedgerRow | None) -> bool:
-        """Either rate will do, so a tool that is called once in every long run is safe."""
+        """Say whether a piece is demoted. Either rate saves it, so a tool called once in every long run is safe."""
         if row is None or row.metered_offers < self.min_offers or row.metered_runs < self.min_runs:
             return False
         return max(row.earn_rate or 0, row.earn_rate_per_run or 0) < self.floor
 
-
-class Tally:
-    """Folds one run's events. Offers are summed when the context changes, not at every call."""
-
-    def __init__(self) -> None:
-        self.calls = 0
-        self._pieces: dict[tuple[PieceKind, str], Piece] = {}
-        self._groups: dict[str, dict[tuple[PieceKind, str], int]] = {}
-        self._lasting: set[str] = set()
-        self._basis: dict[PieceKind, set[str]] = {kind: set() for kind in KINDS}
-        self._counted = 0
-        self._replies: set[str] = set()
-
-    def take(self, event: Event) -> None:
-        if type(event) is Usage:
-            if not event.agent and event.reply not in self._replies:
-                self._replies.add(event.reply)
-                self.calls += 1
-        elif type(event) is Used:
-            self.use(event.kind, event.piece, event.signal)
-        elif type(event) is ToolCall:
-            if event.action in ("read", "shell") and "SKILL.md" in (text := " ".join((event.command, *event.paths))):
-                for name in set(_SKILL_FILE.findall(text)):
-                    self.use("skill", name, "skill-read", only_if_offered=True)
-        elif type(event) is Offered:
-            self._offered(event)
-        elif type(event) is Compaction:
-            self._settle()
-            self._groups = {name: group for name, group in self._groups.items() if name in self._lasting}
-
-    def use(self, kind: PieceKind, name: str, signal: str, *, only_if_offered: bool = False) -> None:
-        if "redacted" in name.lower():
-            self.note(kind, "redacted")
-            return
-        if (kind, name) not in self._pieces:  # a call may leave out the namespace or the plugin that its offer has
-            longer = [
-                other for known, other in self._pieces if known == kind and other.endswith((f"__{name}", f":{name}"))
-            ]
-            if not longer and (only_if_offered or signal == "slash-command"):
-                return
-            name = longer[0] if longer else name
-        uses = self._piece(kind, name).uses
-        uses[signal] = uses.get(signal, 0) + 1
-
-    def note(self, kind: PieceKind, reason: str) -> None:
-        self._basis[kind].add(reason)
-
-    def record(self, run: str, host: str, outcomes: list[str], ended: str) -> LedgerEntry | None:
-        """None for a run with no model call, which shows nothing."""
-        self._settle()
-        for kind in KINDS:
-            own = [piece for piece in self._pieces.values() if piece.kind == kind]
-            if host != "skill" and not any(piece.offered for piece in own):
-                self.note(kind, "offers-not-recorded")
-            elif any(not piece.offered and piece.uses for piece in own):
-                self.note(kind, "some-offers-not-recorded")
-        pieces = [piece for piece in self._pieces.values() if piece.offered or piece.uses]
-        basis = {kind: sorted(reasons) for kind, reasons in self._basis.items() if reasons}
-        return LedgerEntry(run, host, self.calls, pieces, basis, outcomes, ended) if self.calls else None
-
-    def _offered(self, event: Offered) -> None:
-        self._settle()
-        if event.from_start and event.group not in self._groups:
-            self._add({(offer.kind, offer.id): offer.tokens for offer in event.pieces}, self.calls)
-        group = {} if event.whole else self._groups.get(event.group, {})
-        self._groups[event.group] = group = {
-            key: tokens for key, tokens in group.items() if key[1] not in event.withdrawn
-        }
-        self._lasting |= {event.group} if event.lasting else set()
-        for kind, name, tokens in ((offer.kind, offer.id, offer.tokens) for offer in event.pieces):
-            if "redacted" in name.lower():
-                self.note(kind, "some-offers-redacted")
-            else:
-                self._piece(kind, name)
-                group[kind, name] = tokens + (group.get((kind, name), 0) if event.piles_up else 0)
-
-    def _settle(self) -> None:
-        if self.calls > self._counted:
-            in_force = Counter[tuple[PieceKind, str]]()
-            for group in self._groups.values():
-                in_force.update(group)
-            self._add(in_force, self.calls - self._counted)
-            self._counted = self.calls
-
-    def _add(self, in_force: dict[tuple[PieceKind, str], int], calls: int) -> None:
-        for key, tokens in in_force.items():
-            piece = self._piece(*key)
-            piece.offered, piece.tokens = min(piece.offered + calls, self.calls), piece.tokens + calls * tokens
-
-    def _piece(self, kind: PieceKind, name: str) -> Piece:
-        return self._pieces.get((kind, name)) or self._pieces.setdefault((kind, name), Piece(kind, name))
+    def paroles(self, demotions: int) -> bool:
+        """Say whether a piece is let in all the same, in the run that demotes it for the `demotions`th time."""
+        if not self.parole_every:
+            return False
+        return demotions % self.parole_every == 0
 
 
-def rows_of(records: Iterable[LedgerEntry], imported: Iterable[LedgerRow] = ()) -> list[LedgerRow]:
-    """Those that earn least come first, the dearest of them ahead; those with no rate come last."""
+def rows_of(entries: Iterable[LedgerEntry], imports: Iterable[Imported] = ()) -> list[LedgerRow]:
+    """Sum up each piece. Those that earn least come first, the dearest of them ahead; those with no rate come last."""
+    imported = (row for each in imports for row in each.rows)
+    recorded = (_row_in_one_run(entry, piece) for entry in entries for piece in entry.pieces)
     rows: dict[tuple[str, str], LedgerRow] = {}
-    for part in (*imported, *(_row(record, piece) for record in records for piece in record.pieces)):
-        row = rows.get((part.kind, part.id)) or rows.setdefault((part.kind, part.id), LedgerRow(part.kind, part.id))
-        for name in (
-            "offered",
-            "tokens",
-            "used",
-            "runs_seen",
-            "metered_offers",
-            "metered_uses",
-            "metered_runs",
-            "runs_used",
-        ):
-            if (count := getattr(part, name)) is not None:
-                setattr(row, name, (getattr(row, name) or 0) + count)
-        for total, counts in ((row.used_via, part.used_via), (row.outcomes, part.outcomes)):
-            for name, count in counts.items():
-                total[name] = total.get(name, 0) + count
-        row.basis += [reason for reason in part.basis if reason not in row.basis]
-        row.hosts += [host for host in part.hosts if host not in row.hosts]
+    for part in chain(imported, recorded):
+        key = (part.kind, part.id)
+        if key not in rows:
+            rows[key] = LedgerRow(part.kind, part.id)
+        _add(rows[key], part)
     for row in rows.values():
-        row.unmetered = not row.metered_offers
-        row.earn_rate = row.metered_uses / row.metered_offers if row.metered_offers else None
-        row.earn_rate_per_run = row.runs_used / row.metered_runs if row.metered_runs and row.metered_offers else None
-    return sorted(
-        rows.values(), key=lambda row: (row.unmetered, row.earn_rate or 0, -(row.tokens or 0), row.kind, row.id)
-    )
+        _set_rates(row)
+    return sorted(rows.values(), key=_rank)
 
 
-def _row(record: LedgerEntry, piece: Piece) -> LedgerRow:
-    uses, sees_use = sum(piece.uses.values()), record.sees_use(piece.kind)
+def _row_in_one_run(entry: LedgerEntry, piece: Piece) -> LedgerRow:
+    uses = sum(piece.uses.values())
+    sees_use = entry.sees_use(piece.kind)
+    reasons = entry.basis.get(piece.kind, ())
     row = LedgerRow(
-        piece.kind, piece.id, used=uses if sees_use or uses else None, used_via=piece.uses, hosts=[record.host]
+        kind=piece.kind,
+        id=piece.id,
+        used=uses if sees_use or uses else None,
+        used_via=piece.uses,
+        basis=[reason for reason in reasons if reason not in (SOME_OFFERS_NOT_RECORDED, SOME_OFFERS_REDACTED)],
+        hosts=[entry.host],
     )
-    row.basis = [reason for reason in record.basis.get(piece.kind, ()) if not reason.startswith("some-")]
     if not piece.offered:
-        row.basis = sorted({*row.basis, "offers-not-recorded"})
-        row.metered_runs = row.runs_used = 1  # it was used, so the run had it
+        row.basis = sorted({*row.basis, OFFERS_NOT_RECORDED})
+        row.metered_runs = 1  # it was used, so the run had it
+        row.runs_used = 1
         return row
-    row.offered, row.tokens, row.runs_seen, row.outcomes = (
-        piece.offered,
-        piece.tokens,
-        1,
-        dict.fromkeys(record.outcomes, 1),
-    )
+    row.offered = piece.offered
+    row.tokens = piece.tokens
+    row.runs_seen = 1
+    row.outcomes = dict.fromkeys(entry.outcomes, 1)
     if sees_use:
-        row.metered_offers, row.metered_uses, row.metered_runs, row.runs_used = piece.offered, uses, 1, int(uses > 0)
+        row.metered_offers = piece.offered
+        row.metered_uses = uses
+        row.metered_runs = 1
+        row.runs_used = 1 if uses else 0
     return row
+
+
+def _add(total: LedgerRow, part: LedgerRow) -> None:
+    for name in _SUMMED:
+        count = getattr(part, name)
+        if count is not None:
+            setattr(total, name, (getattr(total, name) or 0) + count)
+    _add_counts(total.used_via, part.used_via)
+    _add_counts(total.outcomes, part.outcomes)
+    total.basis += [reason for reason in part.basis if reason not in total.basis]
+    total.hosts += [host for host in part.hosts if host not in total.hosts]
+
+
+def _add_counts(total: dict[str, int], counts: dict[str, int]) -> None:
+    for name, count in counts.items():
+        total[name] = total.get(name, 0) + count
+
+
+def _set_rates(row: LedgerRow) -> None:
+    row.unmetered = not row.metered_offers
+    if row.unmetered:
+        return
+    row.earn_rate = row.metered_uses / row.metered_offers
+    if row.metered_runs:
+        row.earn_rate_per_run = row.runs_used / row.metered_runs
+
+
+def _rank(row: LedgerRow) -> tuple[bool, float, int, str, str]:
+    return row.unmetered, row.earn_rate or 0, -(row.tokens or 0), row.kind, row.id

@@ -1,8 +1,5 @@
 """What recorded sessions' input would have cost under each pruning policy."""
 
-import os
-from collections.abc import Iterable, Iterator
-
 from msgspec import Struct
 
 from stillgreen.config import Config
@@ -10,19 +7,21 @@ from stillgreen.context.outline import Item
 from stillgreen.context.outputs import Outputs
 from stillgreen.context.pricing import POLICIES, Bill, Meter
 from stillgreen.core.events import Compaction, Event, MessageSize
-from stillgreen.core.reducer import apply
-from stillgreen.core.settings import Pruning, Settings
-from stillgreen.core.state import State
-from stillgreen.enrich import enriched_events
+from stillgreen.core.settings import Pruning
 from stillgreen.errors import InputError
-from stillgreen.reports.audit import find_recordings
-from stillgreen.traces.files import EVENTS, META
-from stillgreen.traces.replay import read_trace
+from stillgreen.hosts.reading import ReadOptions
+from stillgreen.sources.fold import EventSource, Fold
+from stillgreen.sources.selection import find_recordings
+from stillgreen.sources.trace_files import is_trace, open_trace
+from stillgreen.sources.transcripts import TranscriptSource
 
+#: The tokens of system prompt and tools that are taken to open every request.
 DEFAULT_PREFIX = 15_000
 
 
 class PolicyCost(Struct, frozen=True):
+    """What one policy would have cost, in uncached input tokens."""
+
     policy: str
     cost: int
     #: Against no pruning; None if there were no requests.
@@ -33,6 +32,8 @@ class PolicyCost(Struct, frozen=True):
 
 
 class SessionCost(Struct, frozen=True):
+    """One session under each policy."""
+
     path: str
     requests: int
     edits: int
@@ -40,6 +41,8 @@ class SessionCost(Struct, frozen=True):
 
 
 class CostReport(Struct, frozen=True):
+    """What `replay --cost` shows."""
+
     assumptions: dict[str, float]
     requests: int
     edits: int
@@ -49,78 +52,127 @@ class CostReport(Struct, frozen=True):
 
 
 def price(path: str, rules: Pruning, prefix: int, config: Config) -> CostReport:
-    """`path` is a transcript, a folder of them, or a trace that was exported from one."""
-    problems: list[str] = []
-    sessions = [_price(name, root, events, rules, prefix) for name, root, events in _sessions(path, config, problems)]
+    """Price a transcript, a folder of them, or a trace that was exported from one. Raises InputError."""
+    if is_trace(path):
+        sessions = [_Pricer(open_trace(path), rules, prefix).price(path)]
+        problems: list[str] = []
+    else:
+        sessions, problems = _price_transcripts(path, rules, prefix, config)
     if not any(session.requests for session in sessions):
         raise InputError(
             f"{path} records no request to a model. A live journal and ReflexState's traces do not either: "
             "name the host's transcript."
         )
-    totals = [Bill(name) for name in POLICIES]
+    return CostReport(
+        assumptions={
+            "cache_read": rules.cache_read,
+            "cache_write": rules.cache_write,
+            "keep_results": rules.keep_results,
+            "prefix": prefix,
+        },
+        requests=sum(session.requests for session in sessions),
+        edits=sum(session.edits for session in sessions),
+        policies=_compared(_total_bills(sessions)),
+        sessions=sessions,
+        problems=problems,
+    )
+
+
+def _price_transcripts(path: str, rules: Pruning, prefix: int, config: Config) -> tuple[list[SessionCost], list[str]]:
+    recordings, problems = find_recordings([path], [])
+    sessions = []
+    for recording in recordings:
+        settings = config.settings(recording.transcript.root)
+        source = TranscriptSource(recording, settings, ReadOptions(sizes=True), keep_text=True)
+        sessions.append(_Pricer(source, rules, prefix).price(recording.transcript.path))
+        problems += source.findings.problems
+    return sessions, problems + config.warnings
+
+
+class _Pricer:
+    """Builds one session's conversation up, message by message, under a meter for each policy."""
+
+    def __init__(self, source: EventSource, rules: Pruning, prefix: int) -> None:
+        self._source = source
+        self._fold = Fold(source.start(), source.settings.limits)
+        self._meters = [Meter(policy, rules, prefix) for policy in POLICIES]
+        self._outputs = Outputs()
+        self._requests = 0
+        self._edits = 0
+        self._messages = 0
+        self._last_role = "user"
+        self._replies: set[str] = set()
+
+    def price(self, path: str) -> SessionCost:
+        for event in self._source.events():
+            # An event's messages came before it, so their requests are priced on the state before it.
+            for message in event.messages:
+                self._take_message(message)
+            self._fold.take(event)
+            self._take_event(event)
+        policies = _compared([meter.bill for meter in self._meters])
+        return SessionCost(path=path, requests=self._requests, edits=self._edits, policies=policies)
+
+    def _take_message(self, message: MessageSize) -> None:
+        self._messages += 1
+        if self._opens_reply(message):
+            self._replies.add(message.key)
+            self._request()
+            item = Item("assistant", message.tokens)
+        elif message.role == "tool":
+            item = Item("tool", message.tokens, message.key, f"{self._messages:08x}")
+        else:
+            item = Item("other", message.tokens)
+        self._last_role = message.role
+        for meter in self._meters:
+            meter.add(item)
+
+    def _opens_reply(self, message: MessageSize) -> bool:
+        """One reply may be recorded in pieces, even with results between them."""
+        if message.role != "assistant":
+            return False
+        if message.key:
+            return message.key not in self._replies
+        return self._last_role != "assistant"
+
+    def _request(self) -> None:
+        self._requests += 1
+        standing = self._outputs.standing(self._fold.state)
+        for meter in self._meters:
+            meter.request(standing)
+
+    def _take_event(self, event: Event) -> None:
+        for edited in self._outputs.take(event):
+            self._edits += 1
+            for meter in self._meters:
+                meter.edit(self._outputs.readers.get(edited, ()))
+        if type(event) is Compaction:
+            for meter in self._meters:
+                meter.compact()
+
+
+def _total_bills(sessions: list[SessionCost]) -> list[Bill]:
+    totals = [Bill(policy) for policy in POLICIES]
     for session in sessions:
         for total, part in zip(totals, session.policies, strict=True):
-            for field in ("cost", "tokens", "prunes", "rereads"):
-                setattr(total, field, getattr(total, field) + getattr(part, field))
-    assumptions = {name: getattr(rules, name) for name in ("cache_read", "cache_write", "keep_results")}
-    requests, edits = sum(s.requests for s in sessions), sum(s.edits for s in sessions)
-    return CostReport(assumptions | {"prefix": prefix}, requests, edits, _compared(totals), sessions, problems)
-
-
-def _sessions(path: str, config: Config, problems: list[str]) -> Iterator[tuple[str, str, Iterable[Event]]]:
-    folder, name = (path, EVENTS) if os.path.isdir(path) else os.path.split(path)
-    if name == EVENTS and os.path.exists(os.path.join(folder, META)):
-        yield path, *read_trace(os.path.join(folder, name))
-        return
-    recordings, problems[:] = find_recordings([path], [])
-    for recording in recordings:
-        recording.sizes, transcript = True, recording.transcript
-        yield (
-            transcript.path,
-            transcript.root,
-            enriched_events(recording, config.settings(transcript.root), keep_text=True),
-        )
-        problems += recording.problems
-    problems += config.warnings
-
-
-def _price(path: str, root: str, events: Iterable[Event], rules: Pruning, prefix: int) -> SessionCost:
-    state, limits, outputs = State(root=root), Settings().limits, Outputs()
-    meters = [Meter(name, rules, prefix) for name in POLICIES]
-    requests = edits = count = 0
-    last = MessageSize("user", 0)
-    replies: set[str] = set()
-    for event in events:
-        for message in event.messages:
-            # One reply may be recorded in pieces, even with results between them.
-            opens = message.role == "assistant" and (
-                message.key not in replies if message.key else last.role != "assistant"
-            )
-            if opens:
-                replies.add(message.key)
-                requests += 1
-                standing = outputs.standing(state)
-                for meter in meters:
-                    meter.request(standing)
-            last, count = message, count + 1
-            item = Item("assistant" if opens else "other", message.tokens)
-            if message.role == "tool":
-                item = Item("tool", message.tokens, message.key, f"{count:08x}")
-            for meter in meters:
-                meter.add(item)
-        apply(state, event, limits)
-        for edited in outputs.take(event):
-            edits += 1
-            for meter in meters:
-                meter.edit(outputs.readers.get(edited, ()))
-        for meter in meters if type(event) is Compaction else ():
-            meter.compact()
-    return SessionCost(path, requests, edits, _compared([meter.bill for meter in meters]))
+            total.cost += part.cost
+            total.tokens += part.tokens
+            total.prunes += part.prunes
+            total.rereads += part.rereads
+    return totals
 
 
 def _compared(bills: list[Bill]) -> list[PolicyCost]:
-    base = bills[0].cost
+    """The first bill is the one without pruning."""
+    unpruned = bills[0].cost
     return [
-        PolicyCost(b.policy, round(b.cost), round(b.cost / base, 3) if base else None, b.tokens, b.prunes, b.rereads)
-        for b in bills
+        PolicyCost(
+            policy=bill.policy,
+            cost=round(bill.cost),
+            ratio=round(bill.cost / unpruned, 3) if unpruned else None,
+            tokens=bill.tokens,
+            prunes=bill.prunes,
+            rereads=bill.rereads,
+        )
+        for bill in bills
     ]

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from stillgreen.core.checks.records import Blocker, Check, Citation, Resolution
 from stillgreen.core.checks.scope import Kind
@@ -45,6 +45,8 @@ class CheckReport(Struct, frozen=True, gc=False):
 
 
 class BlockerReport(Struct, frozen=True, gc=False):
+    """A failure that no later evidence has cleared, or one that has been closed."""
+
     #: "tool" for an error that an advisor takes to block the goal.
     kind: Kind | Literal["tool"]
     command: str
@@ -89,6 +91,8 @@ class StateReport(Struct, frozen=True, kw_only=True):
 
 
 class SessionReport(StateReport, frozen=True, kw_only=True):
+    """A recorded session: its final state, with every claim and every run of a check."""
+
     host: str
     id: str
     path: str
@@ -100,49 +104,70 @@ class SessionReport(StateReport, frozen=True, kw_only=True):
 
     @property
     def flagged_claims(self) -> list[Claim]:
+        """List the claims that are worth a reader's attention."""
         return [claim for claim in self.claims if claim.flagged]
 
 
+class AuditedSession(Struct, array_like=True):
+    """What is read of one session, and cached."""
+
+    report: SessionReport
+    #: MessagePack: the four counts of tokens for each model reply, which lets a copied reply be counted once.
+    replies: Raw
+
+
 def report_state(state: State) -> StateReport:
+    """Describe a state, as the session that acted last sees it."""
     from stillgreen.core.checks.proof import standings  # which a cached audit never needs
 
     root = state.root
+    session = state.session
     return StateReport(
         project=root,
-        goal=state.session.goal,
-        plan=list(state.session.plan.values()),
-        skill_state=state.session.skill_state,
-        phase=state.session.phase,
+        goal=session.goal,
+        plan=list(session.plan.values()),
+        skill_state=session.skill_state,
+        phase=session.phase,
         task_status=state.task_status,
         checks=[_check(state, check) for check in state.worktree.latest_checks()],
         standings=standings(state),
         blockers=[_blocker(blocker, root) for blocker in state.worktree.blockers.values()],
         closed_blockers=[_blocker(blocker, root) for blocker in state.worktree.closed_blockers],
-        claims=list(state.session.claims),
-        changed_files=sorted(state.session.changed_files),
-        relevant_files=list(state.session.relevant_files),
-        file_events=state.session.relevant_files | state.session.changed_files,
-        working_set=list(dict.fromkeys(state.session.working_set.values())),
-        tokens=state.session.tokens,
-        compactions=state.session.compactions,
+        claims=list(session.claims),
+        changed_files=sorted(session.changed_files),
+        relevant_files=list(session.relevant_files),
+        file_events=session.relevant_files | session.changed_files,
+        working_set=list(dict.fromkeys(session.working_set.values())),
+        tokens=session.tokens,
+        compactions=session.compactions,
     )
 
 
 def report_run(run: CheckRun, event: str, timestamp: str) -> CheckRunReport:
-    return CheckRunReport(run.scope.check_kind, run.command, run.verdict, run.why, run.counts, event, timestamp)
+    """Describe one run of a check, which `event` gives and which started at `timestamp`."""
+    return CheckRunReport(
+        kind=run.scope.check_kind,
+        command=run.command,
+        verdict=run.verdict,
+        why=run.why,
+        counts=run.counts,
+        event=event,
+        timestamp=timestamp,
+    )
 
 
 def _check(state: State, check: Check) -> CheckReport:
-    root = state.root
-    run, scope = check.run, check.run.scope
+    run = check.run
+    scope = run.scope
+    staleness = state.staleness(check)
     return CheckReport(
         kind=scope.check_kind,
         command=run.command,
         verdict=run.verdict,
-        freshness=state.freshness(check),
-        changed=list(state.staleness(check).changed),
-        because=state.staleness(check).explain(),
-        directory=relative(scope.directory, root),
+        freshness=staleness.freshness,
+        changed=list(staleness.changed),
+        because=staleness.explain(),
+        directory=relative(scope.directory, state.root),
         partial=scope.partial,
         counts=run.counts,
         failing=run.failing,

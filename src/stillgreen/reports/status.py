@@ -5,17 +5,19 @@ from msgspec.structs import asdict
 from stillgreen.config import Config
 from stillgreen.core.checks.proof import proof_of_kind
 from stillgreen.core.checks.scope import KINDS, Kind
-from stillgreen.core.events import (
-    TaskUpdate,
-)
+from stillgreen.core.events import TaskUpdate
 from stillgreen.core.progress import SinceAdvance, since_advance
-from stillgreen.errors import InputError
-from stillgreen.live.sync import Tracker, tracking
+from stillgreen.core.state import State
+from stillgreen.live.sync import Tracker
 from stillgreen.reports.session import StateReport, report_state
+from stillgreen.sources import worktrees
+from stillgreen.sources.worktrees import current
 from stillgreen.util.format import plural
 
 
 class Status(StateReport, frozen=True, kw_only=True):
+    """What `status` shows."""
+
     #: The session whose goal, plan and changed files these are; None if there has been none.
     session: str | None
     #: For each kind, why it is not passed and current for the whole project; "" if it is.
@@ -31,32 +33,41 @@ class Status(StateReport, frozen=True, kw_only=True):
 
 
 def status(root: str, session: str | None = None) -> Status:
+    """Compare the worktree's files with the record, and report on it. `session` is the start or end of an id."""
     config = Config()
-    with tracking(root, settings=config.settings(root)) as tracker:
-        tracker.sync()
-        return status_of(tracker, choose_session(tracker, session), config.warnings)
+    now = current(root, session, settings=config.settings(root))
+    return report_status(now.state, config.warnings)
 
 
-def status_of(tracker: Tracker, session: str, problems: list[str]) -> Status:
-    state = tracker.journaled.seen_by(session)
-    unmet = {kind: proof_of_kind(state, kind).obstacle for kind in KINDS}
+def report_status(state: State, problems: list[str]) -> Status:
+    """Report on a worktree's state, as the session that acted last sees it."""
+    session = state.session
     return Status(
         **asdict(report_state(state)),
         session=state.session_key or None,
-        unmet=unmet,
-        since_advance=since_advance(state.session),
-        reruns=state.session.reruns,
-        rerun_seconds=round(state.session.rerun_seconds, 1),
-        loop_count=len(state.session.loops),
+        unmet={kind: proof_of_kind(state, kind).obstacle for kind in KINDS},
+        since_advance=since_advance(session),
+        reruns=session.reruns,
+        rerun_seconds=round(session.rerun_seconds, 1),
+        loop_count=len(session.loops),
         tasks=list(state.worktree.tasks.values()),
         problems=problems,
     )
 
 
+def status_of(tracker: Tracker, session: str, problems: list[str]) -> Status:
+    """Report on the state that one session sees, within a transaction that is open already."""
+    return report_status(tracker.journaled.seen_by(session), problems)
+
+
 def one_line(report: Status) -> str:
-    """For a status bar."""
-    words = {"partial": "passed (partial)"}
-    parts = [f"{kind} {words.get(word, word)}" for kind, word in report.standings.items()] or ["no checks yet"]
+    """Sum a status up for a status bar."""
+    parts = []
+    for kind, standing in report.standings.items():
+        word = "passed (partial)" if standing == "partial" else standing
+        parts.append(f"{kind} {word}")
+    if not parts:
+        parts.append("no checks yet")
     if report.blockers:
         parts.append(plural(len(report.blockers), "blocker"))
     if report.changed_files:
@@ -64,12 +75,6 @@ def one_line(report: Status) -> str:
     return " · ".join(parts)
 
 
-def choose_session(tracker: Tracker, session: str | None) -> str:
-    if not session:
-        return ""
-    for known in tracker.journaled.sessions():
-        if known.partition(":")[2].startswith(session) or known.endswith(session):
-            return known
-    raise InputError(
-        f"No session here has an id that starts or ends with {session!r}. Leave out --session for the latest."
-    )
+def choose_session(tracker: Tracker, session: str | None) -> str:  # SHIM: use sources.worktrees.choose_session
+    """Return a session's key."""
+    return worktrees.choose_session(tracker.journaled, session)

@@ -1,45 +1,47 @@
-"""Results that can be computed again, a file each, so that any number of processes can share them unlocked."""
+"""What was made of each recorded session, a file each, so that any number of processes can share them unlocked.
+
+An entry is named by its session's address. It opens with a digest of its value and of all that the value depends on:
+the session's content, the settings, and this package's code. So an entry that is out of date and one that is damaged
+are told in the same way, and every fault (a read-only folder, a full disk) is only a miss.
+"""
 
 import os
 import time
 from contextlib import suppress
+from functools import cache
 from hashlib import blake2b
 
+from msgspec import msgpack
+
+from stillgreen.hosts.recordings import address_of
+from stillgreen.sources.mapping import Job
+from stillgreen.util.files import make_private, write_atomically
+
 KEPT_DAYS = 30
-
-
-def _digest(data: bytes) -> bytes:
-    return blake2b(data, digest_size=16).digest()
+_DIGEST_BYTES = 16
 
 
 class Cache:
-    """An entry is found by `name`, and is valid only for the `inputs` it was stored with.
-
-    Every fault (a read-only folder, a full disk, a damaged entry) is a miss.
-    """
+    """The entries in one folder."""
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
 
-    def get(self, name: str, inputs: bytes) -> bytes | None:
+    def get(self, job: Job) -> bytes | None:
+        """Return what was stored for a session, or None unless it still holds."""
         try:
-            with open(self._path(name), "rb", buffering=0) as file:
+            with open(self._path(job), "rb", buffering=0) as file:
                 stored = file.read()
         except OSError:
             return None
-        value = stored[16:]
-        return value if stored[:16] == _digest(inputs + value) else None
+        value = stored[_DIGEST_BYTES:]
+        return value if stored[:_DIGEST_BYTES] == _seal(job, value) else None
 
-    def put(self, name: str, inputs: bytes, value: bytes) -> None:
-        path = self._path(name)
-        draft = f"{path}.{os.getpid()}"
+    def put(self, job: Job, value: bytes) -> None:
+        """Store what was made of a session, if the folder allows."""
         with suppress(OSError):
-            if not os.path.isdir(self._folder):
-                os.makedirs(os.path.dirname(self._folder), 0o700, exist_ok=True)
-                os.makedirs(self._folder, 0o700, exist_ok=True)
-            with open(draft, "wb", opener=lambda file, flags: os.open(file, flags, 0o600)) as file:
-                file.write(_digest(inputs + value) + value)
-            os.replace(draft, path)
+            make_private(self._folder)
+            write_atomically(self._path(job), _seal(job, value) + value)
 
     def prune(self) -> None:
         """Drop old entries, so that nothing long outlives the transcript that it came from."""
@@ -49,5 +51,30 @@ class Cache:
                 if entry.stat().st_mtime < oldest:
                     os.unlink(entry.path)
 
-    def _path(self, name: str) -> str:
-        return os.path.join(self._folder, _digest(os.fsencode(name)).hex())
+    def _path(self, job: Job) -> str:
+        address = address_of(job.recording.transcript)
+        return os.path.join(self._folder, _digest(os.fsencode(address)).hex())
+
+
+def _digest(data: bytes) -> bytes:
+    return blake2b(data, digest_size=_DIGEST_BYTES).digest()
+
+
+def _seal(job: Job, value: bytes) -> bytes:
+    version = job.stamp.version if job.stamp else ""
+    return _digest(msgpack.encode((_code_version(), version, job.settings)) + value)
+
+
+@cache
+def _code_version() -> str:
+    """It changes whenever this package's code does, so that no result outlives the rules that made it."""
+    package = os.path.dirname(os.path.dirname(__file__))
+    sizes = 0
+    times = 0
+    for folder, _, names in os.walk(package):
+        for name in names:
+            if name.endswith(".py"):
+                stat = os.stat(os.path.join(folder, name))
+                sizes += stat.st_size
+                times += stat.st_mtime_ns
+    return f"{sizes} {times}"

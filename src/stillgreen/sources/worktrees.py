@@ -19,6 +19,7 @@ from contextlib import closing, contextmanager
 from msgspec import Struct
 
 from stillgreen.core.events import Event, ordinal
+from stillgreen.core.session_keys import split_session_key
 from stillgreen.core.settings import Settings
 from stillgreen.core.state import State
 from stillgreen.errors import InputError
@@ -92,8 +93,7 @@ def choose_session(journaled: JournaledState, wanted: str | None) -> str:
     if not wanted:
         return ""
     for key in journaled.sessions():
-        _, _, session_id = key.partition(":")
-        if session_id.startswith(wanted) or key.endswith(wanted):
+        if split_session_key(key).id.startswith(wanted) or key.endswith(wanted):
             return key
     raise InputError(
         f"No session here has an id that starts or ends with {wanted!r}. Leave out --session for the latest."

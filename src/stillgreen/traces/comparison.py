@@ -1,4 +1,4 @@
-"""Holds a replayed state against the one that was recorded."""
+"""Holds each replayed state against the one that was recorded."""
 
 from collections.abc import Iterator
 from copy import deepcopy
@@ -6,13 +6,15 @@ from typing import Any
 
 from msgspec import Struct
 
-from stillgreen.compat.reflex_state import is_legacy
+from stillgreen.compat.reflex_state.transitions import counterparts, is_legacy, legacy_error
 from stillgreen.errors import InputError
-from stillgreen.traces.files import Json, read_objects
+from stillgreen.sources.trace_files import Json, read_objects
 from stillgreen.util.json_diff import apply_patch
 
 
 class Difference(Struct, frozen=True):
+    """One field in which the replay and the recording disagree."""
+
     #: The event after which the two states differed.
     event: str
     field: str
@@ -20,80 +22,118 @@ class Difference(Struct, frozen=True):
     replayed: Any
 
 
-class Comparison:
-    """Walks a recording's transitions beside the replay."""
+class RecordedTransitions:
+    """A recording's transitions, taken one at a time, with a look at the next."""
 
-    def __init__(self, path: str, start: Json, *, reflex: bool) -> None:
-        self.differences: list[Difference] = []
-        self._path = path
-        self._reflex = reflex
-        self._records = read_objects(path)
-        self._next = next(self._records, ("", None))
-        self._recorded = deepcopy(start)
-        self._listed: dict[str, tuple[Any, Any]] = {}
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._lines = read_objects(path)
+        self._next = next(self._lines, None)
 
-    def step(self, event: Json, replayed: Json) -> None:
-        """`event` is as the events file has it."""
-        if self.differences and not self._reflex:
-            return  # whatever follows may be only a consequence
-        (place, record), self._next = self._next, next(self._records, ("", None))
-        name = str(event.get("id"))
-        if record is None:
-            self._differ(name, "event", None, event.get("type"))
-        elif is_legacy(record):
-            raise legacy_error(self._path)
-        elif record.get("event") != event:
-            self._differ(name, *next(_unequal(record.get("event"), event, "event")))
-        elif self._reflex:
-            self._compare_with_reflex(name, record.get("after"), replayed, place)
-        else:
-            try:
-                apply_patch(self._recorded, record["changes"])
-            except (LookupError, TypeError, ValueError):
-                raise InputError(
-                    f"{place} has no `changes` that fit the state before it. Export the session again."
-                ) from None
-            if self._recorded != replayed:
-                self._differ(name, *next(_unequal(self._recorded, replayed, "")))
+    @property
+    def is_exhausted(self) -> bool:
+        """Say whether all have been taken."""
+        return self._next is None
+
+    def take(self) -> tuple[str, Json] | None:
+        """Return the next transition with its place in the file, or None at the end."""
+        taken = self._next
+        self._next = next(self._lines, None)
+        if taken and is_legacy(taken[1]):
+            raise legacy_error(self.path)
+        return taken
 
     def upcoming(self) -> Json:
-        return self._next[1] or {}
+        """Return the next transition without taking it. It is empty at the end."""
+        return self._next[1] if self._next else {}
 
     def upcoming_event(self) -> Json:
+        """Return the event of the next transition. It is empty if there is none."""
         event = self.upcoming().get("event")
         return event if isinstance(event, dict) else {}
 
-    def finish(self) -> None:
-        if self._next[1] is not None and (self._reflex or not self.differences):
-            self._differ(str(self.upcoming_event().get("id")), "event", self.upcoming_event().get("type"), None)
 
-    def _differ(self, event: str, field: str, recorded: Any, replayed: Any) -> None:
-        if self._reflex and field.startswith("event"):
-            raise InputError(f"Event {event} is missing from, or differs in, {self._path}. Export the session again.")
-        self.differences.append(Difference(event, field, recorded, replayed))
+class ExactComparison:
+    """For a recording of our own, which must reproduce.
 
-    def _compare_with_reflex(self, event: str, after: Any, replayed: Json, place: str) -> None:
-        """Each disagreement is listed where it begins, not again while it lasts."""
+    Only the earliest difference is listed, since whatever follows may be just a consequence.
+    """
+
+    def __init__(self, recorded: RecordedTransitions, start: Json) -> None:
+        self.differences: list[Difference] = []
+        self.recorded = recorded
+        self._state = deepcopy(start)
+
+    def step(self, event: Json, replayed: Json) -> None:
+        """Compare the next transition with `event`, as the events file has it, and with the state after that."""
+        if self.differences:
+            return
+        name = str(event.get("id"))
+        taken = self.recorded.take()
+        if taken is None:
+            self.differences.append(Difference(name, "event", None, event.get("type")))
+            return
+        place, transition = taken
+        if transition.get("event") != event:
+            self._note_first(name, transition.get("event"), event, "event")
+            return
         try:
-            pairs = dict(_reflex_pairs(after, replayed))
-        except (AttributeError, TypeError):
-            raise InputError(f"{place} has no ReflexState state in `after`. Export the session again.") from None
-        for field, pair in pairs.items():
-            if pair[0] != pair[1] and self._listed.get(field) != pair:
-                self._differ(event, field, *pair)
-        self._listed = pairs
+            apply_patch(self._state, transition["changes"])
+        except (LookupError, TypeError, ValueError):
+            raise InputError(
+                f"{place} has no `changes` that fit the state before it. Export the session again."
+            ) from None
+        if self._state != replayed:
+            self._note_first(name, self._state, replayed, "")
+
+    def finish(self) -> None:
+        """Note a transition that is left over when the events have run out."""
+        if not (self.differences or self.recorded.is_exhausted):
+            missing = self.recorded.upcoming_event()
+            self.differences.append(Difference(str(missing.get("id")), "event", missing.get("type"), None))
+
+    def _note_first(self, event: str, recorded: Any, replayed: Any, path: str) -> None:
+        self.differences.append(Difference(event, *next(_unequal(recorded, replayed, path))))
 
 
-def legacy_error(path: str) -> InputError:
-    return InputError(
-        f"{path} is from a legacy ReflexState v1 recording, whose state cannot be compared. "
-        "Replay it with --updater noop."
-    )
+class ForeignComparison:
+    """For a recording of ReflexState's, whose rules are not ours.
+
+    Each disagreement is listed where it begins, and not again while it lasts. The events themselves must match.
+    """
+
+    def __init__(self, recorded: RecordedTransitions) -> None:
+        self.differences: list[Difference] = []
+        self.recorded = recorded
+        self._previous: dict[str, tuple[Any, Any]] = {}
+
+    def step(self, event: Json, replayed: Json) -> None:
+        """Compare the next transition with `event`, as the events file has it, and with the state after that."""
+        name = str(event.get("id"))
+        taken = self.recorded.take()
+        if taken is None or taken[1].get("event") != event:
+            raise self._mismatch(name)
+        place, transition = taken
+        pairs = counterparts(transition, replayed, place)
+        for field, (theirs, ours) in pairs.items():
+            if theirs != ours and self._previous.get(field) != (theirs, ours):
+                self.differences.append(Difference(name, field, theirs, ours))
+        self._previous = pairs
+
+    def finish(self) -> None:
+        """Raise InputError if a transition is left over when the events have run out."""
+        if not self.recorded.is_exhausted:
+            raise self._mismatch(str(self.recorded.upcoming_event().get("id")))
+
+    def _mismatch(self, event: str) -> InputError:
+        path = self.recorded.path
+        return InputError(f"Event {event} is missing from, or differs in, {path}. Export the session again.")
 
 
 def _unequal(recorded: Any, replayed: Any, path: str) -> Iterator[tuple[str, Any, Any]]:
+    """Yield the innermost parts in which two values differ, each with its path."""
     if isinstance(recorded, dict) and isinstance(replayed, dict):
-        for key in {**recorded, **replayed}:
+        for key in recorded | replayed:
             if key not in recorded or key not in replayed or recorded[key] != replayed[key]:
                 yield from _unequal(recorded.get(key), replayed.get(key), f"{path}.{key}".lstrip("."))
     elif isinstance(recorded, list) and isinstance(replayed, list) and len(recorded) == len(replayed):
@@ -102,18 +142,3 @@ def _unequal(recorded: Any, replayed: Any, path: str) -> Iterator[tuple[str, Any
                 yield from _unequal(theirs, ours, f"{path}[{at}]")
     else:
         yield path, recorded, replayed
-
-
-def _reflex_pairs(after: Any, ours: Json) -> Iterator[tuple[str, tuple[Any, Any]]]:
-    """The parts of ReflexState's state that ours has a counterpart for."""
-    yield "goal", (after.get("goal"), ours["goal"] and ours["goal"]["event"])
-    yield "phase", (after.get("phase"), ours["phase"])
-    yield "taskStatus", (after.get("taskStatus"), ours["task_status"])
-    yield "modifiedFiles", (sorted(after.get("modifiedFiles") or []), ours["changed_files"])
-    yield "activeBlockers", (len(after.get("activeBlockers") or []), len(ours["blockers"]))
-    latest = {"build" if check["kind"] == "typecheck" else check["kind"]: check for check in ours["checks"]}
-    for kind, slot in (after.get("verification") or {}).items():
-        check = latest.get(kind, {"verdict": "not_run", "freshness": "unknown"})
-        yield f"verification.{kind}.status", (slot.get("status"), check["verdict"])
-        if check["verdict"] in ("passed", "failed"):
-            yield f"verification.{kind}.freshness", (slot.get("freshness"), check["freshness"])

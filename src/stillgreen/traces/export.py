@@ -1,25 +1,40 @@
-"""Writes a recorded session as a trace."""
+"""Writes a recorded session, a worktree's journal or a skill's run as a trace."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import Raw, Struct
 
-from stillgreen.compat.reflex_state import Stored, stored_transitions
+from stillgreen.compat import reflex_state
+from stillgreen.compat.reflex_state.stored import stored_transitions
 from stillgreen.config import Config, StrPath
 from stillgreen.core import codec
-from stillgreen.core.events import Event
-from stillgreen.core.settings import Settings
-from stillgreen.core.state import State
-from stillgreen.enrich import enriched_events
 from stillgreen.errors import InputError
-from stillgreen.hosts import pi
 from stillgreen.hosts.discover import open_recording
-from stillgreen.traces.files import EVENTS, META, TRACE_FORMAT, TRANSITIONS, Output, Recorder
+from stillgreen.hosts.reading import ReadOptions, Transcript
+from stillgreen.hosts.recordings import sessions_of
+from stillgreen.hosts.registry import HOSTS, titles
+from stillgreen.sources.fold import EventSource
+from stillgreen.sources.trace_files import (
+    EVENTS,
+    FORMAT_WITH_START,
+    FORMAT_WITHOUT_START,
+    META,
+    OURS,
+    TRANSITIONS,
+    Json,
+)
+from stillgreen.sources.transcripts import TranscriptSource
+from stillgreen.traces.output import Output, writing
+from stillgreen.traces.transitions import TransitionRecorder
 from stillgreen.util.redact import redact_json
+
+_FILES = (EVENTS, TRANSITIONS, META)
 
 
 class Export(Struct, frozen=True):
+    """What `export` wrote."""
+
     folder: str
     events: int
     #: "stillgreen", or "reflex-state" when the events are the ones that ReflexState stored in the session.
@@ -35,77 +50,98 @@ def export(
 ) -> Export:
     """Write `events.jsonl`, `transitions.jsonl` and `trace_meta.json` for one session into `out`.
 
-    `leaf` picks the branch of a Pi session by its last entry. Raises InputError.
+    In a session that branches, `leaf` picks a branch by its last entry. Raises InputError.
     """
     recording = open_recording(os.fspath(session))
-    transcript, root = recording.transcript, recording.transcript.root
-    if leaf and transcript.host != pi.NAME:
-        raise InputError(
-            f"Only Pi sessions have branches, and {transcript.path} is from {transcript.host}. Leave out --leaf."
-        )
-    recording.leaf, recording.sizes = leaf, True
+    transcript = recording.transcript
+    if leaf:
+        _require_branches(transcript)
     loader = Config(os.fspath(config) if config else None)
-    settings = loader.settings(root)
-    stored = stored_transitions(recording) if transcript.host == pi.NAME else Stored()
-    theirs = bool(stored.transitions or stored.was_reset) and not stored.legacy
-    inputs = [transcript.path, loader.named_file, *(subagent.path for subagent in recording.subagents)]
-    count = 0
-    with Output(os.fspath(out), (EVENTS, TRANSITIONS, META), inputs) as output:
-        if theirs:
-            transitions = map(redact_json, stored.transitions)
-            used = redact_json(stored.transitions[0].get("config")) if stored.transitions and not config else settings
-        else:
-            events = enriched_events(recording, settings, keep_text=True)
-            transitions, used = map(Recorder(State(root=root), settings.limits).transition, events), settings
-        for transition in transitions:
-            output.line(EVENTS, transition["event"])
-            output.line(TRANSITIONS, transition)
-            count += 1
-        producer = "reflex-state" if theirs else "stillgreen"
+    settings = loader.settings(transcript.root)
+    source = TranscriptSource(recording, settings, ReadOptions(sizes=True, leaf=leaf), keep_text=True)
+    stored = stored_transitions(transcript, leaf)
+
+    producer = reflex_state.NAME if stored.is_usable else OURS
+    transitions = map(redact_json, stored.transitions) if stored.is_usable else _transitions_of(source)
+    has_own_config = stored.is_usable and stored.transitions and not config
+    inputs = [loader.named_file, *(each.path for each in recording.transcripts)]
+    with writing(os.fspath(out), _FILES, inputs) as output:
+        count = _write_transitions(output, transitions)
         meta = {
-            "cwd": root,
-            "config": used,
-            "leaf": recording.leaf,
-            "formatVersion": 1 if stored.legacy else 2,
-            "legacy": stored.legacy,
+            "cwd": transcript.root,
+            "config": redact_json(stored.config) if has_own_config else settings,
+            "leaf": stored.leaf or source.findings.leaf,
+            **reflex_state.version_fields(legacy=stored.legacy),
             "producer": producer,
-            "traceFormat": TRACE_FORMAT,
+            "traceFormat": FORMAT_WITHOUT_START,
             "host": transcript.host,
             "session": transcript.id,
         }
         output.document(META, meta)
     return Export(
-        os.fspath(out), count, producer, stored.legacy, recording.skipped_lines, loader.warnings + recording.problems
+        folder=os.fspath(out),
+        events=count,
+        producer=producer,
+        legacy=stored.legacy,
+        skipped_lines=source.findings.skipped_lines,
+        problems=loader.warnings + source.findings.problems,
     )
 
 
 def export_live(root: str, out: str) -> Export:
-    """The journal of the worktree at `root`: the events of all its sessions, since they share their evidence."""
-    from stillgreen.live.sync import tracking
+    """Write a worktree's journal: the events of all its sessions, since they share their evidence."""
+    from stillgreen.sources.worktrees import open_worktree  # the export of a transcript needs no tracker
 
-    with tracking(root) as tracker:
-        tracker.sync()
-        return _write(
-            out, tracker.journaled.beginning(), tracker.settings, (event for event, _ in tracker.journaled.events())
-        )
+    with open_worktree(root) as source:
+        return _export_with_start(source, out)
 
 
 def export_run(root: str, run_id: str, out: str) -> Export:
-    from stillgreen.sources.skill_runs import reading_runs, run_as_events
+    """Write a skill's run, or a task."""
+    from stillgreen.sources.skill_runs import open_run  # nor does it need the store of runs
 
-    with reading_runs(root) as log:
-        return _write(out, State(), Settings(), run_as_events(run_id, log.events(run_id)))
+    return _export_with_start(open_run(root, run_id), out)
 
 
-def _write(out: str, start: State, settings: Settings, events: Iterable[Event]) -> Export:
-    with Output(out, (EVENTS, TRANSITIONS, META), ()) as output:
-        meta = {"cwd": start.root, "config": settings, "producer": "stillgreen", "traceFormat": TRACE_FORMAT}
-        output.document(
-            META, meta | {"formatVersion": 2, "legacy": False, "leaf": None, "start": Raw(codec.encode(start))}
+def _export_with_start(source: EventSource, out: str) -> Export:
+    start = source.start()
+    meta = {
+        "cwd": start.root,
+        "config": source.settings,
+        "producer": OURS,
+        "traceFormat": FORMAT_WITH_START,
+        **reflex_state.version_fields(legacy=False),
+        "leaf": None,
+        "start": Raw(codec.encode(start)),
+    }
+    with writing(out, _FILES) as output:
+        output.document(META, meta)
+        count = _write_transitions(output, _transitions_of(source))
+    return Export(folder=out, events=count, producer=OURS, legacy=False, skipped_lines=0, problems=[])
+
+
+def _transitions_of(source: EventSource) -> Iterator[Json]:
+    return map(TransitionRecorder(source).take, source.events())
+
+
+def _write_transitions(output: Output, transitions: Iterable[Json]) -> int:
+    """Write each transition and its event, and return how many there were."""
+    count = 0
+    for transition in transitions:
+        output.line(EVENTS, transition["event"])
+        output.line(TRANSITIONS, transition)
+        count += 1
+    return count
+
+
+def branching_hosts() -> str:
+    """Name the hosts whose sessions have branches, as a sentence would."""
+    return titles("or", [host for host in HOSTS.values() if host.sessions().HAS_BRANCHES])
+
+
+def _require_branches(transcript: Transcript) -> None:
+    if not sessions_of(transcript.host).HAS_BRANCHES:
+        raise InputError(
+            f"Only {branching_hosts()} sessions have branches, and {transcript.path} is from {transcript.host}. "
+            "Leave out --leaf."
         )
-        recorder, count = Recorder(start, settings.limits), 0
-        for event in events:
-            output.line(EVENTS, event)
-            output.line(TRANSITIONS, recorder.transition(event))
-            count += 1
-    return Export(out, count, "stillgreen", False, 0, [])

@@ -3,12 +3,11 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import closing
-from itertools import chain, tee
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from typing import Any
 
-from msgspec import Raw, Struct, ValidationError, convert, json
+from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from stillgreen.advisor.base import Advisor
@@ -16,35 +15,29 @@ from stillgreen.advisor.jev import obstacle
 from stillgreen.advisor.metrics import AdvisorStats, summarise
 from stillgreen.advisor.request import Request
 from stillgreen.compat import reflex_state
+from stillgreen.compat.reflex_state.transitions import legacy_error
 from stillgreen.config import Config, StrPath, merge, validate
-from stillgreen.core import codec
 from stillgreen.core.events import Advice, Event
 from stillgreen.core.settings import Settings
-from stillgreen.core.state import State
-from stillgreen.enrich import Enricher
 from stillgreen.errors import InputError
 from stillgreen.reports.session import StateReport, report_state
-from stillgreen.traces.comparison import Comparison, Difference, legacy_error
-from stillgreen.traces.files import EVENTS, META, TRACE_FORMAT, TRANSITIONS, Json, Output, Recorder, read_objects
-from stillgreen.traces.updaters import Updater, recorded_advice
+from stillgreen.sources.trace_files import EVENTS, META, OURS, TRANSITIONS, TraceLine, TraceSource, open_trace
+from stillgreen.traces.comparison import Difference, RecordedTransitions
+from stillgreen.traces.output import Output, writing
+from stillgreen.traces.transitions import TransitionRecorder
+from stillgreen.traces.updaters import AskingUpdater, ForeignUpdater, RecordedUpdater, Updater
 from stillgreen.util.format import plural
-from stillgreen.util.jsonl import BAD_JSON, read_lines
 from stillgreen.util.paths import resolve
 
-STATE, METRICS, SUMMARY = "final_state.json", "metrics.json", "summary.txt"
-# ReflexState's names.
-_METRIC_NAMES = {
-    "calls": "jevCalls",
-    "failures": "jevFailures",
-    "shadow_agreement": "shadowAgreement",
-    "latency_ms": "jevLatencyMs",
-    "input_tokens": "jevInputTokens",
-    "output_tokens": "jevOutputTokens",
-}
+STATE = "final_state.json"
+METRICS = "metrics.json"
+SUMMARY = "summary.txt"
 _EVENT_ID = re.compile(r"E[0-9]{1,18}")
 
 
 class Replay(Struct, frozen=True):
+    """What a replay arrived at."""
+
     state: StateReport
     events: int
     #: "stillgreen" or "reflex-state": whose events they were.
@@ -56,18 +49,8 @@ class Replay(Struct, frozen=True):
 
     @property
     def diverged(self) -> bool:
-        """A recording of our own did not reproduce. ReflexState's rules differ, so its differences do not count."""
-        return bool(self.differences) and self.producer == "stillgreen"
-
-
-class _Meta(Struct, rename="camel"):
-    cwd: str | None = None
-    config: Any = None
-    legacy: bool = False
-    producer: str | None = None
-    trace_format: int = TRACE_FORMAT
-    #: For a live journal, the state before its oldest event.
-    start: Raw = Raw()
+        """Say whether a recording of our own did not reproduce. ReflexState's rules differ, so it never diverges."""
+        return bool(self.differences) and self.producer == OURS
 
 
 def replay(
@@ -86,145 +69,139 @@ def replay(
     those in the neighbouring `trace_meta.json`. With `out`, the results are also written there. With `dry_run`,
     each request for the advisor is handed to it and not sent. Raises InputError.
     """
-    path = os.path.join(events, EVENTS) if os.path.isdir(events) else os.fspath(events)
-    meta_path = os.path.join(os.path.dirname(path), META)
-    asks = updater == "jev" or not isinstance(updater, str)
-    meta, recorded = _read_meta(meta_path), None if asks else _recorded_path(str(updater), path)
-    if recorded and meta.legacy:
-        raise legacy_error(path)
-    if out is not None and (not os.fspath(out) or os.path.exists(os.path.join(out, EVENTS))):
-        raise InputError(
-            f"Writing to {os.fspath(out)!r} would overwrite a trace, or names no folder. Choose another with --out."
-        )
+    trace = open_trace(os.fspath(events))
+    recorded_path = _recorded_path(updater, trace)
+    if out is not None:
+        _check_folder(os.fspath(out))
     loader = Config(os.fspath(config) if config else None)
-    settings = merge([validate(meta.config or {}, meta_path, []), loader.named()])
-    if asks:  # a trace may come from anyone, so it does not say where requests go
-        settings = replace(settings, jev=loader.settings().jev)
-    if updater == "jev" and not dry_run and (why := obstacle(settings.jev)):
-        raise InputError(f"The advisor cannot be asked: {why}.")
-    root = resolve("", os.path.abspath(cwd) if cwd else meta.cwd or ".")
+    trace.settings = _settings_for(trace, loader, updater)
+    if updater == "jev" and not dry_run:
+        _check_advisor(trace.settings)
+    if cwd:
+        trace.root = resolve("", os.path.abspath(cwd))
 
-    rows = read_objects(path)
-    opening = next(rows, None)
-    theirs = reflex_state.is_reflex_event(opening[1]) if opening else meta.producer == "reflex-state"
-    raw, to_parse = tee(chain([opening] if opening else [], rows))
-    names = (STATE, TRANSITIONS, METRICS, SUMMARY) if out else ()
-    inputs = [path, meta_path, recorded, loader.named_file, os.path.join(os.path.dirname(path), TRANSITIONS)]
-    advisor = Updater(settings, None if isinstance(updater, str) else updater)
-    with Output(os.fspath(out or "."), names, inputs) as output, closing(advisor.counsel):
-        fold = _Fold(
-            Recorder(
-                replace(codec.decode_state(bytes(meta.start)) if meta.start else State(), root=root), settings.limits
-            ),
-            output if out else None,
-        )
-        comparison = Comparison(recorded, fold.recorder.shown, reflex=theirs) if recorded else None
-        for (place, row), event in zip(raw, _parse(to_parse, root, settings, theirs), strict=True):
-            fold.count(place, event)
-            if isinstance(event, Advice):
-                continue  # what counts is the updater's
-            fold.take(event)
-            if asks or theirs:
-                advisor.remember(event)
-            if asks:
-                fold.take(advisor.ask(fold.recorder.state, event, dry_run))
-            elif comparison and theirs:
-                fold.take(advisor.from_reflex(fold.recorder.state, event, comparison.upcoming()))
-            if comparison:
-                comparison.step(row, fold.recorder.shown)
-            while comparison and not comparison.differences and comparison.upcoming_event().get("type") == "advice":
-                fold.take(recorded_advice(comparison.upcoming(), str(recorded)))
-                comparison.step(comparison.upcoming_event(), fold.recorder.shown)
-        if comparison:
-            comparison.finish()
-        shut_off = [f"The advisor was shut off: {advisor.breaker.shut_off}."] if advisor.breaker.shut_off else []
-        result = Replay(
-            report_state(fold.recorder.state),
-            fold.kinds.total(),
-            "reflex-state" if theirs else "stillgreen",
-            comparison.differences if comparison else [],
-            loader.warnings + shut_off,
-            summarise(fold.advice),
-        )
+    reading = trace.read()
+    recorder = TransitionRecorder(trace)
+    with ExitStack() as stack:
+        output = None
         if out:
-            _write_results(output, result, fold)
+            inputs = [trace.path, trace.beside(META), recorded_path, loader.named_file, trace.beside(TRANSITIONS)]
+            output = stack.enter_context(writing(os.fspath(out), (STATE, TRANSITIONS, METRICS, SUMMARY), inputs))
+        if _asks(updater):
+            advisor = None if isinstance(updater, str) else updater
+            chosen: Updater = AskingUpdater(recorder, trace.settings, advisor, dry_run)
+        else:
+            chosen = _offline_updater(recorder, recorded_path, reading.producer, trace.settings)
+        stack.callback(chosen.close)
+        replayer = _Replayer(recorder, output)
+        replayer.run(reading.lines, chosen)
+        result = Replay(
+            state=report_state(recorder.state),
+            events=replayer.kinds.total(),
+            producer=reading.producer,
+            differences=chosen.finish(),
+            problems=loader.warnings + chosen.problems(),
+            advisor=summarise(replayer.advice),
+        )
+        if output:
+            _write_results(output, result, replayer)
     return result
 
 
-class _Fold:
-    def __init__(self, recorder: Recorder, output: Output | None) -> None:
-        self.recorder = recorder
+class _Replayer:
+    """Folds a trace's events and the updater's advice, counts them, and writes each transition."""
+
+    def __init__(self, recorder: TransitionRecorder, output: Output | None) -> None:
         self.kinds: Counter[str] = Counter()
         self.transitions = 0
         self.advice: list[Advice] = []
+        self._recorder = recorder
         self._output = output
-        self._seen: set[str] = set()
+        self._ids: set[str] = set()
 
-    def count(self, place: str, event: Event) -> None:
-        if not _EVENT_ID.fullmatch(event.id) or event.id in self._seen:
-            raise InputError(f"{place} has the id {event.id!r}. Ids are E and a number, and none may repeat.")
-        self._seen.add(event.id)
-        self.kinds[str(event.__struct_config__.tag)] += 1
+    def run(self, lines: Iterable[TraceLine], updater: Updater) -> None:
+        for line in lines:
+            self._count(line)
+            if isinstance(line.event, Advice):
+                continue  # what counts is the updater's
+            self._take(line.event)
+            updater.after(line, self._take)
 
-    def take(self, event: Event | None) -> None:
-        if event is None:
-            return
-        transition = self.recorder.transition(event)
+    def _count(self, line: TraceLine) -> None:
+        name = line.event.id
+        if not _EVENT_ID.fullmatch(name) or name in self._ids:
+            raise InputError(f"{line.place} has the id {name!r}. Ids are E and a number, and none may repeat.")
+        self._ids.add(name)
+        self.kinds[str(line.event.__struct_config__.tag)] += 1
+
+    def _take(self, event: Event) -> None:
+        transition = self._recorder.take(event)
         self.transitions += 1
-        self.advice += [event] if isinstance(event, Advice) else []
+        if isinstance(event, Advice):
+            self.advice.append(event)
         if self._output:
             self._output.line(TRANSITIONS, transition)
 
 
-def read_trace(path: str) -> tuple[str, Iterator[Event]]:
-    """The project's folder, and the events of a trace of ours. ReflexState's give none."""
-    meta = _read_meta(os.path.join(os.path.dirname(path), META))
-    root, rows = resolve("", meta.cwd or "."), read_objects(path) if meta.producer == "stillgreen" else iter(())
-    return root, _parse(rows, root, Settings(), theirs=False)
+def _asks(updater: str | Advisor) -> bool:
+    return updater == "jev" or not isinstance(updater, str)
 
 
-def _write_results(output: Output, result: Replay, fold: _Fold) -> None:
+def _recorded_path(updater: str | Advisor, trace: TraceSource) -> str | None:
+    """Return the file of transitions that the updater follows, if it is the `recorded` one."""
+    if _asks(updater) or updater == "noop":
+        return None
+    name, _, path = str(updater).partition(":")
+    if name != "recorded":
+        raise InputError(f"There is no updater {updater!r}. Choose noop, jev, recorded or recorded:PATH.")
+    if trace.meta.legacy:
+        raise legacy_error(trace.path)
+    return path or trace.beside(TRANSITIONS)
+
+
+def _offline_updater(recorder: TransitionRecorder, path: str | None, producer: str, settings: Settings) -> Updater:
+    if path is None:
+        return Updater()
+    if producer == OURS:
+        return RecordedUpdater(recorder, RecordedTransitions(path))
+    return ForeignUpdater(recorder, RecordedTransitions(path), settings)
+
+
+def _check_folder(out: str) -> None:
+    if not out or os.path.exists(os.path.join(out, EVENTS)):
+        raise InputError(f"Writing to {out!r} would overwrite a trace, or names no folder. Choose another with --out.")
+
+
+def _check_advisor(settings: Settings) -> None:
+    if why := obstacle(settings.jev):
+        raise InputError(f"The advisor cannot be asked: {why}.")
+
+
+def _settings_for(trace: TraceSource, loader: Config, updater: str | Advisor) -> Settings:
+    recorded = validate(trace.meta.config or {}, trace.beside(META), [])
+    settings = merge([recorded, loader.named()])
+    if _asks(updater):  # a trace may come from anyone, so it does not say where requests go
+        return replace(settings, jev=loader.settings().jev)
+    return settings
+
+
+def _write_results(output: Output, result: Replay, replayer: _Replayer) -> None:
     output.document(STATE, result.state)
-    counts = {"events": result.events, "transitions": fold.transitions, "eventsByType": dict(fold.kinds)}
-    advisor = {
-        _METRIC_NAMES.get(name, name): value for name, value in asdict(result.advisor).items() if value is not None
+    metrics: dict[str, Any] = {
+        "events": result.events,
+        "transitions": replayer.transitions,
+        "eventsByType": dict(replayer.kinds),
     }
-    output.document(METRICS, counts | advisor | {"differences": result.differences})
+    for name, value in asdict(result.advisor).items():
+        if value is not None:
+            metrics[reflex_state.METRIC_NAMES.get(name, name)] = value
+    metrics["differences"] = result.differences
+    output.document(METRICS, metrics)
     calls = plural(result.advisor.calls, "model call")
     output.text(SUMMARY, f"{plural(result.events, 'event')}, task status {result.state.task_status}, {calls}\n")
 
 
-def _recorded_path(updater: str, events: str) -> str | None:
-    name, _, path = updater.partition(":")
-    if name == "recorded":
-        return path or os.path.join(os.path.dirname(events), TRANSITIONS)
-    if updater != "noop":
-        raise InputError(f"There is no updater {updater!r}. Choose noop, jev, recorded or recorded:PATH.")
-    return None
-
-
-def _read_meta(path: str) -> _Meta:
-    if not os.path.exists(path):
-        return _Meta()
-    try:
-        meta = json.decode(b"".join(read_lines(path)), type=_Meta)
-    except (OSError, *BAD_JSON) as error:
-        raise InputError(f"{path} cannot be used: {error}. Export the session again.") from None
-    if meta.trace_format > TRACE_FORMAT:
-        raise InputError(
-            f"{path} is in trace format {meta.trace_format}, from a newer stillgreen. Upgrade to replay it."
-        )
-    return meta
-
-
-def _parse(rows: Iterator[tuple[str, Json]], root: str, settings: Settings, theirs: bool) -> Iterator[Event]:
-    if theirs:
-        yield from map(Enricher(root, settings, keep_text=True).enrich, reflex_state.translate(rows, root))
-        return
-    for place, row in rows:
-        try:
-            yield convert(row, Event)
-        except ValidationError as error:
-            raise InputError(
-                f"{place} is not an event: {error}. If this is a transcript, run `stillgreen export` on it."
-            ) from None
+def read_trace(path: str) -> tuple[str, Iterable[Event]]:  # SHIM: use sources.trace_files.open_trace
+    """Return a trace's project and events."""
+    trace = open_trace(path)
+    return trace.root, trace.events()

@@ -1,0 +1,160 @@
+"""A long view of a worktree reads a snapshot, and holds up no hook."""
+
+import json
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from support.sessions import DATA
+
+from stillgreen import InputError
+from stillgreen.core.events import UserPrompt, ordinal
+from stillgreen.core.settings import RetentionLimits
+from stillgreen.live import sync
+from stillgreen.live.journaled_state import JournaledState
+from stillgreen.reports.session import report_state
+from stillgreen.sources.fold import Fold, fold
+from stillgreen.sources.worktrees import current, open_worktree, synced
+from stillgreen.store import inbox
+from stillgreen.store.journal import FILE, Journal, JournalCopy
+from stillgreen.util.locations import worktree_folder
+
+VIEWS = ["export", "progress", "ledger", "history", "stats", "debug"]
+
+
+@pytest.fixture
+def root(project, agent, monkeypatch):
+    """A worktree whose test has failed, in which a hook soon gives up waiting for the journal."""
+    monkeypatch.setattr(sync, "LOCK_SECONDS", 0.2)
+    agent.prompt("Mend it.")
+    agent.run("pytest -q", instead="echo '1 failed in 0.01s'; exit 1")
+    return str(project)
+
+
+def stored_events(root):
+    with closing(Journal(worktree_folder(root), write=False, wait=1)) as journal:
+        return sum(journal.counts().values())
+
+
+def refuse_writes(monkeypatch):
+    """Permissions do not bind the superuser, so the journal is told that it has none."""
+    monkeypatch.setattr(os, "access", lambda path, mode, **_: not mode & os.W_OK)
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_hooks_record_and_the_gate_answers_while_a_view_is_in_mid_read(root, agent, run, monkeypatch, view):
+    """The view still shows the moment at which it began."""
+
+    exported = Path(root).parent / "out" / "events.jsonl"
+
+    def shown():
+        if view == "export":
+            run("export", "--out", exported.parent)
+            return exported.read_text()
+        return run(view, "--json").json
+
+    before = shown()
+    count = stored_events(root)
+    replies = []
+    read = JournalCopy.events
+
+    def read_with_a_pause(*given):
+        for row in read(*given):
+            yield row
+            if not replies:
+                agent.prompt("Are you done?")
+                replies.append(agent.say("All tests pass."))
+
+    monkeypatch.setattr(JournalCopy, "events", read_with_a_pause)
+    assert shown() == before
+    assert "failed" in json.dumps(replies)
+    assert stored_events(root) >= count + 2
+
+
+def test_a_snapshot_outlasts_the_expiry_of_its_events(root):
+    with open_worktree(root) as source:
+        with synced(root) as tracker:
+            tracker.journaled.journal.forget(ordinal(tracker.journaled.state.last_event), [])
+        assert stored_events(root) == 0
+        assert report_state(fold(source)) == report_state(source.journaled.state)
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_a_view_records_nothing(root, run, view):
+    current(root)
+    count = stored_events(root)
+    run(view)
+    assert stored_events(root) == count
+
+
+def test_a_read_only_store_gives_a_snapshot_with_what_is_still_in_the_inbox(root, agent, run, monkeypatch):
+    current(root)
+    agent.send("PostToolUse", tool_name="Read", tool_use_id="r", tool_input={"file_path": f"{root}/calc.py"})
+    count = stored_events(root)
+    waiting = inbox.waiting(worktree_folder(root))
+    assert waiting
+    refuse_writes(monkeypatch)
+    with open_worktree(root) as source:
+        events = list(source.events())
+        assert len(events) > count
+        assert events[-1].id == source.journaled.state.last_event
+        assert report_state(fold(source)) == report_state(source.journaled.state)
+    for view in VIEWS:
+        run(view)
+    assert stored_events(root) == count
+    assert inbox.waiting(worktree_folder(root)) == waiting
+
+
+def test_a_journal_of_format_1_is_read_without_being_written(tmp_path):
+    store = shutil.copytree(DATA / "formats" / "1", tmp_path / "store")
+    before = (store / FILE).read_bytes()
+    expected = json.loads((store / "expected.json").read_bytes())
+    with closing(Journal(str(store), write=False, wait=1)) as journal:
+        rows = journal.rows()
+    with closing(JournalCopy(rows)) as copy:
+        assert copy.counts() == expected["events"]
+        state = JournaledState(copy, "/home/dev/app", RetentionLimits()).state
+    assert report_state(state).changed_files == expected["state"]["changed_files"]
+    assert (store / FILE).read_bytes() == before
+
+
+def test_a_row_that_a_view_finds_damaged_has_the_journal_set_aside(root, run):
+    current(root)
+    store = Path(worktree_folder(root))
+    with closing(sqlite3.connect(store / FILE)) as database, database:
+        database.execute("UPDATE events SET body = x'00' WHERE number = 2")
+    assert "set aside" in run("stats", status=2).stderr
+    assert len(list(store.glob("*.damaged-*[0-9]"))) == 1
+    run("stats")
+
+
+def test_only_the_latest_events_can_be_asked_for(root):
+    with open_worktree(root, latest=2) as source:
+        last = ordinal(source.journaled.state.last_event)
+        assert [ordinal(event.id) for event in source.events()] == [last - 1, last]
+
+
+def test_a_session_is_chosen_by_the_start_or_the_end_of_its_id(root):
+    assert current(root, "on").state.session_key == "claude-code:one"
+    assert current(root, "ne").state.session.goal.text == "Mend it."
+    with pytest.raises(InputError, match="No session here"):
+        current(root, "two")
+
+
+def test_a_fold_gives_the_same_whole_and_step_by_step(root):
+    """A collector is given each event with the state just after it."""
+    goals = []
+
+    def note_goal(event, state):
+        if isinstance(event, UserPrompt):
+            goals.append(state.session.goal.text)
+
+    with open_worktree(root) as source:
+        stepped = Fold(source.start(), source.settings.limits)
+        for event in source.events():
+            stepped.take(event)
+        assert fold(source, note_goal) == stepped.state
+    assert goals == ["Mend it."]
