@@ -22,7 +22,7 @@ class Gate:
 
     def run_ended(self, store: Any, run_id: str) -> None:
         """Record a skill's run from its Store. A SkillRuntime calls this itself."""
-        entry = tallies.of_run(RunSource(run_id, store._log.events(run_id)))
+        entry = tallies.of_run(RunSource(run_id, store.service.log.events(run_id)))
         self._file.put([entry] if entry else [])
 
     def __call__(self, kind: str, id: str, run: str) -> bool:

@@ -26,8 +26,7 @@ from stillgreen.core.settings import Settings
 from stillgreen.core.skill_runs import TASK, SkillEvent, SkillRun, advance, plan_of
 from stillgreen.core.state import State
 from stillgreen.core.state_patch import Patch
-from stillgreen.store.database import open_database, store_location
-from stillgreen.store.runs import RunLog
+from stillgreen.store.runs import RunLog, open_database, store_location
 from stillgreen.util.json_diff import child_pointer
 from stillgreen.util.redact import excerpt, redact_json
 from stillgreen.util.times import iso_time
