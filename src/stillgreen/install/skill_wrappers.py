@@ -3,8 +3,8 @@
 from msgspec import json
 
 from stillgreen.hosts.registry import CLIENTS
-from stillgreen.install.connections import owned_file
 from stillgreen.install.edits import Edit, carry_out
+from stillgreen.install.guidance import owned_file
 from stillgreen.skills.generation.bundles import Bundle, save_bundle
 
 _NAMED_SOURCES = 3
@@ -35,7 +35,7 @@ def _plan_wrappers(root: str, bundle: Bundle) -> list[Edit]:
     name = bundle.skill["name"]
     text = _wrapper_text(bundle)
     # Where clients share a folder of skills, its wrapper is put down to the first of them.
-    folders = {client.skills: client.name for client in reversed(CLIENTS.values()) if client.skills}
+    folders = {client.skills_folder: client.name for client in reversed(CLIENTS.values()) if client.skills_folder}
     return [owned_file(client, f"{root}/{folder}/{name}/SKILL.md", text) for folder, client in folders.items()]
 
 
