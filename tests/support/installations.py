@@ -140,8 +140,14 @@ class Session:
         self.write().finish(call["tool_use_id"], done.stdout, done.returncode)
         self.send_result(call, done.stdout, done.returncode)
 
+    def send_result(self, call, output, exit_code):
+        """Run the hooks for the end of a shell call, with the payload that this host gives them."""
+        raise NotImplementedError
+
 
 class ClaudeCodeSession(Session):
+    """A session of Claude Code, which has a separate hook for a call that failed."""
+
     settings_file = ".claude/settings.local.json"
     writer = sessions.WRITERS["claude-code"]
 
@@ -153,14 +159,18 @@ class ClaudeCodeSession(Session):
 
 
 class CodexSession(Session):
+    """A session of Codex, whose hooks carry no exit status."""
+
     settings_file = ".codex/hooks.json"
     writer = sessions.WRITERS["codex"]
 
     def send_result(self, call, output, exit_code):
-        self.send("PostToolUse", **call, tool_response=output)  # the exit status is only in the transcript
+        self.send("PostToolUse", **call, tool_response=output)
 
 
 class PiSession(Session):
+    """A session of Pi, in which we stand for the extension."""
+
     settings_file = ".pi/extensions/stillgreen.ts"
     writer = sessions.WRITERS["pi"]
     shell_tool = "bash"

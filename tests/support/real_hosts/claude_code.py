@@ -7,6 +7,8 @@ from support.real_hosts.steps import Mcp, Shell, Write
 
 
 class ClaudeCode(Host):
+    """Runs `claude -p`."""
+
     def configure(self):
         self.env |= {
             "ANTHROPIC_API_KEY": "dummy",

@@ -29,6 +29,8 @@ UUID_CHARS = 36
 
 
 class Codex(Host):
+    """Runs `codex exec`. A test may clear `flags` to have Codex check its trust in the hooks."""
+
     def configure(self):
         self.env["KEY"] = "dummy"
         self.flags = ["--dangerously-bypass-hook-trust"]

@@ -13,6 +13,8 @@ PROGRAM = ("pi", "--model", "scripted/m")
 
 
 class Pi(Host):
+    """Runs `pi -p`, or Pi in its RPC mode."""
+
     full_context_tokens = 120_000
 
     def configure(self):
