@@ -185,11 +185,6 @@ def read_payload(host: str, data: bytes) -> "Payload":
     return value
 
 
-def parse(data: bytes) -> "Payload":  # SHIM: use read_payload
-    """Decode a payload."""
-    return read_payload("codex", data)
-
-
 def _read_input() -> bytes:
     """Return standard input, or nothing if it is too long."""
     data = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES)

@@ -26,10 +26,7 @@ ALLOWED = {
     "context/pruner.py": "Its documentation names those forms.",
     "shell/host_text.py": "`judge` is given bare text with no host, so it must know what each adds to a command.",
 }
-NOT_YET_MOVED = """
-    cli/audit.py cli/task.py cli/trace.py context/manifest.py core/claims/mitigations.py dashboard/static/lists.js
-    hook.py live/changes.py mcp/tools.py reports/audit.py traces/export.py
-""".split()
+NOT_YET_MOVED = ["live/changes.py"]  # SHIM: use hosts.registry.settings_folders there
 
 
 def mentions(pattern):

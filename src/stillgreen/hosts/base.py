@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from stillgreen.hosts.reading import Recording as Recording  # SHIM: use hosts.reading
-from stillgreen.hosts.reading import Transcript as Transcript  # SHIM: use hosts.reading
 
 if TYPE_CHECKING:
     from stillgreen.hosts import FastPath
@@ -85,7 +84,3 @@ class Host(Client, frozen=True, kw_only=True):
     def read(self, recording: Recording) -> Any:  # SHIM: use hosts.recordings.read
         """Read a recording."""
         return import_module("stillgreen.hosts.recordings").read_into(recording)
-
-    def part(self, module: str) -> Any:  # SHIM: use context() or hosts.recordings.removal
-        """Return one of the host's modules."""
-        return self.context() if module == "hooks" else self.sessions()

@@ -15,13 +15,12 @@ from stillgreen.install.findings import Finding
 from stillgreen.install.host_doctor import check_host
 from stillgreen.live.sync import tracking
 from stillgreen.sources.skill_runs import reading_runs
-from stillgreen.store.artifacts import Artifacts
 from stillgreen.store.faults import recent_faults
+from stillgreen.store.runs.recovery import verify
 from stillgreen.util.format import plural
 from stillgreen.util.locations import worktree_folder
 
 _SHOWN_FAULTS = 5
-_NO_LIMIT = 2**31
 
 
 def diagnose(root: str) -> list[Finding]:
@@ -104,15 +103,10 @@ def _check_runs(root: str) -> list[Finding]:
     """Read every event and artifact, which checks its digest."""
     try:
         with reading_runs(root) as log:
-            runs = log.rows(limit=_NO_LIMIT)
-            for row in runs:
-                log.events(log.get(row.run_id).id)
-            artifacts = Artifacts(log.db)
-            for listed in artifacts.list(limit=_NO_LIMIT):
-                artifacts._whole(listed["id"])
+            runs = verify(log)
     except InputError as error:
         return [Finding("runs", "problem", str(error))]
-    return [Finding("runs", "ok", f"{log.db.name} is sound, with {plural(len(runs), 'run')}.")] if runs else []
+    return [Finding("runs", "ok", f"{log.db.name} is sound, with {plural(runs, 'run')}.")] if runs else []
 
 
 def _check_faults() -> list[Finding]:

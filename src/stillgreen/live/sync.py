@@ -30,11 +30,10 @@ from stillgreen.store.faults import log_fault
 from stillgreen.store.journal import Journal, identity_of, is_damage
 from stillgreen.util.locations import worktree_folder
 
-__all__ = ["ADVISING", "LOCK_SECONDS", "SyncState", "Tracker", "tracking"]
+__all__ = ["LOCK_SECONDS", "SyncState", "Tracker", "tracking"]
 
 #: How long to wait for another process's transaction.
 LOCK_SECONDS = 8.0
-ADVISING = records.ADVISOR_CURSOR  # SHIM: use store.records.ADVISOR_CURSOR
 #: A damaged journal is set aside, and the second attempt opens what was saved of it.
 _OPENING_ATTEMPTS = 2
 
