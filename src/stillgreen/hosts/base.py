@@ -55,11 +55,6 @@ class Client(Struct, frozen=True, kw_only=True):
     #: The one of them that is created for a project that has none.
     usual_instructions_file: str = ""
 
-    @property
-    def skills(self) -> str:  # SHIM: use skills_folder
-        """Return its folder of skills."""
-        return self.skills_folder
-
 
 class Host(Client, frozen=True, kw_only=True):
     """A program whose sessions we read and follow."""

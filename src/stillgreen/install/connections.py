@@ -18,7 +18,6 @@ from stillgreen.install import guidance
 from stillgreen.install.edits import Edit, plan_edit, read_settings, restored
 from stillgreen.util.locations import HOME_VARIABLE, chosen_home, worktree_folder
 
-owned_file = guidance.owned_file  # SHIM: use install.guidance.owned_file
 #: So much of the digest in the name of a worktree's folder is left out of the name of its server.
 _DROPPED_DIGEST_CHARS = 10
 
