@@ -30,7 +30,7 @@ _PUBLIC = {
         "UnmetError",
         "ValidationError",
     ),
-    "ledger.filter": ("Ledger",),
+    "ledger.api": ("Ledger",),
     "reports.audit": ("Audit", "audit"),
     "reports.judge_api": ("Judgement", "judge"),
     "reports.session": ("SessionReport",),
@@ -39,7 +39,7 @@ _PUBLIC = {
     "skills.models": ("AnthropicModel", "OpenAIModel"),
     "skills.runtime": ("SkillRuntime",),
     "skills.store": ("SQLiteStore", "Store", "open_store"),
-    "skills.tasks": ("Tasks",),
+    "skills.tasks_api": ("Tasks",),
     "traces.export": ("Export", "export"),
     "traces.replay": ("Replay", "replay"),
 }
@@ -70,7 +70,7 @@ if TYPE_CHECKING:
     from stillgreen.errors import StorageError as StorageError
     from stillgreen.errors import UnmetError as UnmetError
     from stillgreen.errors import ValidationError as ValidationError
-    from stillgreen.ledger.filter import Ledger as Ledger
+    from stillgreen.ledger.api import Ledger as Ledger
     from stillgreen.reports.audit import Audit as Audit
     from stillgreen.reports.audit import audit as audit
     from stillgreen.reports.judge_api import Judgement as Judgement
@@ -87,7 +87,7 @@ if TYPE_CHECKING:
     from stillgreen.skills.store import SQLiteStore as SQLiteStore
     from stillgreen.skills.store import Store as Store
     from stillgreen.skills.store import open_store as open_store
-    from stillgreen.skills.tasks import Tasks as Tasks
+    from stillgreen.skills.tasks_api import Tasks as Tasks
     from stillgreen.traces.export import Export as Export
     from stillgreen.traces.export import export as export
     from stillgreen.traces.replay import Replay as Replay

@@ -114,10 +114,6 @@ def merge(tables: list[_Table]) -> Settings:
     return convert(merged, Settings) if merged else Settings()
 
 
-def decode_text(data: bytes) -> str:  # SHIM: use util.files.decode_text and util.text.plain_line_ends
-    return plain_line_ends(files.decode_text(data, "replace"))
-
-
 def read_file(path: str, *, is_json: bool = False) -> object:
     """Decode a file of TOML or JSON. It is JSON if it starts with a brace, or if `is_json`. Raises InputError."""
     import tomllib

@@ -18,7 +18,7 @@ from stillgreen.core.events import Advice, CallResult, Decision, ToolCall
 from stillgreen.core.reducer import apply
 from stillgreen.core.settings import RetentionLimits
 from stillgreen.core.state import State
-from stillgreen.traces.replay import read_trace
+from stillgreen.sources.trace_files import open_trace
 
 REFUSED = "ssh: connect to host example.com port 22: Connection refused"
 
@@ -234,9 +234,9 @@ def test_a_request_fits_its_ceiling_and_says_what_it_left_out(ceiling, sizes):
 def test_no_answer_can_turn_a_check_green(log, ending):
     (log.fails() if ending == "failed" else log.passes().edit("a.py")).say("It is shipped.")
     stillgreen.export(log.save())
-    root, events = read_trace("trace-output/events.jsonl")
-    state = State(root=root)
-    events = list(events)
+    trace = open_trace("trace-output/events.jsonl")
+    state = trace.start()
+    events = list(trace.events())
     for event in events:
         apply(state, event, RetentionLimits())
     before = (

@@ -34,7 +34,8 @@ def test_what_needs_attention(tmp_path):
     """A card names a blocker, a loop, a stale claim or a stall only for as long as it stands."""
 
     def concerns(session):
-        return [concern.title for concern in card_of_recording(*recorded(session)).concerns]
+        card, _ = card_of_recording(*recorded(session))
+        return [concern.title for concern in card.concerns]
 
     session = ClaudeCode(tmp_path / "s.jsonl").prompt("Go.").fails().fails().fails().fails()
     assert concerns(session) == ["Blocked", "In a loop"]

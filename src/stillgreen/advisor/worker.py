@@ -37,9 +37,6 @@ _LONGEST_WAIT_SECONDS = 7.0
 _POLL_SECONDS = 0.03
 _HOST_POLL_SECONDS = 0.1
 
-desk_of = read_cursor  # SHIM: use advisor.cursor.read_cursor
-pending = pending_requests  # SHIM: use advisor.cursor.pending_requests
-
 
 def schedule_advisor(tracker: Tracker, session: str, since: int, *, afresh: bool) -> bool:
     """Say whether a worker must be started once this transaction is over, and if so mark the cursor as busy.

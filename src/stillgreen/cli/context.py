@@ -6,8 +6,7 @@ import click
 from msgspec import to_builtins
 
 from stillgreen.cli.common import json_option, print_json, warn
-from stillgreen.cli.render.context import compiled_lines
-from stillgreen.cli.render.context import status_lines as status_lines  # SHIM: use cli.render.context
+from stillgreen.cli.render.context import compiled_lines, status_lines
 from stillgreen.context.manifest import compile_project
 from stillgreen.context.report import context_status
 

@@ -27,7 +27,7 @@ def dashboard(
     With no PATH it shows every worktree that is watched, live. Each PATH is a transcript or a folder of them.
     """
     from stillgreen.dashboard.server import serve
-    from stillgreen.reports.audit import find_recordings
+    from stillgreen.sources.selection import find_recordings
 
     if examples:
         paths += (EXAMPLES,)

@@ -16,7 +16,7 @@ from stillgreen.core.session_keys import split_session_key
 from stillgreen.core.settings import Settings
 from stillgreen.core.skill_runs import TASK
 from stillgreen.core.state import State
-from stillgreen.hosts.reading import Recording
+from stillgreen.hosts.reading import Findings, Recording
 from stillgreen.live.journaled_state import JournaledState
 from stillgreen.sources.fold import fold
 from stillgreen.sources.transcripts import TranscriptSource
@@ -72,8 +72,6 @@ class Card(Struct, kw_only=True):
     short_id: str = ""
     #: Its key in the state of its timeline.
     session: str = ""
-    #: Of a transcript.
-    path: str = ""
 
 
 def key_of(host: str, name: str, place: str) -> str:
@@ -138,9 +136,11 @@ def card_of_run(row: RunRow, project: str, store: str) -> Card:
     )
 
 
-def card_of_recording(recording: Recording, settings: Settings) -> Card:
-    """Read a recording, and make its card."""
-    return card_of(fold(TranscriptSource(recording, settings, with_signatures=True)))
+def card_of_recording(recording: Recording, settings: Settings) -> tuple[Card, Findings]:
+    """Read a recording, and return its card with what the reader met on the way."""
+    source = TranscriptSource(recording, settings, with_signatures=True)
+    card = card_of(fold(source))
+    return card, source.findings
 
 
 def _blocked(state: State) -> Iterator[Concern]:

@@ -8,7 +8,7 @@ feed holds up no other. The dict of feeds is copied before any loop over it.
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -25,8 +25,10 @@ from stillgreen.errors import InputError, NotFoundError
 from stillgreen.hosts.reading import Recording
 from stillgreen.hosts.recordings import address_of
 from stillgreen.hosts.registry import titles
-from stillgreen.ledger import report as ledger
-from stillgreen.sources.pool import Workers, map_recordings
+from stillgreen.ledger.report import of_transcripts
+from stillgreen.ledger.summary import LedgerReport, summarise
+from stillgreen.sources.mapping import map_recordings
+from stillgreen.sources.pool import Workers
 from stillgreen.store import journal
 from stillgreen.util.locations import data_folder
 from stillgreen.util.recent import remember
@@ -53,7 +55,7 @@ class Catalog:
         self.text = text
         self._problems: list[str] = []
         self._recordings = recordings
-        self._ledger_of_recordings: ledger.LedgerReport | None = None
+        self._ledger_of_recordings: LedgerReport | None = None
         self._lock = threading.RLock()
         #: By where each is stored.
         self._feeds: dict[str, Feed] = {}
@@ -146,7 +148,7 @@ class Catalog:
         with self.opened(key) as (feed, card):
             return pages.evidence_of(feed.timeline(card), event, text=self.text)
 
-    def ledger(self, project: str) -> ledger.LedgerReport:
+    def ledger(self, project: str) -> LedgerReport:
         """Return the ledger of the recordings or, with none, of the worktree whose key is `project`."""
         if self._recordings is not None:
             self._ledger_of_recordings = self._ledger_of_recordings or _ledger_of(self._recordings)
@@ -154,7 +156,7 @@ class Catalog:
         for worktree in self._worktrees():
             if worktree.key == project:
                 return worktree.ledger()
-        return ledger.report([], [], [])
+        return summarise([], [], [])
 
     @contextmanager
     def opened(self, key: str) -> Iterator[tuple[Feed, Card]]:
@@ -196,15 +198,14 @@ class Catalog:
 
     def _add_transcripts(self, recordings: list[Recording], config: Config) -> None:
         """Make a feed of each recording that can be read. One alone is read only once, for its page and its card."""
-        read = []
+        cards: Sequence[tuple[Recording, Card | None]] = [(recording, None) for recording in recordings]
         if len(recordings) > 1:
-            read = map_recordings(card_of_recording, recordings, config, Workers(), self._problems)
-        cards = {card.path: card for card in read}
-        for recording in recordings:
+            mapped = map_recordings(card_of_recording, recordings, config, Workers())
+            cards = mapped.results
+            self._problems = mapped.problems
+        for recording, card in cards:
             own = recording.transcript
-            card = cards.get(replace_surrogates(own.path))
-            if card or len(recordings) == 1:
-                self._feeds[address_of(own)] = TranscriptFeed(recording, config.settings(own.root), card)
+            self._feeds[address_of(own)] = TranscriptFeed(recording, config.settings(own.root), card)
 
     def _discover(self) -> None:
         """Make a feed of each journal and each store of runs that has appeared."""
@@ -246,7 +247,6 @@ def _latest_first(feeds: list[Feed]) -> list[tuple[Feed, Card]]:
     return sorted(pairs, key=lambda pair: pair[1].active, reverse=True)
 
 
-def _ledger_of(recordings: list[Recording]) -> ledger.LedgerReport:
+def _ledger_of(recordings: list[Recording]) -> LedgerReport:
     paths = [each.path for recording in recordings for each in (recording.transcript, *recording.subagents)]
-    entries, problems = ledger.read_transcripts(paths, Workers(), Config())
-    return ledger.report(entries, [], problems)
+    return of_transcripts(paths, Workers(), Config())

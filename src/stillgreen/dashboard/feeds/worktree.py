@@ -22,7 +22,8 @@ from stillgreen.dashboard.cards import Card, cards_of_worktree, key_of
 from stillgreen.dashboard.feeds.base import Feed, stamp_of
 from stillgreen.dashboard.timeline import Timeline
 from stillgreen.errors import InputError, StorageError
-from stillgreen.ledger import report
+from stillgreen.ledger.report import of_project
+from stillgreen.ledger.summary import LedgerReport
 from stillgreen.live.journaled_state import JournaledState
 from stillgreen.live.sync import LOCK_SECONDS
 from stillgreen.sources.worktrees import open_worktree
@@ -119,9 +120,9 @@ class WorktreeFeed(Feed):
         """Let go of the timeline."""
         self._timeline = None
 
-    def ledger(self) -> report.LedgerReport:
+    def ledger(self) -> LedgerReport:
         """Tally the project's ledger, without storing anything."""
-        return report.of_project(self.root, keep=False)
+        return of_project(self.root, keep=False)
 
     def _update(self, *, with_scan: bool) -> None:
         """Make the cards anew, or else say why there are none."""

@@ -1,2 +1,0 @@
-# SHIM: use stillgreen.cli.render.overview
-from stillgreen.cli.render.overview import *  # noqa: F403

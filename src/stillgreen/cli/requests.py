@@ -1,2 +1,0 @@
-# SHIM: use stillgreen.cli.render.requests
-from stillgreen.cli.render.requests import *  # noqa: F403

@@ -1,2 +1,0 @@
-# SHIM: use stillgreen.cli.render.story
-from stillgreen.cli.render.story import *  # noqa: F403

@@ -1,2 +1,0 @@
-# SHIM: use stillgreen.cli.render.style
-from stillgreen.cli.render.style import *  # noqa: F403
