@@ -25,6 +25,7 @@ from stillgreen.hosts.discover import default_folders
 from stillgreen.hosts.registry import HOSTS, titles
 from stillgreen.reports import audit as reports
 from stillgreen.reports.session import SessionReport
+from stillgreen.sources.selection import find_session
 from stillgreen.util.locations import project_root
 from stillgreen.util.text import printable
 
@@ -155,11 +156,13 @@ def audit(
 
 
 def _write_page(result: reports.Audit, file: str, config: Config, *, text: bool) -> None:
-    from stillgreen.dashboard.share import as_html
+    from stillgreen.dashboard.share import recording_as_html
 
     if len(result.sessions) != 1:
         raise InputError(f"--html is for one session, and {len(result.sessions)} match. Choose one with --session ID.")
-    write_output(file, as_html(result.sessions[0].path, config, text=text).encode())
+    (session,) = result.sessions
+    page = recording_as_html(find_session(session.path, session.id), config, text=text)
+    write_output(file, page.encode())
 
 
 def _table_row(session: SessionReport) -> dict[str, object]:

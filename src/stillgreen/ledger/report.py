@@ -12,14 +12,11 @@ from stillgreen.hosts.reading import Recording
 from stillgreen.ledger import tallies
 from stillgreen.ledger.file import LedgerFile
 from stillgreen.ledger.scores import LedgerEntry
-from stillgreen.ledger.summary import LedgerReport as LedgerReport  # SHIM: use ledger.summary
-from stillgreen.ledger.summary import summarise
+from stillgreen.ledger.summary import LedgerReport, summarise
 from stillgreen.sources.mapping import map_recordings
 from stillgreen.sources.pool import Workers
 from stillgreen.sources.selection import find_recordings
 from stillgreen.sources.skill_runs import open_runs
-
-report = summarise  # SHIM: use ledger.summary.summarise
 
 
 def of_transcripts(paths: list[str], workers: Workers, config: Config) -> LedgerReport:

@@ -18,8 +18,7 @@ from stillgreen.reports.session import AuditedSession, SessionReport
 from stillgreen.sources.cache import Cache
 from stillgreen.sources.mapping import Job, Progress, job_for, read_jobs
 from stillgreen.sources.pool import Workers
-from stillgreen.sources.selection import Selection
-from stillgreen.sources.selection import find_recordings as find_recordings  # SHIM: use sources.selection
+from stillgreen.sources.selection import Selection, find_recordings
 from stillgreen.util.locations import data_folder
 from stillgreen.util.text import replace_surrogates
 
@@ -144,7 +143,8 @@ class _Spend:
         for at, count in enumerate(astuple(report.tokens)):
             self._sums[at] += count or 0
         seen = self._seen.setdefault(report.host, {})
-        replies = {reply: bytes(counts) for reply, counts in _REPLIES.decode(audited.replies).items()}
+        views = _REPLIES.decode(audited.replies)
+        replies = dict(zip(views, map(bytes, views.values()), strict=True))  # a view would keep the whole entry alive
         for reply in replies.keys() & seen.keys():
             pairs = list(zip(msgpack.decode(replies[reply]), msgpack.decode(seen[reply]), strict=True))
             for at, pair in enumerate(pairs):

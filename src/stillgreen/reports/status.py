@@ -10,7 +10,6 @@ from stillgreen.core.progress import SinceAdvance, since_advance
 from stillgreen.core.state import State
 from stillgreen.live.sync import Tracker
 from stillgreen.reports.session import StateReport, report_state
-from stillgreen.sources import worktrees
 from stillgreen.sources.worktrees import current
 from stillgreen.util.format import plural
 
@@ -73,8 +72,3 @@ def one_line(report: Status) -> str:
     if report.changed_files:
         parts.append(f"{len(report.changed_files)} changed")
     return " · ".join(parts)
-
-
-def choose_session(tracker: Tracker, session: str | None) -> str:  # SHIM: use sources.worktrees.choose_session
-    """Return a session's key."""
-    return worktrees.choose_session(tracker.journaled, session)

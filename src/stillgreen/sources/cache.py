@@ -7,6 +7,7 @@ are told in the same way, and every fault (a read-only folder, a full disk) is o
 
 import os
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
@@ -68,13 +69,14 @@ def _seal(job: Job, value: bytes) -> bytes:
 @cache
 def _code_version() -> str:
     """It changes whenever this package's code does, so that no result outlives the rules that made it."""
-    package = os.path.dirname(os.path.dirname(__file__))
-    sizes = 0
-    times = 0
-    for folder, _, names in os.walk(package):
-        for name in names:
-            if name.endswith(".py"):
-                stat = os.stat(os.path.join(folder, name))
-                sizes += stat.st_size
-                times += stat.st_mtime_ns
-    return f"{sizes} {times}"
+    stats = list(_module_stats(os.path.dirname(os.path.dirname(__file__))))
+    return f"{sum(stat.st_size for stat in stats)} {sum(stat.st_mtime_ns for stat in stats)}"
+
+
+def _module_stats(folder: str) -> Iterator[os.stat_result]:
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.endswith(".py"):
+                yield entry.stat()
+            elif entry.name != "__pycache__" and entry.is_dir():
+                yield from _module_stats(entry.path)

@@ -6,7 +6,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -120,23 +120,3 @@ def _batches(jobs: Sequence[tuple[int, Job]], workers: int) -> Iterator[list[Job
 
 def _run_batch(work: Callable[[Job], Result], batch: list[Job]) -> list[Result]:
     return [work(job) for job in batch]
-
-
-def map_recordings(  # SHIM: use sources.mapping.map_recordings
-    fold: Callable[..., Result], recordings: Any, config: Any, workers: Workers, problems: list[str]
-) -> list[Result]:
-    """Map in the older way."""
-    from msgspec.structs import replace
-
-    from stillgreen.sources import mapping
-    from stillgreen.util.text import replace_surrogates
-
-    mapped: Any = mapping.map_recordings(partial(_with_findings, fold), recordings, config, workers)
-    problems += mapped.problems
-    return [replace(result, path=replace_surrogates(each.transcript.path)) for each, result in mapped.results]
-
-
-def _with_findings(fold: Any, recording: Any, settings: Any) -> Any:  # SHIM
-    from stillgreen.hosts.reading import Findings
-
-    return fold(recording, settings), Findings()

@@ -78,6 +78,15 @@ def find_recordings(paths: list[str], hosts: list[str]) -> tuple[list[Recording]
     return found.recordings, found.problems
 
 
+def find_session(path: str, session_id: str) -> Recording:
+    """Return one session of a file that may hold several. Raises InputError."""
+    recordings, _ = find_recordings([path], [])
+    for recording in recordings:
+        if recording.transcript.id == session_id:
+            return recording
+    raise InputError(f"{path} no longer holds the session {session_id}. Run this again.")
+
+
 def _is_in_project(cwd: str, project: str) -> bool:
     if "/" not in project and project in cwd.split("/"):
         return True

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from tempfile import TemporaryDirectory
 
 from msgspec import json
 
 from stillgreen.errors import InputError
-from stillgreen.util.files import AtomicFile
+from stillgreen.util.files import DRAFT_SUFFIX, AtomicFile
 
 
 class Output:
@@ -43,9 +44,12 @@ def writing(folder: str, names: Iterable[str], inputs: Iterable[str | None] = ()
             )
     try:
         os.makedirs(folder, 0o700, exist_ok=True)
-        with ExitStack() as stack:
-            files = {name: stack.enter_context(AtomicFile(path)) for name, path in paths.items()}
-            yield Output(files)
+        # All are finished in a folder of drafts, so that a full disk shows before any older file is replaced.
+        with TemporaryDirectory(DRAFT_SUFFIX, dir=folder) as drafts:
+            with ExitStack() as stack:
+                yield Output({name: stack.enter_context(AtomicFile(os.path.join(drafts, name))) for name in paths})
+            for name, path in paths.items():
+                os.replace(os.path.join(drafts, name), path)
     except OSError as error:
         raise InputError(f"{folder} cannot be written: {error.strerror}. Choose another folder with --out.") from None
 

@@ -199,9 +199,3 @@ def _write_results(output: Output, result: Replay, replayer: _Replayer) -> None:
     output.document(METRICS, metrics)
     calls = plural(result.advisor.calls, "model call")
     output.text(SUMMARY, f"{plural(result.events, 'event')}, task status {result.state.task_status}, {calls}\n")
-
-
-def read_trace(path: str) -> tuple[str, Iterable[Event]]:  # SHIM: use sources.trace_files.open_trace
-    """Return a trace's project and events."""
-    trace = open_trace(path)
-    return trace.root, trace.events()
