@@ -18,6 +18,9 @@ Category = Literal["implementation", "environment", "dependency", "test", "permi
 Action = Literal["read", "edit", "shell", "delegate", "other"]
 PieceKind = Literal["tool", "skill", "injection"]
 Outcome = Literal["finished", "running", "interrupted", "refused"]
+#: `witness` is the program's own exit status, as its shell wrote it down. `exit_status` is the whole call's, or one
+#: that the command echoed. `output` is what the runner printed.
+Basis = Literal["witness", "exit_status", "output"]
 StopReason = Literal["stop", "length", "error", "aborted"]
 ChangeKind = Literal[
     "edited", "deleted", "rewritten", "stashed", "unstashed", "fixed", "possible", "installed", "formatted"
@@ -75,6 +78,10 @@ class CheckRun(Struct, tag="run", omit_defaults=True, gc=False):
     includes: tuple[Scope, ...] = ()
     #: The files that count for it. None in format 1, and until the run is recorded.
     input_set: InputSet | None = None
+    #: False where nothing was run: it was refused, did not start, or found no test. The verdict is then unknown.
+    ran: bool = True
+    #: What a `passed` or a `failed` rests on. None for any other verdict, and in format 1.
+    basis: Basis | None = None
 
     @property
     def was_watched(self) -> bool:

@@ -8,7 +8,7 @@ from stillgreen.core.settings import Patterns
 from stillgreen.shell.environment import MAX_COMMAND_CHARS, Environment
 from stillgreen.shell.steps import Plan, Step
 from stillgreen.shell.syntax import TooComplex
-from stillgreen.shell.tree import Simple
+from stillgreen.shell.tree import Node, Simple
 from stillgreen.shell.walker import Walker
 
 #: A longer command is a one-off, such as a script in a heredoc. It gets neither the shortcut nor a place in the cache.
@@ -45,7 +45,20 @@ def _make_plan(command: str, directory: str, patterns: Patterns) -> Plan:
         tree = walker.walk_script(command, Environment(directory))
     except TooComplex:
         return _oversized_plan(command, directory)
+    return _gathered_plan(command, directory, tree, walker)
 
+
+def plan_tree(command: str, tree: Node, directory: str, patterns: Patterns) -> Plan:
+    """Make the plan of a tree that stands for one execution of `command`. It is the caller's own."""
+    walker = Walker(patterns)
+    try:
+        walker.walk_tree(tree, Environment(directory))
+    except TooComplex:
+        return _oversized_plan(command, directory)
+    return _gathered_plan(command, directory, tree, walker)
+
+
+def _gathered_plan(command: str, directory: str, tree: Node, walker: Walker) -> Plan:
     steps = walker.steps
     if not walker.understood and not any(step.checks or step.changes for step in steps):
         steps.append(_unread_step(directory, "a command that could not be parsed"))

@@ -21,6 +21,9 @@ class Simple(Struct, eq=False):
     substitutions: "list[Node]" = []
     #: The commands whose exit status it takes for its own, as in `bash -c` and `x=$(...)`. The walker sets this.
     inner: "Node | None" = None
+    #: In the tree of one execution: the folder and the values of loop variables, as a witness saw them.
+    seen_directory: str = ""
+    seen_values: dict[str, str] = {}
 
 
 class Pipeline(Struct, eq=False):

@@ -80,6 +80,10 @@ class Walker:
         self._walk(parsed.tree, shell, around)
         return parsed.tree
 
+    def walk_tree(self, tree: Node, shell: Environment) -> None:
+        """Add the steps of a tree that is already parsed. Raise `TooComplex` if it is past a limit."""
+        self._walk(tree, shell, _TOP_LEVEL)
+
     def _walk(self, node: Node, shell: Environment, around: _Surroundings) -> None:
         if isinstance(node, Simple):
             self._simple(node, shell, around)
@@ -146,6 +150,9 @@ class Walker:
 
     def _simple(self, node: Simple, shell: Environment, around: _Surroundings) -> None:
         previous = self._previous
+        if node.seen_directory:
+            shell.directory = resolve("", node.seen_directory)
+        shell.variables.update(node.seen_values)
         for substitution in node.substitutions:
             subshell = replace(shell.subshell(), errexit=False)
             self._walk(substitution, subshell, replace(around, pipe=[], stdout=CAPTURED, stderr=""))

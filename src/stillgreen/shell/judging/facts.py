@@ -4,7 +4,7 @@ Output can mislead where an exit status cannot. So when the facts conflict, the 
 
 1. At first everything is believed.
 2. Then a runner's pass shows only that it ran.
-3. Then only the exit statuses count, with those that were echoed.
+3. Then only the exit statuses count, with those that were echoed or witnessed.
 
 If even those conflict, nothing is known of any command.
 """
@@ -38,7 +38,7 @@ def endings_of(
         return {}
     overall = endings_for(observation.exit_code)
     if len(plan.steps) == 1 and plan.tree is plan.steps[0].node:
-        return {plan.tree: overall}
+        return _witnessed_endings(observation) or {plan.tree: overall}
 
     only_failures = {node: FAIL if endings == FAIL else EITHER for node, endings in reported.items()}
     only_statuses = [marker for marker in markers if marker.statuses]
@@ -47,7 +47,7 @@ def endings_of(
         _believe(facts, believed_checks, believed_markers)
         solved = solve(plan.tree, facts, overall)
         if solved is not None:
-            return solved
+            return solved | _witnessed_endings(observation)
     return {}
 
 
@@ -75,7 +75,13 @@ def _certain_facts(plan: Plan, observation: Observation) -> Facts:
             facts.limit(step.node, OK)
     for node in _statuses_handed_on(plan):
         facts.limit(node, endings_for(observation.exit_code))
+    facts.add_statuses(observation.statuses or {})
     return facts
+
+
+def _witnessed_endings(observation: Observation) -> dict[Node, Endings]:
+    """The solver does not look into a `$(...)` whose status goes nowhere, but a witness does."""
+    return {node: endings_for(exit_code) for node, exit_code in (observation.statuses or {}).items()}
 
 
 def _shows_setup_error(text: str) -> bool:

@@ -1,8 +1,10 @@
 """All that was seen of one execution of a command."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from stillgreen.shell.host_text import UNFINISHED_NOTICES
+from stillgreen.shell.tree import Node
 from stillgreen.util.text import strip_escapes
 
 # Of a longer output, only the start and the end are read.
@@ -21,6 +23,8 @@ class Observation(Struct, frozen=True):
     cut: bool = False
     #: Why the command did not run to its end, or "" if nothing says that it did not.
     stopped: str = ""
+    #: The true exit statuses of nodes of the plan, from a witness in the shell; None if there was no witness.
+    statuses: dict[Node, int] | None = None
 
     @property
     def is_complete(self) -> bool:
@@ -37,7 +41,7 @@ class Observation(Struct, frozen=True):
         stopped = self.stopped
         if not stopped and not self.exit_code and _ends_unfinished(text):
             stopped = "the host did not see it to its end"
-        return Observation(output=text, exit_code=None if stopped else self.exit_code, cut=self.cut, stopped=stopped)
+        return replace(self, output=text, exit_code=None if stopped else self.exit_code, stopped=stopped)
 
 
 def _plain_text(output: str) -> str:

@@ -48,6 +48,12 @@ class Facts(Struct):
         """Record that `node`, if it ran, ended in one of `endings`."""
         self.ended[node] = self.ended.get(node, EITHER) & endings
 
+    def add_statuses(self, statuses: dict[Node, int]) -> None:
+        """Record true exit statuses, which overrule whatever was assumed of those commands."""
+        for node, exit_code in statuses.items():
+            self.ran.add(node)
+            self.ended[node] = endings_for(exit_code)
+
 
 def endings_for(exit_code: int | None) -> Endings:
     """Return the endings that an exit status allows."""

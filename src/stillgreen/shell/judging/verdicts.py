@@ -60,7 +60,7 @@ class _Evidence(Struct, kw_only=True):
     output: CheckOutput
     summary: Summary
     ending: Endings
-    #: Its own exit status if that was echoed, or else the whole call's, which may be another command's.
+    #: Its own exit status if that was echoed or witnessed, or else the whole call's, which may be another command's.
     exit_code: int | None
     proof: PassProof | None
 
@@ -76,6 +76,7 @@ def decide(plan: Plan, observation: Observation) -> Decisions:
         endings = endings_of(plan, observation, markers, _reported_endings(summaries, endings, observation))
 
     echoed = {node: exit_code for marker in markers for node, exit_code in marker.statuses}
+    echoed.update(observation.statuses or {})
     runs = []
     for output, summary in summaries.items():
         ending = endings.get(output.step.node, ANYTHING)
