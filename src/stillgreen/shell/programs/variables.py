@@ -1,0 +1,10 @@
+"""The environment variables that change what a check does."""
+
+#: The variables that runners are known to read, and that narrow or vary a run. None of them holds a secret.
+WATCHED_VARIABLES = frozenset(
+    """
+    PYTEST_ADDOPTS PYTEST_PLUGINS PYTHONWARNINGS PYTHONOPTIMIZE UV_PYTHON TOXENV TOX_SKIP_ENV NOXSESSION SKIP
+    GOFLAGS GOOS GOARCH GOEXPERIMENT RUSTFLAGS CARGO_BUILD_TARGET NEXTEST_PROFILE NODE_OPTIONS
+    SPEC SPEC_OPTS TEST TESTS TESTOPTS ARGS TESTARGS TEST_ARGS PYTEST_ARGS MAVEN_ARGS GTEST_FILTER
+    """.split()
+)
