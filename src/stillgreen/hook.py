@@ -3,6 +3,9 @@
 Most events only need recording, and are left in the inbox at little more than the cost of starting Python. So this
 module imports only what is built in, and learns what a payload means from its host's fast path. The engine is loaded
 for events that need an answer or a look at the files. Whatever goes wrong, the exit status is 0.
+
+The *engine* is the rest of stillgreen, and is entered through `answers`. No payload is recorded here: each reaches the
+journal from the inbox, when this process or a later one runs `live.sync`. The package `live` lists the steps.
 """
 
 import os
@@ -54,22 +57,22 @@ def main(host: str, home: str = "", part: "tuple[int, int, str] | None" = None, 
 
 
 def handle(host: str, payload: "Payload") -> "Payload | None":
-    """Record one event, and return what the host should be told; None if the engine was not needed."""
+    """Leave one payload in the inbox, and return what the host should be told; None if the engine was not needed."""
     seen = _glance(host, payload)
     if seen is None:
         return None
     root = root_of(host, payload)
     store = locations.worktree_folder(root)
     runs_command = seen.command is not None and not _only_reads(seen.command)
-    gone = inbox.files_gone(store, root) if runs_command and seen.phase == "before_tool" else None
-    kept = fast_path(host).trim(payload, seen)
-    posted = inbox.post(store, host, kept, gone)
+    deleted_files = inbox.files_gone(store, root) if runs_command and seen.phase == "before_tool" else None
+    trimmed = fast_path(host).trim(payload, seen)
+    inbox_name = inbox.post(store, host, trimmed, deleted_files)
     if not _needs_engine(seen, root, runs_command):
         return None
     _load_packages()
     from stillgreen.answers.respond import answer
 
-    return answer(host, root, kept, posted)
+    return answer(host, root, trimmed, inbox_name)
 
 
 def _needs_engine(seen: Glance, root: str, runs_command: bool) -> bool:

@@ -17,7 +17,11 @@ from stillgreen.util.locations import lease_mark, projection_mark
 
 
 def answer(host: str, root: str, payload: Json, posted: str) -> Json:
-    """Return the reply to a payload that was left in the inbox as `posted`. It is on record before any reply."""
+    """Return the reply to a payload that was left in the inbox as `posted`.
+
+    `payload` is decoded here only to choose the reply. What is recorded is its copy in the inbox, which `Tracker.sync`
+    drains in order with all the others, before any reply is made.
+    """
     hooks = HOSTS[host].hooks()
     event = hooks.decode(payload)
     if event.phase == "probe":

@@ -13,7 +13,7 @@ from stillgreen.cli.render.requests import show_requests
 from stillgreen.config import Config
 from stillgreen.core.checks.scope import KINDS, Kind
 from stillgreen.live import manual
-from stillgreen.reports import status as reports
+from stillgreen.reports import status as status_report
 from stillgreen.reports.debug import decisions, unasked_requests
 from stillgreen.reports.history import latest_entries, recorded_evidence, run_history
 from stillgreen.reports.stats import stats_of
@@ -23,7 +23,7 @@ from stillgreen.util.text import printable
 _WATCH_SECONDS = 1.0
 #: The shell's status for a command that Ctrl-C ended.
 _INTERRUPTED = 130
-#: The words of a line of `status` that are coloured: "blocked", or the two after the column of kinds.
+#: The words of a line of `status` that are coloured: "blocked", or the two after the 9 columns of the kind.
 _STANDING = re.compile(r"^blocked|(?<=^.{9})(?:passed|failed) +(?:current|stale|unknown)")
 
 
@@ -53,7 +53,7 @@ def status(required: list[Kind], line: bool, watch: bool, session: str | None, a
     try:
         if watch:
             _watch_status(root, session, line, as_json)
-        report = reports.status(root, session)
+        report = status_report.status(root, session)
         _show_status(report, line, as_json)
     except KeyboardInterrupt:
         sys.exit(0 if watch else _INTERRUPTED)
@@ -66,7 +66,7 @@ def _watch_status(root: str, session: str | None, line: bool, as_json: bool) -> 
     redraws = sys.stdout.isatty() and not (line or as_json)
     shown = None
     while True:
-        report = reports.status(root, session)
+        report = status_report.status(root, session)
         if report != shown:
             if redraws:
                 click.clear()
@@ -75,11 +75,11 @@ def _watch_status(root: str, session: str | None, line: bool, as_json: bool) -> 
         time.sleep(_WATCH_SECONDS)
 
 
-def _show_status(report: reports.Status, line: bool, as_json: bool) -> None:
+def _show_status(report: status_report.Status, line: bool, as_json: bool) -> None:
     if as_json:
         print_json(report)
     elif line:
-        click.echo(reports.one_line(report))
+        click.echo(status_report.one_line(report))
     else:
         warn(*report.problems)
         for text in views.status_lines(report):

@@ -38,7 +38,7 @@ class CallMemory(Struct):
     #: These two are keyed by session and call id.
     started: dict[str, StartedCommand] = {}
     finished: list[str] = []
-    #: By full path.
+    #: When each file was last changed or touched, by full path. `ChangeRecorder` keeps it, and `overlap` reads it.
     touches: dict[str, FileActivity] = {}
     #: Files that checks created for their own output.
     reports: list[str] = []
@@ -96,6 +96,7 @@ class CallRecorder:
         result = replace(result, call_id=key, session=session)
         started_ns = started.time_ns if started else started_ns or time_ns
 
+        # The call may have been enriched in another process. It is parsed again, since the judge needs its plan.
         enricher = self._enricher()
         enricher.enrich(call)
         if key not in self._journaled.state.worktree.open_calls:
@@ -106,7 +107,7 @@ class CallRecorder:
         span = CallSpan(started_ns, time_ns, result.output, enricher.output_files(key))
         self._changes.disregard(span.output_files)
         self._changes.report_until(time_ns + 1, session)
-        enricher.enrich(result)
+        enricher.enrich(result)  # the shell judge puts its verdicts and changes in `result.effects`
         if declared:
             enricher.attach_inputs([declared])
             result.effects = (declared,)
@@ -165,6 +166,7 @@ class CallRecorder:
 
 
 def _key(session: str, call_id: str) -> str:
+    """Return a call's id as it is journalled. A host's own id is unique only within its session."""
     return f"{session} {call_id}"
 
 

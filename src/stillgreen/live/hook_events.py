@@ -72,7 +72,8 @@ class HookRecorder:
             if isinstance(event, ToolCall):
                 call = event
                 call.agent = hook.event.agent
-                if len(events) == 1:  # else it is only the copy that comes with a result
+                is_about_to_run = len(events) == 1  # else it is only the copy that comes with a result
+                if is_about_to_run:
                     self._calls.start(hook.event.session, call, hook.time_ns)
             elif isinstance(event, CallResult):
                 self._finish_call(hook, call, event)

@@ -67,6 +67,7 @@ def with_overlaps(
     """Return a call's effects as a watched worktree records them.
 
     Each run gets the files that changed under it. Of the inferred changes, only those that no scan can see are kept.
+    Having that list, even an empty one, is what makes `CheckRun.was_watched` true.
     """
     recent = {path: file for path, file in activity.items() if file.latest_ns >= span.started_ns}
     kept: list[CheckRun | Change] = []

@@ -76,6 +76,7 @@ def _describe_spend(since: SinceAdvance) -> str:
 
 
 def _check_line(check: CheckReport) -> str:
+    """Render a line such as `test     passed  current  pytest -q`. `cli.live` colours it by these columns."""
     line = f"{short_kind(check.kind):9}{check.verdict:8}{check.freshness:9}{check.command}"
     if check.directory != ".":
         line += f" in {check.directory}"

@@ -27,9 +27,10 @@ class Difference(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Check(Struct, omit_defaults=True, forbid_unknown_fields=True):
-    """The latest run of one check. `freshness.Staleness` says whether it still describes the files."""
+    """The latest run of one check. `State.staleness` says whether it still describes the files."""
 
     run: CheckRun
+    #: The result that reported it, or its call while it is running.
     event: str
     #: The call that started it.
     started: str

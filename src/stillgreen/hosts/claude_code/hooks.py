@@ -64,18 +64,19 @@ def _call(payload: Json) -> ToolCall:
 
 
 def _result_events(hook: HookEvent, payload: Json) -> list[Event]:
+    """Return a copy of the call, its result, and any change that it made to the plan."""
     call = _call(payload)
     has_failed = hook.name == "PostToolUseFailure"
     result = CallResult(call.call_id, is_error=has_failed, output=text_field(payload, "error"))
     if call.action == "shell":
-        _finish_command(result, payload)
+        _add_output_and_status(result, payload)
     if has_failed or hook.agent:  # a subagent's plan is not the session's
         return [call, result]
     plan = tools.plan_update(call.tool, dict_field(payload, "tool_input"), dict_field(payload, "tool_response"), "")
     return [call, result, plan] if plan else [call, result]
 
 
-def _finish_command(result: CallResult, payload: Json) -> None:
+def _add_output_and_status(result: CallResult, payload: Json) -> None:
     response = dict_field(payload, "tool_response")
     streams = (text_field(response, "stdout"), text_field(response, "stderr"))
     shown = result.output or "\n".join(filter(None, streams))

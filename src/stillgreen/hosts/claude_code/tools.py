@@ -131,7 +131,11 @@ def says_interrupted(text: str) -> bool:
 
 
 def finish_command(result: CallResult, text: str, response: Response) -> str:
-    """Fill in how a command ended, for which there is no field. Return its background task's id, or ""."""
+    """Fill in a command's output and exit status. Return its background task's id, or "".
+
+    Claude Code has no field for the status: a success means 0, and an error's text begins with the number. It is the
+    status of the whole command, so for `pytest | tail` it is that of `tail`. The shell judge allows for that.
+    """
     result.output = text
     if result.is_error:
         _finish_failed_command(result, text)
