@@ -21,9 +21,9 @@ from typing import Any
 
 from stillgreen import hook
 from stillgreen.hosts.claude_code import install
-from stillgreen.hosts.setup import launcher
 from stillgreen.install.edits import prepare
 from stillgreen.live.sync import tracking
+from stillgreen.util.launcher import launch_command
 
 Payload = dict[str, Any]
 NUMBERS = itertools.count()
@@ -109,7 +109,7 @@ def grow(root: Path, events: int) -> None:
 
 def measure_pi(root: Path) -> None:
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(launcher("cli.pi_child", "", site=True), **pipes) as child:
+    with subprocess.Popen(launch_command("cli.pi_child"), **pipes) as child:
         assert child.stdin and child.stdout
         times = []
         for n in range(300):

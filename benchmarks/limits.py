@@ -14,11 +14,11 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from stillgreen.hosts.setup import launcher
+from stillgreen.util.launcher import launch_command
 
 MEMORY_BYTES, SECONDS = 1 << 30, 120
 MB = 10**6
-HOOK = shlex.join(launcher("hook", "claude-code", site=False))
+HOOK = shlex.join(launch_command("hook", "claude-code", site=False))
 DEEP = "[" * 100_000 + "]" * 100_000
 
 

@@ -26,7 +26,6 @@ ALLOWED = {
     "context/pruner.py": "Its documentation names those forms.",
     "shell/host_text.py": "`judge` is given bare text with no host, so it must know what each adds to a command.",
 }
-NOT_YET_MOVED = ["live/changes.py"]  # SHIM: use hosts.registry.settings_folders there
 
 
 def mentions(pattern):
@@ -34,7 +33,7 @@ def mentions(pattern):
     found = []
     for path in sorted(PACKAGE.rglob("*")):
         name = path.relative_to(PACKAGE).as_posix()
-        is_exempt = any(fnmatch(name, allowed) for allowed in ("hosts/*", *ALLOWED, *NOT_YET_MOVED))
+        is_exempt = any(fnmatch(name, allowed) for allowed in ("hosts/*", *ALLOWED))
         if path.suffix in (".py", ".js", ".html") and not is_exempt:
             found += [f"{name}: {match}" for match in re.findall(pattern, path.read_text(encoding="utf-8"))]
     return found

@@ -284,7 +284,7 @@ def test_a_fleet_finishes_while_workers_are_killed_and_the_database_restarts(pos
                 assert victim.wait() == -9
                 workers.append(subprocess.Popen(counting.command("work", location, effects)))
                 if round_number in (5, 11):
-                    postgres.control("restart")
+                    postgres.restart()
             assert [worker.wait(120) for worker in workers] == [0] * 8
         finally:
             for worker in workers:

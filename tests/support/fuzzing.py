@@ -20,6 +20,8 @@ with atheris.instrument_imports(include=["stillgreen"]) if __name__ == "__main__
     from stillgreen import InputError, apply_patch, hook, judge
     from stillgreen.answers import respond  # noqa: F401
     from stillgreen.compat.reasonix import read_trajectory
+    from stillgreen.compat.yokodori.observations import Refusal, validated
+    from stillgreen.compat.yokodori.streams import Stream
     from stillgreen.config import Config
     from stillgreen.context.manifest import compile_project
     from stillgreen.core import claims  # noqa: F401  (loaded here to be instrumented)
@@ -27,12 +29,10 @@ with atheris.instrument_imports(include=["stillgreen"]) if __name__ == "__main__
     from stillgreen.core.state_patch import parse_json
     from stillgreen.dashboard import pages
     from stillgreen.dashboard.app import parse_body
-    from stillgreen.dashboard.observations import Refusal, validated
-    from stillgreen.dashboard.streams import Stream
     from stillgreen.hosts.discover import open_recording
     from stillgreen.ledger import tallies
     from stillgreen.reports import gaps, progress
-    from stillgreen.reports.fold import fold_session
+    from stillgreen.reports.session_fold import fold_session
     from stillgreen.reports.status import status
     from stillgreen.store.faults import recent_faults
     from support.following import Follower

@@ -47,11 +47,6 @@ class PostgresServer:
         self.process.end()
         self._start()
 
-    def control(self, verb):  # SHIM: use restart
-        """Restart it."""
-        assert verb == "restart"
-        self.restart()
-
     def new_database(self):
         """Make an empty database, and return its URL."""
         name = f"test_{uuid.uuid4().hex}"

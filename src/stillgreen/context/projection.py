@@ -8,6 +8,7 @@ from stillgreen.context.outline import Item
 from stillgreen.core.settings import Projection
 
 #: The roles of messages that may be left out. Any other, such as a summary, may hold what the model cannot do without.
+#: `bashExecution` is a command that the user typed. Installed extensions send their outline with that word in it.
 _DROPPABLE = ("user", "assistant", "tool", "bashExecution", "ours")
 
 

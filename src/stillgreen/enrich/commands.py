@@ -4,7 +4,7 @@ import re
 
 from stillgreen.core.events import CallResult, Change, CheckRun, ToolCall
 from stillgreen.core.settings import Patterns
-from stillgreen.shell import judge, plan
+from stillgreen.shell import Observation, judge, plan
 from stillgreen.util.paths import resolve
 
 _WHY_STOPPED = {"interrupted": "it was interrupted or timed out", "refused": "the host did not run it"}
@@ -46,7 +46,8 @@ class Command:
     def judge_result(self, result: CallResult) -> list[Change]:
         """Add the command's runs and changes to its result. Return the places in which it may have written."""
         stopped = _WHY_STOPPED.get(result.outcome, "")
-        outcome = judge(self._plan, result.output, result.exit_code, self._patterns, cut=result.cut, stopped=stopped)
+        observation = Observation(result.output, result.exit_code, cut=result.cut, stopped=stopped)
+        outcome = judge(self._plan, observation, self._patterns)
         result.effects = tuple(outcome.effects)
         result.hidden_checks = outcome.hidden_checks
         if result.outcome == "refused":

@@ -57,12 +57,11 @@ class Enricher:
         keep_text: bool,
         with_signatures: bool = False,
         input_rules: tuple[InputRule, ...] = (),
-        signs: bool = False,  # SHIM: use with_signatures
     ) -> None:
         self._root = root
         self._settings = settings
         self._keep_text = keep_text
-        self._with_signatures = with_signatures or keep_text or signs
+        self._with_signatures = with_signatures or keep_text
         self._input_rules = input_rules
         # By call id: the calls that await a result and may have an effect, and the signatures of calls.
         self._open: dict[str, tuple[ToolCall, Command | None]] = {}
@@ -92,8 +91,6 @@ class Enricher:
             yield from batch
         if self._open:
             yield SessionEnd(id=event_id(number + 1), timestamp=timestamp)
-
-    journal = enrich_session  # SHIM: use enrich_session
 
     def enrich(self, event: Event) -> Event:
         """Complete one event in place, and return it."""

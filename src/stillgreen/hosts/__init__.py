@@ -114,15 +114,3 @@ def glance_at_common_fields(
         is_edit=tool in edit_tools,
         is_subagent="agent_id" in payload,
     )
-
-
-if TYPE_CHECKING:  # SHIM: use hosts.registry.HOSTS, and delete the rest of this file
-    from stillgreen.hosts.registry import HOSTS as HOSTS
-else:
-
-    def __getattr__(name: str) -> object:
-        if name != "HOSTS":
-            raise AttributeError(name)
-        from stillgreen.hosts.registry import HOSTS
-
-        return HOSTS

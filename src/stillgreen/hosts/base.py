@@ -5,12 +5,9 @@ needed, and the type checker holds that module to its protocol.
 """
 
 from collections.abc import Callable
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
-
-from stillgreen.hosts.reading import Recording as Recording  # SHIM: use hosts.reading
 
 if TYPE_CHECKING:
     from stillgreen.hosts import FastPath
@@ -75,7 +72,3 @@ class Host(Client, frozen=True, kw_only=True):
     extension: "Callable[[], Extension] | None" = None
     #: That extension sees each request to the model, and asks for the brief itself.
     shapes_requests: bool = False
-
-    def read(self, recording: Recording) -> Any:  # SHIM: use hosts.recordings.read
-        """Read a recording."""
-        return import_module("stillgreen.hosts.recordings").read_into(recording)

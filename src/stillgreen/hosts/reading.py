@@ -39,18 +39,11 @@ class Transcript(Struct, frozen=True):
         return self.cwd or "."
 
 
-class Recording(Struct):
+class Recording(Struct, frozen=True):
     """One session: its own transcript and those of its subagents."""
 
     transcript: Transcript
     subagents: list[Transcript] = []
-    # SHIM: use ReadOptions and Findings for the six fields below, and make this class frozen
-    leaf: str | None = None
-    sizes: bool = False
-    offers: bool = False
-    skipped_lines: int = 0
-    has_replies: bool = False
-    problems: list[str] = []
 
     @property
     def transcripts(self) -> list[Transcript]:

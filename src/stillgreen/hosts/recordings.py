@@ -31,16 +31,6 @@ def read(recording: Recording, options: ReadOptions = _USUAL) -> Reading:
     return Reading(events, findings)
 
 
-def read_into(recording: Recording) -> Iterator[Event]:  # SHIM: use read
-    """Read a recording by the options that are set on it, and leave the findings on it."""
-    reading = read(recording, ReadOptions(sizes=recording.sizes, offers=recording.offers, leaf=recording.leaf))
-    yield from reading.events
-    recording.leaf = reading.findings.leaf or recording.leaf
-    recording.has_replies = reading.findings.has_replies
-    recording.skipped_lines += reading.findings.skipped_lines
-    recording.problems += reading.findings.problems
-
-
 def stamp_of(recording: Recording) -> Stamp:
     """Measure a session together with its subagents. Raises OSError if any of them has gone."""
     sessions = sessions_of(recording.transcript.host)

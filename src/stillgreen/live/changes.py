@@ -17,6 +17,7 @@ from msgspec import DecodeError, msgpack
 
 from stillgreen.core.events import Change, FileChange, Snapshot
 from stillgreen.core.settings import Settings
+from stillgreen.hosts.registry import settings_folders
 from stillgreen.live.journaled_state import JournaledState
 from stillgreen.live.overlap import FileActivity
 from stillgreen.store import records
@@ -37,7 +38,6 @@ _HOUR_NS = 3600 * 10**9
 _END_OF_TIME_NS = 2**63
 #: The digest of a file that could not be read. No baseline equals it.
 _UNREADABLE = "?"
-_HOST_FOLDERS = (".claude", ".codex", ".pi")
 
 
 class ChangeRecorder:
@@ -65,7 +65,7 @@ class ChangeRecorder:
         self._is_first_scan = not old.scanned_ns
         selection = Selection(
             extra_globs=tuple(glob for rule in self._settings.inputs for glob in rule.also),
-            settings_folders=(".stillgreen", *_HOST_FOLDERS),
+            settings_folders=(".stillgreen", *settings_folders()),
         )
         try:
             new, deltas = scan(self._root, old, seconds or self._settings.limits.scan_seconds, selection)

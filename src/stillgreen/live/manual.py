@@ -69,7 +69,7 @@ def _declared_run(scope: Scope, result: CallResult) -> CheckRun:
 
 def _now_by_the_file_clock(tracker: Tracker) -> int:
     """That clock lags by up to a tick. All changes so far are on record, so to wait one out loses nothing."""
-    tracker.watch.report_until(2**63)
+    tracker.changes.report_until(2**63)
     began = time.time_ns()
     time.sleep(0.012)
     return began

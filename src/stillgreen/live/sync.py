@@ -53,7 +53,6 @@ class Tracker:
         self.memory = decode_sync_state(self._stored_memory)
         self.changes = ChangeRecorder(self.journaled, settings, self.memory.calls.touches, self.memory.calls.reports)
         self.calls = CallRecorder(self.journaled, self.changes, self.memory.calls, settings)
-        self.watch = self.changes  # SHIM: use changes
         self._hooks = HookRecorder(self.journaled, self.changes, self.calls, self.memory, settings)
 
     def sync(self, *, scan_seconds: float | None = None, then: Callable[[], None] | None = None) -> None:

@@ -15,20 +15,9 @@ The answers depend on the arguments alone, with one exception: a user's own patt
 `programs/configured.py` holds that exception, and says why it is safe.
 """
 
-from typing import Any
-
-from stillgreen.shell.judging import outcome
 from stillgreen.shell.judging.observation import Observation
-from stillgreen.shell.judging.outcome import ShellOutcome
+from stillgreen.shell.judging.outcome import ShellOutcome, judge
 from stillgreen.shell.planner import plan
 from stillgreen.shell.steps import Plan
 
 __all__ = ["Observation", "Plan", "ShellOutcome", "judge", "plan"]
-
-
-def judge(plan: Plan, *rest: Any, **named: Any) -> ShellOutcome:  # SHIM: use judge(plan, Observation(...), patterns)
-    """Say what one execution of a planned command did."""
-    if isinstance(rest[0], Observation):
-        return outcome.judge(plan, *rest)
-    output, exit_code, patterns = rest
-    return outcome.judge(plan, Observation(output, exit_code, **named), patterns)

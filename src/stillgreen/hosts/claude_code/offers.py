@@ -113,9 +113,3 @@ _OFFERS: dict[str, Callable[[Attachment], Offered | None]] = {
     "instructions": _instructions,
     "hook_additional_context": _hook_context,
 }
-
-
-def removal(kind: str, name: str) -> str:  # SHIM: use hosts.recordings.removal
-    from stillgreen.hosts.claude_code import sessions
-
-    return sessions.removal(kind, name)

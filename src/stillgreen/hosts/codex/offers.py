@@ -99,9 +99,3 @@ def _full_name(namespace: str | None, name: str) -> str:
         return name
     has_separator = name.startswith("_") or namespace.endswith("__")
     return namespace + name if has_separator else f"{namespace}__{name}"
-
-
-def removal(kind: str, name: str) -> str:  # SHIM: use hosts.recordings.removal
-    from stillgreen.hosts.codex import sessions
-
-    return sessions.removal(kind, name)

@@ -65,9 +65,3 @@ def _tools(listed: Raw) -> Iterator[Offer]:
     for definition in decode_list(listed, RAW_LIST):
         if tool := decode_part(definition, _TOOL):
             yield Offer("tool", tool if isinstance(tool, str) else tool.name, raw_tokens(definition))
-
-
-def removal(kind: str, name: str) -> str:  # SHIM: use hosts.recordings.removal
-    from stillgreen.hosts.pi import sessions
-
-    return sessions.removal(kind, name)

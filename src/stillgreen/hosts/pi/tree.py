@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.json import Decoder
 
 from stillgreen.errors import InputError
-from stillgreen.hosts.reading import Findings, Recording
+from stillgreen.hosts.reading import Findings
 from stillgreen.util.jsonl import read_rows
 
 
@@ -29,10 +29,8 @@ class Branch(Struct, frozen=True):
 EVERY_ENTRY = Branch(None, frozenset())
 
 
-def active_branch(path: str | Recording, leaf: str | None = None) -> Branch:
+def active_branch(path: str, leaf: str | None = None) -> Branch:
     """Return the branch that ends at `leaf`, or else at the last entry. Raises InputError if there is no `leaf`."""
-    if isinstance(path, Recording):  # SHIM: pass the path and the leaf
-        return active_branch(path.transcript.path, path.leaf)
     parents, last = _read_tree(path)
     if leaf and leaf not in parents:
         raise InputError(f"{path} has no entry {leaf!r}. Give the `id` of one of its lines, or leave out --leaf.")
