@@ -37,8 +37,8 @@ class Expected:
         code = f'import sys;sys.path.append("{PACKAGES}");from stillgreen.cli.pi_child import main;main({home})'
         return [sys.executable, "-I", "-c", code]
 
-    def plain(self, host, matcher=None, timeout=15):
-        group = {"hooks": [{"type": "command", "command": self.hook(host), "timeout": timeout}]}
+    def plain(self, host, matcher=None, timeout=15, ending=""):
+        group = {"hooks": [{"type": "command", "command": self.hook(host) + ending, "timeout": timeout}]}
         return {"matcher": matcher} | group if matcher else group
 
     def context(self, host, count, **fields):
@@ -52,9 +52,9 @@ class Expected:
         commands = [guard + self.hook(host, f',part=({n},{count},"{scope}")') for n in range(1, count + 1)]
         return {"hooks": [{"type": "command", "command": command, "timeout": 15} | fields for command in commands]}
 
-    def lease(self, host, matcher):
-        guard = f"[ -e {worktree_folder(self.root)}/leasing ] || exit 0; exec " if self.root else ""
-        command = guard + self.hook(host, ",lease=True")
+    def lease(self, host, matcher, start="exec ", ending=""):
+        guard = f"[ -e {worktree_folder(self.root)}/leasing ] || exit 0; {start}" if self.root else ""
+        command = guard + self.hook(host, ",lease=True") + ending
         return {"matcher": matcher, "hooks": [{"type": "command", "command": command, "timeout": 620}]}
 
 
@@ -88,8 +88,8 @@ def test_claude_codes_hooks(install, expected):
         "SessionStart": [expected.plain(host), expected.context(host, 8)],
         "UserPromptSubmit": [expected.plain(host)],
         "PreToolUse": [
-            expected.plain(host, "Bash|PowerShell"),
-            expected.lease(host, "Bash|PowerShell|Edit|Write|MultiEdit|NotebookEdit"),
+            expected.plain(host, "Bash|PowerShell", ending="; exit 0"),
+            expected.lease(host, "Bash|PowerShell|Edit|Write|MultiEdit|NotebookEdit", start="", ending="; exit 0"),
         ],
         "PostToolUse": [expected.plain(host, CLAUDE_CODE_TOOLS)],
         "PostToolUseFailure": [expected.plain(host, "Bash|PowerShell")],

@@ -54,6 +54,9 @@ class Installer(Protocol):
     def probe(self, root: str) -> Json:
         """Return a payload whose phase is `probe`, for `doctor` to send to the command."""
 
+    def shortcomings(self, text: str) -> list[str]:
+        """Say what entries that an older version wrote lack, with a sentence for each thing. They still work."""
+
     def obstacles(self, root: str, path: str, text: str) -> list[str]:
         """Say why the host would not run the entries in the file at `path`, with a sentence for each reason."""
 

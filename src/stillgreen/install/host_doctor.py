@@ -43,6 +43,8 @@ def _check_settings(host: Host, root: str, hooks: InstalledHooks) -> Iterator[Fi
     else:
         mismatch = f"{hooks.path} names another install of stillgreen, or one that has moved."
         yield Finding(host.name, "problem", f"{mismatch} {run_init}.")
+    for shortcoming in installer.shortcomings(hooks.text):
+        yield Finding(host.name, "note", f"{hooks.path} has an older set-up. {shortcoming} {run_init}.")
     for obstacle in installer.obstacles(root, hooks.path, hooks.text):
         yield Finding(host.name, "problem", obstacle)
 

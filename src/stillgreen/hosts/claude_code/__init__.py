@@ -19,14 +19,28 @@ EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 #: Whole files travel in these fields of a tool's input and response, and nothing reads them.
 _UNREAD = ("content", "old_string", "new_string", "edits", "new_source", "originalFile", "structuredPatch", "file")
 
-is_payload = names_its_event
+
+def is_payload(value: "Payload") -> bool:
+    """Say whether an object is a hook's payload. Not all those of other programs name their event."""
+    return names_its_event(value) or _is_another_programs(value)
 
 
 def glance(payload: "Payload") -> "Glance | None":
-    """Return what decides a hook's course, or None for Cursor, which runs these hooks with payloads of its own."""
-    if "cursor_version" in payload:
+    """Return what decides a hook's course, or None for the payload of another program."""
+    if _is_another_programs(payload):
         return None
     return glance_at_common_fields(payload, PHASES, SHELL_TOOLS, EDIT_TOOLS)
+
+
+def _is_another_programs(payload: "Payload") -> bool:
+    """Say whether a payload is from Cursor, Copilot CLI or VS Code, which all run the hooks in Claude Code's files.
+
+    The last two put a time on every payload, and Claude Code does not. Should it begin to, it is still known by the
+    session that it names in a hook's environment.
+    """
+    if "cursor_version" in payload:
+        return True
+    return "timestamp" in payload and payload.get("session_id") != os.environ.get("CLAUDE_CODE_SESSION_ID", "")
 
 
 def project_folder(payload: "Payload") -> str:

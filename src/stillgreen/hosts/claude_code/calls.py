@@ -117,7 +117,9 @@ class ClaudeCallPairer:
 
     def _command(self, call: OpenCall, result: CallResult, block: Block, raw_response: Raw) -> None:
         response = tools.response_of(raw_response)
-        if task := tools.finish_command(result, content_text(block.content), response):
+        # A subagent's results have the flag alone.
+        is_success = block.is_error is False or bool(response.stdout)
+        if task := tools.finish_command(result, content_text(block.content), response, is_success=is_success):
             self._shared.background[task] = result.call_id
         if result.cut and response.persisted_output_path:
             self._read_saved_output(result, response.persisted_output_path)

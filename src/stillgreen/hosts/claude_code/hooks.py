@@ -80,7 +80,8 @@ def _add_output_and_status(result: CallResult, payload: Json) -> None:
     response = dict_field(payload, "tool_response")
     streams = (text_field(response, "stdout"), text_field(response, "stderr"))
     shown = result.output or "\n".join(filter(None, streams))
-    tools.finish_command(result, shown, tools.response_of(wire.as_raw(response)))
+    is_success = isinstance(response.get("stdout"), str)
+    tools.finish_command(result, shown, tools.response_of(wire.as_raw(response)), is_success=is_success)
     if payload.get("is_interrupt") is True:
         result.outcome = "interrupted"
     if saved_path := text_field(response, "persistedOutputPath"):

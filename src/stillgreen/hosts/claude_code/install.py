@@ -44,7 +44,9 @@ def add(text: str, root: str | None = None, parts: int = 0) -> str:
     entries = [
         ("SessionStart", settings.event_group(NAME)),
         ("UserPromptSubmit", settings.event_group(NAME)),
-        ("PreToolUse", settings.event_group(NAME, SHELL_TOOLS)),
+        # Copilot CLI runs these hooks too, and denies a call if one for this event fails. The other events' may
+        # fail, which is how the user hears that an install has gone.
+        ("PreToolUse", settings.never_failing(settings.event_group(NAME, SHELL_TOOLS))),
         ("PostToolUse", settings.event_group(NAME, _RECORDED_TOOLS)),
         ("PostToolUseFailure", settings.event_group(NAME, SHELL_TOOLS)),
         ("SubagentStop", settings.event_group(NAME)),
@@ -53,7 +55,7 @@ def add(text: str, root: str | None = None, parts: int = 0) -> str:
         ("SessionEnd", settings.event_group(NAME, timeout=settings.PARTING_TIMEOUT_SECONDS)),
         ("SessionStart", context),
         ("SubagentStart", context),
-        ("PreToolUse", settings.lease_group(NAME, root, SHELL_TOOLS + EDIT_TOOLS)),
+        ("PreToolUse", settings.never_failing(settings.lease_group(NAME, root, SHELL_TOOLS + EDIT_TOOLS))),
     ]
     return settings.add_entries(text, entries)
 
@@ -61,6 +63,13 @@ def add(text: str, root: str | None = None, parts: int = 0) -> str:
 def approval(root: str | None) -> str:
     """Say what the user must do before the hooks run."""
     return "Claude Code runs hooks only in a folder that you have trusted. Start a new session to load them."
+
+
+def shortcomings(text: str) -> list[str]:
+    """Say what the entries in a file lack that `add` would give them."""
+    if settings.may_fail(text, "PreToolUse"):
+        return ["If this install is moved or removed, its hooks make Copilot CLI deny every command."]
+    return []
 
 
 def obstacles(root: str, path: str, text: str) -> list[str]:

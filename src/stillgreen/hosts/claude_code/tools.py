@@ -49,6 +49,8 @@ class _FilePart(Struct, rename="camel", gc=False):
 class Response(Struct, rename="camel", gc=False):
     """The structured side of a tool's result."""
 
+    #: Left undecoded, since only its presence matters here.
+    stdout: Raw = Raw()
     interrupted: bool | None = None
     background_task_id: str | None = None
     return_code_interpretation: str | None = None
@@ -130,11 +132,14 @@ def says_interrupted(text: str) -> bool:
     return "nterrupted" in text
 
 
-def finish_command(result: CallResult, text: str, response: Response) -> str:
+def finish_command(result: CallResult, text: str, response: Response, *, is_success: bool) -> str:
     """Fill in a command's output and exit status. Return its background task's id, or "".
 
     Claude Code has no field for the status: a success means 0, and an error's text begins with the number. It is the
     status of the whole command, so for `pytest | tail` it is that of `tail`. The shell judge allows for that.
+
+    `is_success` says that the result has the shape of Claude Code's own successes. One that is neither that nor an
+    error gets no exit status.
     """
     result.output = text
     if result.is_error:
@@ -145,6 +150,8 @@ def finish_command(result: CallResult, text: str, response: Response) -> str:
         result.outcome = "running"
     elif response.interrupted:
         result.outcome = "interrupted"
+    elif not is_success:
+        result.cut = True  # nor is it known that the text is all of the output
     else:
         # Exit status 1 is passed off as success when the last command is `grep`, `diff` or `test`.
         result.exit_code = 1 if response.return_code_interpretation else 0

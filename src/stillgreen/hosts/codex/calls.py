@@ -59,7 +59,7 @@ class CodexCallPairer:
             self._script_answer(request, content_text(payload.output))
         elif request.kind == "patch":
             changes = tuple(Change(path, how) for path, how in request.changes)
-            self._patch_result(call_id, changes, is_applied=tools.says_applied(content_text(payload.output)))
+            self._patch_result(call_id, changes, is_applied=tools.may_have_applied(content_text(payload.output)))
         else:
             is_unseen = request.kind == "delegate" and not self._are_subagents_known
             self._out.append(CallResult(call_id, hidden_checks=is_unseen, timestamp=self._state.time))

@@ -68,6 +68,11 @@ def approval(root: str | None) -> str:
     )
 
 
+def shortcomings(text: str) -> list[str]:
+    """Say what the entries in a file lack that `add` would give them."""
+    return []
+
+
 def obstacles(root: str, path: str, text: str) -> list[str]:
     """Say why Codex would not run the hooks in the file at `path`."""
     config = _read_config()

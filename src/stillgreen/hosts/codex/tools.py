@@ -29,6 +29,8 @@ _STATUS_LINE = (
     r"(?m)^(?:(?:Process exited with code|Exit code:) (?P<exit_code>-?\d{1,9})"
     r"|Process running with session ID (?P<process>\d+))$"
 )
+#: Words by which an explanation says that a call was not carried out.
+_REFUSAL = r"(?i)reject|block|den(?:y|ied)|declin|approval|fail|error|invalid|unsupported"
 _PATCH_LINE = r"(?m)^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$"
 _SLASH_BEFORE_DRIVE = r"^/(?=[A-Za-z]:)"
 
@@ -131,17 +133,22 @@ def outcome_of_item(item: "Payload") -> Outcome:
 
 
 def outcome_of_explanation(text: str) -> Outcome:
-    """Say how a command ended for which the model was given an explanation, and no result."""
+    """Say how a command ended for which the model was given an explanation, and no result.
+
+    Unless the words say that it was not run, it may have been, and may have changed files.
+    """
     head = text[:_EXPLANATION_CHARS]
+    if "blocked by " in head:  # the reason that a hook gave may have any words in it
+        return "refused"
     was_stopped = "abort" in head or "timed out" in head
-    # The reason for which a hook blocked it may have any words in it.
-    return "interrupted" if was_stopped and "blocked by " not in head else "refused"
+    return "refused" if re.search(_REFUSAL, head) and not was_stopped else "interrupted"
 
 
-def says_applied(text: str) -> bool:
-    """Say whether the answer to a patch is that it was applied."""
-    chunk = read_chunk(text)
-    return chunk.exit_code == 0 if chunk else text.startswith("Success")
+def may_have_applied(text: str) -> bool:
+    """Say whether the answer to a patch leaves it possible that files changed. One of an unknown form does."""
+    if chunk := read_chunk(text):
+        return not chunk.exit_code
+    return text.startswith("Success") or outcome_of_explanation(text) != "refused"
 
 
 def patch_changes(patch: str, cwd: str) -> tuple[Change, ...]:

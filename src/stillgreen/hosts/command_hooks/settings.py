@@ -24,6 +24,9 @@ _LEASE_TIMEOUT_SECONDS = 620
 _OUR_MARK = "from stillgreen.hook import main"
 _PART_MARK = ",part=("
 _LEASE_MARK = ",lease="
+#: Ends a command whose failure must not be seen. Unlike `|| true`, it means the same in every shell.
+_NEVER_FAILS = "; exit 0"
+_EXEC = "; exec "
 #: The word "context". The optional characters let it match in a file that was saved as UTF-16.
 _CONTEXT_IN_ANY_ENCODING = ".?".join("context")
 
@@ -70,6 +73,21 @@ def lease_group(host: str, root: str | None, tools: tuple[str, ...]) -> Json:
     return _group([_handler(command, _LEASE_TIMEOUT_SECONDS)], tools)
 
 
+def never_failing(group: Json) -> Json:
+    """Return a group whose commands exit 0 even if Python or this package is no longer where they look for it."""
+    handlers = []
+    for handler in group["hooks"]:
+        command = handler["command"].replace(f"exit 0{_EXEC}", "exit 0; ", 1)  # nothing would run after `exec`
+        handlers.append(handler | {"command": command + _NEVER_FAILS})
+    return group | {"hooks": handlers}
+
+
+def may_fail(text: str, event: str) -> bool:
+    """Say whether a file has a handler of ours for `event` that `never_failing` did not make."""
+    commands = [handler.definition["command"] for handler in our_handlers(text) if handler.event == event]
+    return not all(command.endswith(_NEVER_FAILS) for command in commands)
+
+
 def _handler(command: str, timeout: int) -> Json:
     return {"type": "command", "command": command, "timeout": timeout}
 
@@ -82,7 +100,7 @@ def _group(handlers: list[Json], tools: tuple[str, ...] = ()) -> Json:
 
 def _guard(tests: list[str]) -> str:
     """Return shell code that spares the host a start of Python unless one of `tests` holds."""
-    return "" if os.name == "nt" else f"{' || '.join(tests)} || exit 0; exec "
+    return "" if os.name == "nt" else f"{' || '.join(tests)} || exit 0{_EXEC}"
 
 
 def _signs_of_context(root: str) -> list[str]:
@@ -113,9 +131,9 @@ def remove_entries(text: str) -> str:
 
 
 def ordinary_command(text: str) -> list[str] | None:
-    """Return the command of our ordinary handler as the host would run it, or None if there is none."""
+    """Return the command of our ordinary handler, with its exit status left to show, or None if there is none."""
     for handler in our_handlers(text):
-        command = handler.definition["command"]
+        command = handler.definition["command"].removesuffix(_NEVER_FAILS)
         if _PART_MARK not in command and _LEASE_MARK not in command:
             return shlex.split(command) if os.name == "nt" else ["/bin/sh", "-c", command]
     return None

@@ -93,5 +93,5 @@ def _result_events(payload: Json) -> list[Event]:
     call = call_of(payload)
     result = CallResult(call.call_id, is_error=payload.get("is_error") is True, output=text_field(payload, "output"))
     if call.action == "shell":
-        tools.finish_command(result, result.output)
+        tools.finish_command(result, result.output, is_success=payload.get("is_error") is False)
     return [call, result]

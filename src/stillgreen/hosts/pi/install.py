@@ -72,6 +72,11 @@ def context_slots(text: str) -> int:
     return 0
 
 
+def shortcomings(text: str) -> list[str]:
+    """Say what the entries in a file lack that `add` would give them."""
+    return []
+
+
 def obstacles(root: str, path: str, text: str) -> list[str]:
     """Say why Pi would not load the extension at `path`."""
     if path == settings_file(None) or _is_trusted(root):

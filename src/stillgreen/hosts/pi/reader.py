@@ -41,6 +41,8 @@ _STOP_REASONS: dict[str | None, StopReason] = {
     "error": "error",
     "aborted": "aborted",
 }
+#: Of a call that a script made. Any other status says neither.
+_IS_ERROR_BY_STATUS = {"ok": False, "error": True}
 _TOOLS_THAT_MAY_WRITE = ("bash", "edit", "write")
 
 
@@ -161,12 +163,11 @@ class PiReader:
             call = self._call(nested, is_active)
             if call is None:
                 continue
-            is_error = nested.status == "error"
+            is_error = _IS_ERROR_BY_STATUS.get(nested.status)
             result = self._finished(call.call_id, nested.error, is_command=call.action == "shell", is_error=is_error)
             result.cut = not nested.error  # a nested call's output is not kept unless it failed
             if nested.status == "unfinished":
                 result.outcome = "interrupted"
-                result.exit_code = None
             events += (call, result)
         return events
 
@@ -174,7 +175,7 @@ class PiReader:
         call_id = message.tool_call_id
         is_command = self._state.open_calls.pop(call_id, None)
         if is_command is not None:
-            is_error = bool(message.is_error)
+            is_error = message.is_error
             text = content_text(message.content) if is_command or is_error else ""
             return [self._finished(call_id, text, is_command=is_command, is_error=is_error)]
         if self._setup.findings.skipped_lines and message.tool_name in _TOOLS_THAT_MAY_WRITE:
@@ -182,10 +183,10 @@ class PiReader:
             return [CallResult(call_id, hidden_checks=True, timestamp=self._state.time)]
         return []
 
-    def _finished(self, call_id: str, text: str, *, is_command: bool, is_error: bool) -> CallResult:
-        result = CallResult(call_id, is_error=is_error, output=text, timestamp=self._state.time)
+    def _finished(self, call_id: str, text: str, *, is_command: bool, is_error: bool | None) -> CallResult:
+        result = CallResult(call_id, is_error=bool(is_error), output=text, timestamp=self._state.time)
         if is_command:
-            tools.finish_command(result, text)
+            tools.finish_command(result, text, is_success=is_error is False)
         return result
 
 

@@ -42,11 +42,17 @@ def tool_call(call_id: str, tool: str, arguments: Raw, cwd: str, timestamp: str)
     return call
 
 
-def finish_command(result: CallResult, text: str) -> None:
-    """Fill in how a command ended. On disk, only the last line of a failure says."""
+def finish_command(result: CallResult, text: str, *, is_success: bool) -> None:
+    """Fill in how a command ended. On disk, only the last line of a failure says.
+
+    `is_success` says that Pi marked the result as no error. One with no mark at all gets no exit status.
+    """
     result.output = text
-    if not result.is_error:
+    if is_success:
         result.exit_code = 0
+        return
+    if not result.is_error:
+        result.cut = True  # nor is it known that the text is all of the output
         return
     output, _, last_line = text.rstrip().rpartition("\n")
     ending = _LAST_LINE.fullmatch(last_line)
