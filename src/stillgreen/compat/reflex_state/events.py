@@ -102,7 +102,7 @@ def _result(given: _Event, call: ToolCall | None) -> CallResult:
     text = _text_of(given.excerpt)
     result = CallResult(given.tool_call_id, is_error=given.is_error, output=text)
     if call and call.action == "shell":
-        tools.finish_command(result, text)
+        tools.finish_command(result, text, is_success=not given.is_error)
     return result
 
 
