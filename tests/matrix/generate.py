@@ -4,8 +4,9 @@
 
 CI only replays the capture. To make it again, install these on Debian 12, with TOOLS a folder outside the repository:
 
-    apt-get install bats cmake golang-go gradle junit4 libmaven-compiler-plugin-java libmaven-resources-plugin-java \\
-        libsurefire-java maven phpunit rake ruby-minitest ruby-rspec ruby-simplecov
+    apt-get install bats cmake default-jdk-headless golang-go junit4 libsurefire-java make maven phpunit rake \\
+        libmaven-{compiler,enforcer,install,jar,resources}-plugin-java ruby-minitest ruby-rspec ruby-simplecov
+    micromamba create -p TOOLS/conda -c conda-forge --no-deps gradle=9
     python3 -m venv TOOLS/venv && TOOLS/venv/bin/pip install pytest pytest-cov
     npm install --prefix TOOLS jest mocha c8 vitest@3 @vitest/coverage-v8@3
 
@@ -25,6 +26,7 @@ scenario, and the real filters read that run's saved output. Its runner therefor
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -48,6 +50,8 @@ FILTERS = (
     "grep -iE 'tests?:|pass|ok|success|examples|runs'",
 )
 TIMEOUT_SECONDS = 600
+#: The folders under TOOLS that hold programs.
+TOOL_FOLDERS = ("venv/bin", "node_modules/.bin", "conda/bin")
 
 
 class Project:
@@ -82,7 +86,7 @@ class Project:
         return {"output": done.stdout.decode(errors="replace"), "exit_code": exit_code, "statuses": statuses}
 
     def without_local_paths(self, text: str) -> str:
-        """Return `text` with the folders of this machine renamed."""
+        """Return `text` with the folders of this machine, and the host of each link, renamed."""
         names = {
             self.folder: "/srv/shop",
             self.scratch: "/srv",
@@ -93,10 +97,10 @@ class Project:
         text = text.replace(os.path.relpath(self.tools, self.folder), "../../opt/tools")
         for folder, name in names.items():
             text = text.replace(f"{folder}/", f"{name}/").replace(f"{folder}", name)
-        return text
+        return re.sub(r"(https?://)[\w.-]+", r"\1example.com", text)
 
     def _environment(self) -> dict[str, str]:
-        programs = [self.tools / "venv" / "bin", self.tools / "node_modules" / ".bin", os.environ["PATH"]]
+        programs = [self.tools / folder for folder in TOOL_FOLDERS] + [os.environ["PATH"]]
         return {
             "PATH": os.pathsep.join(map(str, programs)),
             "HOME": str(Path.home()),
@@ -119,6 +123,9 @@ def capture(sample: dict, name: str, scratch: Path, tools: Path) -> dict:
         project.run(setup)
 
     unpiped = project.run(command)
+    if scenario["truth"] == "passed" and unpiped["exit_code"] != 0:
+        sys.exit(f"{unpiped['output']}\nThe scenario {name!r} should pass, but did not. Check the installed tools.")
+
     source = f"{command} 2>&1"
     if sample.get("slow"):
         saved = scratch / "saved"
@@ -148,7 +155,7 @@ def main() -> None:
     """Capture the runners that the command line names, or else all of them."""
     tools = Path(sys.argv[1]).resolve()
     if not (tools / "maven").exists():
-        shutil.copytree("/usr/share/maven-repo", tools / "maven", ignore_dangling_symlinks=True)
+        shutil.copytree("/usr/share/maven-repo", tools / "maven")
     for wanted in sys.argv[2:] or sorted(path.stem for path in SAMPLES.glob("*.toml")):
         runner, _, only = wanted.partition(":")
         capture_runner(runner, only, tools)
