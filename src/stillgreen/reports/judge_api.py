@@ -7,7 +7,7 @@ from msgspec import Struct
 from stillgreen import shell
 from stillgreen.config import Config, StrPath
 from stillgreen.core.checks.scope import Kind
-from stillgreen.core.events import Change, CheckRun, Counts, Verdict
+from stillgreen.core.events import Basis, Change, CheckRun, Counts, Verdict
 from stillgreen.core.settings import Patterns
 
 
@@ -23,6 +23,10 @@ class JudgedCheck(Struct, frozen=True):
     counts: Counts | None
     #: The names of the tests that failed.
     failing: tuple[str, ...]
+    #: False where nothing was run: it was refused, did not start, or found no test. The verdict is then unknown.
+    ran: bool = True
+    #: What a `passed` or a `failed` rests on.
+    basis: Basis | None = None
 
 
 class Judgement(Struct, frozen=True):
@@ -65,4 +69,6 @@ def _judged_check(run: CheckRun) -> JudgedCheck:
         partial=run.scope.partial,
         counts=run.counts,
         failing=run.failing,
+        ran=run.ran,
+        basis=run.basis,
     )

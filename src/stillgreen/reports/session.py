@@ -7,7 +7,7 @@ from msgspec import Raw, Struct
 from stillgreen.core.checks.records import Blocker, Check, Citation, Resolution
 from stillgreen.core.checks.scope import Kind
 from stillgreen.core.checks.staleness import Freshness
-from stillgreen.core.events import Category, CheckRun, Counts, PlanStep, Tokens, Verdict
+from stillgreen.core.events import Basis, Category, CheckRun, Counts, PlanStep, Tokens, Verdict
 from stillgreen.core.session import Claim, Phase
 from stillgreen.core.state import State, TaskStatus
 from stillgreen.util.paths import relative
@@ -23,6 +23,10 @@ class CheckRunReport(Struct, frozen=True, gc=False):
     counts: Counts | None
     event: str
     timestamp: str
+    #: False where nothing was run: it was refused, did not start, or found no test. The verdict is then unknown.
+    ran: bool = True
+    #: What a `passed` or a `failed` rests on.
+    basis: Basis | None = None
 
 
 class CheckReport(Struct, frozen=True, gc=False):
@@ -42,6 +46,9 @@ class CheckReport(Struct, frozen=True, gc=False):
     #: How many tests the failure before this pass had, if the pass had fewer.
     tests_before: int | None
     event: str
+    #: These two are as in `CheckRunReport`.
+    ran: bool = True
+    basis: Basis | None = None
 
 
 class BlockerReport(Struct, frozen=True, gc=False):
@@ -153,6 +160,8 @@ def report_run(run: CheckRun, event: str, timestamp: str) -> CheckRunReport:
         counts=run.counts,
         event=event,
         timestamp=timestamp,
+        ran=run.ran,
+        basis=run.basis,
     )
 
 
@@ -173,6 +182,8 @@ def _check(state: State, check: Check) -> CheckReport:
         failing=run.failing,
         tests_before=check.tests_before,
         event=check.event,
+        ran=run.ran,
+        basis=run.basis,
     )
 
 

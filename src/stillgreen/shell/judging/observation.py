@@ -23,6 +23,8 @@ class Observation(Struct, frozen=True):
     cut: bool = False
     #: Why the command did not run to its end, or "" if nothing says that it did not.
     stopped: str = ""
+    #: The host did not start the command at all. `stopped` says so in words.
+    refused: bool = False
     #: The true exit statuses of nodes of the plan, from a witness in the shell; None if there was no witness.
     statuses: dict[Node, int] | None = None
 

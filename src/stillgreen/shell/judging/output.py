@@ -11,7 +11,7 @@ from operator import attrgetter
 from msgspec import Struct
 
 from stillgreen.core.events import Counts
-from stillgreen.shell.signals import FORMATS, Meaning, Signal
+from stillgreen.shell.signals import COMMANDS, FORMATS, Meaning, Signal
 
 #: How much of each end of a long output is taken to say what happened.
 END_CHARS = 2000
@@ -47,6 +47,13 @@ class SignalMatch(Struct, frozen=True, eq=False, gc=False):
     #: The pattern's named groups that matched something.
     groups: dict[str, str] = {}
     counts: Counts | None = None
+
+    @property
+    def sums_up(self) -> bool:
+        """Say whether it speaks for a run or a part of one, and not for a single test or finding."""
+        if self.meaning == "failed":
+            return "name" not in self.groups and "file" not in self.groups
+        return self.meaning in ("passed", "empty") or self.counts is not None
 
     def quoted(self, *, trim: str = "") -> str:
         """Return the start of the line in backticks, for a reason, without the characters of `trim` at its ends."""
@@ -101,6 +108,15 @@ def scan(text: str, formats: frozenset[str]) -> list[SignalMatch]:
                     matches[start, signal.pattern] = _read_match(start, name, signal, found)
             at = text.find(hint, end + 1)
     return sorted(matches.values(), key=attrgetter("at"))
+
+
+def summaries_in(text: str) -> list[str]:
+    """Return the formats of the runners that sum up a run near either end of `text`, in the order printed.
+
+    Only a format that belongs to one plain command counts, and a failing test's own line is no summary.
+    """
+    matches = scan(ends_of(text) + "\n", frozenset(COMMANDS))
+    return list(dict.fromkeys(match.format for match in matches if match.sums_up))
 
 
 def _read_match(at: int, name: str, signal: Signal, found: re.Match[str]) -> SignalMatch:

@@ -12,7 +12,7 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from stillgreen.core.events import Category, CheckRun, Verdict
+from stillgreen.core.events import Basis, Category, CheckRun, Verdict
 from stillgreen.shell.judging.attribution import CheckOutput, attribute
 from stillgreen.shell.judging.facts import endings_of
 from stillgreen.shell.judging.failures import failure_cause, failure_lines, startup_error
@@ -43,6 +43,8 @@ class Ruling(Struct, frozen=True):
 
     verdict: Verdict
     why: str
+    basis: Basis | None = None
+    ran: bool = True
 
 
 class Decisions(Struct):
