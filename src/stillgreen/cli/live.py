@@ -148,14 +148,21 @@ def recall(event: str, as_json: bool) -> None:
     _show({"events": events}, views.recall_lines(events), as_json)
 
 
-@click.command(short_help="Close a blocker, with a reason.")
-@click.argument("event", required=False)
+@click.command(short_help="Close a blocker or drop a runner, with a reason.")
+@click.argument("event", required=False, metavar="[EVENT|RUNNER]")
 @click.option("--reason", required=True, help="Why it does not matter. It is recorded.")
 @json_option
 def dismiss(event: str | None, reason: str, as_json: bool) -> None:
-    """Close the blocker that `status` shows under EVENT, or the only one. Its check stays failed."""
+    """Close the blocker that `status` shows under EVENT, or the only one. Its check stays failed.
+
+    With a RUNNER, such as `tsc`, stop asking for that one to be green until it is run again.
+    """
     if not reason.strip():
         raise click.BadParameter("Say why.", param_hint="--reason")
+    if event and not re.fullmatch(r"[Ee]\d+", event):
+        check = manual.drop_runner(project_root("."), event, reason)
+        _show({"dismissed": check.event, "runner": event}, [f"Dropped `{printable(event)}`."], as_json)
+        return
     blocker = manual.dismiss(project_root("."), event and event.upper(), reason)
     _show({"dismissed": blocker.event}, [f"Dismissed `{printable(blocker.run.command)}`."], as_json)
 

@@ -59,7 +59,8 @@ def _explain(state: State, claim: Claim) -> str:
 
 
 def _evidence_of(state: State, claim: Claim) -> Check | None:
-    for check in state.worktree.checks.values():
-        if check.event == claim.evidence and check.run.scope.kind == claim.kind:
-            return check
-    return None
+    """Find the run that a claim's status rests on. One call may have made several, and the reason names which."""
+    of_event = [check for check in state.worktree.checks.values() if check.event == claim.evidence]
+    of_kind = [check for check in of_event if check.run.scope.kind == claim.kind]
+    named = [check for check in of_kind if f"`{check.run.command}`" in claim.why]
+    return next(iter(named or of_kind), None)

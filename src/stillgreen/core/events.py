@@ -88,6 +88,11 @@ class CheckRun(Struct, tag="run", omit_defaults=True, gc=False):
         """Say whether it ran in a worktree whose files are scanned."""
         return self.overlapped is not None
 
+    @property
+    def checkout(self) -> str:
+        """Return the other checkout or unscanned folder that it ran in, or "" if it ran on the project's files."""
+        return self.input_set.checkout if self.input_set else ""
+
     def inputs(self, root: str) -> InputSet:
         """Return the files that count for it. A run that has none on record gets those of its rule."""
         return self.input_set or resolve_inputs(self.scope, self.command, self.input_rule, root)
@@ -322,11 +327,13 @@ class Notice(BaseEvent, tag="notice"):
 
 
 class Dismissal(BaseEvent, tag="dismissal"):
-    """A person closed a blocker."""
+    """A person closed a blocker, or dropped a runner."""
 
-    #: The event that opened the blocker.
+    #: The event that opened the blocker; "" for a runner.
     blocker: str
     reason: str
+    #: As `runners.runner_name` gives it.
+    runner: str = ""
 
 
 class Reset(BaseEvent, tag="reset"):

@@ -4,7 +4,8 @@ import time
 
 from msgspec.structs import replace
 
-from stillgreen.core.checks.records import Blocker
+from stillgreen.core.checks.records import Blocker, Check
+from stillgreen.core.checks.runners import runner_name
 from stillgreen.core.checks.scope import Scope
 from stillgreen.core.events import CallResult, CheckRun, Dismissal, Reset, TaskUpdate, ToolCall
 from stillgreen.core.settings import Settings
@@ -42,6 +43,20 @@ def dismiss(root: str, event: str | None, reason: str) -> Blocker:
             raise InputError(f"Name one of the open blockers: {known}." if blockers else "No blocker is open.")
         tracker.journaled.record(Dismissal(chosen[0].opened, excerpt(reason, 500)))
         return chosen[0]
+
+
+def drop_runner(root: str, name: str, reason: str) -> Check:
+    """Stop asking for a runner, until it is run again. Return its latest run."""
+    with tracking(root, must_write=True) as tracker:
+        tracker.sync()
+        state = tracker.journaled.state
+        checks = [check for check in state.worktree.checks.values() if not check.run.scope.partial]
+        by_name = {runner_name(check.run.scope, state.root): check for check in checks}
+        if name not in by_name:
+            known = ", ".join(f"`{each}`" for each in list(by_name)[-10:])
+            raise InputError(f"Name a blocker's event, or a runner that has run here: {known or 'none has'}.")
+        tracker.journaled.record(Dismissal("", excerpt(reason, 500), runner=name))
+        return by_name[name]
 
 
 def reset(root: str, session: str = "") -> None:

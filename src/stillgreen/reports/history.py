@@ -151,7 +151,7 @@ def _summary(event: Event, root: str) -> str:
             ending = event.ended.replace("_", " ")
             return f"{ending}: waited {duration(event.waited_ms / 1000)}, held {duration(event.held_ms / 1000)}"
         case Dismissal():
-            return f"{event.blocker}: {event.reason}"
+            return f"{event.blocker or event.runner}: {event.reason}"
     return ""
 
 

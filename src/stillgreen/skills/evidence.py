@@ -95,7 +95,7 @@ class RequirementChecker(Struct):
 
     def _proof_of_kind(self, kind: Kind) -> Proof:
         proof = proof_of_kind(self.state, kind, self._speaks_for_a_project)
-        if proof.is_green:
+        if proof.is_green or proof.left_behind:
             return proof
         return Proof(obstacle=f"{proof.obstacle}. Run {self._whole_command(kind)}")
 

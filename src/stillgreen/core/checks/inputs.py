@@ -30,6 +30,8 @@ class InputSet(Struct, frozen=True, omit_defaults=True, gc=False):
     reads_prose: bool = False
     #: Prose files that count because the command names them.
     named_prose: tuple[str, ...] = ()
+    #: Another checkout than the project's, or a folder that is not scanned, if it ran in one.
+    checkout: str = ""
 
     def includes(self, path: str, root: str, *, ignored_by_git: bool = False) -> bool:
         """Say whether a file of the run's own project counts. A file that git ignores does only if a glob asks."""

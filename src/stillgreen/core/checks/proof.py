@@ -1,8 +1,8 @@
 """Whether checks are green. Every face asks here, so that they cannot disagree.
 
 `proof_of_kind` is the one answer to "is this kind of check green?", and `proof_of_scope` to the same of one command.
-A standing is that answer in a word. The two functions at the end ask something weaker: whether the checks that
-happen to have been run leave any objection to calling a turn's work complete.
+A standing is that answer in a word. `work_is_verified` and `nothing_forbids_completion` ask something weaker: whether
+the checks that happen to have been run leave any objection to calling a turn's work complete.
 """
 
 from collections.abc import Callable
@@ -11,8 +11,9 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from stillgreen.core.checks.path_kinds import is_prose, linked_worktree
-from stillgreen.core.checks.records import Check
+from stillgreen.core.checks.path_kinds import is_prose, language_of, linked_worktree
+from stillgreen.core.checks.records import Blocker, Check
+from stillgreen.core.checks.runners import is_in_use, language_run_by, runner_name, stood_for
 from stillgreen.core.checks.scope import KINDS, Kind, Scope, covers
 from stillgreen.core.events import CheckRun
 from stillgreen.core.state import State
@@ -28,6 +29,8 @@ class Proof(Struct, frozen=True):
 
     checks: tuple[Check, ...] = ()
     obstacle: str = ""
+    #: A runner that is not green while another of its kind is. The obstacle then says what to do about it.
+    left_behind: Check | None = None
 
     @property
     def is_green(self) -> bool:
@@ -36,25 +39,26 @@ class Proof(Struct, frozen=True):
 
 
 def proof_of_kind(state: State, kind: Kind, admits: Callable[[CheckRun], bool] | None = None) -> Proof:
-    """Say whether a kind of check is green for the whole project. `admits` narrows the runs that may count."""
-    for blocker in state.worktree.blockers.values():
-        if blocker.run.scope.kind == kind:
-            return Proof(obstacle=f"`{blocker.run.command}` failed")
+    """Say whether a kind of check is green for the whole project. `admits` narrows the runs that may count.
+
+    It is if each runner that has made an unfiltered run here is green. A runner counts until a person drops it.
+    """
+    if blocker := _blocker_of_kind(state, kind):
+        return Proof(obstacle=f"`{blocker.run.command}` failed")
     of_kind = [check for check in _known_checks(state, admits) if check.run.scope.kind == kind]
-    checks = [check for check in of_kind if inside(check.run.scope.directory, state.root)]
-    if not checks:
-        return Proof(obstacle="it has not been run")
+    here = [check for check in of_kind if _ran_here(check, state)]
+    if not here:
+        return Proof(obstacle="it has been run only outside this checkout" if of_kind else "it has not been run")
+    checks = [check for check in here if is_in_use(check)] or here
     if not any(is_whole(check.run.scope, state) for check in checks):
         return Proof(obstacle="only a partial run is on record")
-    # A run from the root stands for all. Without one, every folder that has had a run must be green.
     unfiltered = [check for check in checks if not check.run.scope.partial]
-    from_root = [check for check in unfiltered if check.run.scope.directory == state.root]
-    needed = from_root or unfiltered
-    green = {check.run.scope.directory: check for check in needed if state.is_green(check)}
-    for check in reversed(needed):
-        if check.run.scope.directory not in green:
-            return Proof(obstacle=_why_not_green(state, check))
-    return Proof(tuple(green.values()))
+    green = [check for check in unfiltered if state.is_green(check)]
+    missing = [check for check in unfiltered if not stood_for(check, green, state.root)]
+    if missing:
+        return _lacking(state, missing, green)
+    deciding = {(check.run.scope.tool, check.run.scope.directory): check for check in green}
+    return Proof(tuple(deciding.values()))
 
 
 def proof_of_scope(state: State, scope: Scope, admits: Callable[[CheckRun], bool] | None = None) -> Proof:
@@ -76,14 +80,20 @@ def standing_of_kind(state: State, kind: Kind) -> Standing:
     of_kind = [check for check in state.worktree.latest_checks() if check.run.scope.kind == kind]
     if not of_kind:
         return ""
-    latest = of_kind[-1]
+    here = [check for check in of_kind if _ran_here(check, state)]
+    latest = ([check for check in here if is_in_use(check)] or here or of_kind)[-1]
     if latest.run.verdict == "running":
         return "running"
-    if any(blocker.run.scope.kind == kind for blocker in state.worktree.blockers.values()):
+    if _blocker_of_kind(state, kind):
         return "failed"
     # Looking for one green run is much cheaper than the proof, and mostly settles it.
-    if any(map(state.is_green, reversed(state.worktree.checks.values()))) and proof_of_kind(state, kind).is_green:
-        return "passed"
+    if any(map(state.is_green, reversed(state.worktree.checks.values()))):
+        proof = proof_of_kind(state, kind)
+        if proof.is_green:
+            return "passed"
+        # One runner that is green in only some of its folders is partial.
+        if proof.left_behind and proof.left_behind.run.scope.tool != latest.run.scope.tool:
+            latest = proof.left_behind
     if latest.run.verdict != "passed":
         return latest.run.verdict
     freshness = state.freshness(latest)
@@ -127,7 +137,7 @@ def work_is_verified(state: State) -> bool:
     # A pass in another folder says nothing of a file that was changed in this one.
     for path in _changed_code(state):
         deciding += latest_of_each_kind([check for check in unfiltered if inside(path, check.run.scope.directory)])
-    return all(map(state.is_green, deciding))
+    return all(map(state.is_green, deciding)) and not outdated_runners(state, checks)
 
 
 def nothing_forbids_completion(state: State) -> bool:
@@ -139,12 +149,70 @@ def nothing_forbids_completion(state: State) -> bool:
     unfiltered = [check for check in checks if not check.run.scope.partial]
     latest_in_each_folder = {(check.run.scope.kind, check.run.scope.directory): check for check in unfiltered}
     deciding = [*latest_of_each_kind(checks), *latest_in_each_folder.values()]
+    deciding += outdated_runners(state, checks)
     return not any(c.run.verdict in ("failed", "running") or state.freshness(c) == "stale" for c in deciding)
+
+
+def outdated_runners(state: State, checks: list[Check]) -> list[Check]:
+    """Pick the unfiltered passes that a change in their own language has made stale, and that no green run stands for.
+
+    That is less than `proof_of_kind` asks, which any change to an input leaves unmet.
+    """
+    passed = [check for check in checks if check.run.verdict == "passed" and not check.run.scope.partial]
+    green = [check for check in passed if state.is_green(check)]
+    outdated = []
+    for check in passed:
+        peers = [each for each in green if _are_of_one_kind_and_checkout(each, check)]
+        if is_in_use(check) and not stood_for(check, peers, state.root) and changes_in_its_language(state, check):
+            outdated.append(check)
+    return outdated
+
+
+def changes_in_its_language(state: State, check: Check) -> list[str]:
+    """List the source files of a check's own language, within its folder, that have changed since it ran."""
+    language = language_run_by(check)
+    if not language:
+        return []
+    names = [name for name in state.staleness(check).changed if language_of(name) == language]
+    return [name for name in names if inside(resolve(state.root, name), check.run.scope.directory)]
 
 
 def latest_of_each_kind(checks: list[Check]) -> list[Check]:
     """Pick the latest check of each kind, from a list that has the oldest first."""
     return list({check.run.scope.kind: check for check in checks}.values())
+
+
+def _are_of_one_kind_and_checkout(one: Check, other: Check) -> bool:
+    return (one.run.scope.kind, one.run.checkout) == (other.run.scope.kind, other.run.checkout)
+
+
+def _ran_here(check: Check, state: State) -> bool:
+    return not check.run.checkout and inside(check.run.scope.directory, state.root)
+
+
+def _blocker_of_kind(state: State, kind: Kind) -> Blocker | None:
+    return next((each for each in state.worktree.blockers.values() if each.run.scope.kind == kind), None)
+
+
+def _lacking(state: State, missing: list[Check], green: list[Check]) -> Proof:
+    """Explain the latest of the missing runs, or of those from the root, which stand for the most."""
+    from_root = [check for check in missing if check.run.scope.directory == state.root]
+    check = (from_root or missing)[-1]
+    why = _why_not_green(state, check)
+    if not green:
+        return Proof(obstacle=why)
+    from shlex import quote
+
+    scope = check.run.scope
+    command = check.run.command
+    if scope.directory != state.root:
+        command = f"cd {quote(relative(scope.directory, state.root))} && {command}"
+    dismissal = f"stillgreen dismiss {quote(runner_name(scope, state.root))} --reason unused"
+    obstacle = (
+        f"{why}, and `{green[-1].run.command}` does not stand for it. "
+        f"If the project no longer uses it, `{dismissal}` drops it. Otherwise run `{command}`"
+    )
+    return Proof(obstacle=obstacle, left_behind=check)
 
 
 def _changed_code(state: State) -> list[str]:

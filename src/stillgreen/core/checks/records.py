@@ -44,6 +44,10 @@ class Check(Struct, omit_defaults=True, forbid_unknown_fields=True):
     doubt: Citation | None = None
     #: How many tests the failure before this pass had, if the pass had fewer.
     tests_before: int | None = None
+    #: This run, or an earlier one of the same check, passed.
+    has_passed: bool = False
+    #: A person has said that the project does not use its runner. Another run undoes that.
+    dropped: bool = False
 
     def copy(self) -> "Check":
         """Return a copy that later changes to this check do not reach."""

@@ -3,7 +3,7 @@
 The questions are asked in this order, and the first to have an answer decides:
 
 1. Does a failure that nothing has cleared contradict it?
-2. Did a run of all that it speaks of pass on these files?
+2. Did a run of all that it speaks of pass on these files, with no other runner left outdated?
 3. Is there a run whose verdict or freshness is not known? The statement may rest on that.
 4. Did a narrower run pass on these files?
 5. Otherwise the latest run is described, and is stale if it passed before a change that may matter.
@@ -14,8 +14,9 @@ Every list of checks here is newest first.
 from msgspec import Struct
 
 from stillgreen.core.checks.blockers import is_open
-from stillgreen.core.checks.proof import is_whole
+from stillgreen.core.checks.proof import changes_in_its_language, is_whole, outdated_runners
 from stillgreen.core.checks.records import Check
+from stillgreen.core.checks.runners import language_run_by
 from stillgreen.core.claims.meaning import Meaning
 from stillgreen.core.claims.mitigations import changes_may_matter
 from stillgreen.core.claims.statement import Statement
@@ -81,7 +82,7 @@ class _Runs:
             failed = self._failures[0]
             why = f"`{whole.run.command}` passed, but `{failed.run.command}` has not passed since it failed"
             return Finding("unknown", why, whole.event)
-        return self._described("supported", whole)
+        return self._by_other_runner(whole) or self._described("supported", whole)
 
     def by_doubt(self) -> Finding | None:
         for check in self._checks:
@@ -116,6 +117,23 @@ class _Runs:
         if self._is_stale_pass(latest):
             return self._stale(latest)
         return self._described("unknown", latest)
+
+    def _by_other_runner(self, whole: Check) -> Finding | None:
+        """Keep one runner's pass from supporting a statement that speaks of another, outdated runner too."""
+        if self._exact or self._statement.tool or self._statement.extent == "part":
+            return None
+        state = self._state
+        others = [check for check in outdated_runners(state, self._checks) if check.run.checkout == whole.run.checkout]
+        checked_languages = {language_run_by(check) for check in self._green}
+        for other in others:
+            # It is worth an alarm only if this session changed code that nothing of its kind has looked at since.
+            is_own_work = any(name in state.session.changed_files for name in changes_in_its_language(state, other))
+            if is_own_work and checked_languages.isdisjoint(("", language_run_by(other))):
+                return self._stale(other)
+        if not others:
+            return None
+        outdated = self._described("unknown", others[0])
+        return Finding("unknown", f"`{whole.run.command}` passed on these files; {outdated.why}", whole.event)
 
     def _covers_statement(self, check: Check) -> bool:
         return self._exact or is_whole(check.run.scope, self._state, any_suite=bool(self._statement.tool))

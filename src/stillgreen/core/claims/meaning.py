@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from stillgreen.core.checks.blockers import is_open
 from stillgreen.core.checks.records import Check
+from stillgreen.core.checks.runners import language_run_by
 from stillgreen.core.claims.statement import TOOL_KINDS, Statement
 from stillgreen.core.state import State
 from stillgreen.util.paths import inside
@@ -45,11 +46,6 @@ def count_agrees(stated: int, check: Check) -> bool:
     """Say whether a number is that of a run's passing tests, with or without the skipped ones."""
     counts = check.run.counts
     return counts is not None and stated in (counts.passed, counts.passed + counts.skipped)
-
-
-def language_run_by(check: Check) -> str:
-    """Return the language of a check's runner, or of the one that its task was seen to run, or ""."""
-    return check.run.language or check.run.scope.language
 
 
 def _in_named_language(statement: Statement, checks: list[Check]) -> list[Check]:

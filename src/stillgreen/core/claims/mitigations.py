@@ -2,7 +2,7 @@
 
 from stillgreen.core.checks.path_kinds import is_housekeeping, language_of
 from stillgreen.core.checks.records import Check
-from stillgreen.core.claims.meaning import language_run_by
+from stillgreen.core.checks.runners import language_run_by
 from stillgreen.core.claims.statement import Statement
 from stillgreen.core.events import ordinal
 from stillgreen.core.state import State

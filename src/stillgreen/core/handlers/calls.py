@@ -133,6 +133,7 @@ def _record_check(state: State, check: Check, *, output_incomplete: bool = False
     known = worktree.checks.get(run.scope.key)
     if known and _outranks(state, known, check):
         return
+    check.has_passed = run.verdict == "passed" or (known is not None and known.has_passed)
     if run.verdict == "failed":
         if not (output_incomplete and state.freshness(check) == "stale"):
             blockers.record_failure(state, check)

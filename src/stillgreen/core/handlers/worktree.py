@@ -2,6 +2,7 @@
 
 from stillgreen.core.checks import blockers, freshness, stash
 from stillgreen.core.checks.path_kinds import is_prose, is_scratch
+from stillgreen.core.checks.runners import runner_name
 from stillgreen.core.events import Change, Dismissal, FileChange, Reset, Snapshot
 from stillgreen.core.session import SessionState
 from stillgreen.core.state import State, WorktreeState
@@ -54,7 +55,17 @@ def on_snapshot(state: State, event: Snapshot) -> None:
 
 
 def on_dismissal(state: State, event: Dismissal) -> None:
-    """Close a blocker that a person has waved aside."""
+    """Close a blocker that a person has waved aside, or drop a runner that the project does not use."""
+    worktree = state.worktree
+    if event.runner:
+        for check in worktree.checks.values():
+            if runner_name(check.run.scope, state.root) == event.runner:
+                check.dropped = True
+        return
+    for key, blocker in worktree.blockers.items():
+        failed = worktree.checks.get(key)
+        if blocker.opened == event.blocker and failed and not failed.has_passed:
+            failed.dropped = True  # it was only tried
     blockers.dismiss(state, event.blocker, event.reason, event.id)
 
 
