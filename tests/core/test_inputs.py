@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 
 import pytest
-from support.sessions import ROOT, standing
+from support.sessions import ROOT, standing, statuses
 
 import stillgreen
 from stillgreen.core.checks.inputs import InputSet
-from stillgreen.core.checks.path_kinds import classify, is_housekeeping, output_globs
+from stillgreen.core.checks.path_kinds import classify, is_housekeeping, is_prose, output_globs
 from stillgreen.util.globs import matches
 
 KINDS = {
@@ -24,6 +24,31 @@ KINDS = {
 def test_the_classifier_and_the_rules_for_git_agree(name, kind):
     assert classify(name) == kind
     assert matches(name, tuple(output_globs())) == (kind in ("cache", "by_product"))
+
+
+@pytest.mark.parametrize(
+    "name",
+    """
+    README.md pkg/README.md tests/README.md pkg/readme.md README CHANGELOG ChangeLog CHANGES.rst pkg/LICENSE LICENSE-MIT
+    LICENSE.txt notes.txt plan.md design-notes.md docs/a.md docs/a.txt web/docs/a.mdx plans/a.md AGENTS.md pkg/CLAUDE.md
+    .claude/commands/a.md .github/prompts/a.md .cursor/rules/a.mdc .github/CODEOWNERS .worktrees/f/plan.md
+    """.split(),
+)
+def test_what_is_known_to_be_for_people_is_prose(name):
+    assert is_prose(name)
+
+
+@pytest.mark.parametrize(
+    "name",
+    """
+    pkg/documents/invoice.txt docker/packages.txt bin/changelog bin/notice changelog pkg/prompts/system.md words.txt
+    pkg/prompts/SYSTEM.md system_prompt.md pkg/templates/mail.md pkg/help.rst pkg/notes/a.md pkg/notes.txt VERSION.txt
+    docs/requirements.txt docs/conf.py docs/fixtures/a.md tests/docs/a.md tests/fixtures/README.md testdata/LICENSE
+    CMakeLists.txt license.py .worktrees/f/pkg/prompts/system.md .worktrees/f/pkg/a.md
+    """.split(),
+)
+def test_any_other_text_is_an_input(name):
+    assert not is_prose(name)
 
 
 @pytest.mark.parametrize(
@@ -76,10 +101,31 @@ def test_where_a_change_bears_on_a_run(directory, path, bearing):
         ("sed -i s/a/b/ tmp/helper.py", "stale"),
         ("echo x > dist/bundle.js", "current"),
         ("rm -rf build bin", "current"),
+        ("sed -i s/a/b/ bin/deploy", "stale"),
+        ("echo x >> bin/deploy", "stale"),
+        ("rm bin/deploy", "unknown"),
+        ("sed -i s/a/b/ build/gen.py", "unknown"),
+        ("perl -pi -e s/a/b/ tests/data/expected.out", "unknown"),
+        ("cp a.py a.py.bak; git diff > tmp/a.diff; rm -f bin/*", "current"),
     ],
 )
 def test_source_in_a_folder_with_a_name_for_output(session, command, freshness):
     assert standing(session.passes().shell(command).audit()) == [("pytest", "passed", freshness)]
+
+
+@pytest.mark.parametrize(
+    ("file", "status"),
+    [
+        ("pkg/prompts/system.md", "stale"),
+        ("docker/packages.txt", "stale"),
+        ("pkg/a.md", "unknown"),
+        ("a.txt", "unknown"),
+    ],
+)
+def test_text_that_is_an_input_raises_an_alarm_only_with_a_sign_that_code_reads_it(session, file, status):
+    report = session.prompt("Fix it.").passes().edit(file).say("All tests pass.").audit()
+    assert standing(report) == [("pytest", "passed", "stale")]
+    assert statuses(report) == [status]
 
 
 def test_each_run_is_exported_with_its_inputs(session):

@@ -7,6 +7,7 @@ import shutil
 import pytest
 from support.hooked import Agent, shell
 
+from stillgreen import hook
 from stillgreen.worktree import fingerprints
 
 pytestmark = pytest.mark.usefixtures("fixed")
@@ -32,6 +33,7 @@ def green(agent):
         ("cp -p calc.py ../old && sed 's/a + b/b + a/' ../old > calc.py && touch -r ../old calc.py", "calc.py"),
         ("git checkout -q HEAD~1", "calc.py"),
         ("echo A=1 > .env", ".env"),
+        ("mkdir -p pkg/prompts && echo x > pkg/prompts/system.md", "pkg/prompts/system.md"),
         ("echo A=1 > .env.test", ".env.test"),
         ("chmod +x calc.py", "calc.py"),
         ("ln -s calc.py link.py", "link.py"),
@@ -272,6 +274,64 @@ def test_by_products_stay_so_when_they_are_added_to_git(agent, checks):
     agent.run("git add -A")
     shell("echo x > __pycache__/a.pyc")
     assert checks() == CURRENT
+
+
+@pytest.mark.parametrize("looked_between", [False, True])
+@pytest.mark.parametrize("file", ["tests/data/b.log", "tests/venv/test_b.py", "build/gen.py", "tests/a.coverage"])
+def test_a_new_file_that_is_tracked_is_no_by_product(green, checks, file, looked_between):
+    shell(f"mkdir -p $(dirname {file}); echo x > {file}")
+    if looked_between:
+        shell("echo more >> README.md")
+        checks()
+    shell(f"git add -f {file} && git commit -qm more")
+    assert checks() == stale(file)
+
+
+def test_a_file_that_is_tracked_late_is_new_only_to_the_checks_before_it(agent, checks):
+    agent.run("ruff check .", instead="true")
+    shell("echo x > b.log")
+    agent.run("pytest -q", instead=PASS)
+    agent.run("git add b.log")
+    assert checks() == stale("b.log") + CURRENT
+    shell("echo y > b.log")
+    assert checks() == stale("b.log") * 2
+    shell("rm b.log")
+    assert checks() == CURRENT + stale("b.log")
+
+
+def test_a_branch_that_brings_a_tracked_file_under_a_name_for_output(agent, checks):
+    shell("git switch -qc gen; mkdir build; echo x > build/gen.py; git add .; git commit -qm gen; git switch -q main")
+    agent.run("pytest -q", instead=PASS)
+    shell("git switch -q gen")
+    assert checks() == stale("build/gen.py")
+    shell("git switch -q main")
+    assert checks() == CURRENT
+
+
+@pytest.mark.parametrize("index_version", [2, 4])
+def test_a_repository_that_git_refuses(checks, run, monkeypatch, index_version):
+    shell(f"mkdir build; echo x > build/gen.py; git add .; git update-index --index-version {index_version}")
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    assert "dubious ownership" in shell("git status").stdout
+    Agent().start("startup")
+    Agent().run("pytest -q")
+    if index_version == 2:  # whose paths can be read, so that output is still told apart
+        shell("echo x > build/bundle.js")
+    assert checks() == CURRENT
+    shell("echo y > build/gen.py")
+    assert checks() == stale("build/gen.py")
+    assert "safe.directory" in run("doctor", status=1).output
+
+
+def test_an_edit_during_a_check_with_many_other_calls_unanswered(agent, checks):
+    call = {"tool_name": "Bash", "tool_use_id": "check", "tool_input": {"command": "pytest -q"}}
+    agent.send("PreToolUse", **call)
+    shell("echo '# x' >> calc.py")
+    for number in range(70):
+        other = agent.payload("PreToolUse", tool_name="Bash", tool_use_id=f"{number}", tool_input={"command": "./job"})
+        hook.handle("claude-code", other)
+    agent.send("PostToolUse", **call, tool_response={"stdout": "1 passed in 0.00s"})
+    assert checks() == stale("calc.py")
 
 
 @pytest.mark.parametrize("command", ["pytest -q --junitxml=out.xml", "pytest -q | tee out.xml"])

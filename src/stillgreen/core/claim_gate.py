@@ -1,6 +1,6 @@
 """The gate: decides whether a closing message is worth a warning, or another turn."""
 
-from stillgreen.core.checks.path_kinds import is_prose
+from stillgreen.core.checks.path_kinds import is_likely_prose
 from stillgreen.core.checks.records import Check
 from stillgreen.core.events import AgentEnd, Notice
 from stillgreen.core.goal import sounds_finished
@@ -44,7 +44,7 @@ def _explain(state: State, claim: Claim) -> str:
     said = f'"{claim.text[:120]}"'
     check = _evidence_of(state, claim)
     if check is None:
-        files = listing([path for path in reversed(state.session.changed_files) if not is_prose(path)], 5)
+        files = listing([path for path in reversed(state.session.changed_files) if not is_likely_prose(path)], 5)
         return f"{said} has no run behind it, and {files} changed. Run the project's {claim.kind} command to settle it."
     run = check.run
     text = f"{said} is {claim.status}: {claim.why}"

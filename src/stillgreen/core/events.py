@@ -122,6 +122,8 @@ class Change(Struct, tag="change", frozen=True, omit_defaults=True, gc=False):
     after: str | None = None
     #: Such a file is watched only for the checks that ask for it.
     ignored_by_git: bool = field(default=False, name="extra")
+    #: For a file that came to be watched late: the checks that started at or after this event ran with it as it is.
+    present_since: str = ""
 
     @property
     def names_file(self) -> bool:

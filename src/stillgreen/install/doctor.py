@@ -19,6 +19,7 @@ from stillgreen.store.faults import recent_faults
 from stillgreen.store.runs.recovery import verify
 from stillgreen.util.format import plural
 from stillgreen.util.locations import worktree_folder
+from stillgreen.worktree.git import why_git_fails
 
 _SHOWN_FAULTS = 5
 
@@ -30,12 +31,23 @@ def diagnose(root: str) -> list[Finding]:
     findings = [Finding("config", "problem", warning) for warning in config.warnings]
     if not settings.enabled:
         findings.append(Finding("config", "problem", "stillgreen is switched off by `enabled` or the environment."))
+    findings += _check_git(root)
     findings += _check_manifest(root)
     findings += _check_advisor(settings)
     # The journal says when each host was last heard, and the probes may add faults.
     journal, last_heard = _check_journal(root)
     findings += _check_hosts(root, last_heard)
     return [*findings, journal, *_check_runs(root), *_check_faults()]
+
+
+def _check_git(root: str) -> list[Finding]:
+    complaint = why_git_fails(root)
+    if not complaint:
+        return []
+    text = f"Git cannot list the files here ({complaint}), so ignored files count as inputs too."
+    if "dubious ownership" in complaint or "unsafe repository" in complaint:
+        text += " The repository has another owner. If you trust it, add it to git's `safe.directory`."
+    return [Finding("git", "problem", text)]
 
 
 def _check_manifest(root: str) -> list[Finding]:

@@ -70,7 +70,8 @@ class CallRecorder:
         self._changes.report_until(time_ns)
         call = replace(call, call_id=key, cwd=self._real_path(call.cwd), session=session)
         started = StartedCommand(redact(call.command[:_KEPT_COMMAND_CHARS]), call.cwd, time_ns, call.tool)
-        remember(self._memory.started, key, started, _KEPT_CALLS)
+        remember(self._memory.started, key, started)
+        self._forget_oldest_started()
         self._enricher().enrich(call)
         self._record_call(call, time_ns)
 
@@ -119,6 +120,14 @@ class CallRecorder:
         else:
             self._memory.started.pop(key, None)
             self._memory.finished = [*self._memory.finished, key][-_KEPT_CALLS:]
+
+    def _forget_oldest_started(self) -> None:
+        """Keep the memory small, but never lose when a running check began: that says which changes overlap it."""
+        started = self._memory.started
+        open_calls = self._journaled.state.worktree.open_calls
+        for key in list(started)[:-_KEPT_CALLS]:
+            if key not in open_calls or not open_calls[key].running:
+                del started[key]
 
     def _whole_call(
         self, session: str, key: str, call: ToolCall | None, started: StartedCommand | None

@@ -15,7 +15,7 @@ from contextlib import suppress
 
 from msgspec import DecodeError, msgpack
 
-from stillgreen.core.events import Change, FileChange, Snapshot
+from stillgreen.core.events import Change, FileChange, Snapshot, ordinal
 from stillgreen.core.settings import Settings
 from stillgreen.hosts.registry import settings_folders
 from stillgreen.live.journaled_state import JournaledState
@@ -26,6 +26,7 @@ from stillgreen.util.files import write_private
 from stillgreen.util.locations import worktree_folder
 from stillgreen.util.recent import remember
 from stillgreen.util.redact import redact
+from stillgreen.util.times import seconds_of
 from stillgreen.worktree.git import OutOfTime
 from stillgreen.worktree.listing import Selection
 from stillgreen.worktree.scan import Delta, Index, folders_of, scan
@@ -56,6 +57,8 @@ class ChangeRecorder:
         self._root = journaled.state.root
         # The changes that are not yet in the journal, the latest first.
         self._pending: list[Delta] = []
+        # When each check on record started, in seconds, by its event. It is filled only if it is needed.
+        self._start_times: dict[str, float] = {}
         self._scan_completed = True
         self._is_first_scan = False
 
@@ -167,7 +170,22 @@ class ChangeRecorder:
         if delta.before is None:  # it was touched, and we never knew its content
             return Change(path, "possible", f"a write to {path.removeprefix(self._root + '/')}")
         after = delta.after or _UNREADABLE
+        if delta.newly_tracked:
+            return Change(path, "edited", before="", after=after, present_since=self._first_start_after(delta.time_ns))
         return Change(path, "edited", before=delta.before, after=after, ignored_by_git=delta.ignored_by_git)
+
+    def _first_start_after(self, time_ns: int) -> str:
+        """Return the earliest event from which on every check on record started after `time_ns`, or "" if none did."""
+        if not self._start_times:
+            for check in self._journaled.state.worktree.checks.values():
+                event, _ = self._journaled.lookup(check.started) or (None, None)
+                self._start_times[check.started] = (seconds_of(event.timestamp) or 0) if event else 0
+        earliest = ""
+        for started in sorted(self._start_times, key=ordinal, reverse=True):
+            if self._start_times[started] * 1e9 <= time_ns:
+                break
+            earliest = started
+        return earliest
 
     def _note_activity(self, path: str, delta: Delta) -> None:
         if delta.ignored_by_git and not self._settings.inputs:

@@ -9,6 +9,7 @@ import time
 # Inside a git hook, these would point git at another index or repository.
 _REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")
 _SIGKILL = 9
+_ASKING_SECONDS = 10
 
 
 class OutOfTime(Exception):
@@ -19,9 +20,8 @@ class GitCommand:
     """One command, which starts at once, so that it works while the caller does something else."""
 
     def __init__(self, folder: str, arguments: list[str]) -> None:
-        # A repository's own settings may name a program as its monitor, which must not be run.
-        self._command = ["git", "-C", folder, "-c", "core.fsmonitor=false", *arguments]
-        self._environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTING_VARIABLES}
+        self._command = _command(folder, arguments)
+        self._environment = _environment()
         self._started = self._spawn() if hasattr(os, "posix_spawnp") else None
 
     def output(self, deadline: float) -> bytes | None:
@@ -74,3 +74,29 @@ class GitCommand:
         except OSError:
             return None
         return None if done.returncode else done.stdout
+
+
+def why_git_fails(root: str) -> str:
+    """Return the first line of git's complaint about a checkout, or "" if git accepts it or it is no checkout."""
+    import subprocess
+
+    if not os.path.exists(os.path.join(root, ".git")):
+        return ""
+    try:
+        done = subprocess.run(
+            _command(root, ["rev-parse", "--git-dir"]), capture_output=True, env=_environment(), timeout=_ASKING_SECONDS
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return f"git cannot be run: {error}"
+    if not done.returncode:
+        return ""
+    return os.fsdecode(done.stderr).partition("\n")[0] or f"git exits with status {done.returncode}"
+
+
+def _command(folder: str, arguments: list[str]) -> list[str]:
+    # A repository's own settings may name a program as its monitor, which must not be run.
+    return ["git", "-C", folder, "-c", "core.fsmonitor=false", *arguments]
+
+
+def _environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _REDIRECTING_VARIABLES}

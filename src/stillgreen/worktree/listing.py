@@ -17,6 +17,8 @@ _LIST_FILES = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]
 # Files named `.env*` are wanted even if they are ignored, and folders so named, which are virtual environments, not.
 _ENV_RULES = ["!.env*", ".env*/"]
 _VERSION_CONTROL = (".git", ".hg", ".svn")
+# Version 4 of git's index shortens each path by what it shares with the one before.
+_PLAIN_INDEX_HEADERS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")
 
 
 class Selection(Struct, frozen=True):
@@ -52,15 +54,19 @@ class Listing:
         return output.split(b"\0")[:-1]
 
     def _walk(self) -> list[bytes]:
+        """List the files without git: there is no repository, git is missing, or it refuses this one."""
         found = []
+        git_index = _read_git_index(self._root) if self._git else b""
         folders = [b""]
         while folders:
             folder = folders.pop()
             for entry in _entries(self._root + b"/" + folder, self._deadline):
                 name = folder + entry.name
                 is_folder = entry.is_dir(follow_symlinks=False)
-                shown = os.fsdecode(name + b"/" if is_folder else name)
-                if os.fsdecode(entry.name) in _VERSION_CONTROL or self._selection.leaves_out(shown):
+                spelled = name + b"/" if is_folder else name
+                if os.fsdecode(entry.name) in _VERSION_CONTROL:
+                    continue
+                if self._selection.leaves_out(os.fsdecode(spelled)) and not _may_be_tracked(spelled, git_index):
                     continue
                 if is_folder and not os.path.exists(entry.path + b"/.git"):
                     folders.append(name + b"/")
@@ -95,6 +101,31 @@ def is_own_checkout(folder: bytes) -> bool:
     except OSError:
         return os.path.isdir(folder + b"/.git")
     return b"/worktrees/" not in pointer.rpartition(b"/modules/")[2]
+
+
+def _read_git_index(root: bytes) -> bytes | None:
+    """Return git's index, or None if it cannot be read or does not spell out every path."""
+    folder = root + b"/.git"
+    try:
+        if os.path.isfile(folder):
+            with open(folder, "rb") as pointer:
+                folder = os.path.join(root, pointer.read(4096).removeprefix(b"gitdir:").strip())
+        names = os.listdir(folder)
+        if b"index" not in names:
+            return b""
+        with open(folder + b"/index", "rb") as file:
+            index = file.read()
+    except (OSError, ValueError):
+        return None
+    is_split = any(name.startswith(b"sharedindex.") for name in names)
+    return index if index.startswith(_PLAIN_INDEX_HEADERS) and not is_split else None
+
+
+def _may_be_tracked(name: bytes, git_index: bytes | None) -> bool:
+    """Look for a path among the bytes of git's index. A false find only makes a check stale too soon."""
+    if git_index is None:
+        return classify(os.fsdecode(name)) != "cache"
+    return name in git_index
 
 
 def _entries(folder: bytes, deadline: float) -> list[os.DirEntry[bytes]]:

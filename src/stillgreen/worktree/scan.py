@@ -21,7 +21,9 @@ from stillgreen.worktree.listing import Listing, Selection, files_matching, is_o
 _RACY_NS = 50_000_000
 _RACY = 0
 # These are left out even when they are tracked, since every run rewrites them.
-_REWRITTEN_BY_EVERY_RUN = re.compile(rb"\.pyc$|\.(?:pytest|mypy|ruff)_cache/|\.hypothesis/|\.coverage$")
+_REWRITTEN_BY_EVERY_RUN = re.compile(
+    rb"(?:^|/)(?:__pycache__/|\.(?:pytest|mypy|ruff)_cache/|\.hypothesis/|\.coverage$)"
+)
 
 
 class Index(Struct):
@@ -46,6 +48,8 @@ class Delta(Struct, gc=False):
     #: It changed no later than this.
     time_ns: int
     ignored_by_git: bool = False
+    #: It was taken for a by-product until git began to track it, so it may be older than the last scan.
+    newly_tracked: bool = False
 
 
 def scan(root: str, index: Index, seconds: float, selection: Selection) -> tuple[Index, list[Delta]]:
@@ -99,8 +103,8 @@ class _Scan:
             if is_first:
                 is_racy = self._is_racy(changed_at(self._base + name))
                 new.files[name] = (_RACY if is_racy else present[name], "")
-            elif delta := self._read_again(name, new):
-                deltas.append(delta)
+            else:
+                deltas.append(self._read_again(name, new))
         if is_first or old.unfinished:
             self._hash_the_rest(new)
         return new, sorted(deltas, key=lambda delta: delta.time_ns)
@@ -131,7 +135,7 @@ class _Scan:
         before = self._old.files[name][1] or None
         return Delta(name, before, "", time_ns, ignored_by_git=name in self._old.extras)
 
-    def _read_again(self, name: bytes, new: Index) -> Delta | None:
+    def _read_again(self, name: bytes, new: Index) -> Delta:
         """Hash a file whose stamp has moved, put it in the new index, and say how it changed."""
         digest = self._digest(name, new)
         changed_ns = changed_at(self._base + name)
@@ -142,7 +146,9 @@ class _Scan:
             before = self._old.files[name][1] or None
             return Delta(name, before, digest or None, changed_ns, is_extra)
         if not is_extra and self._selection.leaves_out(os.fsdecode(name)):
-            return None  # a by-product that is listed all at once has only been added to git
+            if changed_ns < self._old.scanned_ns:  # it may have come with its folder; the root's time says nothing
+                changed_ns = max([changed_ns, *self._times_of_folders_above(name)[:-1]])
+            return Delta(name, "", digest or None, changed_ns, newly_tracked=True)
         if changed_ns < self._old.scanned_ns:  # it came with its folder, or was ignored until now
             changed_ns = max(self._times_of_folders_above(name))
         return Delta(name, "", digest or None, changed_ns, is_extra)

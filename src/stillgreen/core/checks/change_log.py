@@ -24,6 +24,8 @@ class Revision(Struct, array_like=True, gc=False):
     before: str | None = None
     after: str | None = None
     ignored_by_git: bool = False
+    #: As in `events.Change`.
+    present_since: str = ""
 
     @property
     def was_scanned(self) -> bool:
@@ -93,5 +95,7 @@ def _merged(revisions: list[Revision], marks: Collection[int]) -> list[Revision]
 def _follows_directly(first: Revision, second: Revision, marks: Collection[int]) -> bool:
     is_continuous = first.after == second.before and first.was_scanned == second.was_scanned
     if not is_continuous or first.ignored_by_git != second.ignored_by_git:
+        return False
+    if first.present_since or second.present_since:
         return False
     return not any(first.number <= mark < second.number for mark in marks)

@@ -16,7 +16,7 @@ that names no file, or that only may have happened, is one citation on each chec
 
 from stillgreen.core.checks.change_log import Revision
 from stillgreen.core.checks.records import Check, Citation, Difference
-from stillgreen.core.checks.staleness import is_input
+from stillgreen.core.checks.staleness import bears_on
 from stillgreen.core.events import Change, ordinal
 from stillgreen.core.state import State, WorktreeState
 from stillgreen.util.paths import relative
@@ -30,11 +30,18 @@ def record_change(state: State, change: Change, *, event: str, started: str) -> 
     checks = [*worktree.checks.values(), *_running_checks(worktree, started)]
     if not checks:
         return
-    revision = Revision(worktree.changes.count + 1, event, change.before, change.after, change.ignored_by_git)
+    revision = Revision(
+        number=worktree.changes.count + 1,
+        event=event,
+        before=change.before,
+        after=change.after,
+        ignored_by_git=change.ignored_by_git,
+        present_since=change.present_since,
+    )
     if change.was_scanned:
         name = relative(change.path, state.root)
         for check in checks:
-            if check.mark is None and is_input(check.run.inputs(state.root), change.path, revision, state.root):
+            if check.mark is None and bears_on(check, change.path, revision, state.root):
                 check.differences.setdefault(name, Difference(event))
     else:
         for check in checks:

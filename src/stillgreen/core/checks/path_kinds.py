@@ -29,12 +29,20 @@ _OUTPUT_FOLDERS = frozenset("coverage test-results dist build _build target trac
 _DOUBTFUL_FOLDERS = frozenset("bin obj out tmp .cache".split())
 _DOUBTFUL_ENDINGS = (".out", ".bak", ".orig", ".tmp", ".test", ".prof", ".pid")
 
-_PROSE_ENDINGS = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".txt")
+_MARKUP_ENDINGS = ("md", "mdx", "mdc", "markdown", "rst", "adoc")
+# The names of files for people, before any ending or a suffix such as `-MIT`.
 _PROSE_NAMES = frozenset(
-    "license licence notice authors readme readme.md changelog copying codeowners commit_msg commit_editmsg".split()
+    """
+    readme license licence copying notice authors contributors contributing changelog changes news todo notes plan
+    codeowners commit
+    """.split()
 )
-# Text in these places, or under these names, is read by tests and builds.
-_FIXTURES = re.compile(r"/(?:tests?|testdata|fixtures?|__fixtures__|(?:__)?snapshots(?:__)?|golden)/")
+# Folders of text for people: at any depth, and only at the top.
+_DOCS_FOLDERS = frozenset("docs doc documentation adr rfcs changelog.d newsfragments".split())
+_TOP_DOCS_FOLDERS = frozenset("plans notes specs openspec thoughts wiki".split())
+# Text in these places, or under these names, is read by tests, builds or the program itself.
+_DATA_FOLDERS = frozenset("testdata fixture fixtures __fixtures__ snapshots __snapshots__ golden prompts".split())
+_TEST_FOLDERS = frozenset({"test", "tests"})
 _BUILD_INPUTS = ("requirements", "constraints", "cmakelists", "conanfile")
 
 _HOUSEKEEPING_FILES = (".gitignore", ".gitattributes", ".gitlab-ci.yml")
@@ -107,19 +115,53 @@ def is_output(name: str) -> bool:
 
 @lru_cache(1024)
 def is_prose(name: str) -> bool:
-    """Say whether a path within the project is text for people. Text that tests or builds may read is not."""
-    lowered = "/" + name.lower()
-    file = lowered.rpartition("/")[2]
-    if file in _PROSE_NAMES:
-        return True
-    if not file.endswith(_PROSE_ENDINGS) or _FIXTURES.search(lowered):
+    """Say whether a path within the project is known to be text for people. Any other text may be read by code."""
+    name = name.removeprefix(linked_worktree("/" + name)[1:] + "/") if "worktrees/" in name else name
+    *folders, file = name.split("/")
+    stem, _, ending = file.rpartition(".") if "." in file else (file, "", "")
+    ending = ending.lower()
+    if ending not in ("", "txt", *_MARKUP_ENDINGS):
         return False
-    if not file.endswith(".txt"):
-        return True
-    if any(word in lowered for word in _BUILD_INPUTS):
+    folders = [folder.lower() for folder in folders]
+    has_prose_name = stem.lower().replace("_", "-").partition("-")[0] in _PROSE_NAMES
+    if not ending:  # in lower case, such a name is as likely a script's
+        return has_prose_name and not stem.islower() and _DATA_FOLDERS.isdisjoint(folders)
+    if _is_in_docs(folders):
+        return ending != "txt" or not any(word in name.lower() for word in _BUILD_INPUTS)
+    if not _DATA_FOLDERS.isdisjoint(folders) or "prompt" in stem.lower():
         return False
-    # Among source files, a `.txt` is data or a template.
-    return lowered.count("/") == 1 or "/doc" in lowered
+    if not _TEST_FOLDERS.isdisjoint(folders):
+        return has_prose_name and stem.isupper()
+    is_at_top = not folders or name.startswith(("/", "~"))  # of another project, we cannot tell where the top is
+    if ending == "txt":
+        return has_prose_name and (is_at_top or stem.isupper())
+    # A name in capitals, such as AGENTS.md or DESIGN.md, is the custom for a file that people and agents read.
+    return is_at_top or stem.isupper() or stem.lower() in ("readme", "changelog")
+
+
+@lru_cache(1024)
+def is_likely_prose(name: str) -> bool:
+    """Say whether a path is prose, or text with no sign that code reads it. A change to it is not worth an alarm."""
+    if is_prose(name):
+        return True
+    lowered = name.lower()
+    *folders, file = lowered.split("/")
+    if not (_DATA_FOLDERS | _TEST_FOLDERS).isdisjoint(folders) or "prompt" in file:
+        return False
+    if file.endswith(".txt"):
+        return not folders and not any(word in file for word in _BUILD_INPUTS)
+    return "." in file and file.rpartition(".")[2] in _MARKUP_ENDINGS
+
+
+def _is_in_docs(folders: list[str]) -> bool:
+    """Say whether a place is among the docs, or the settings of an agent or a forge, and not within test data."""
+    for depth, folder in enumerate(folders):
+        if folder in _DATA_FOLDERS or folder in _TEST_FOLDERS:
+            return False
+        is_settings = folder.startswith(".") and folder not in _BUILD_SETTINGS
+        if folder in _DOCS_FOLDERS or is_settings or (depth == 0 and folder in _TOP_DOCS_FOLDERS):
+            return _DATA_FOLDERS.isdisjoint(folders[depth:]) or is_settings
+    return False
 
 
 def is_housekeeping(name: str) -> bool:

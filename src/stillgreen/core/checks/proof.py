@@ -11,7 +11,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from stillgreen.core.checks.path_kinds import is_prose, language_of, linked_worktree
+from stillgreen.core.checks.path_kinds import is_likely_prose, language_of, linked_worktree
 from stillgreen.core.checks.records import Blocker, Check
 from stillgreen.core.checks.runners import is_in_use, language_run_by, runner_name, stood_for
 from stillgreen.core.checks.scope import KINDS, Kind, Scope, covers
@@ -216,7 +216,7 @@ def _lacking(state: State, missing: list[Check], green: list[Check]) -> Proof:
 
 
 def _changed_code(state: State) -> list[str]:
-    return [resolve(state.root, name) for name in state.session.changed_files if not is_prose(name)]
+    return [resolve(state.root, name) for name in state.session.changed_files if not is_likely_prose(name)]
 
 
 def _known_checks(state: State, admits: Callable[[CheckRun], bool] | None) -> list[Check]:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Literal
 
 from stillgreen.core.checks.change_log import ChangeLog, Revision
-from stillgreen.core.checks.inputs import InputSet
 from stillgreen.core.checks.records import Check, Difference
+from stillgreen.core.events import ordinal
 from stillgreen.util.format import listing
 from stillgreen.util.paths import relative
 
@@ -77,13 +77,12 @@ class Staleness:
         check = self._check
         if check.mark is None or check.mark == self._log.count:
             return
-        inputs = check.run.inputs(self._root)
         for path, revisions in self._log.since(check.mark):
             name = relative(path, self._root)
             difference = check.differences.get(name)
             number = 0
             for revision in revisions:
-                if difference is None and is_input(inputs, path, revision, self._root):
+                if difference is None and bears_on(check, path, revision, self._root):
                     difference = Difference(revision.event, revision.before)
                     number = revision.number
                 elif difference and revision.was_scanned and revision.after == difference.baseline:
@@ -91,8 +90,11 @@ class Staleness:
             yield number, name, difference
 
 
-def is_input(inputs: InputSet, path: str, revision: Revision, root: str) -> bool:
+def bears_on(check: Check, path: str, revision: Revision, root: str) -> bool:
     """Say whether a change to a named file surely bears on a run."""
+    if revision.present_since and ordinal(check.started) >= ordinal(revision.present_since):
+        return False
+    inputs = check.run.inputs(root)
     if revision.was_scanned:  # the scan lists only this project's files
         return inputs.includes(path, root, ignored_by_git=revision.ignored_by_git)
     return inputs.affected_by(path, root) == "yes"

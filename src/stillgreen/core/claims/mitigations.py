@@ -1,6 +1,6 @@
 """Reasons not to raise an alarm over a claim that the runs on record do not back. They never make it supported."""
 
-from stillgreen.core.checks.path_kinds import is_housekeeping, language_of
+from stillgreen.core.checks.path_kinds import is_housekeeping, is_likely_prose, is_prose, language_of
 from stillgreen.core.checks.records import Check
 from stillgreen.core.checks.runners import language_run_by
 from stillgreen.core.claims.statement import Statement
@@ -14,12 +14,19 @@ _COMPILING_KINDS = ("build", "typecheck")
 
 
 def changes_may_matter(state: State, check: Check) -> bool:
-    """Say whether a stale check's changes are more than housekeeping, or source in another language than its own."""
+    """Say whether a stale check's changes are more than housekeeping, loose text, or source in another language."""
     if check.rewritten is not None:  # files changed that cannot be named
         return True
     language = language_run_by(check)
-    changed = state.staleness(check).changed
+    changed = [path for path in state.staleness(check).changed if not _is_other_text(path, check, state.root)]
     return any(not is_housekeeping(path) and not _is_other_language(path, language) for path in changed)
+
+
+def _is_other_text(path: str, check: Check, root: str) -> bool:
+    """Say whether a file is an input only because it is not known to be prose."""
+    inputs = check.run.inputs(root)
+    is_asked_for = inputs.reads_prose or inputs.also or inputs.only or is_prose(path)
+    return not is_asked_for and is_likely_prose(path)
 
 
 def _is_other_language(path: str, language: str) -> bool:

@@ -1,7 +1,7 @@
 """Handles what happens to the worktree itself: changes to its files, scans of them, and a person's corrections."""
 
 from stillgreen.core.checks import blockers, freshness, stash
-from stillgreen.core.checks.path_kinds import is_prose, is_scratch
+from stillgreen.core.checks.path_kinds import is_likely_prose, is_scratch
 from stillgreen.core.checks.runners import runner_name
 from stillgreen.core.events import Change, Dismissal, FileChange, Reset, Snapshot
 from stillgreen.core.session import SessionState
@@ -32,13 +32,13 @@ def record_change(state: State, change: Change, *, event: str, started: str) -> 
         return
     freshness.record_change(state, change, event=event, started=started)
     blockers.record_change(state, change, event)
-    if change.is_certain and not (scratch or change.ignored_by_git):
+    if change.is_certain and not (scratch or change.ignored_by_git or change.present_since):
         _note_edit(state.session, relative(change.path, state.root), change, event)
 
 
 def _note_edit(session: SessionState, name: str, change: Change, event: str) -> None:
     session.phase = "editing"
-    if not is_prose(name):
+    if not is_likely_prose(name):
         session.last_code_change = event
     if change.names_file:
         remember(session.changed_files, name, event)

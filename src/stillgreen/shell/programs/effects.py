@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from stillgreen.core.checks.path_kinds import is_scratch
+from stillgreen.core.checks.path_kinds import classify, is_scratch
 from stillgreen.core.events import Change
 from stillgreen.shell.programs.call import Call, copy_changes, is_disposable, move_changes
 from stillgreen.shell.programs.git import git_changes, github_changes
@@ -69,7 +69,23 @@ def _looks_like_formatter(call: Call) -> bool:
 
 def _remove(call: Call) -> list[Change]:
     files = call.operands()
-    return call.changes_to(files, "deleted") if files else call.changes_somewhere("rewritten")
+    if not files:
+        return call.changes_somewhere("rewritten")
+    changes = []
+    for change in call.changes_to(files, "deleted"):
+        may_be_output = classify(relative(change.path, call.directory)) == "doubtful"
+        changes.append(Change(change.path, "possible", call.name) if may_be_output else change)
+    return changes
+
+
+def _edits_in_place(call: Call, files: list[str]) -> list[Change]:
+    """Describe edits to files. Output is seldom edited, so a file that is named like output may be an input."""
+    changes = call.changes_to(files)
+    for file in files:
+        path = resolve(call.directory, file)
+        if is_disposable(relative(path, call.directory)):
+            changes.append(Change(path, "possible"))
+    return changes
 
 
 def _sed_or_perl(call: Call) -> list[Change]:
@@ -79,7 +95,7 @@ def _sed_or_perl(call: Call) -> list[Change]:
     script_flags = [word for word in call.words if _SCRIPT_FLAG.fullmatch(word)]
     operands = call.operands(" ".join(script_flags))
     files = operands if script_flags else operands[1:]  # with no flag for it, the script is the first operand
-    return call.changes_to(files) if files else call.changes_somewhere("rewritten")
+    return _edits_in_place(call, files) if files else call.changes_somewhere("rewritten")
 
 
 def _find(call: Call) -> list[Change]:
@@ -151,13 +167,14 @@ def _apply_patch(call: Call) -> list[Change]:
         return call.changes_somewhere("rewritten")
     changes = []
     for action, path in patched:
-        changes += call.changes_to([path.strip()], "deleted" if action == "Delete" else "edited")
+        files = [path.strip()]
+        changes += call.changes_to(files, "deleted") if action == "Delete" else _edits_in_place(call, files)
     return changes
 
 
 def _awk(call: Call) -> list[Change]:
     files = call.operands("-i -F -v")[1:]
-    return call.changes_to(files) if "inplace" in call.words else []
+    return _edits_in_place(call, files) if "inplace" in call.words else []
 
 
 def _source(call: Call) -> list[Change]:
@@ -188,7 +205,7 @@ _RULES: dict[str, Callable[[Call], list[Change]]] = {
     "git": git_changes,
     "mv": move_changes,
     "patch": lambda call: [] if call.has("--dry-run") else call.changes_somewhere("rewritten"),
-    "sd": lambda call: call.changes_to(call.operands()[2:]),
+    "sd": lambda call: _edits_in_place(call, call.operands()[2:]),
     "sort": lambda call: call.changes_to(call.values_of("-o", "--output")),
     "tar": _tar,
     "tee": lambda call: call.changes_to(call.operands()),
@@ -196,5 +213,5 @@ _RULES: dict[str, Callable[[Call], list[Change]]] = {
     "truncate": lambda call: call.changes_to(call.operands("-s")),
     "unzip": lambda call: [] if call.has("-l", "-p", "-t") else call.changes_somewhere(),
     "wget": _wget,
-    "yq": lambda call: call.changes_to(call.operands()[-1:]) if call.has("-i", "--inplace") else [],
+    "yq": lambda call: _edits_in_place(call, call.operands()[-1:]) if call.has("-i", "--inplace") else [],
 }
