@@ -7,6 +7,8 @@ from posixpath import normpath
 #: A user's home folder, on each of the three systems.
 HOME = re.compile(r"/(?:home|Users)/[^/]+|/root(?=/|$)|[A-Za-z]:/Users/[^/]+")
 _DRIVE = re.compile(r"[A-Za-z]:[/\\]")
+#: Compiled on first use, which only a session on Windows makes.
+_DRIVE_AS_FOLDER = r"(?:/cygdrive)?/([A-Za-z])(?:/|$)"
 
 
 @lru_cache(1024)
@@ -16,6 +18,7 @@ def resolve(directory: str, path: str) -> str:
     if is_windows:
         path = path.replace("\\", "/")
         directory = directory.replace("\\", "/")
+        path = _with_drive(path)
     if path == "~" or path.startswith("~/"):
         home = HOME.match(directory)
         if home:
@@ -30,17 +33,27 @@ def resolve(directory: str, path: str) -> str:
     return normpath(path)
 
 
+def _with_drive(path: str) -> str:
+    """Return `d:/shop` for `/d/shop`, as Git Bash spells it, or for Cygwin's `/cygdrive/d/shop`."""
+    spelt = re.match(_DRIVE_AS_FOLDER, path)
+    return f"{spelt[1]}:/{path[spelt.end() :]}" if spelt else path
+
+
 def _has_drive(path: str) -> bool:
     return path[1:3] == ":/"
 
 
 def inside(path: str, directory: str) -> bool:
-    """Say whether `path` is `directory` or lies below it."""
+    """Say whether `path` is `directory` or lies below it. On a Windows drive, case does not count."""
     if directory == ".":  # the project's place is not recorded, so relative paths are its own
         return not path.startswith(("/", "~", "../"))
-    if not path.startswith(directory):
+    if not path.startswith(directory) and not _starts_in_any_case(path, directory):
         return False
     return len(path) == len(directory) or path[len(directory)] == "/" or directory == "/"
+
+
+def _starts_in_any_case(path: str, directory: str) -> bool:
+    return directory[1:2] == ":" and path[: len(directory)].lower() == directory.lower()
 
 
 def relative(path: str, root: str) -> str:
