@@ -43,7 +43,7 @@ class _Event(Struct, rename="camel"):
     input: Any = None
     cwd: str | None = None
     command_truncated: bool = False
-    is_error: bool = False
+    is_error: bool | None = None
     excerpt: _Excerpt | None = None
     final_text: _Excerpt | str | None = None
     stop_reason: StopReason = "stop"
@@ -100,9 +100,9 @@ def _call(given: _Event, cwd: str) -> ToolCall:
 
 def _result(given: _Event, call: ToolCall | None) -> CallResult:
     text = _text_of(given.excerpt)
-    result = CallResult(given.tool_call_id, is_error=given.is_error, output=text)
+    result = CallResult(given.tool_call_id, is_error=bool(given.is_error), output=text)
     if call and call.action == "shell":
-        tools.finish_command(result, text, is_success=not given.is_error)
+        tools.finish_command(result, text, is_success=given.is_error is False)
     return result
 
 

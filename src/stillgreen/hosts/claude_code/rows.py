@@ -7,6 +7,8 @@ from stillgreen.hosts.reading import TokenCount
 
 #: The `model` of a reply that Claude Code made up itself, such as an error.
 SYNTHETIC = "<synthetic>"
+#: A reply's own counts leave out the tokens of these steps.
+_STEPS_COUNTED_APART = ("advisor_message",)
 
 
 class Block(Struct, gc=False):
@@ -23,22 +25,29 @@ class Block(Struct, gc=False):
     is_error: bool | None = None
 
 
-class Usage(Struct, gc=False):
-    """The tokens of a reply, as far as they were known when the row was written."""
+class Usage(Struct, omit_defaults=True, gc=False):
+    """The tokens of a reply, as far as they were known when the row was written, or of one step in making it."""
 
     input_tokens: TokenCount | None = None
     cache_read_input_tokens: TokenCount | None = None
     cache_creation_input_tokens: TokenCount | None = None
     output_tokens: TokenCount | None = None
+    #: The steps of a reply, and what kind of step one is.
+    iterations: "list[Usage] | None" = None
+    type: str | None = None
 
     def tokens(self) -> tuple[int, ...]:
         """Return the four counts, in the order of the fields of our `Usage` event."""
-        return (
+        counts: tuple[int, ...] = (
             self.input_tokens or 0,
             self.cache_read_input_tokens or 0,
             self.cache_creation_input_tokens or 0,
             self.output_tokens or 0,
         )
+        for step in self.iterations or ():
+            if step.type in _STEPS_COUNTED_APART:
+                counts = tuple(map(int.__add__, counts, step.tokens()))
+        return counts
 
 
 class Message(Struct, gc=False):

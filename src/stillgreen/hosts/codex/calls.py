@@ -1,27 +1,30 @@
 """Joins the several records that Codex makes of one call into a call and a result.
 
 A command shows up as the model's request, as the answers to any number of polls, and (in some versions) as an
-item of its own. Whichever record proves its end closes it, and the others are then ignored.
+item of its own. Whichever record proves its end closes it, and the others are then ignored. A poll that says nothing
+of the end leaves it open.
 
 Live, a result must have the id by which hooks know its command, and that is the item's. So scripts are not looked
 into, and every item is reported with its call, even if an answer came first: the tracker takes each call only once.
 """
 
 from stillgreen.core.events import Action, CallResult, Change, Event, Outcome, ToolCall
-from stillgreen.hosts.codex import scripts, tools
+from stillgreen.hosts.codex import scripts, tools, waits
 from stillgreen.hosts.codex.rows import Payload
 from stillgreen.hosts.codex.state import Command, LaterCommand, ReaderState, Request
 from stillgreen.hosts.codex.tools import Arguments, Chunk
 from stillgreen.hosts.json_lines import ReaderSetup
 from stillgreen.hosts.reading import TYPED_TOOL
 from stillgreen.util.jsonl import content_text
-from stillgreen.util.times import iso_time
+from stillgreen.util.times import iso_time, seconds_of
 
 _KEPT_OUTPUT_CHARS = 256_000
 _REMEMBERED_PATCHES = 200
 _DELEGATING = frozenset({"spawn_agent", "wait_agent"})
 #: Stands for a command that a script computes at run time: a program that we know nothing of.
 _COMPUTED_COMMAND = "$computed_check"
+_CONTROL_C = "\x03"
+_PROCESS_GONE = "Unknown process id"
 
 
 class CodexCallPairer:
@@ -109,14 +112,14 @@ class CodexCallPairer:
         if tool in tools.SHELL_TOOLS:
             self._start(call_id, tool, arguments.command_text(), arguments.workdir)
             return Request("commands", [call_id])
-        if tool == "write_stdin":
+        if tool == tools.POLL_TOOL:
             typed = arguments.chars or ""
             if " " in typed.strip():  # a command typed into a shell, with no word of how it ended
                 self._finish(self._start(f"{call_id}/typed", tool, typed, None))
             return Request("commands", self._polled(arguments))
         if tool == "wait" and str(arguments.cell_id) in self._calls.cells:
             return self._calls.cells.pop(str(arguments.cell_id))
-        if tool == "apply_patch":
+        if tool in tools.PATCH_TOOLS:
             changes = tools.patch_changes(arguments.input or "", state.cwd)
             self._patch_call(call_id, changes)
             return Request("patch", changes=[(change.path, change.how) for change in changes])
@@ -127,12 +130,16 @@ class CodexCallPairer:
 
     def _polled(self, arguments: Arguments) -> list[str]:
         call_id = self._calls.processes.get(str(arguments.session_id))
-        return [] if call_id is None else [call_id]
+        command = self._calls.open.get(call_id or "")
+        if command is None:
+            return []
+        command.was_interrupted |= _CONTROL_C in (arguments.chars or "")
+        return [command.call_id]
 
     def _commands_answer(self, request: Request, text: str) -> None:
         for command in self._still_open(request):
             if chunk := tools.read_chunk(text):
-                self._advance(command, chunk)
+                self._advance(command, chunk, may_be_running=command.is_in_background)
             elif command.is_in_background:
                 continue  # the poll failed, which says nothing of the command
             elif self._is_live:  # its hooks say whether it ran, and an item may yet come
@@ -152,12 +159,19 @@ class CodexCallPairer:
         request = Request("script")
         if self._is_live:
             return request
-        nested = scripts.nested_calls(content_text(payload.arguments or payload.input))
+        script = content_text(payload.arguments or payload.input)
+        nested = scripts.nested_calls(script)
+        request.time = self._state.time
+        request.has_exit_line = scripts.ends_with_exit_code(script)
+        if len(nested) == 1:
+            request.wait = waits.wait_seconds(*nested[0])
         is_after_patch = False
         for number, (tool, arguments) in enumerate(nested):
             nested_id = f"{call_id}/{number}"
-            if tool == "write_stdin":
-                request.commands += self._polled(arguments)
+            if tool == tools.POLL_TOOL:
+                polled = self._polled(arguments)
+                request.commands += polled
+                request.polled += polled
             elif tool not in tools.SHELL_TOOLS:
                 is_after_patch = is_after_patch or tool == "apply_patch"
             elif self._calls.has_items:
@@ -181,24 +195,42 @@ class CodexCallPairer:
         output = scripts.read_output(text)
         if output.cell is not None:
             self._calls.cells[output.cell] = request
+            request.is_in_cell = True
             for command in self._still_open(request):
-                self._advance(command, Chunk(output.printed, session_id="cell"))
+                self._advance(command, Chunk(output.printed), may_be_running=True)
         elif len(request.commands) == 1 and output.was_blocked:
             for command in self._still_open(request):
                 self._stop(command, output.printed)
         elif request.commands:
-            self._share_out(request, output.printed)
+            self._share_out(request, output)
 
-    def _share_out(self, request: Request, printed: str) -> None:
+    def _share_out(self, request: Request, output: scripts.ScriptOutput) -> None:
         """Give each command of a script that has ended its part of what the script printed."""
-        chunks = scripts.printed_chunks(printed, len(request.commands))
+        chunks = scripts.printed_chunks(output.printed, len(request.commands), has_exit_line=request.has_exit_line)
+        saw_end = waits.returned_early(request.wait, self._seconds_taken(request, output))
         for call_id, chunk in zip(request.commands, chunks, strict=True):
             command = self._calls.open.get(call_id)
             if command is None:
                 continue
-            if command.nested_text is not None and chunk.exit_code is None:
-                chunk.session_id = chunk.session_id or "item"  # it stays open until its item comes
-            self._advance(command, chunk)
+            is_polled = call_id in request.polled
+            if is_polled and output.has_failed:  # what it printed is not the command's
+                chunk = None
+                saw_end = _PROCESS_GONE in output.printed
+            command.is_cut |= chunk is None
+            chunk = chunk or Chunk("")
+            awaits_item = command.nested_text is not None
+            if not (is_polled or awaits_item or chunk.has_status) and request.wait and output.seconds is not None:
+                command.is_cut |= not saw_end  # it may go on, but the model was given no id by which to poll it
+            self._advance(command, chunk, may_be_running=awaits_item or (is_polled and not saw_end))
+
+    def _seconds_taken(self, request: Request, output: scripts.ScriptOutput) -> float | None:
+        """Return how long a script ran, or a little more."""
+        if not request.is_in_cell:
+            return output.seconds
+        # It also ran between the waits for it, which no answer counts.
+        began = seconds_of(request.time)
+        ended = seconds_of(self._state.time)
+        return None if began is None or ended is None else ended - began
 
     def _command_of(self, item_id: str, item: Payload) -> Command | None:
         """Return the command that an item ends, starting it if it is new. Return None if it has ended already."""
@@ -254,13 +286,20 @@ class CodexCallPairer:
         command = self._calls.open[call_id] = Command(call_id)
         return command
 
-    def _advance(self, command: Command, chunk: Chunk) -> None:
-        """Add a chunk to a command's output. Unless the chunk names a process to wait for, the command has ended."""
+    def _advance(self, command: Command, chunk: Chunk, *, may_be_running: bool = False) -> None:
+        """Add a chunk to a command's output, and end the command unless it is still running.
+
+        The chunk's own status decides that. If it has none, `may_be_running` does.
+        """
         command.output = (command.output + chunk.output)[-_KEPT_OUTPUT_CHARS:]
-        if chunk.exit_code is not None or chunk.session_id is None:
+        if chunk.exit_code is not None:
             self._finish(command, chunk.exit_code)
             return
-        self._calls.processes[str(chunk.session_id)] = command.call_id
+        if chunk.session_id is not None:
+            self._calls.processes[str(chunk.session_id)] = command.call_id
+        elif not may_be_running:
+            self._finish(command, None, "interrupted" if command.was_interrupted else "finished")
+            return
         if not command.is_in_background:
             command.is_in_background = True
             self._out.append(CallResult(command.call_id, "running", timestamp=self._state.time))

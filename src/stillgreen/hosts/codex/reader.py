@@ -24,7 +24,7 @@ from stillgreen.util.times import iso_time, seconds_of
 
 #: An editor puts what is open in it before this, and what the user typed after it.
 _IDE_PREAMBLE = "## My request for Codex:"
-#: A parent's history is copied in one burst, so a row from later than this is the thread's own.
+#: A parent's history is copied in one burst. Where nothing else tells, a row from later than this is the thread's own.
 _COPY_SECONDS = 2
 
 
@@ -201,13 +201,17 @@ def _is_known_from_hooks(event: Event) -> bool:
 
 
 def _is_copy(row: Row, payload: Payload, thread: Thread) -> bool:
-    """Say whether a row that follows a copy of the parent's history is part of that copy too."""
+    """Say whether a row that follows a copy of the parent's history is part of it too. Notes its turns in `thread`."""
     if thread.own_start is not None and row.ordinal is not None:
         return row.ordinal < thread.own_start
     # Copies get fresh timestamps, but a turn's id still says when the turn began.
-    turn_began = _uuid_time(payload.turn_id or "") if payload.type == "task_started" else ""
-    if turn_began:
-        return turn_began < thread.created
+    if payload.type == "task_started":
+        turn_began = _uuid_time(payload.turn_id or "")
+        thread.has_dated_turns = bool(turn_began)
+        if turn_began:
+            return turn_began < thread.created
+    if thread.has_dated_turns:  # the copy goes on until a turn of the thread's own begins, however long that takes
+        return True
     written = seconds_of(row.timestamp or "")
     created = seconds_of(thread.created)
     return written is None or created is None or written - created <= _COPY_SECONDS

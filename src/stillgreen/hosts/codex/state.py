@@ -30,6 +30,8 @@ class Command(Struct, omit_defaults=True, gc=False):
     nested_text: str | None = None
     #: The files that were patched while it ran, if its call could be reported only after them.
     overlapped: tuple[str, ...] = ()
+    #: A poll sent it Ctrl-C.
+    was_interrupted: bool = False
 
 
 class LaterCommand(Struct, gc=False):
@@ -50,6 +52,15 @@ class Request(Struct, omit_defaults=True):
     later: list[LaterCommand] = []
     #: What a patch would do to each file.
     changes: list[tuple[str, ChangeKind]] = []
+    #: Those of `commands` that a script polls, and did not start.
+    polled: list[str] = []
+    #: Of a script that makes one call: for how many seconds that waits for its command. 0 for any other.
+    wait: float = 0
+    #: When a script was sent, and whether it has outlasted its first answer.
+    time: str = ""
+    is_in_cell: bool = False
+    #: The script prints the exit status on its last line.
+    has_exit_line: bool = False
 
 
 class CallState(Struct, omit_defaults=True):
@@ -89,6 +100,8 @@ class Thread(Struct, gc=False):
     created: str
     #: The ordinal of its first row that is no copy of the parent's history, in versions that say.
     own_start: int | None
+    #: The latest turn in the copy has an id that says when it began, so the thread's own first turn will have too.
+    has_dated_turns: bool = False
 
 
 class UsageState(Struct, omit_defaults=True):

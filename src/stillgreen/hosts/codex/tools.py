@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 SHELL_TOOLS = frozenset({"exec_command", "shell", "shell_command", "container.exec", "local_shell"})
 #: Hooks give every one of those this name.
 SHELL_IN_HOOKS = "Bash"
+POLL_TOOL = "write_stdin"
+#: The second is how models of the earliest versions spelt it.
+PATCH_TOOLS = ("apply_patch", "applypatch")
 #: Parts the header of a result from its output.
 OUTPUT_HEADING = "\nOutput:\n"
 
@@ -32,6 +35,7 @@ _STATUS_LINE = (
 #: Words by which an explanation says that a call was not carried out.
 _REFUSAL = r"(?i)reject|block|den(?:y|ied)|declin|approval|fail|error|invalid|unsupported"
 _PATCH_LINE = r"(?m)^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$"
+_POWERSHELL = r"(?i)(?:^|[/\\])(?:powershell|pwsh)(?:\.exe)?$"
 _SLASH_BEFORE_DRIVE = r"^/(?=[A-Za-z]:)"
 
 
@@ -45,6 +49,7 @@ class Arguments(Struct, gc=False):
     cell_id: int | str | None = None
     input: str | None = None
     chars: str | None = None
+    yield_time_ms: object = None
 
     def command_text(self) -> str:
         """Return the command line that a shell tool was given."""
@@ -62,6 +67,11 @@ class Chunk(Struct, gc=False):
     exit_code: int | None = None
     session_id: int | str | None = None
     metadata: _Metadata | None = None
+
+    @property
+    def has_status(self) -> bool:
+        """Say whether it tells either that the command has ended or that it has not."""
+        return self.exit_code is not None or self.session_id is not None
 
 
 _ARGUMENTS = Decoder(Arguments)
@@ -82,9 +92,21 @@ def command_text(command: list[str] | str | None) -> str:
         return command or ""
     if len(command) == 3 and command[1] in ("-c", "-lc", "-Command"):
         return command[2]
+    if script := _powershell_script(command):
+        return script
     import shlex
 
     return shlex.join(command)
+
+
+def _powershell_script(words: list[str]) -> str:
+    """Return what PowerShell is told to run, whatever options come before it, or "" if `words` are not such a call."""
+    if not words or not re.search(_POWERSHELL, words[0]):
+        return ""
+    for index, word in enumerate(words):
+        if word.lower() in ("-command", "-c"):
+            return " ".join(words[index + 1 :])
+    return ""
 
 
 def folder(cwd: str, given: str | None) -> str:

@@ -198,7 +198,7 @@ _RULES: dict[str, Callable[[Call], list[Change]]] = {
     **dict.fromkeys(("python", "node", "ruby", "bun"), _interpreter),
     **dict.fromkeys(("awk", "gawk"), _awk),
     **dict.fromkeys(("source", "."), _source),
-    "apply_patch": _apply_patch,
+    **dict.fromkeys(("apply_patch", "applypatch"), _apply_patch),
     "curl": _curl,
     "find": _find,
     "gh": github_changes,
