@@ -28,9 +28,21 @@ def test_the_classifier_and_the_rules_for_git_agree(name, kind):
 
 @pytest.mark.parametrize(
     ("name", "expected"),
-    [(".github/ci.yml", True), ("web/.gitignore", True), (".cargo/config.toml", False), (".eslintrc", False)],
+    [
+        (".github/ci.yml", True),
+        ("web/.gitignore", True),
+        ("web/.vscode/launch.json", True),
+        (".claude/settings.local.json", True),
+        (".agents/skills/release/run.sh", True),
+        (".claude/worktrees/fix/src/app.py", False),
+        (".cargo/config.toml", False),
+        (".vitepress/config.ts", False),
+        (".eslintrc", False),
+        ("src/hooks/use_form.ts", False),
+        ("../hooks/use_form.ts", False),
+    ],
 )
-def test_housekeeping(name, expected):
+def test_only_the_settings_of_git_ci_editors_and_agents_are_housekeeping(name, expected):
     assert is_housekeeping(name) == expected
 
 

@@ -6,6 +6,7 @@ knows what git tracks, and lets that overrule a name.
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
 from stillgreen.util.paths import HOME, inside, relative
@@ -38,7 +39,11 @@ _FIXTURES = re.compile(r"/(?:tests?|testdata|fixtures?|__fixtures__|(?:__)?snaps
 _BUILD_INPUTS = ("requirements", "constraints", "cmakelists", "conanfile")
 
 _HOUSEKEEPING_FILES = (".gitignore", ".gitattributes", ".gitlab-ci.yml")
-_BUILD_SETTINGS = frozenset(". .. .bundle .cargo .ci .config .mise .mvn .sqlx .storybook .yarn".split())
+_HOUSEKEEPING_FOLDERS = frozenset({".github", ".vscode", ".idea"})
+# What agent programs keep in a hidden folder of their own. They share a layout, so none of them is named here.
+_AGENT_ENTRIES = frozenset(
+    "settings.json settings.local.json hooks.json mcp.json agents commands hooks plans prompts rules skills".split()
+)
 
 _ENDINGS_BY_LANGUAGE = {
     "python": "py pyi",
@@ -125,13 +130,17 @@ def is_prose(name: str) -> bool:
 def is_housekeeping(name: str) -> bool:
     """Say whether a path within the project is a setting of git, of CI, or of an editor or an agent.
 
-    Those keep their settings in hidden folders, as a few build tools do too.
+    Any other hidden folder may hold what a check reads, as `.cargo/` and `.storybook/` do.
     """
     *folders, file = name.split("/")
-    if file in _HOUSEKEEPING_FILES:
+    if file in _HOUSEKEEPING_FILES or not _HOUSEKEEPING_FOLDERS.isdisjoint(folders):
         return True
-    is_in_project = not name.startswith(("/", "~")) and not linked_worktree("/" + name)
-    return is_in_project and any(folder.startswith(".") and folder not in _BUILD_SETTINGS for folder in folders)
+    steps = pairwise([*folders, file])
+    return any(_is_hidden(folder) and entry in _AGENT_ENTRIES for folder, entry in steps)
+
+
+def _is_hidden(folder: str) -> bool:
+    return folder.startswith(".") and folder not in (".", "..")
 
 
 def language_of(name: str) -> str:
