@@ -85,7 +85,7 @@ def _show_status(report: status_report.Status, line: bool, as_json: bool) -> Non
         for text in views.status_lines(report):
             click.echo(_STANDING.sub(_coloured, text))
         if not (report.session or report.checks):
-            click.echo("No agent has been seen here yet. `stillgreen init` sets one up.")
+            click.echo("No agent has been seen here yet. `stillgreen init` sets one up, and `doctor` checks that.")
 
 
 def _coloured(found: re.Match[str]) -> str:

@@ -6,7 +6,7 @@ from stillgreen.cli.stores import store_option
 from stillgreen.util.locations import project_root
 
 
-@click.command()
+@click.command(short_help="Serve the state, recall and tasks to an MCP client.")
 @click.option(
     "--all-tools", "everything", is_flag=True, help="Also offer the tools for runs, artifacts and generation."
 )

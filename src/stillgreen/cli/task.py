@@ -33,7 +33,7 @@ def _found_lines(found: Json) -> list[str]:
     return lines or ["No task was found."]
 
 
-@click.group()
+@click.group(short_help="Track work in steps that rest on observed checks.")
 def task() -> None:
     """Keep track of work in several steps, on the evidence of observed checks."""
 
