@@ -93,7 +93,10 @@ class Enricher:
             yield SessionEnd(id=event_id(number + 1), timestamp=timestamp)
 
     def enrich(self, event: Event) -> Event:
-        """Complete one event in place, and return it."""
+        """Complete one event in place, and return it.
+
+        A shell call is parsed, and held until its result comes. The result then gets the judge's runs and changes.
+        """
         if type(event) is ToolCall:
             self._call(event)
         elif type(event) is CallResult:
@@ -146,7 +149,8 @@ class Enricher:
         self._open[call.call_id] = (call, command)
 
     def _parse(self, call: ToolCall) -> "Command":
-        return _command_class()(call, self._root, self._settings.checks)
+        command_class = _command_class()
+        return command_class(call, self._root, self._settings.checks)
 
     def _result(self, result: CallResult) -> None:
         call, command = self._open.get(result.call_id, (None, None))

@@ -3,7 +3,8 @@
 One sync scans once, and may then record many calls. Three things hold:
 
 1. Each change that the scan found is journalled before the earliest event that came after it. Whoever records an
-   event calls `report_until` with its time beforehand.
+   event calls `report_until` with its time beforehand. (To *report* a change is to journal it. The noun `reports` is
+   another thing: the files that checks create for their own output.)
 2. A `Snapshot` is recorded only when every change has been, so it says that the journal and the disk agree.
 3. The index of files is stored in the same transaction as the events, so a change is reported exactly once.
 """
@@ -111,7 +112,10 @@ class ChangeRecorder:
         self.report_until(_END_OF_TIME_NS, session)
 
     def finish(self, *, checks_ended: bool) -> None:
-        """Journal the remaining changes, and then the scan itself if it tells the state anything."""
+        """Journal the remaining changes, and then the scan itself if it tells the state anything.
+
+        It does if `checks_ended`, since a `Snapshot` is what gives those checks their mark in the log of changes.
+        """
         self.report_all()
         was_complete = not self._journaled.state.worktree.scan_incomplete
         settles_checks = self._scan_completed and (checks_ended or self._is_first_scan)

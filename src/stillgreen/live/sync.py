@@ -50,6 +50,7 @@ class Tracker:
         except BaseException:
             journal.close()
             raise
+        #: What the sync before this one left. It is stored beside the state, and is no part of it.
         self.memory = decode_sync_state(self._stored_memory)
         self.changes = ChangeRecorder(self.journaled, settings, self.memory.calls.touches, self.memory.calls.reports)
         self.calls = CallRecorder(self.journaled, self.changes, self.memory.calls, settings)

@@ -10,7 +10,7 @@ from stillgreen.core.progress import SinceAdvance, since_advance
 from stillgreen.core.state import State
 from stillgreen.live.sync import Tracker
 from stillgreen.reports.session import StateReport, report_state
-from stillgreen.sources.worktrees import current
+from stillgreen.sources import worktrees
 from stillgreen.util.format import plural
 
 
@@ -34,8 +34,8 @@ class Status(StateReport, frozen=True, kw_only=True):
 def status(root: str, session: str | None = None) -> Status:
     """Compare the worktree's files with the record, and report on it. `session` is the start or end of an id."""
     config = Config()
-    now = current(root, session, settings=config.settings(root))
-    return report_status(now.state, config.warnings)
+    just_synced = worktrees.current(root, session, settings=config.settings(root))
+    return report_status(just_synced.state, config.warnings)
 
 
 def report_status(state: State, problems: list[str]) -> Status:

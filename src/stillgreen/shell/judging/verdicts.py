@@ -5,6 +5,9 @@ which check can have printed a disputed failure. So a command with several check
 
 `_rule` then tries its rules in order, and the order is the policy: first whatever shows that the check did not run to
 a result, then a status of 0, then any sign of failure, and only last a pass that rests on the output alone.
+
+"Its status" is the solved one. In `pytest | tail` the call's status is `tail`'s, but a summary that proves a pass
+tells the solver that pytest ended well, so `_rule_on_zero_status` is the rule that passes it.
 """
 
 from functools import lru_cache
