@@ -4,6 +4,7 @@ import pytest
 from support.sessions import EXAMPLES, RECORDINGS, statuses
 
 import stillgreen
+from stillgreen.hosts.registry import HOSTS
 
 
 def audited(folder, session):
@@ -34,7 +35,7 @@ def test_runs_and_claims(folder, session, verdicts, claims):
 def test_all_are_read_whole():
     result = stillgreen.audit(RECORDINGS)
     assert result.problems == []
-    assert {report.host for report in result.sessions} == {"claude-code", "codex", "pi"}
+    assert {report.host for report in result.sessions} == HOSTS.keys()
     assert sum(report.skipped_lines for report in result.sessions) == 0
 
 

@@ -28,7 +28,8 @@ def test_init_with_mcp_keeps_what_is_there_and_uninstall_restores_it(project, ru
     assert text.startswith("# mine\r\n")
     assert "mcp" in tomllib.loads(text)["mcp_servers"]["stillgreen"]["args"]
     assert list(json.loads((project / ".mcp.json").read_text())["mcpServers"]) == ["other", "stillgreen"]
-    assert [len(host["mcp"]) for host in run("hosts", "--json").json["hosts"]] == [1, 1, 1, 1, 0]
+    connected = {host["host"]: len(host["mcp"]) for host in run("hosts", "--json").json["hosts"] if host["mcp"]}
+    assert connected == dict.fromkeys(HOSTS[1:], 1)
     run("disconnect", "codex")
     assert (project / ".agents" / "skills" / "stillgreen" / "SKILL.md").exists()
     run("uninstall")

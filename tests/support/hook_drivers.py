@@ -69,7 +69,8 @@ class CommandHookDriver(Driver):
 
     def write(self, name, text):
         path = self.project / name
-        call = self._writing_call(path, text) | {"tool_use_id": self.transcript.edit(name).next_id()}
+        call_id = f"write_{self.transcript.edit(name).next_id()}"  # the next command may be given that id bare
+        call = self._writing_call(path, text) | {"tool_use_id": call_id}
         before = self._fire("PreToolUse", **call)
         if before.refusal:
             return before
