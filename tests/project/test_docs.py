@@ -13,14 +13,20 @@ import pytest
 from msgspec import to_builtins
 from support import reference
 from support.sessions import EXAMPLES
+from support.tiers import TIERS
 
 import stillgreen
+import stillgreen.errors
 from stillgreen.config import validate
 from stillgreen.core.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path: path.read_text("utf-8") for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))}
 GUIDES = "\n".join(PAGES.values())
+PACKAGE = ROOT / "src" / "stillgreen"
+OUR_FOLDERS = {".ci", "benchmarks", "docs", "src", "tests"} | {path.name for path in PACKAGE.iterdir()}
+#: These are in the projects of the docs' examples, and not in ours.
+EXAMPLE_PATHS = ("calc.py", "tools.py", "FILE.py", "tests/a.py", "hosts/orchid_code/")
 
 
 def blocks(language, text=GUIDES):
@@ -121,6 +127,45 @@ def test_links_lead_somewhere():
             assert target.exists(), f"{page.name}: {file}"
             if anchor:
                 assert anchor in anchors_in(PAGES.get(target, "")), f"{page.name}: {file}#{anchor}"
+
+
+def paths_named_in(text):
+    """Return what a page gives, as code, that looks like a path in this repository or in the package."""
+    code = "\n".join([*blocks("sh", text), *re.findall("`.*?`", text)])
+    paths = re.findall(r"(?<![\w./~$-])\.?\w[\w./-]*", code)
+    in_our_folders = [path for path in paths if "/" in path and path.partition("/")[0] in OUR_FOLDERS]
+    modules = [path for path in paths if path.endswith(".py")]
+    return {path for path in (*in_our_folders, *modules) if not path.startswith(EXAMPLE_PATHS)}
+
+
+def test_every_source_or_test_file_that_a_page_names_exists():
+    """A bare name must be at the root, at the top of the package, or a module that each host has."""
+    folders = (ROOT, PACKAGE, PACKAGE / "hosts" / "codex")
+    named = [(page.name, path) for page, text in PAGES.items() for path in sorted(paths_named_in(text))]
+    assert len(named) > 100
+    assert [(page, path) for page, path in named if not any((folder / path).exists() for folder in folders)] == []
+
+
+def test_the_architecture_has_the_floors_that_import_linter_holds():
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
+    (layers,) = [contract["layers"] for contract in contracts if contract["name"] == "Imports point down"]
+    layout = re.search(r"(?s)## Layout\n(.*?)\n## ", PAGES[ROOT / "docs" / "architecture.md"])[1]
+    floors = []
+    for number, package in re.findall(r"(?m)^\| (\d*) ?\| `(\w+)", layout):
+        if number:
+            floors.append([])
+        floors[-1].append(package)
+    assert [" | ".join(floor) for floor in floors] == layers
+
+
+def test_the_table_of_errors_has_each_one_s_base_and_code():
+    rows = re.findall(r"(?m)^\| `(\w+)` \| `(\w+)` \| `(\w+)` \|", PAGES[ROOT / "docs" / "api.md"])
+    errors = [getattr(stillgreen, name) for name in stillgreen.__all__ if hasattr(stillgreen.errors, name)]
+    assert sorted(rows) == sorted((error.__name__, error.__base__.__name__, error.code) for error in errors)
+
+
+def test_the_guide_for_contributors_has_every_tier():
+    assert [name for name in TIERS if f"| `{name}` |" not in PAGES[ROOT / "CONTRIBUTING.md"]] == []
 
 
 @pytest.mark.parametrize(
