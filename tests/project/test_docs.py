@@ -44,6 +44,11 @@ def test_the_reference_is_the_help():
     assert PAGES[reference.PAGE] == reference.page(), "run `python tests/support/reference.py`"
 
 
+def test_no_command_s_summary_is_cut_short_in_the_help():
+    groups = {context.parent for context in reference.commands()}
+    assert [line for group in groups for line in re.findall(r"(?m)^  \w.*\w\.\.\.$", group.get_help())] == []
+
+
 def command_lines_in_the_guides():
     """Return each stillgreen command that the guides give, in a shell block or between backticks."""
     code = "\n".join([*blocks("sh"), *re.findall("`.*?`", GUIDES)])

@@ -213,7 +213,7 @@ def delete(store: Store, run_id: str) -> Json:
     return {"deleted": run_id}
 
 
-@run.command()
+@run.command(short_help="Write a run and its artifacts to a new file.")
 @_run_argument
 @click.argument("file", type=PATH)
 @with_store()

@@ -211,7 +211,7 @@ def _say_started(run_id: str) -> None:
     click.echo(f"Started {run_id}. To resume it, add --run {run_id}.", err=True)
 
 
-@skill.command()
+@skill.command(short_help="Run a demonstration skill: a warehouse.")
 @click.option("--events", type=click.IntRange(1, 10_000), default=20, show_default=True)
 @_endpoint_options
 @with_store(creates=True)
