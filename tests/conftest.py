@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import tempfile
 
 import pytest
 from click.testing import CliRunner
@@ -21,6 +22,7 @@ pytest.register_assert_rewrite("support.installations", "support.stored")
 
 #: Variables by which the user's settings, terminal or own agent would reach into a test.
 USERS_VARIABLES = """
+    BASH_ENV CLAUDE_ENV_FILE
     CLAUDE_CODE_SESSION_ID CLAUDE_CONFIG_DIR CLAUDE_PROJECT_DIR CODEX_HOME CODEX_THREAD_ID COLUMNS FORCE_COLOR
     PI_CODING_AGENT_DIR PI_CODING_AGENT_SESSION_DIR PI_SESSION_ID STILLGREEN_OWNER STILLGREEN_STORE TYPESAFE_API_KEY
     TYPESAFE_BASE_URL XDG_CONFIG_HOME YOKODORI_RUNTIME_DIR
@@ -39,6 +41,7 @@ def home(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("STILLGREEN_HOME", str(folder / "stillgreen"))
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))  # where the witness would leave a folder behind
     monkeypatch.chdir(tmp_path)
     return folder
 
@@ -82,11 +85,14 @@ def session(request, tmp_path):
 
 @pytest.fixture
 def run():
-    """A function that runs the command line. With `--json`, the result's `json` is what it printed."""
+    """A function that runs the command line. With `--json`, the result's `json` is what it printed.
+
+    It must exit with `status`, unless that is None.
+    """
 
     def invoke(*arguments, stdin=None, status=0):
         result = CliRunner().invoke(cli, [str(argument) for argument in arguments], stdin, catch_exceptions=False)
-        assert result.exit_code == status, result.output
+        assert status in (None, result.exit_code), result.output
         if "--json" in arguments and stdin is None and result.stdout:
             result.json = json.loads(result.stdout)
         return result

@@ -13,10 +13,10 @@ from stillgreen.hosts.command_hooks.settings import hook_arguments
 COMMAND = hook_arguments("claude-code")
 
 
-def shell(command):
+def shell(command, **variables):
     """Run a command in bash, with this environment's programs first on the PATH."""
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
-    env = os.environ | {"PATH": path, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    env = os.environ | {"PATH": path, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"} | variables
     env["PYTHONDONTWRITEBYTECODE"] = "1"  # or an edit within the same second could run as cached
     return subprocess.run(["bash", "-c", command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=env)
 

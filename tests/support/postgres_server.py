@@ -17,6 +17,9 @@ from support.tethered import Tethered
 
 START_SECONDS = 60
 
+#: A test has a temporary folder of its own, which the server's user may not enter.
+SHARED_TEMPORARY_FOLDER = tempfile.gettempdir()
+
 
 class PostgresServer:
     """A new cluster in a temporary folder, which is served for the length of a `with` block."""
@@ -25,7 +28,7 @@ class PostgresServer:
         initdb = max(glob.glob("/usr/lib/postgresql/*/bin/initdb"), default=None) or shutil.which("initdb")
         need(initdb, "run .ci/install-servers to get PostgreSQL")
         self.programs = Path(initdb).parent
-        self.folder = Path(tempfile.mkdtemp(prefix="stillgreen-postgres-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="stillgreen-postgres-", dir=SHARED_TEMPORARY_FOLDER))
         self.user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
         if self.user:
             shutil.chown(self.folder, self.user)

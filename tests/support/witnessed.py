@@ -3,12 +3,16 @@
 import os
 import shlex
 import subprocess
+from pathlib import Path
 
 from stillgreen.core.settings import Patterns
 from stillgreen.shell import Observation, judge
-from stillgreen.shell.replay.execution import is_record_of, replay
+from stillgreen.shell.replay.execution import replay
+from stillgreen.shell.replay.matching import is_record_of
 from stillgreen.shell.replay.record import Mismatch, read_record
-from stillgreen.witness.scripts import write_scripts
+from stillgreen.witness.folders import make_records_folder
+from stillgreen.witness.scripts import write_bash_env
+from stillgreen.witness.sessions import sourcing_line
 
 #: `bash` is given the command itself. The other two are given it inside an `eval`, between commands of the host's.
 WAYS = ("bash", "bash-eval", "zsh-eval")
@@ -21,8 +25,7 @@ class Shell:
     def __init__(self, way, folder):
         self.way = way
         self.folder = folder / "project"
-        self.records = folder / "records"
-        self.records.mkdir(mode=0o700)
+        self.records = Path(make_records_folder())
         (self.folder / "sub").mkdir(parents=True)
         programs = folder / "bin"
         programs.mkdir()
@@ -34,27 +37,19 @@ class Shell:
             (programs / name).chmod(0o755)
         self.ran = folder / "ran"
         self.env = {"PATH": f"{programs}:{os.environ['PATH']}", "HOME": str(folder), "RAN": str(self.ran)}
-        self.env["SHLVL"] = "1"
-        self.scripts = folder / "scripts"
+        self.env |= {"SHLVL": "1", "RECORDS": str(self.records)}
 
     def run(self, command, *, witnessed=True, users_bash_env=""):
         """Return the finished process."""
         for file in [*self.records.iterdir(), self.ran]:
             file.unlink(missing_ok=True)
         env = self.env | ({"BASH_ENV": users_bash_env} if users_bash_env else {})
-        by_variable = self.way == "bash"
-        entry = write_scripts(
-            str(self.scripts),
-            str(self.records),
-            ["PYTEST_ADDOPTS"],
-            users_bash_env=users_bash_env if by_variable else None,
-        )
         script = command
-        if not by_variable:
-            sourced = shlex.quote(entry) if witnessed else "/dev/null"
-            script = f". {sourced} && : host && eval {shlex.quote(command)} < /dev/null && pwd -P >| /dev/null"
+        if self.way != "bash":
+            sourcing = sourcing_line() if witnessed else ". /dev/null"
+            script = f"{sourcing}\n: host && eval {shlex.quote(command)} < /dev/null && pwd -P >| /dev/null"
         elif witnessed:
-            env["BASH_ENV"] = entry
+            env["BASH_ENV"] = write_bash_env(users_bash_env)
         program = self.way.removesuffix("-eval")
         options = {"cwd": self.folder, "env": env, "stdin": subprocess.DEVNULL, "timeout": 20}
         return subprocess.run([program, "-c", script], capture_output=True, text=True, **options)

@@ -2,9 +2,13 @@
 
 import random
 import stat
+import subprocess
 
 import pytest
 from support.commands import random_command
+
+from stillgreen.witness.folders import records_folder
+from stillgreen.witness.scripts import write_bash_env
 
 OBSERVERS = [
     'echo "status $?"',
@@ -65,7 +69,8 @@ def test_random_commands(shell, options):
         "false || sh -c 'echo $SHLVL'",
         "echo $LINENO | cat\necho $LINENO",
         "bash -c 'echo ${BASH_ENV-none}; trap'",
-        "rm -r ../records/; true | cat; echo $?; mkdir ../records",
+        "set -eu; for turn in x y; do ( trap ); done",
+        'rm -r "$RECORDS"; true | cat; echo $?; mkdir -m 700 "$RECORDS"',
     ],
 )
 def test_commands_that_look_at_the_shell(shell, command):
@@ -100,8 +105,10 @@ def test_its_record_is_for_the_owner_alone(shell):
 
 
 def test_it_writes_into_no_folder_but_its_own(shell, tmp_path):
+    script = write_bash_env("")
     shell.records.rmdir()
     (tmp_path / "elsewhere").mkdir()
     shell.records.symlink_to(tmp_path / "elsewhere")
-    assert_same(shell, "pytest t1 | cat")
+    subprocess.run(["bash", "-c", "true | cat"], env=shell.env | {"BASH_ENV": script}, check=True)
     assert list((tmp_path / "elsewhere").iterdir()) == []
+    assert records_folder() is None

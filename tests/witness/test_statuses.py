@@ -6,7 +6,8 @@ import pytest
 from support.commands import random_command
 
 from stillgreen.core.settings import Patterns
-from stillgreen.shell.replay.execution import is_record_of, replay
+from stillgreen.shell.replay.execution import replay
+from stillgreen.shell.replay.matching import is_record_of
 from stillgreen.shell.replay.record import Mismatch, read_record
 
 
@@ -76,6 +77,11 @@ def test_a_variable_that_narrows_the_run_is_seen_wherever_it_was_set(shell):
 @pytest.mark.parametrize("command", ["trap 'true' EXIT; pytest t1 | cat", "for i in $(seq 6000); do :; done; pytest"])
 def test_where_it_stands_down_nothing_is_believed(shell, command):
     assert shell.judged(command) is None
+
+
+def test_a_subshell_that_is_not_followed_lends_no_status_to_a_loop(shell):
+    runs = shell.judged("( for turn in x y; do pytest a1; ( ( cd sub && pytest b0 ) ); done ) | cat")
+    assert runs is None or verdicts(runs) == [("pytest a1", "failed"), ("pytest b0", "passed")] * 2
 
 
 def test_a_torn_record_never_gives_a_wrong_verdict(shell):

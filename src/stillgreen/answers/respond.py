@@ -12,6 +12,7 @@ from stillgreen.hosts.hooking import PROBE_REPLY, HookEvent, Reply
 from stillgreen.hosts.registry import HOSTS
 from stillgreen.live.sync import Tracker, tracking
 from stillgreen.store import records
+from stillgreen.store.faults import log_fault
 from stillgreen.util.files import write_private
 from stillgreen.util.locations import lease_mark, projection_mark
 
@@ -28,10 +29,12 @@ def answer(host: str, root: str, payload: Json, posted: str) -> Json:
         with tracking(root, must_write=True) as tracker:
             tracker.sync()
         return PROBE_REPLY
-    notices = _respond(root, event, posted)
+    settings = session_settings(root, event)
+    bash_env = _begin_witness(event, settings) if event.phase == "session_start" else ""
+    notices = _respond(root, event, posted, settings)
     if event.phase in ("aborted", "session_end"):
         return {}  # nobody is listening
-    return hooks.encode(_as_reply(notices), event)
+    return hooks.encode(_as_reply(notices, bash_env), event)
 
 
 def session_settings(root: str, event: HookEvent) -> Settings:
@@ -53,8 +56,17 @@ def update_advisor(tracker: Tracker, session: str, since: int, *, afresh: bool) 
     return schedule_advisor(tracker, session, since, afresh=afresh)
 
 
-def _respond(root: str, event: HookEvent, posted: str) -> list[Notice]:
-    settings = session_settings(root, event)
+def _begin_witness(event: HookEvent, settings: Settings) -> str:
+    from stillgreen.witness.sessions import begin_session
+
+    try:
+        return begin_session(event, is_on=settings.enabled and settings.witness)
+    except OSError as error:  # the session goes on without it
+        log_fault(f"the witness could not be set up: {error}")
+        return ""
+
+
+def _respond(root: str, event: HookEvent, posted: str, settings: Settings) -> list[Notice]:
     # The gate needs the advisor's word on a closing message, and the worker needs the journal to give it.
     awaits_advisor = event.phase == "stop" and settings.jev.enabled
     is_fresh_start = event.phase == "session_start" and not event.follows_compaction
@@ -82,13 +94,14 @@ def _respond(root: str, event: HookEvent, posted: str) -> list[Notice]:
     return notices
 
 
-def _as_reply(notices: list[Notice]) -> Reply:
+def _as_reply(notices: list[Notice], bash_env: str) -> Reply:
     """The responders see to it that no two notices need the same field."""
     texts = {notice.kind: notice.text for notice in notices}
     return Reply(
         context=texts.get("brief") or texts.get("nudge", ""),
         warning=texts.get("warn", ""),
         block=texts.get("block", ""),
+        bash_env=bash_env,
     )
 
 

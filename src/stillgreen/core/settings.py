@@ -102,6 +102,8 @@ class Settings(Struct, frozen=True):
 
     enabled: bool = True
     gate: GateMode = "warn"
+    #: Whether the agent's shell writes down each program's exit status.
+    witness: bool = True
     checks: Patterns = Patterns()
     inputs: tuple[InputRule, ...] = ()
     limits: RetentionLimits = RetentionLimits()

@@ -1,11 +1,16 @@
 """Puts what the shell judge finds of one command into its call and its result."""
 
 import re
+from typing import TYPE_CHECKING
 
 from stillgreen.core.events import CallResult, Change, CheckRun, ToolCall
 from stillgreen.core.settings import Patterns
 from stillgreen.shell import Observation, judge, plan
+from stillgreen.shell.tree import Node
 from stillgreen.util.paths import resolve
+
+if TYPE_CHECKING:
+    from stillgreen.shell.replay.record import Record
 
 _WHY_STOPPED = {"interrupted": "it was interrupted or timed out", "refused": "the host did not run it"}
 # The label of a change that has no program to show, such as that of `python -c`.
@@ -22,12 +27,13 @@ _REPORT_FLAG = re.compile(
 class Command:
     """The command of one shell call, parsed."""
 
-    __slots__ = ("_call", "_patterns", "_plan")
+    __slots__ = ("_call", "_patterns", "_plan", "_statuses")
 
     def __init__(self, call: ToolCall, root: str, patterns: Patterns) -> None:
         self._call = call
         self._patterns = patterns
         self._plan = plan(call.command, call.cwd or root, patterns)
+        self._statuses: dict[Node, int] | None = None
 
     def describe_call(self, *, for_advisor: bool) -> None:
         """Add to the call the checks that it starts, and what it may do to the files should no result arrive."""
@@ -43,10 +49,23 @@ class Command:
             unknown = (change.by for change in changes if change.how == "possible")
             call.program = next((program for program in unknown if not _INLINE_CODE.search(program)), "")
 
+    def follow_record(self, record: "Record", result: CallResult) -> None:
+        """Put what a witness saw of the command in place of its plan, unless that disagrees with the result."""
+        if not (self._plan.checks or self._plan.changes or self._plan.hooked):
+            return
+        from stillgreen.shell.replay.execution import replay
+
+        exit_code = result.exit_code if result.outcome == "finished" else None
+        if execution := replay(record, self._plan.command, exit_code, self._patterns):
+            self._plan = execution.plan
+            self._statuses = execution.statuses
+
     def judge_result(self, result: CallResult) -> list[Change]:
         """Add the command's runs and changes to its result. Return the places in which it may have written."""
         stopped = _WHY_STOPPED.get(result.outcome, "")
-        observation = Observation(result.output, result.exit_code, cut=result.cut, stopped=stopped)
+        observation = Observation(
+            result.output, result.exit_code, cut=result.cut, stopped=stopped, statuses=self._statuses
+        )
         outcome = judge(self._plan, observation, self._patterns)
         result.effects = tuple(outcome.effects)
         result.hidden_checks = outcome.hidden_checks

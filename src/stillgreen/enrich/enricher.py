@@ -30,6 +30,7 @@ from stillgreen.util.redact import excerpt
 
 if TYPE_CHECKING:
     from stillgreen.enrich.commands import Command
+    from stillgreen.shell.replay.record import Record
 
 MAX_CLOSING_CHARS = 20_000
 _MAX_STEP_CHARS = 200
@@ -122,6 +123,12 @@ class Enricher:
             if isinstance(run, CheckRun):
                 run.input_rule = choose_rule(run.scope, run.command, self._input_rules, self._root)
                 run.input_set = resolve_inputs(run.scope, run.command, run.input_rule, self._root)
+
+    def follow_record(self, result: CallResult, record: "Record") -> None:
+        """Have a command's result judged by a witness's record of it. Call it before `enrich` is given the result."""
+        _, command = self._open[result.call_id]
+        if command:
+            command.follow_record(record, result)
 
     def output_files(self, call_id: str) -> frozenset[str]:
         """Return the files to which an open call sends its checks' output."""

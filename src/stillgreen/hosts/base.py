@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from stillgreen.hosts.witnessing import WitnessWay
+
 if TYPE_CHECKING:
     from stillgreen.hosts import FastPath
     from stillgreen.hosts.hooking import ContextChannel, Hooks
@@ -68,6 +70,8 @@ class Host(Client, frozen=True, kw_only=True):
     context: "Callable[[], ContextChannel]"
     installer: "Callable[[], Installer]"
     sessions: "Callable[[], Sessions]"
+    #: How its shells come to read the witness; None if they cannot.
+    witness: WitnessWay | None = None
     #: Only for a host in which an extension of ours runs, and asks a child process of ours.
     extension: "Callable[[], Extension] | None" = None
     #: That extension sees each request to the model, and asks for the brief itself.

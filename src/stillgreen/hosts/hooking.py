@@ -43,6 +43,8 @@ class HookEvent(Struct, kw_only=True):
     duration_ms: float | None = None
     #: The session's switches, from a host that keeps them and sends them with each event.
     toggles: dict[str, bool] = {}
+    #: Of a start, from an extension that can set `BASH_ENV`: the value that the user has there.
+    bash_env: str | None = None
     #: What happened. A result comes after a copy of its call, if the host has one to give.
     events: list[Event] = []
 
@@ -58,6 +60,8 @@ class Reply(Struct, frozen=True, kw_only=True):
     block: str = ""
     #: Before a tool: why the call must not be made.
     refusal: str = ""
+    #: At a start: what an extension is to set `BASH_ENV` to.
+    bash_env: str = ""
 
 
 class Hooks(Protocol):

@@ -13,6 +13,7 @@ from stillgreen.hosts.registry import HOSTS
 from stillgreen.install.detection import host_states
 from stillgreen.install.findings import Finding
 from stillgreen.install.host_doctor import check_host
+from stillgreen.install.witness_doctor import check_witness
 from stillgreen.live.sync import tracking
 from stillgreen.sources.skill_runs import reading_runs
 from stillgreen.store.faults import recent_faults
@@ -36,7 +37,7 @@ def diagnose(root: str) -> list[Finding]:
     findings += _check_advisor(settings)
     # The journal says when each host was last heard, and the probes may add faults.
     journal, last_heard = _check_journal(root)
-    findings += _check_hosts(root, last_heard)
+    findings += _check_hosts(root, settings, last_heard)
     return [*findings, journal, *_check_runs(root), *_check_faults()]
 
 
@@ -72,12 +73,13 @@ def _check_advisor(settings: Settings) -> list[Finding]:
     return [Finding("advisor", "ok", f"On; evidence goes to {jev.advisor or base_url(jev)}.")]
 
 
-def _check_hosts(root: str, last_heard: dict[str, float]) -> list[Finding]:
+def _check_hosts(root: str, settings: Settings, last_heard: dict[str, float]) -> list[Finding]:
     states = host_states(root)
     findings: list[Finding] = []
     for state in states:
         if state.installed:
             findings += check_host(HOSTS[state.host], root, last_heard.get(state.host))
+            findings.append(check_witness(HOSTS[state.host], root, is_on=settings.witness))
         elif state.detected and state.host in HOSTS:
             findings.append(Finding(state.host, "note", f"Not set up. Run `stillgreen init --host {state.host}`."))
     if not any(state.installed or state.mcp for state in states):

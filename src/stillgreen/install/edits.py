@@ -4,6 +4,7 @@
 - They are then made all together or, after an error, not at all.
 - A file keeps its encoding, its mode and any link to it.
 - The bytes that a file had before our first edit are kept. If nobody has touched it since, it gets those back.
+- Two edits of one file are made in turn, and are undone in the other order.
 """
 
 import os
@@ -12,6 +13,7 @@ from contextlib import suppress
 from typing import Literal
 
 from msgspec import DecodeError, Struct, json
+from msgspec.structs import replace
 
 from stillgreen.errors import InputError
 from stillgreen.util.files import TooLarge, encoding_of, make_private, read_bytes, write_atomically
@@ -36,6 +38,10 @@ class Edit(Struct, kw_only=True):
     #: None for no file.
     before: bytes | None
     after: bytes | None
+    #: Which of our entries it is about, in a file that has several that come and go on their own.
+    part: str = ""
+    #: What gives `after`, from the text of `before`.
+    change: Callable[[str], str] = _as_it_is
     #: Takes what is ours out of such a file's text.
     undo: Callable[[str], str] = _as_it_is
     #: The file is a program of ours, whose text is of no interest to the user.
@@ -49,6 +55,11 @@ class Edit(Struct, kw_only=True):
         if self.before is None:
             return "created"
         return "removed" if self.after is None else "updated"
+
+    @property
+    def key(self) -> str:
+        """Return the name under which the file's earlier bytes are kept."""
+        return f"{self.path}\0{self.part}" if self.part else self.path
 
 
 class SettingsFile(Struct, frozen=True):
@@ -97,32 +108,45 @@ def plan_edit(
     target: str, path: str, change: Callable[[str], str] = _as_it_is, undo: Callable[[str], str] = _as_it_is
 ) -> Edit:
     """Plan to pass a file's text through `change`, which raises ValueError to refuse it. Raises InputError."""
-    file = read_settings(path)
-    text = file.text
+    before = read_settings(path).data
+    return Edit(target=target, path=path, before=before, after=_changed(path, before, change), change=change, undo=undo)
+
+
+def after_others(edit: Edit, earlier: list[Edit]) -> Edit:
+    """Plan an edit again, on its file as the `earlier` edits leave it. Raises InputError."""
+    for other in reversed(earlier):
+        if other.path == edit.path:
+            return replace(edit, before=other.after, after=_changed(edit.path, other.after, edit.change))
+    return edit
+
+
+def _changed(path: str, data: bytes | None, change: Callable[[str], str]) -> bytes | None:
+    file = SettingsFile(data, encoding_of(data or b""))
     try:
-        changed = change(text)
+        changed = change(file.text)
     except ValueError as error:
         raise InputError(f"{path} cannot be edited: {error}. Mend it and try again; nothing was changed.") from None
-    after = file.data if changed == text else file.encode(changed)
-    return Edit(target=target, path=path, before=file.data, after=after, undo=undo)
+    return data if changed == file.text else file.encode(changed)
 
 
 def restored(removals: list[Edit]) -> list[Edit]:
     """Make removals give each file back as it was found if nobody has touched it since, and drop idle ones."""
     originals = _read_originals()
     for edit in removals:
-        original = originals.get(edit.path)
+        original = originals.get(edit.key)
         if original and original.after == edit.before:
             edit.after = original.before
-        elif edit.before is None or _leaves_only_our_husk(edit, original):
+        elif edit.before is None or _leaves_only_our_husk(edit, originals):
             edit.after = None
     return [edit for edit in removals if edit.action != "unchanged"]
 
 
-def _leaves_only_our_husk(edit: Edit, original: _Original | None) -> bool:
+def _leaves_only_our_husk(edit: Edit, originals: dict[str, _Original]) -> bool:
     """Say whether a removal empties a file that the user did not have before, and has not linked to."""
     is_emptied = edit.after != edit.before and (edit.after or b"").strip() in (b"", b"{}")
-    was_the_users = bool(original and original.before) or os.path.islink(edit.path)
+    # Each of our entries found the file as the one before had left it.
+    found = [original.before for key, original in originals.items() if key.partition("\0")[0] == edit.path]
+    was_the_users = (bool(found) and all(found)) or os.path.islink(edit.path)
     return is_emptied and not was_the_users
 
 
@@ -133,16 +157,16 @@ def carry_out(edits: list[Edit], *, installing: bool) -> None:
     our_folders: list[str] = []
     try:
         for edit in edits:
-            original = originals.pop(edit.path, None) or _Original(edit.before, edit.before)
+            original = originals.pop(edit.key, None)
             if installing:
-                originals[edit.path] = _original_after(edit, original)
-            else:
+                originals[edit.key] = _original_after(edit, original)
+            elif original:
                 our_folders += original.made_folders
             _write_originals(originals)
             _write(edit.path, edit.before, edit.after)
             written.append(edit)
     except OSError as error:
-        for done in written:
+        for done in reversed(written):
             with suppress(OSError):
                 _write(done.path, done.after, done.before)
         raise InputError(f"{error.filename} cannot be written: {error.strerror}. Check its permissions.") from None
@@ -151,12 +175,17 @@ def carry_out(edits: list[Edit], *, installing: bool) -> None:
             os.rmdir(folder)
 
 
-def _original_after(edit: Edit, known: _Original) -> _Original:
+def _original_after(edit: Edit, known: _Original | None) -> _Original:
     """Return what must be remembered of a file once `edit` has been made."""
-    before = known.before
-    if known.after != edit.before:  # changed by someone else since, so the old copy is out of date
-        before = plan_edit(edit.target, edit.path, edit.undo).after or None
-    return _Original(before, edit.after, known.made_folders + _missing_folders(edit.path))
+    if known and edit.action == "unchanged":
+        return known
+    made_folders = _missing_folders(edit.path) + (known.made_folders if known else [])
+    if known and known.after == edit.before:
+        return _Original(known.before, edit.after, made_folders)
+    # We have no copy, or someone else has changed the file since. It may hold an earlier entry of ours all the same.
+    without_ours = _changed(edit.path, edit.before, edit.undo)
+    before = edit.before if without_ours == edit.before else without_ours or None
+    return _Original(before, edit.after, made_folders)
 
 
 def _missing_folders(path: str) -> list[str]:

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from stillgreen.config import Config
 from stillgreen.core.settings import GateMode
 from stillgreen.errors import InputError
 from stillgreen.hosts.registry import CLIENTS, HOSTS, titles
 from stillgreen.install.connections import Removal, plan_connect, plan_disconnect
 from stillgreen.install.detection import detected_clients, detected_hosts
-from stillgreen.install.edits import Edit, restored
+from stillgreen.install.edits import Edit, after_others, restored
 from stillgreen.install.hook_entries import plan_gate, plan_hooks, plan_hooks_removal
+from stillgreen.install.witness_entries import plan_witness
 from stillgreen.live.sync import tracking
 from stillgreen.util.files import write_private
 from stillgreen.util.locations import set_up_mark
@@ -40,9 +42,10 @@ def plan_init(
     # A program with no hooks can only have the server.
     served = [name for name in chosen if mcp or name not in HOSTS]
     edits = [plan_hooks(host, scope) for host in hosts]
+    edits += plan_witness(hosts, scope, is_on=Config().settings(root).witness or for_user)
     if gate:
         edits.append(plan_gate(scope, gate))
-    edits += plan_connect(scope, served, note=note)
+    edits += [after_others(edit, edits) for edit in plan_connect(scope, served, note=note)]
     approvals = [host.installer().approval(scope) for host in hosts]
     return Setup(edits, [approval for approval in approvals if approval])
 
@@ -51,11 +54,13 @@ def plan_uninstall(root: str, named: Sequence[str], *, for_user: bool) -> Remova
     """Plan to take our entries out of the `named` programs' settings, or else out of all, our own included."""
     scope = None if for_user else root
     names = list(named) or PROJECT_CLIENTS
-    edits = [plan_hooks_removal(host, scope) for name, host in HOSTS.items() if name in names or not named]
+    hosts = [host for name, host in HOSTS.items() if name in names or not named]
+    edits = [plan_hooks_removal(host, scope) for host in hosts]
     if not named:
         edits.append(plan_gate(scope, None))
     servers = plan_disconnect(scope, names)
-    return Removal(restored(edits) + servers.edits, servers.kept)
+    witnesses = [after_others(edit, servers.edits) for edit in plan_witness(hosts, scope, is_on=False)]
+    return Removal(restored(edits) + servers.edits + restored(witnesses), servers.kept)
 
 
 def prepare(root: str) -> None:

@@ -5,6 +5,7 @@ in some hosts alone has its exit status. `CallMemory` carries over from one sync
 """
 
 import os
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,8 +16,12 @@ from stillgreen.enrich import Enricher
 from stillgreen.live.changes import ChangeRecorder
 from stillgreen.live.journaled_state import JournaledState
 from stillgreen.live.overlap import CallSpan, FileActivity, with_overlaps
+from stillgreen.live.witnessed import WitnessReader
 from stillgreen.util.recent import remember
 from stillgreen.util.redact import redact
+
+if TYPE_CHECKING:
+    from stillgreen.shell.replay.record import Record
 
 _KEPT_CALLS = 64
 _KEPT_COMMAND_CHARS = 8000
@@ -30,6 +35,8 @@ class StartedCommand(Struct):
     time_ns: int
     #: The host's name for its shell tool. Format 1 did not keep it.
     tool: str = "shell"
+    #: Another call with the same command was open at the same time, so neither can be given a witness's record.
+    has_twin: bool = False
 
 
 class CallMemory(Struct):
@@ -57,6 +64,7 @@ class CallRecorder:
         self._memory = memory
         self._settings = settings
         self._root = journaled.state.root
+        self.witness = WitnessReader(self._root)
 
     def awaits(self, session: str, call_id: str) -> bool:
         """Say whether a command has started, and its exit status is still to come."""
@@ -70,6 +78,7 @@ class CallRecorder:
         self._changes.report_until(time_ns)
         call = replace(call, call_id=key, cwd=self._real_path(call.cwd), session=session)
         started = StartedCommand(redact(call.command[:_KEPT_COMMAND_CHARS]), call.cwd, time_ns, call.tool)
+        self._note_twins(started)
         remember(self._memory.started, key, started)
         self._forget_oldest_started()
         self._enricher().enrich(call)
@@ -97,12 +106,17 @@ class CallRecorder:
         result = replace(result, call_id=key, session=session)
         started_ns = started.time_ns if started else started_ns or time_ns
 
+        record = self._record_of(call, started, time_ns)
+
         # The call may have been enriched in another process. It is parsed again, since the judge needs its plan.
         enricher = self._enricher()
         enricher.enrich(call)
         if key not in self._journaled.state.worktree.open_calls:
             self._changes.report_until(started_ns, session)
             self._record_call(call, started_ns)
+
+        if record:
+            enricher.follow_record(result, record)
 
         # The enricher cuts the output down to an excerpt, so the span takes it now.
         span = CallSpan(started_ns, time_ns, result.output, enricher.output_files(key))
@@ -116,8 +130,10 @@ class CallRecorder:
 
         if call.action == "shell" and _may_hear_more(result):
             command = started.command if started else redact(call.command)
-            self._memory.started[key] = StartedCommand(command, call.cwd, started_ns, call.tool)
+            has_twin = started is None or started.has_twin
+            self._memory.started[key] = StartedCommand(command, call.cwd, started_ns, call.tool, has_twin)
         else:
+            self.witness.release(key)
             self._memory.started.pop(key, None)
             self._memory.finished = [*self._memory.finished, key][-_KEPT_CALLS:]
 
@@ -128,6 +144,19 @@ class CallRecorder:
         for key in list(started)[:-_KEPT_CALLS]:
             if key not in open_calls or not open_calls[key].running:
                 del started[key]
+
+    def _note_twins(self, started: StartedCommand) -> None:
+        for key, other in self._memory.started.items():
+            if other.command == started.command and key in self._journaled.state.worktree.open_calls:
+                other.has_twin = True
+                started.has_twin = True
+
+    def _record_of(self, call: ToolCall, started: StartedCommand | None, ended_ns: int) -> "Record | None":
+        """Return what the witness wrote down of a command. If its start was not seen, it may have had a twin."""
+        if started is None or not self._settings.witness:
+            return None
+        record = self.witness.find(call, started.time_ns, ended_ns)
+        return None if started.has_twin else record
 
     def _whole_call(
         self, session: str, key: str, call: ToolCall | None, started: StartedCommand | None

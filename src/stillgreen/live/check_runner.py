@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 from stillgreen.config import Config
 from stillgreen.core.checks.proof import proof_of_scope
 from stillgreen.core.checks.scope import DECLARED, Kind, Scope
+from stillgreen.core.checks.watched import WATCHED_VARIABLES
 from stillgreen.core.events import CallResult, CheckRun, ToolCall
 from stillgreen.core.state import State
 from stillgreen.errors import InputError
@@ -26,6 +27,8 @@ from stillgreen.shell import plan
 from stillgreen.util.locations import project_root
 from stillgreen.util.redact import excerpt
 from stillgreen.util.text import replace_surrogates
+from stillgreen.witness.folders import IS_SUPPORTED
+from stillgreen.witness.scripts import as_bash_env, write_bash_env
 
 _KEPT_BYTES = 200_000
 _CHUNK_BYTES = 1 << 16
@@ -55,19 +58,20 @@ class CheckCommand:
 
     def __init__(self, words: Sequence[str], folder: str = ".", kind: Kind | None = None) -> None:
         through_shell = len(words) == 1 and " " in words[0] and not os.path.exists(os.path.join(folder, words[0]))
-        self._text = replace_surrogates(words[0] if through_shell else shlex.join(words))
-        self._arguments = ["bash", "-c", self._text] if through_shell else list(words)
+        typed = replace_surrogates(words[0] if through_shell else shlex.join(words))
+        judged = _with_watched_variables(typed, through_shell=through_shell)
+        self._through_shell = through_shell
+        self._arguments = ["bash", "-c", judged] if through_shell else list(words)
         self._folder = os.path.realpath(folder).replace(os.sep, "/")
         self._root = project_root(folder)
         self._settings = Config().settings(self._root)
 
-        judged = self._text if through_shell else _with_hidden_options(self._text)
         self._call = ToolCall(f"check-{os.getpid()}-{time.time_ns()}", "check", "shell", self._folder, command=judged)
         steps = plan(judged, self._folder, self._settings.checks).checks
         self._scopes = [check.scope for step in steps for check in step.checks]
         self._declared: Scope | None = None
         if kind and not self._scopes:
-            name = excerpt(self._text, _DECLARED_NAME_CHARS)
+            name = excerpt(typed, _DECLARED_NAME_CHARS)
             self._declared = Scope(kind, name, self._folder, DECLARED, task=True)
             self._scopes = [self._declared]
 
@@ -87,8 +91,8 @@ class CheckCommand:
             self._record_start()
         except InputError as error:
             warn(f"{error} This run will not be recorded.")
-            return _run_at_terminal(self._arguments, self._folder)
-        ending = _run_at_terminal(self._arguments, self._folder)
+            return _run_at_terminal(self._arguments, self._folder, None)
+        ending = _run_at_terminal(self._arguments, self._folder, self._environment())
         try:
             self._record_ending(ending)
         except InputError as error:
@@ -101,11 +105,22 @@ class CheckCommand:
         Raises OSError if it cannot be started, and subprocess.TimeoutExpired after `seconds`.
         """
         self._record_start()
-        ending = _run_captured(self._arguments, self._folder, seconds)
+        ending = _run_captured(self._arguments, self._folder, self._environment(), seconds)
         self._record_ending(ending)
+        kinds = {scope.kind for scope in self._scopes}
         newest_first = reversed(self._state().worktree.latest_checks())
-        run = next(check.run for check in newest_first if check.run.command.startswith(self._text))
+        run = next(check.run for check in newest_first if check.run.scope.kind in kinds)
         return run, ending.output
+
+    def _environment(self) -> dict[str, str] | None:
+        """Return the variables by which the command's shell becomes a witness; None to leave them as they are."""
+        if not (self._through_shell and self._settings.witness and IS_SUPPORTED):
+            return None
+        try:
+            script = write_bash_env(os.environ.get("BASH_ENV", ""))
+        except OSError:  # as in a sandbox, where the run cannot be recorded either
+            return None
+        return os.environ | {"BASH_ENV": as_bash_env(script)}
 
     def _is_green(self) -> bool:
         if not self.is_check:
@@ -128,15 +143,16 @@ class CheckCommand:
         manual.finish_run(self._root, self._call, result, self._settings, self._declared)
 
 
-def _with_hidden_options(command: str) -> str:
-    """Add the options that pytest takes from the environment, since they may leave tests out."""
-    options = os.environ.get("PYTEST_ADDOPTS")
-    if options and "pytest" in command:
-        return f"{command} {replace_surrogates(options)}"
-    return command
+def _with_watched_variables(command: str, *, through_shell: bool) -> str:
+    """Spell out the variables of ours that may narrow or vary a run, so that the judge sees them. It runs the same."""
+    names = sorted(name for name in WATCHED_VARIABLES if os.environ.get(name))
+    assignments = " ".join(f"{name}={shlex.quote(replace_surrogates(os.environ[name]))}" for name in names)
+    if not assignments:
+        return command
+    return f"export {assignments}; {command}" if through_shell else f"{assignments} {command}"
 
 
-def _run_at_terminal(arguments: list[str], folder: str) -> Ending:
+def _run_at_terminal(arguments: list[str], folder: str, environment: dict[str, str] | None) -> Ending:
     """Run a program, passing on its output as it comes, and any request that we end."""
     process: subprocess.Popen[bytes] | None = None
     was_told_to_end = False
@@ -149,7 +165,9 @@ def _run_at_terminal(arguments: list[str], folder: str) -> Ending:
 
     with _handling(signal.SIGTERM, end_process):
         try:
-            process = subprocess.Popen(arguments, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+            process = subprocess.Popen(
+                arguments, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+            )
         except FileNotFoundError:
             return Ending(_NOT_FOUND, f"{arguments[0]}: command not found", was_started=False)
         except OSError as error:
@@ -163,10 +181,11 @@ def _run_at_terminal(arguments: list[str], folder: str) -> Ending:
     return _ending(process.returncode, output)
 
 
-def _run_captured(arguments: list[str], folder: str, seconds: float) -> Ending:
+def _run_captured(arguments: list[str], folder: str, environment: dict[str, str] | None, seconds: float) -> Ending:
     finished = subprocess.run(
         arguments,
         cwd=folder,
+        env=environment,
         timeout=seconds,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,

@@ -114,6 +114,7 @@ def tracking(root: str, *, settings: Settings | None = None, must_write: bool = 
         journal.close()
     if journal.writable:
         inbox.discard(store, tracker.memory.drained)
+        tracker.calls.witness.clear()
 
 
 def _start_tracker(root: str, store: str, settings: Settings, must_write: bool) -> tuple[Tracker, int]:

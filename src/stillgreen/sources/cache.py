@@ -16,7 +16,7 @@ from msgspec import msgpack
 
 from stillgreen.hosts.recordings import address_of
 from stillgreen.sources.mapping import Job
-from stillgreen.util.files import make_private, write_atomically
+from stillgreen.util.files import remove_older_than, make_private, write_atomically
 
 KEPT_DAYS = 30
 _DIGEST_BYTES = 16
@@ -46,11 +46,7 @@ class Cache:
 
     def prune(self) -> None:
         """Drop old entries, so that nothing long outlives the transcript that it came from."""
-        oldest = time.time() - KEPT_DAYS * 86400
-        with suppress(OSError), os.scandir(self._folder) as entries:
-            for entry in entries:
-                if entry.stat().st_mtime < oldest:
-                    os.unlink(entry.path)
+        remove_older_than(self._folder, time.time() - KEPT_DAYS * 86400)
 
     def _path(self, job: Job) -> str:
         address = address_of(job.recording.transcript)

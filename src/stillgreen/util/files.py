@@ -96,3 +96,13 @@ def remove_if_possible(path: str) -> None:
         os.unlink(path)
     except OSError:
         pass
+
+
+def remove_older_than(folder: str, seconds: float) -> None:
+    """Delete the files in a folder that were last written before a time since the epoch, as far as that is possible."""
+    try:
+        old = [entry.path for entry in os.scandir(folder) if entry.stat().st_mtime < seconds]
+    except OSError:
+        return
+    for path in old:
+        remove_if_possible(path)

@@ -8,7 +8,7 @@ _stillgreen_begin() {
     local folder=@FOLDER@ text=${BASH_EXECUTION_STRING-} key mask
     [[ -n $text && -O $folder && ! -L $folder && -w $folder && -z ${_stillgreen[0]-} ]] || return 0
     (( BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404 )) || return 0
-    [[ $- != *[vT]* && ! -o posix ]] || return 0
+    [[ $- != *[vT]* && ! -o posix && " $text " != *[!A-Za-z0-9_./-]trap[!A-Za-z0-9_./-]* ]] || return 0
     # The record, how many commands it has seen, and whether it set the option by which subshells are followed.
     _stillgreen=("$folder/$$-$RANDOM$RANDOM" 0 "")
     _stillgreen_loop_variables=()

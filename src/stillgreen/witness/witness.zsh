@@ -1,8 +1,8 @@
 # stillgreen's witness for zsh: writes down how each list of commands ended. It starts no process.
 #
 # The DEBUG trap runs either before a list or after it, and only after it does it see how the last one ended. So the
-# rows have only the last word that was run. They are kept only for the command that the host gives to `eval`. Where the witness could be seen
-# or misled, it does not begin, or it empties its record and takes itself out.
+# rows have only the last word that was run. They are kept only for the command that the host gives to `eval`. Where the
+# witness could be seen or misled, it does not begin, or it empties its record and takes itself out.
 
 _stillgreen_begin() {
     local folder=@FOLDER@ text=${ZSH_EXECUTION_STRING-} key mask word previous

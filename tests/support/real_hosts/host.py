@@ -66,6 +66,7 @@ class Host:
             "HOME": str(home),
             "PATH": os.pathsep.join(map(str, folders)),
             "SHELL": "/bin/bash",
+            "TMPDIR": str(home),
             "PYTHONDONTWRITEBYTECODE": "1",  # or an edit within the same second could run as cached
         }
         #: The latest process that was started, and how the latest `run` ended.

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from stillgreen.hosts import claude_code
 from stillgreen.hosts.base import Host, McpSettings
+from stillgreen.hosts.witnessing import ByEnvFile
 
 if TYPE_CHECKING:
     from stillgreen.hosts.hooking import ContextChannel, Hooks
@@ -57,4 +58,5 @@ CLAUDE_CODE = Host(
     context=_context,
     installer=_installer,
     sessions=_sessions,
+    witness=ByEnvFile("CLAUDE_ENV_FILE"),
 )

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from stillgreen.hosts import codex
 from stillgreen.hosts.base import Host, McpSettings
+from stillgreen.hosts.witnessing import BashEnvSettings, BySettings
 
 if TYPE_CHECKING:
     from stillgreen.hosts.hooking import ContextChannel, Hooks
@@ -35,6 +36,12 @@ def _sessions() -> "Sessions":
     return sessions
 
 
+def _witness() -> BashEnvSettings:
+    from stillgreen.hosts.codex import witness
+
+    return witness
+
+
 def _user_mcp_file() -> str:
     from stillgreen.hosts.codex.install import config_file
 
@@ -56,4 +63,5 @@ CODEX = Host(
     context=_context,
     installer=_installer,
     sessions=_sessions,
+    witness=BySettings(settings=_witness, session_variable="CODEX_SESSION_ID", wrapper_start="__CODEX_SNAPSHOT"),
 )

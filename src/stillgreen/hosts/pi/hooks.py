@@ -24,13 +24,20 @@ def decode(payload: Json) -> HookEvent:
     hook = wire.decode_common_fields(NAME, payload, PHASES)
     hook.has_history = bool(payload.get("prompts"))
     hook.toggles = {name: value is True for name, value in dict_field(payload, "toggles").items()}
+    if "bash_env" in payload:
+        hook.bash_env = text_field(payload, "bash_env")
     hook.events = _events(hook, payload)
     return hook
 
 
 def encode(reply: Reply, event: HookEvent | None = None) -> Json:
     """Write a reply as the extension reads it, which is the same for every event."""
-    texts = {"brief": reply.context, "warn": reply.refusal or reply.warning, "block": reply.block}
+    texts = {
+        "brief": reply.context,
+        "warn": reply.refusal or reply.warning,
+        "block": reply.block,
+        "bash_env": reply.bash_env,
+    }
     encoded: Json = {key: text for key, text in texts.items() if text}
     if reply.refusal:
         encoded["refused"] = True

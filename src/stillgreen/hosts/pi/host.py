@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from stillgreen.hosts import pi
 from stillgreen.hosts.base import Host, McpSettings
+from stillgreen.hosts.witnessing import ByReply
 
 if TYPE_CHECKING:
     from stillgreen.hosts.hooking import ContextChannel, Hooks
@@ -63,6 +64,7 @@ PI = Host(
     context=_context,
     installer=_installer,
     sessions=_sessions,
+    witness=ByReply(),
     extension=_extension,
     shapes_requests=True,
 )

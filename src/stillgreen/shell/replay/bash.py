@@ -16,7 +16,7 @@ from collections import deque
 
 from msgspec.structs import replace
 
-from stillgreen.shell.replay.nodes import children, copied, in_sequence, is_nothing, note_surroundings
+from stillgreen.shell.replay.nodes import children, copied, in_sequence, is_nothing, note_surroundings, simple_commands
 from stillgreen.shell.replay.record import Mismatch, Row
 from stillgreen.shell.syntax import parse
 from stillgreen.shell.tree import Branch, Chain, Group, LoopOrBackground, Negation, Node, Pipeline, Simple
@@ -36,7 +36,11 @@ def replay(tree: Node, rows: list[Row], statuses: dict[Node, int]) -> Node:
     subshells = [process for process in processes.values() if process.depth > 0]
     if len(main) > 1:
         raise Mismatch
-    return _Replay(subshells, statuses).whole(tree, main[0] if main else _Process(0))
+    follower = _Replay(subshells, statuses)
+    executed = follower.whole(tree, main[0] if main else _Process(0))
+    if follower.has_passed_over(tree):
+        raise Mismatch
+    return executed
 
 
 def has_subshell(node: Node) -> bool:
@@ -84,6 +88,11 @@ class _Replay:
         if process.rows:
             raise Mismatch
         return executed
+
+    def has_passed_over(self, tree: Node) -> bool:
+        """Say whether a command of the tree ran in a subshell that was not followed, as in `( ( a ) )`."""
+        left_over = [row for subshell in self._subshells for row in subshell.rows]
+        return any(self._is_row_of(command, row) for command in simple_commands(tree) for row in left_over)
 
     def _follow(self, node: Node, process: _Process) -> Node:
         """Follow a node that bash has reached."""
@@ -156,6 +165,7 @@ class _Replay:
             elif row and row.text.startswith(_HEADS) and _may_head(row, loop, has_head):
                 self._settle(process, process.rows.popleft())
                 has_head = True
+                last_decides = False
             else:
                 break
         if not (turns or has_head):  # a function's definition, or a loop with no turn

@@ -1,9 +1,8 @@
 """Follows a command's tree along the rows that zsh wrote.
 
 zsh writes a row *after* each list, which is one or more pipelines joined by `&&` and `||`. The row has the list's
-status and the statuses of its last pipeline to run, and of its text only the last word.
- The lists inside a compound command come before the
-list that holds it. So rows are matched to lists by counting, and three things guard the count:
+status and the statuses of its last pipeline to run, and of its text only the last word. The lists inside a compound
+command come before the list that holds it. So rows are matched to lists by counting, and three things guard the count:
 
 1. Only what can be counted is followed: groups, `if`, and `for`, whose variable tells one turn from the next.
 2. Every row must have the depth and the number of stages of its list, and every row must be taken.

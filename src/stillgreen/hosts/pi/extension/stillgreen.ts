@@ -107,6 +107,17 @@ function systemPrompts(request: any): string[] {
   return stringsIn([apart, request.context?.systemPrompt, listed]);
 }
 
+// Pi's commands get Pi's own environment, so this is how they come to read the witness. Returns what undoes it.
+function replaceBashEnv(value?: string): () => void {
+  if (!value) return () => {};
+  const users = process.env.BASH_ENV;
+  process.env.BASH_ENV = value;
+  return () => {
+    if (users === undefined) delete process.env.BASH_ENV;
+    else process.env.BASH_ENV = users;
+  };
+}
+
 const brief = (content: string) => ({ customType: "stillgreen.brief", content, display: false });
 
 export default function (pi: any) {
@@ -118,6 +129,7 @@ export default function (pi: any) {
   let toggles = {};
   let wants: any = {};
   let initial: any;
+  let restoreBashEnv = () => {};
 
   // If two copies are installed, one of them does the work.
   const on = (name: string, handler: (event: any, ctx: any) => any) =>
@@ -163,7 +175,10 @@ export default function (pi: any) {
     compacting = false;
     if (source !== "compact") toggles = {};
     const typed = ctx.sessionManager.getBranch().filter((entry: any) => entry.message?.role === "user");
-    await send("SessionStart", ctx, { source, prompts: typed.slice(-50).map((e: any) => textOf(e.message.content)) });
+    const prompts = typed.slice(-50).map((entry: any) => textOf(entry.message.content));
+    restoreBashEnv();
+    const answer = await send("SessionStart", ctx, { source, prompts, bash_env: process.env.BASH_ENV ?? "" });
+    restoreBashEnv = replaceBashEnv(answer.bash_env);
     if (source === "start") initial = await send("Context", ctx);
   };
   const tool = (event: any) => ({ tool_name: event.toolName, tool_use_id: event.toolCallId, tool_input: event.input });
@@ -232,6 +247,7 @@ export default function (pi: any) {
       await send("SessionEnd", ctx, {}, TOOL_WAIT_MS);
       delete shared[OWNER];
     }
+    restoreBashEnv();
     child.stop();
   });
 
