@@ -68,7 +68,9 @@ def test_a_status_behind_a_pipe_gives_the_verdict(agent, verdicts):
 def test_records_are_removed_once_their_calls_are_in_the_journal(agent):
     agent.run("ls")
     assert len(records()) == 1  # a plain read waits in the inbox
-    agent.run("for i in $(seq 2600); do :; done; pytest --version | cat")  # the witness gives up, and empties its record
+    agent.run(
+        "for i in $(seq 2600); do :; done; pytest --version | cat"
+    )  # the witness gives up, and empties its record
     assert records() == []
 
 

@@ -16,7 +16,7 @@ from msgspec import msgpack
 
 from stillgreen.hosts.recordings import address_of
 from stillgreen.sources.mapping import Job
-from stillgreen.util.files import remove_older_than, make_private, write_atomically
+from stillgreen.util.files import make_private, remove_older_than, write_atomically
 
 KEPT_DAYS = 30
 _DIGEST_BYTES = 16
