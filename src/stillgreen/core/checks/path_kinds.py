@@ -46,6 +46,9 @@ _DATA_FOLDERS = frozenset("testdata fixture fixtures __fixtures__ snapshots __sn
 _TEST_FOLDERS = frozenset({"test", "tests"})
 _BUILD_INPUTS = ("requirements", "constraints", "cmakelists", "conanfile")
 
+# Hidden folders that builds read.
+_BUILD_SETTINGS = frozenset(". .. .bundle .cargo .ci .config .mise .mvn .sqlx .storybook .yarn".split())
+
 _HOUSEKEEPING_FILES = (".gitignore", ".gitattributes", ".gitlab-ci.yml")
 _HOUSEKEEPING_FOLDERS = frozenset({".github", ".vscode", ".idea"})
 # What agent programs keep in a hidden folder of their own. They share a layout, so none of them is named here.
