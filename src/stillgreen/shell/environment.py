@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from msgspec import Struct
 
+from stillgreen.core.checks.watched import WATCHED_VARIABLES
 from stillgreen.shell.host_text import PROJECT_FOLDER_VARIABLES
 from stillgreen.shell.tree import Chain, Node, Pipeline
 from stillgreen.util.paths import resolve
@@ -32,22 +33,44 @@ class Environment(Struct):
 
     directory: str
     variables: dict[str, str] = {}
+    #: The variables that programs are given.
+    exported: set[str] = set()
+    #: The variables that `read` has filled, which mean nothing outside this command.
+    read_variables: set[str] = set()
     #: For each variable that holds an exit status, the command that it came from, if that can be told.
     saved_statuses: dict[str, Node | None] = {}
     #: Where `popd` and `cd -` lead back to.
     earlier_directories: list[str] = []
     errexit: bool = False
     pipefail: bool = False
+    allexport: bool = False
 
     def subshell(self) -> "Environment":
         """Return the environment of a subshell, whose folder, variables and options do not reach this one."""
         return Environment(
             directory=self.directory,
             variables=dict(self.variables),
+            exported=set(self.exported),
+            read_variables=self.read_variables,
             saved_statuses=self.saved_statuses,
             errexit=self.errexit,
             pipefail=self.pipefail,
+            allexport=self.allexport,
         )
+
+    def variables_for(self, assignments: list[tuple[str, str]]) -> dict[str, str]:
+        """Return the environment of a program that has `assignments` in front of it.
+
+        A variable that runners read counts even if it is not exported here, since it may have been before.
+        """
+        given = {
+            name: value for name, value in self.variables.items() if name in self.exported or name in WATCHED_VARIABLES
+        }
+        for name, value in assignments:
+            if name in WATCHED_VARIABLES:  # as in `GOFLAGS="$GOFLAGS -v"`
+                value = value.replace(f"${name}", given.get(name, "")).strip()
+            given[name] = self.expand(value)[:_MAX_VALUE_CHARS]
+        return given
 
     def expand(self, word: str) -> str:
         """Return `word` with the variables and substitutions that are known replaced by their values."""
@@ -69,6 +92,8 @@ class Environment(Struct):
 
     def assign(self, name: str, value: str, previous: Node | None) -> None:
         """Set a variable. `previous` is the command to which `$?` refers."""
+        if self.allexport:
+            self.exported.add(name)
         reference = STATUS_REFERENCE.fullmatch(value)
         if reference and not reference["variable"]:
             self.saved_statuses[name] = self._status_owner(reference, previous)
@@ -103,6 +128,8 @@ class Environment(Struct):
             long_name = following if option.endswith("o") else ""
             if "e" in option or long_name == "errexit":
                 self.errexit = turns_on
+            if "a" in option or long_name == "allexport":
+                self.allexport = turns_on
             if long_name == "pipefail":
                 self.pipefail = turns_on
 

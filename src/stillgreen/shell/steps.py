@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from stillgreen.core.events import Change
 from stillgreen.shell.programs.specs import CheckSpec
+from stillgreen.shell.programs.variables import Variation
 from stillgreen.shell.tree import Node, Simple
 
 #: The `stdout` of a step inside `$(...)`.
@@ -38,6 +39,8 @@ class Step(Struct, frozen=True, eq=False, kw_only=True):
     timed: bool = False
     #: It may be run on nothing, or not at all, and the call still succeed.
     optional: bool = False
+    #: Its wrappers' options and its variables. The scopes of `checks` have had it applied.
+    variation: Variation = Variation()
     checks: list[CheckSpec] = []
     #: For a step with checks: its command as people are shown it, redacted.
     shown: str = ""

@@ -181,6 +181,12 @@ class _Reader:
                 self._assign(part, command)
         if kind == "declaration_command":  # `export x=$(fails)` succeeds, where `x=$(fails)` does not
             command.words.append("export")
+        names = [self._text(part) for part in parts if part.type == "variable_name"]
+        options = [self._text(part) for part in parts if part.type == "word"]
+        if kind == "unset_command":  # an empty value is as good as none
+            command.assignments += [(name, "") for name in names]
+        elif parts[0].type == "export" or "-x" in options:
+            command.exports = names + [name for name, _ in command.assignments]
         return command
 
     def _loop(self, node: _Syntax, kind: str) -> LoopOrBackground:

@@ -17,6 +17,8 @@ class Simple(Struct, eq=False):
     assignments: list[tuple[str, str]] = []
     redirects: list[Redirect] = []
     heredoc: str = ""
+    #: The variables that it hands on to later programs, as `export` does.
+    exports: list[str] = []
     #: The `$(...)` commands in its words, which run before it.
     substitutions: "list[Node]" = []
     #: The commands whose exit status it takes for its own, as in `bash -c` and `x=$(...)`. The walker sets this.

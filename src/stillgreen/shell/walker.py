@@ -14,33 +14,45 @@ Where a construct could make that tree wrong, the walker clears `understood`, an
 """
 
 import re
-import shlex
 from itertools import pairwise
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
+from stillgreen.core.checks.scope import Scope, covers
 from stillgreen.core.settings import Patterns
 from stillgreen.shell.environment import Environment
+from stillgreen.shell.programs.arguments import Arguments
 from stillgreen.shell.programs.call import Call
 from stillgreen.shell.programs.git import runs_git_hooks
 from stillgreen.shell.programs.harmless import READERS
-from stillgreen.shell.programs.recognise import recognise, split_words
+from stillgreen.shell.programs.options.compiled import NOT_REBUILT
+from stillgreen.shell.programs.recognise import recognise
+from stillgreen.shell.programs.specs import CheckSpec
+from stillgreen.shell.programs.variables import Variation
 from stillgreen.shell.programs.wrappers import program, unwrap
+from stillgreen.shell.rerun import shown_command
 from stillgreen.shell.steps import CAPTURED, WITH_STDOUT, Step
 from stillgreen.shell.syntax import TooComplex, parse
-from stillgreen.shell.tree import Branch, Chain, Group, LoopOrBackground, Negation, Node, Pipeline, Redirect, Simple
+from stillgreen.shell.tree import (
+    Branch,
+    Chain,
+    Group,
+    LoopOrBackground,
+    Negation,
+    Node,
+    Pipeline,
+    Redirect,
+    Simple,
+)
 from stillgreen.util.paths import resolve
-from stillgreen.util.redact import redact
 
 _MAX_STEPS = 500
 _MAX_NESTED_SHELLS = 4
-_MAX_SHOWN_CHARS = 400
 
 _SHELLS = frozenset("bash sh zsh dash".split())
 _SCRIPT_FLAG = re.compile(r"-[a-z]*c[a-z]*")
 _WRITING_OPERATORS = frozenset("> >> >| 1> 1>> &> &>> 2> 2>>".split())
-_NEEDS_QUOTES = re.compile(r"[\s|&;<>()'\"]")
 
 
 class _Surroundings(Struct, frozen=True):
@@ -56,6 +68,14 @@ class _Surroundings(Struct, frozen=True):
     tested: bool = False
     #: How many shells were started on the way to it.
     shell_depth: int = 0
+    #: What the wrappers of those shells do to a check.
+    options: Arguments = field(default_factory=Arguments)
+    #: The call of the outermost shell whose wrappers matter to a check, which is shown in the check's place.
+    shown_words: list[str] = []
+    #: It runs on another machine.
+    remote: bool = False
+    #: The words of each `for` loop around it that has several, by the loop's variable.
+    loops: dict[str, list[str]] = {}
 
 
 _TOP_LEVEL = _Surroundings()
@@ -140,13 +160,17 @@ class Walker:
                 self.understood = False  # what follows depends on which arm was taken
 
     def _loop_or_background(self, node: LoopOrBackground, shell: Environment, around: _Surroundings) -> None:
-        shell.variables.pop(node.variable, None)
-        if len(node.values) == 1:
-            shell.variables[node.variable] = shell.expand(node.values[0])
         if node.background:
             self._walk(node.body, shell.subshell(), replace(around, background=True))
-        else:
-            self._walk(node.body, shell, replace(around, looped=bool(around.pipe)))
+            return
+        around = replace(around, looped=bool(around.pipe))
+        values = _loop_values(node, shell)
+        shell.variables.pop(node.variable, None)
+        if len(values) == 1:
+            shell.variables[node.variable] = values[0]
+        elif values:
+            around = replace(around, loops=around.loops | {node.variable: values})
+        self._walk(node.body, shell, around)
 
     def _simple(self, node: Simple, shell: Environment, around: _Surroundings) -> None:
         previous = self._previous
@@ -178,6 +202,8 @@ class Walker:
             _assign(node, previous, shell)
         elif name in ("cd", "pushd", "popd"):
             shell.change_directory(name, words[1:])
+        elif name == "read":
+            shell.read_variables.update(word for word in words[1:] if word.isidentifier())
         elif name == "set":
             shell.set_options(words[1:])
         elif name == "trap":
@@ -190,42 +216,72 @@ class Walker:
             if operator in _WRITING_OPERATORS and target != "/dev/null":
                 written = Call(words, shell.directory).changes_to([shell.expand(target)])
                 step = replace(step, changes=step.changes + written)
-        self._add(step)
+        self._add(replace(step, changes=[]) if around.remote else step)
 
     def _program(self, typed: Step, shell: Environment, around: _Surroundings) -> Step:
         """Return the step with its wrappers taken off, and with the checks and changes of the program inside."""
-        inner = unwrap(typed.words)
+        inner = unwrap(typed.words, typed.directory)
+        options = Arguments()
+        options.include(around.options)
+        options.include(inner.options)
+        variables = {} if inner.isolated else shell.variables_for(typed.node.assignments)
         step = replace(
             typed,
             words=inner.words,
             name=program(inner.words[0]),
-            directory=resolve(typed.directory, inner.folder) if inner.folder else typed.directory,
+            directory=inner.directory,
             background=typed.background or inner.detached,
             timed=around.timed or inner.timed,
             optional=inner.repeated,
+            variation=Variation(options, variables | inner.variables),
         )
         if script := _script_of(step):
-            self._nested_shell(script, step, shell, around)
+            inside = replace(around, remote=around.remote or inner.remote)
+            if options != around.options and not around.shown_words:
+                has_heredoc = script == step.node.heredoc
+                inside = replace(inside, shown_words=[*typed.words, "-c", script] if has_heredoc else typed.words)
+            self._nested_shell(script, step, Environment("") if inner.isolated else shell, inside)
             return step
 
         words = step.words
         if inner.repeated:
             words = [*words, "{}"]  # stands for the names that `xargs` adds
-        if step.name in ("pytest", "py.test"):
-            words = [*words, *_pytest_options(typed, shell)]
         recognised = recognise(Call(words, step.directory, step.node.heredoc), self._patterns)
         self.hidden_checks |= recognised.hidden_checks
-        shown = _shown(typed.words) if recognised.checks else ""
-        return replace(step, checks=recognised.checks, changes=recognised.changes, shown=shown)
+        step = replace(step, changes=[] if inner.remote else recognised.changes)
+        if not recognised.checks:
+            return step
+        checks = [self._varied(check, step) for check in recognised.checks]
+        shown = shown_command(
+            around.shown_words or typed.words,
+            {name: value for name, value in variables.items() if name not in inner.variables},
+            [check.scope for check in checks],
+            loops=around.loops,
+            unknown=shell.read_variables,
+        )
+        return replace(step, checks=checks, shown=shown)
+
+    def _varied(self, check: CheckSpec, step: Step) -> CheckSpec:
+        """Return a check as it is under its step's wrappers and variables, and after the steps before it."""
+        scope = step.variation.applied_to(check.scope)
+        if not NOT_REBUILT.isdisjoint(scope.filters) and _was_just_built(scope, self.steps):
+            scope = replace(scope, filters=tuple(each for each in scope.filters if each not in NOT_REBUILT))
+        return replace(check, scope=scope)
 
     def _nested_shell(self, script: str, step: Step, shell: Environment, around: _Surroundings) -> None:
         if around.shell_depth >= _MAX_NESTED_SHELLS:
             raise TooComplex
-        child = Environment(step.directory, dict(shell.variables))
+        given = step.variation.variables
+        child = Environment(step.directory, shell.variables | given, exported=set(given))
         if step.name != "eval":
             child.set_options(step.words[1:-1])
         inside = replace(
-            around, shell_depth=around.shell_depth + 1, tested=False, background=step.background, timed=step.timed
+            around,
+            shell_depth=around.shell_depth + 1,
+            tested=False,
+            background=step.background,
+            timed=step.timed,
+            options=step.variation.options,
         )
         step.node.inner = Group(self.walk_script(script, child, inside), subshell=True)
 
@@ -269,6 +325,7 @@ def _expanded_words(node: Simple, shell: Environment) -> list[str]:
 def _assign(node: Simple, previous: Node | None, shell: Environment) -> None:
     for name, value in node.assignments:
         shell.assign(name, value, previous)
+    shell.exported.update(node.exports)
     if node.substitutions and not node.words:  # a bare assignment ends as its last substitution did
         node.inner = Group(node.substitutions[-1], subshell=True)
 
@@ -287,16 +344,21 @@ def _script_of(step: Step) -> str | None:
     return step.node.heredoc if runs_its_input else None
 
 
-def _pytest_options(typed: Step, shell: Environment) -> list[str]:
-    """Return the options that pytest is given through its environment, which may leave tests out."""
-    variables = shell.variables | dict(typed.node.assignments)
-    for word in typed.words:  # as in `env NAME=value pytest`
-        name, _, value = word.partition("=")
-        variables[name] = value
-    return split_words(variables.get("PYTEST_ADDOPTS", ""))
+def _loop_values(loop: LoopOrBackground, shell: Environment) -> list[str]:
+    """Return the words that a `for` loop takes. A variable that is known is split at its spaces."""
+    values = []
+    for typed in loop.values:
+        value = shell.expand(typed)
+        values += value.split() if typed.startswith("$") and "$" not in value else [value]
+    return values
 
 
-def _shown(words: list[str]) -> str:
-    """Return a command for people to read. It has fewer quotes than `shlex.join` would give it."""
-    quoted = [shlex.quote(word) if not word or _NEEDS_QUOTES.search(word) else word for word in words]
-    return redact(" ".join(quoted))[:_MAX_SHOWN_CHARS]
+def _was_just_built(scope: Scope, earlier: list[Step]) -> bool:
+    """Say whether the same command built all that a check runs, and has changed nothing since."""
+    for step in reversed(earlier):
+        builds = [check.scope for check in step.checks if check.scope.kind == "build"]
+        if any(covers(build, replace(scope, kind="build", tool=build.tool)) for build in builds if not build.task):
+            return builds[0].language == scope.language
+        if step.changes:
+            break
+    return False

@@ -1,6 +1,7 @@
 """Makes observed text safe to show, and measures it."""
 
 import re
+import shlex
 from collections.abc import Iterable
 
 #: About what providers charge for a screenshot, whatever its size in bytes.
@@ -39,3 +40,11 @@ def estimate_tokens(text: str) -> int:
     """Estimate the tokens in `text` at four bytes each. No tokeniser is at hand, and each model has its own."""
     size = len(text) if text.isascii() else len(text.encode(errors="replace"))
     return (size + 3) // 4
+
+
+def split_words(text: str) -> list[str]:
+    """Split text into words as a shell does, or at spaces if a quote is left open."""
+    try:
+        return shlex.split(text)
+    except ValueError:  # redaction can take a quote with it
+        return text.split()

@@ -6,13 +6,15 @@ from msgspec.structs import replace
 
 from stillgreen.core.checks.path_kinds import is_scratch
 from stillgreen.core.checks.records import Blocker, Check, Resolution
-from stillgreen.core.checks.scope import Scope, covers, covers_targets, holds, target_paths
+from stillgreen.core.checks.scope import Scope, covers, covers_targets, holds, is_as_strict, target_paths
 from stillgreen.core.events import Change, CheckRun, ordinal
 from stillgreen.core.state import MAX_HISTORY, State
 from stillgreen.util.paths import inside, resolve
 
 # These toolchains compile whatever they test or build.
 _COMPILERS = ("go build", "go test -c", "cargo build", "cargo check")
+#: A failure of one of these categories is about the set-up, and not about the files.
+_SET_UP_CATEGORIES = ("environment", "dependency", "permissions", "network")
 
 
 def record_failure(state: State, check: Check) -> None:
@@ -111,12 +113,47 @@ def _clears(check: Check, failure: CheckRun, failure_started: str) -> bool:
     if run.verdict != "passed" or ordinal(check.started) < ordinal(failure_started):
         return False
     scope = replace(run.scope, language=run.language) if run.language else run.scope
+    scope = _as_it_bears_on(scope, failure)
+    if _is_same_command(run, failure):
+        return True
     if covers(scope, failure.scope) or _did_the_failed_work(scope, failure):
         return True
     # A task that was seen to be one command is cleared by that command, and the other way round.
     if len(failure.includes) == 1 and covers(scope, failure.includes[0]):
         return True
     return any(covers(_placed(inner, failure.scope.directory), failure.scope) for inner in run.includes)
+
+
+def _as_it_bears_on(passed: Scope, failure: CheckRun) -> Scope:
+    """Take out of a pass's scope the differences that cannot have hidden this failure."""
+    failed = failure.scope
+    if failed.kind == "test" and failure.failing:  # tests failed, and not a gate beside them
+        passed = replace(passed, relaxed=())
+    # The remedy for a missing service or package is another setting, after which the old command is never run again.
+    if failure.category in _SET_UP_CATEGORIES and _setting_names(failed) <= _setting_names(passed):
+        passed = replace(passed, variant=failed.variant)
+    return passed
+
+
+def _setting_names(scope: Scope) -> set[str]:
+    """Return a variant's options in full, and its variables by name: a wrong address may be put right."""
+    return {each if each.startswith("-") else each.partition("=")[0] for each in scope.variant}
+
+
+def _is_same_command(passed: CheckRun, failure: CheckRun) -> bool:
+    """Say whether the very command that failed has passed. An earlier release may have read its options otherwise."""
+    if passed.command != failure.command or failure.scope.variant:
+        return False
+    one, other = passed.scope, failure.scope
+    is_same_check = (one.kind, one.tool, one.directory, one.suite) == (
+        other.kind,
+        other.tool,
+        other.directory,
+        other.suite,
+    )
+    # A filter that is not in the command was learnt from somewhere else, such as the runner's output.
+    has_hidden_filter = any(each.partition("=")[0] not in passed.command for each in one.filters)
+    return is_same_check and not has_hidden_filter and "$" not in one.key
 
 
 def _placed(scope: Scope, directory: str) -> Scope:
@@ -135,7 +172,7 @@ def _did_the_failed_work(passed: Scope, failure: CheckRun) -> bool:
     """Say whether a pass that is not wider on paper still did all the work that failed."""
     failed = failure.scope
     is_filtered = passed.names or passed.filters or passed.suite
-    if is_filtered or not set(failed.extras) <= set(passed.extras):
+    if is_filtered or not is_as_strict(passed, failed):
         return False
     if failed.kind in ("build", "typecheck") and passed.kind in ("test", "build"):
         same_toolchain = failed.tool in _COMPILERS and not passed.task and passed.language == failed.language

@@ -37,8 +37,12 @@ class Scope(Struct, frozen=True, omit_defaults=True, gc=False):
     names: tuple[str, ...] = ()
     #: Any other flags that leave something out.
     filters: tuple[str, ...] = ()
-    #: Flags that bring in code which a plain run does not see.
+    #: Options and variables that only add to a plain run: more code, or a stricter rule.
     extras: tuple[str, ...] = ()
+    #: Those that switch off a gate beside the tests or files, such as a threshold of coverage.
+    relaxed: tuple[str, ...] = ()
+    #: Those that set other conditions, such as another interpreter. Only a run with the same ones covers it.
+    variant: tuple[str, ...] = ()
 
     @property
     def check_kind(self) -> Kind:
@@ -49,7 +53,7 @@ class Scope(Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def key(self) -> str:
         """Return the name under which the state keeps this check."""
-        parts = (self.suite, *self.targets, *self.names, *self.filters, *self.extras)
+        parts = (self.suite, *self.targets, *self.names, *self.filters, *self.extras, *self.relaxed, *self.variant)
         return f"{self.kind} {self.directory}: {self.tool} {' '.join(parts)}".rstrip()
 
     @property
@@ -70,14 +74,21 @@ class Scope(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 def covers(wide: Scope, narrow: Scope) -> bool:
-    """Say whether a run of `wide` includes every test or file of a run of `narrow`."""
-    if wide.kind != narrow.kind or not set(narrow.extras) <= set(wide.extras):
+    """Say whether a run of `wide` includes every test or file of a run of `narrow`, under the same conditions."""
+    if wide.kind != narrow.kind or not is_as_strict(wide, narrow):
         return False
     if wide.tool != narrow.tool:
         return _task_covers_runner(wide, narrow)
     if not set(wide.filters) <= set(narrow.filters):
         return False
     return _covers_suite(wide, narrow) and _covers_names(wide, narrow) and covers_targets(wide, narrow)
+
+
+def is_as_strict(wide: Scope, narrow: Scope) -> bool:
+    """Say whether `wide` is the same variant as `narrow`, and finds every fault that it would in the same files."""
+    if wide.variant != narrow.variant:
+        return False
+    return set(narrow.extras) <= set(wide.extras) and set(wide.relaxed) <= set(narrow.relaxed)
 
 
 def covers_targets(wide: Scope, narrow: Scope) -> bool:

@@ -2,13 +2,14 @@
 
 import re
 import shlex
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
 from stillgreen.core.checks.scope import Scope
 from stillgreen.core.events import Change
 from stillgreen.core.settings import Patterns
-from stillgreen.shell.programs.arguments import path_targets, word_set
+from stillgreen.shell.programs.arguments import path_targets, with_options, word_set
 from stillgreen.shell.programs.call import Call
 from stillgreen.shell.programs.configured import recognise_configured
 from stillgreen.shell.programs.effects import changes_of
@@ -17,8 +18,10 @@ from stillgreen.shell.programs.specs import CheckSpec, Recognised
 from stillgreen.shell.programs.task_calls import INTERPRETERS, TaskCall, recognise_task
 from stillgreen.shell.programs.task_names import read_script_name
 from stillgreen.shell.programs.task_runners import SCRIPT, TASK_RUNNERS
+from stillgreen.shell.programs.variables import with_variables
 from stillgreen.shell.programs.wrappers import program
 from stillgreen.util.redact import redact
+from stillgreen.util.text import split_words
 
 #: These are called often and are never checks.
 _NEVER_CHECKS = ("git", "gh", "sed")
@@ -36,14 +39,6 @@ def recognise(call: Call, patterns: Patterns) -> Recognised:
         return known
     changes = changes_of(call)
     return Recognised(changes=changes, hidden_checks=_may_hide_checks(call, changes))
-
-
-def split_words(text: str) -> list[str]:
-    """Split text into words as a shell does, or at spaces if a quote is left open."""
-    try:
-        return shlex.split(text)
-    except ValueError:  # redaction can take a quote with it
-        return text.split()
 
 
 def _without_secrets(call: Call, patterns: Patterns) -> Recognised | None:
@@ -76,15 +71,16 @@ def _task_runner(call: TaskCall) -> Recognised | None:
     # `pnpm vitest run` and `pdm run pytest` name a program where a task could stand.
     words = call.rest[1:] if call.rest[:1] in (["exec"], ["dlx"]) else call.rest
     known = recognise_runner(words, call.directory) if words and call.runner.runs_programs else None
-    if known is None:
-        return call.recognise()
-    checks = [_within_packages(check, call.options.parts) for check in known.checks]
-    return replace(known, checks=checks)
+    if known:
+        return _with_scopes(known, lambda scope: with_options(scope, call.options))
+    known = call.recognise()
+    # Among the tasks, as in `make test ARGS=-x`, a setting does what a variable would.
+    settings = dict(word.split("=", 1) for word in call.options.bare if "=" in word)
+    return known and _with_scopes(known, lambda scope: with_variables(scope, settings))
 
 
-def _within_packages(check: CheckSpec, packages: list[str]) -> CheckSpec:
-    scope = replace(check.scope, targets=(*packages, *check.scope.targets))
-    return replace(check, scope=scope)
+def _with_scopes(known: Recognised, changed: Callable[[Scope], Scope]) -> Recognised:
+    return replace(known, checks=[replace(check, scope=changed(check.scope)) for check in known.checks])
 
 
 def _interpreted(interpreter: str, arguments: list[str], directory: str) -> Recognised | None:

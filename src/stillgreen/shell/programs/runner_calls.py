@@ -1,10 +1,15 @@
 """Reads the call of a runner or formatter from `runners`: whether it checks, on what, and whether it also writes."""
 
+from functools import cache
+
 from msgspec.structs import replace
 
 from stillgreen.core.checks.scope import Scope
 from stillgreen.core.events import Change
-from stillgreen.shell.programs.arguments import QUERIES, read_arguments, scope_of, word_set
+from stillgreen.shell.programs.arguments import QUERIES, Arguments, read_arguments, scope_of, word_set
+from stillgreen.shell.programs.options.python import PYTEST
+from stillgreen.shell.programs.options.roles import Table, table_of
+from stillgreen.shell.programs.options.rows import COMMON, Options
 from stillgreen.shell.programs.runners import RUNNERS, Runner
 from stillgreen.shell.programs.specs import CheckSpec, Recognised
 from stillgreen.shell.programs.task_names import read_task_name
@@ -25,10 +30,7 @@ def recognise_runner(words: list[str], directory: str) -> Recognised | None:
     name = program(words[0])
     if name not in RUNNER_PROGRAMS:
         return None
-    rest = words[1:]
-    if name == "go" and len(rest) > 1 and rest[0] == "-C":
-        directory = resolve(directory, rest[1])
-        rest = rest[2:]
+    leading, rest = _split_at_subcommand(name, words[1:])
     name, *rest = _as_in_table(name, rest)
 
     for length in range(min(_MAX_SUBCOMMAND_WORDS, len(rest)), -1, -1):
@@ -36,14 +38,20 @@ def recognise_runner(words: list[str], directory: str) -> Recognised | None:
         if runner := _RUNNERS_BY_CALL.get(called):
             if _asks_version(name, rest, runner):
                 return Recognised()
-            return _read_call(runner, called, rest[length:], directory)
+            return _read_call(runner, called, leading + rest[length:], directory)
     return None
+
+
+def _split_at_subcommand(name: str, words: list[str]) -> tuple[list[str], list[str]]:
+    """Split off the options that stand before a subcommand, as in `go -C api test` and `cargo +nightly test`."""
+    at = 0
+    while name in ("go", "cargo") and at < len(words) and words[at].startswith(("-", "+")):
+        at += 2 if words[at] in ("-C", "-Z", "--config", "--color") else 1
+    return words[:at], words[at:]
 
 
 def _as_in_table(name: str, rest: list[str]) -> list[str]:
     """Respell a call that means the same as one in the table."""
-    if name == "cargo" and rest and rest[0].startswith("+"):  # a toolchain
-        rest = rest[1:]
     if name in ("ninja", "cmake") and rest[-1:] == ["test"]:
         return ["ctest"]
     flag = _BUILD_ONLY_FLAGS.get(" ".join([name, *rest[:1]]))
@@ -62,7 +70,7 @@ def _asks_version(name: str, rest: list[str], runner: Runner) -> bool:
 
 def _read_call(runner: Runner, called: str, words: list[str], directory: str) -> Recognised:
     """Read the `words` that follow a runner's name, which was spelled as `called`."""
-    arguments = read_arguments(words, runner)
+    arguments = _arguments_of(runner, words)
     given = arguments.flags | set(arguments.bare[:1])  # the first bare word may be a subcommand
 
     def is_given(cell: str) -> bool:
@@ -88,6 +96,24 @@ def _read_call(runner: Runner, called: str, words: list[str], directory: str) ->
             return Recognised()
     check = CheckSpec(scope, word_set(runner.formats), quiet=runner.quiet, lenient=is_given(runner.lenient))
     return Recognised([check], _rewrites(scope, called) if fixes else [])
+
+
+def _arguments_of(runner: Runner, words: list[str]) -> Arguments:
+    """Sort a runner's arguments. What tox and nox are given after `--` goes to a runner that is taken for pytest."""
+    if runner.name not in ("tox", "nox") or "--" not in words:
+        return read_arguments(words, _table(runner))
+    at = words.index("--")
+    arguments = read_arguments(words[:at], _table(runner))
+    handed_on = read_arguments(words[at:], table_of(COMMON, PYTEST))
+    handed_on.filters += handed_on.bare
+    arguments.include(handed_on)
+    return arguments
+
+
+@cache
+def _table(runner: Runner) -> Table:
+    modes = Options(harmless=f"{runner.needs.strip('*')} {runner.fixes} {runner.lenient}")
+    return table_of(COMMON, modes, *runner.options)
 
 
 def _environment_scope(scope: Scope) -> Scope:

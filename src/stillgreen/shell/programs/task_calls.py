@@ -1,21 +1,17 @@
 """Reads the call of a task runner: which tasks, where, and narrowed to what."""
 
 import re
+from functools import cache
 from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from stillgreen.core.events import Change
-from stillgreen.shell.programs.arguments import (
-    QUERIES,
-    Arguments,
-    flag_roles,
-    read_arguments,
-    scope_of,
-    takes_value,
-    word_set,
-)
+from stillgreen.shell.programs.arguments import QUERIES, Arguments, read_arguments, scope_of, word_set
+from stillgreen.shell.programs.options.roles import Table, table_of
+from stillgreen.shell.programs.options.rows import COMMON, Options
+from stillgreen.shell.programs.options.tasks import HANDED_ON, own_options
 from stillgreen.shell.programs.runners import Runner
 from stillgreen.shell.programs.specs import CheckSpec, Recognised
 from stillgreen.shell.programs.task_names import FORMAT_CHECK, TaskName, read_task_name
@@ -27,18 +23,12 @@ INTERPRETERS = frozenset("bash sh zsh python php node ruby".split())
 
 _TASK_NAME = re.compile(r"[\w:-]+")
 _SKIPS_TESTS = re.compile(r"-DskipTests(?:=true)?(?= |$)|-Dmaven\.test\.skip(?:=true)?(?= |$)|-x :?test\b")
-#: Any other `NAME=value` among the tasks may narrow them.
-_HARMLESS_SETTINGS = ("V", "VERBOSE", "CI", "CC", "CXX")
 _EVERY_WORKSPACE = frozenset({"--workspaces", "-ws", "foreach"})
 #: A task hands its arguments on to a runner that cannot be seen, so this row has the flags of the common ones.
 _ANY_RUNNER = Runner(
     called="",
     kind="test",
     language="",
-    valued="--reporter --timeout -n -j --tb --maxWorkers",
-    names="-t -k -run -g --grep --testNamePattern",
-    parts="--project= --testPathPattern=",
-    filters="-m= --changed --onlyChanged --lf -short --shard=",
     never="--collect-only --co --listTests --list --watch --dry-run",
     fixes="--fix --write -u",
 )
@@ -58,9 +48,9 @@ class TaskCall:
 
     def __init__(self, name: str, words: list[str], directory: str) -> None:
         runner = TASK_RUNNERS[name]
-        row = _options_row(runner)
+        table = _own_table(runner)
         verbs = word_set(runner.verbs)
-        task_at = _first_task_index(words, row, verbs)
+        task_at = _first_task_index(words, table, verbs)
         # Where every bare word is a task, the runner's options may stand anywhere.
         own_words = words[1:] if runner.several else words[1:task_at]
 
@@ -73,7 +63,7 @@ class TaskCall:
         #: The folder in which the tasks run.
         self.directory = _chosen_directory(own_words, runner, directory)
         #: What was said to the task runner itself.
-        self.options = read_arguments([word for word in own_words if word not in verbs], row)
+        self.options = read_arguments([word for word in own_words if word not in verbs or table.lists(word)], table)
 
     def recognise(self) -> Recognised | None:
         """Return what the tasks check and change, or None if none is a check or a formatter."""
@@ -99,8 +89,6 @@ class TaskCall:
         options = self.options
         if named.module:
             options = replace(options, parts=[*options.parts, named.module])
-        if self.runner.several:
-            options = replace(options, filters=options.filters + self._filters_among_tasks())
         label = " ".join([*self._prefix, named.name])
         return recognise_task(self.runner, task, named.arguments, self.directory, label=label, options=options)
 
@@ -144,23 +132,33 @@ class TaskCall:
             tasks.append(_NamedTask("build" if name == "all" else name, module=module))
         return tasks
 
-    def _filters_among_tasks(self) -> list[str]:
-        settings = [word for word in self.options.bare if "=" in word]
-        narrowing = [setting for setting in settings if setting.partition("=")[0] not in _HARMLESS_SETTINGS]
-        return narrowing + [word for word in self._words if word.startswith(("-only-testing", "-skip-testing"))]
+
+@cache
+def _own_table(runner: TaskRunner) -> Table:
+    """Return the table of what may be said to a task runner itself."""
+    harmless = _with_values(f"{runner.valued} {runner.folder}")
+    row = Options(harmless=harmless, names=_with_values(runner.names), parts=runner.parts)
+    return table_of(COMMON, row, *own_options(runner.family))
 
 
-def _options_row(runner: TaskRunner) -> Runner:
-    """Return a task runner's own flags in the form that `read_arguments` takes."""
-    valued = f"{runner.valued} {runner.folder}"
-    return Runner(called="", kind="test", language="", valued=valued, names=runner.names, parts=runner.parts)
+@cache
+def _handed_on_table(runner: TaskRunner) -> Table:
+    """Return the table of what may follow a task's name. npm and nx take their own options there as well."""
+    own = own_options(runner.family) if runner.family in ("npm", "nx") else ()
+    packages = Options(harmless=_with_values(runner.folder) if own else "", parts=runner.parts)
+    if runner.family == "nx":
+        return table_of(COMMON, *HANDED_ON, *own, packages)
+    return table_of(COMMON, *own, *HANDED_ON, packages)
 
 
-def _first_task_index(words: list[str], row: Runner, verbs: frozenset[str]) -> int:
-    roles = flag_roles(row)
+def _with_values(flags: str) -> str:
+    return " ".join(f"{flag}=" for flag in flags.split())
+
+
+def _first_task_index(words: list[str], table: Table, verbs: frozenset[str]) -> int:
     at = 1
-    while at < len(words) and (words[at].startswith("-") or words[at] in roles or words[at] in verbs):
-        at += 2 if takes_value(words[at], roles) else 1
+    while at < len(words) and (words[at].startswith("-") or table.lists(words[at]) or words[at] in verbs):
+        at += 2 if table.takes_value(words[at]) else 1
     return at
 
 
@@ -185,16 +183,15 @@ def recognise_task(
 
     `words` follow the task's name, `options` were said to the runner itself, and `label` names the task in a change.
     """
-    arguments = read_arguments(words, replace(_ANY_RUNNER, parts=f"{_ANY_RUNNER.parts} {runner.parts}"))
+    arguments = read_arguments(words, _handed_on_table(runner))
     if arguments.flags & (QUERIES | word_set(_ANY_RUNNER.never)):
         return Recognised()
     if task.base == "format" and "--check" in arguments.flags:
         task = FORMAT_CHECK
-    arguments.bare = [word for word in arguments.bare if word != "run"]  # as in `npm test -- run`, for vitest
+    arguments.parts += arguments.folders  # only the runner inside changes to them
+    arguments.folders = []
     if options:
-        arguments.names += options.names
-        arguments.parts += options.parts
-        arguments.filters += options.filters
+        arguments.include(options)
     scope = replace(
         scope_of(_ANY_RUNNER, arguments, directory),
         kind=task.kind or "lint",
