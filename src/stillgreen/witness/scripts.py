@@ -18,6 +18,8 @@ from stillgreen.witness.folders import make_records_folder, scripts_folder
 _HERE = os.path.dirname(__file__)
 _MAX_SCRIPT_BYTES = 1 << 20
 _DIGEST_CHARS = 12
+#: As `shell/replay/record.py` reads them.
+_BETWEEN_VALUES = "\x1f"
 _KEEP_LAST_ARGUMENT = '_stillgreen_last_argument=("$_")'
 _BEGIN = '_stillgreen_begin "$_stillgreen_last_argument" 2>/dev/null'
 
@@ -90,11 +92,14 @@ def _preparation(users_bash_env: str, *, is_on: bool) -> list[str]:
 
 def _write_witness(shell: str) -> str:
     """Fill in one shell's script, and return its path, quoted for the shell."""
-    # Each variable is recorded as NAME=value, and only if it is set.
-    values = " ".join(f'${{{name}+"{name}=${name}"}}' for name in sorted(WATCHED_VARIABLES))
-    text = read_text(os.path.join(_HERE, f"witness.{shell}"), _MAX_SCRIPT_BYTES)
-    text = text.replace("@VARIABLES@", values).replace("@FOLDER@", shlex.quote(make_records_folder()))
-    return shlex.quote(_write(f"witness.{shell}", text.splitlines()))
+    template = read_text(os.path.join(_HERE, f"witness.{shell}"), _MAX_SCRIPT_BYTES)
+    lines = (line.strip() for line in template.splitlines())
+    text = "\n".join(line for line in lines if line and not line.startswith("#"))
+    names = sorted(WATCHED_VARIABLES)
+    text = text.replace("@NAMES@", " ".join(names))
+    text = text.replace("@VALUES@", _BETWEEN_VALUES.join(f"${{{name}-}}" for name in names))
+    text = text.replace("@FOLDER@", shlex.quote(make_records_folder()))
+    return shlex.quote(_write(f"witness.{shell}", [text]))
 
 
 def _write(name: str, lines: list[str]) -> str:

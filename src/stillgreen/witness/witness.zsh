@@ -28,7 +28,7 @@ _stillgreen_begin() {
     # Only here can the mask be read with no process. Elsewhere, the folder alone keeps others out.
     [[ ! -r /proc/self/status ]] || { builtin read -r key; IFS=$' \t' builtin read -r key mask; } </proc/self/status
     [[ ${key-} != Umask: ]] || builtin umask 077
-    builtin printf '%s\0' zsh "$PWD" "$text" subshells $'\036' >>|"$_stillgreen[1]" || :
+    builtin printf '%s\0' zsh "$PWD" "$text" subshells '@NAMES@' $'\036' >>|"$_stillgreen[1]" || :
     [[ ${key-} != Umask: ]] || builtin umask "$mask"
     builtin unsetopt debugbeforecmd
     # Unlike a trap that is given as text, a function leaves `$pipestatus` as it was.
@@ -49,8 +49,8 @@ _stillgreen_row() {
     for _sg_name in "${_stillgreen_loop_variables[@]}"; do
         (( ! ${(P)+_sg_name} )) || _sg_values+=("$_sg_name=${(P)_sg_name}")
     done
-    builtin printf '%s\0' ended "" "$ZSH_SUBSHELL" "$1" "${(j: :)@[2,-2]}" "$PWD" "${@[-1]}" \
-        "${_sg_values[@]}" "" @VARIABLES@ $'\036' >>|"$_stillgreen[1]" || _stillgreen_leave
+    builtin printf '%s\0' "" "$ZSH_SUBSHELL" "$PWD" "${@[-1]}" "@VALUES@" \
+        "${_sg_values[@]}" "" "${@[1,-2]}" $'\036' >>|"$_stillgreen[1]" || _stillgreen_leave
     return 0
 }
 

@@ -64,8 +64,6 @@ class _Process:
         self.pending_since = 0
 
     def add(self, row: Row) -> None:
-        if row.is_ending and self.rows:
-            self.rows.pop()  # the trap that wrote it is a command too, and had a row written before it
         # The trap runs once for each stage, and only the first run sees all their statuses.
         if not (row.is_ending and self.rows and self.rows[-1].is_ending):
             self.rows.append(row)

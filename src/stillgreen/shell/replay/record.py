@@ -1,13 +1,16 @@
 """The record that a witness leaves of one shell. The scripts in `stillgreen/witness/` write it.
 
 Every field ends in a NUL, and every row in one more field, which is the record separator. The opening row has the
-shell's name, its folder, the whole text that it was given, and whether subshells are followed.
-Each later one is a `Row`.
+shell's name, its folder, the whole text that it was given, whether subshells are followed, and the names of the watched
+variables. Each later one is a `Row`, or is empty. In bash, an empty row says that the row before it was written at the
+end of a pipeline. In zsh, every row is written at an end.
 """
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 _END_OF_ROW = "\x1e\0"
+_BETWEEN_VALUES = "\x1f"
 
 
 class Mismatch(Exception):
@@ -53,9 +56,14 @@ def read_record(data: bytes) -> Record:
     if rest or not rows:
         raise Mismatch
     try:
-        shell, directory, script, subshells = _fields(rows[0])
-        later = [_row(number, row) for number, row in enumerate(rows[1:])]
-    except ValueError:
+        shell, directory, script, subshells, names = _fields(rows[0])
+        later: list[Row] = []
+        for row in rows[1:]:
+            if row:
+                later.append(_row(len(later), row, names.split(), is_ending=shell == "zsh"))
+            else:
+                later[-1] = replace(later[-1], is_ending=True)
+    except (ValueError, IndexError):
         raise Mismatch from None
     return Record(shell=shell, directory=directory, script=script, follows_subshells=bool(subshells), rows=later)
 
@@ -64,22 +72,21 @@ def _fields(row: str) -> list[str]:
     return row.split("\0")[:-1]
 
 
-def _row(number: int, row: str) -> Row:
-    kind, process, depth, status, stage_statuses, directory, text, *assignments = _fields(row)
-    divider = assignments.index("")
+def _row(number: int, row: str, names: list[str], *, is_ending: bool) -> Row:
+    process, depth, directory, text, values, *rest = _fields(row)
+    divider = rest.index("")
+    assignments = (assignment.partition("=") for assignment in rest[:divider])
+    status, *stage_statuses = map(int, rest[divider + 1 :])
+    variables = zip(names, values.split(_BETWEEN_VALUES), strict=True)
     return Row(
         number=number,
-        is_ending=kind == "ended",
+        is_ending=is_ending,
         process=process,
         depth=int(depth),
-        status=int(status),
-        stage_statuses=tuple(map(int, stage_statuses.split())),
+        status=status,
+        stage_statuses=tuple(stage_statuses),
         directory=directory,
         text=text,
-        loop_values=_values(assignments[:divider]),
-        variables=_values(assignments[divider + 1 :]),
+        loop_values={name: value for name, _, value in assignments},
+        variables={name: value for name, value in variables if value},
     )
-
-
-def _values(assignments: list[str]) -> dict[str, str]:
-    return {name: value for name, _, value in (assignment.partition("=") for assignment in assignments)}
