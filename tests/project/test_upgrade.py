@@ -96,24 +96,26 @@ def assert_replays_to(installed, trace, status):
         assert_holds(status[part], replayed[part])
 
 
-def test_init_changes_nothing_and_doctor_is_content(installed, project, home):
+def test_init_changes_nothing_that_codex_trusts_and_doctor_is_content(installed, project, home):
     """Codex trusts a hash of each hook's text, so any change to that would silently switch the hooks off."""
     codex_trust = installed.evaluate(PRINT_CODEX_TRUST, project / ".codex" / "hooks.json")
     (home / ".codex").mkdir()
     (home / ".codex" / "config.toml").write_text(f'projects."{project}".trust_level = "trusted"\n{codex_trust}')
     (home / ".pi" / "agent").mkdir(parents=True)
     (home / ".pi" / "agent" / "trust.json").write_text(json.dumps({str(project): True}))
-    files = [project / session.settings_file for session in SESSIONS.values()]
-    written = [file.read_text() for file in files]
+    files = {host: project / session.settings_file for host, session in SESSIONS.items()}
+    written = {host: file.read_text() for host, file in files.items()}
     installed.run("doctor")
 
     upgrade(installed)
     findings = installed.report("doctor")["findings"]
     assert [finding["about"] for finding in findings if "answered in" in finding["text"]] == list(SESSIONS)
+    assert "claude-code" in [finding["about"] for finding in findings if "older set-up" in finding["text"]]
     installed.run(*INIT)
-    assert [file.read_text() for file in files] == written
+    assert [host for host, file in files.items() if file.read_text() == written[host]] == ["codex"]
+    assert "older set-up" not in installed.run("doctor").stdout
     installed.run("uninstall")
-    assert [file for file in files if file.exists()] == []
+    assert [file for file in files.values() if file.exists()] == []
 
 
 @each_host
