@@ -47,6 +47,7 @@ HARMLESS = {
         RUST_BACKTRACE=1 cargo test -q --locked --no-fail-fast -- --nocapture --test-threads=1 ¦ cargo -q test
         cargo test --manifest-path Cargo.toml
     """,
+    "cargo fmt --check": "cargo fmt --all -- --check",
     "jest": "npx -y jest --runInBand --ci --silent ¦ NODE_OPTIONS=--max-old-space-size=4096 jest --run-in-band",
     "vitest": "NODE_ENV=test pnpm vitest run --reporter=dot --config ./vitest.config.ts ¦ npx vitest@latest --run",
     "tsc": "tsc --noEmit --pretty false -p tsconfig.json",
@@ -61,7 +62,7 @@ HARMLESS = {
 }
 STRICTER = {
     "pytest": """
-        pytest -Werror ¦ pytest -W error::DeprecationWarning ¦ pytest --runslow ¦ pytest --cov --cov-fail-under 90
+        pytest -Werror ¦ pytest -W error::DeprecationWarning ¦ pytest --runslow
         python -W error -m pytest ¦ PYTHONWARNINGS=error pytest ¦ PYTEST_ADDOPTS=-Werror pytest ¦ API_KEY=abc pytest
     """,
     "mypy": "mypy --strict ¦ mypy --disallow-untyped-defs",
@@ -75,7 +76,7 @@ STRICTER = {
 RELAXED = {
     "pytest": "pytest --no-cov ¦ pytest --cov-fail-under=0",
     "mypy": "mypy --ignore-missing-imports",
-    "tsc": "tsc --skipLibCheck",
+    "tsc": "tsc --skipLibCheck ¦ tsc --strict false",
 }
 OTHER_CONDITIONS = {
     "pytest": """
@@ -85,6 +86,7 @@ OTHER_CONDITIONS = {
         uv run -p 3.9 sh -c pytest ¦ docker run -v $PWD:/app shop pytest ¦ docker compose run --build web pytest
         docker run --mount type=bind,source=.,target=/app shop pytest
     """,
+    "pytest --cov": "pytest --cov --cov-fail-under 90",
     "cargo test": "cargo +nightly test ¦ rustup run nightly cargo test ¦ cargo test --release",
     "go build ./...": "GOOS=windows go build ./...",
     "eslint .": "npx eslint@8 .",
@@ -109,6 +111,8 @@ NARROWER = {
     "swift test": "swift test --skip-build",
     "gradle test": "gradle test -x :api:test",
     "jest": "pnpm --filter ui exec jest ¦ npx -w ui jest",
+    "npm test": "npm test --prefix ../other ¦ npm test -w ui",
+    "mvn test": "mvn test -Dmaven.test.failure.ignore=true",
     "rake test": "rake test TEST=test/a_test.rb",
 }
 SOMETHING_ELSE = {

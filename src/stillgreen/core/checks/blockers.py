@@ -13,6 +13,7 @@ from stillgreen.util.paths import inside, resolve
 
 # These toolchains compile whatever they test or build.
 _COMPILERS = ("go build", "go test -c", "cargo build", "cargo check")
+_MEASURES_COVERAGE = ("--coverage", "--cover")
 #: A failure of one of these categories is about the set-up, and not about the files.
 _SET_UP_CATEGORIES = ("environment", "dependency", "permissions", "network")
 
@@ -128,7 +129,8 @@ def _as_it_bears_on(passed: Scope, failure: CheckRun) -> Scope:
     """Take out of a pass's scope the differences that cannot have hidden this failure."""
     failed = failure.scope
     if failed.kind == "test" and failure.failing:  # tests failed, and not a gate beside them
-        passed = replace(passed, relaxed=())
+        measuring = tuple(each for each in failed.extras if each in _MEASURES_COVERAGE)
+        passed = replace(passed, relaxed=(), extras=passed.extras + measuring)
     # The remedy for a missing service or package is another setting, after which the old command is never run again.
     if failure.category in _SET_UP_CATEGORIES and _setting_names(failed) <= _setting_names(passed):
         passed = replace(passed, variant=failed.variant)

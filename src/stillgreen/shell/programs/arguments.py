@@ -101,6 +101,8 @@ def take_option(remaining: deque[str], table: Table, arguments: Arguments) -> li
         if value is None and remaining and _is_value_of(flag, remaining[0], table):
             value = remaining.popleft()
         role = table.role(flag, value or "")
+        if value == "false" and "stricter" in role.columns:
+            role = replace(role, columns=["relaxing"])
         name = role.name or flag
         arguments.flags.add(flag)
         arguments.note(role, name if value is None else f"{name}={value}", value or "")
@@ -110,6 +112,8 @@ def take_option(remaining: deque[str], table: Table, arguments: Arguments) -> li
 
 def _is_value_of(flag: str, word: str, table: Table) -> bool:
     role = table.role(flag)
+    if word in ("true", "false"):
+        return flag != "--"
     if not table.takes_value(flag):
         return role is UNKNOWN and _NUMBER.fullmatch(word) is not None
     # A value may be optional, as in `--cov -k one`, and then the next option must not be lost.

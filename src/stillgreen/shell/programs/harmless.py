@@ -33,7 +33,8 @@ READING_CALLS = _calls(
     kubectl get, kubectl describe, kubectl logs, brew list, brew info, golangci-lint linters, golangci-lint config,
     golangci-lint cache, json.tool, rtk read, tmux capture-pane, tmux ls, stillgreen status, stillgreen history,
     stillgreen recall, stillgreen task, stillgreen run, stillgreen artifact, stillgreen stats, stillgreen debug,
-    stillgreen dismiss, stillgreen doctor, stillgreen context, stillgreen progress, stillgreen lease, stillgreen ledger
+    stillgreen dismiss, stillgreen doctor, stillgreen context, stillgreen progress, stillgreen lease, stillgreen ledger,
+    rustup target, rustup toolchain, rustup component, rustup which, rustup check, rustup update
     """
 )
 #: Subcommands that change only the dependencies.

@@ -128,7 +128,8 @@ RUNNERS = (
            options=(compiled.CARGO,)),
     Runner("cargo check|cargo c", "typecheck", "rust", "cargo-build rustc", "ignored", options=(compiled.CARGO,)),
     Runner("cargo clippy", "lint", "rust", "cargo-build rustc", "ignored", options=(compiled.CARGO,), fixes="--fix"),
-    Runner("cargo fmt|rustfmt", "lint", "rust", "rustfmt", options=(compiled.CARGO,), needs="--check", quiet=True),
+    Runner("cargo fmt|rustfmt", "lint", "rust", "rustfmt", options=(compiled.CARGO, compiled.CARGO_FMT),
+           needs="--check", quiet=True),
     Runner("cargo deny check", "lint", "rust", "", "parts", options=(compiled.CARGO,)),
     # .NET
     Runner("dotnet test", "test", "dotnet", "dotnet-test msbuild-error", options=(compiled.DOTNET,),

@@ -145,7 +145,8 @@ def _own_table(runner: TaskRunner) -> Table:
 def _handed_on_table(runner: TaskRunner) -> Table:
     """Return the table of what may follow a task's name. npm and nx take their own options there as well."""
     own = own_options(runner.family) if runner.family in ("npm", "nx") else ()
-    packages = Options(harmless=_with_values(runner.folder) if own else "", parts=runner.parts)
+    folders = _with_values(runner.folder) if own else ""
+    packages = Options(parts=f"{runner.parts} {folders}")
     if runner.family == "nx":
         return table_of(COMMON, *HANDED_ON, *own, packages)
     return table_of(COMMON, *own, *HANDED_ON, packages)

@@ -48,7 +48,7 @@ class _Wrapper(Struct, frozen=True):
 # fmt: off
 _ROWS = (
     _Wrapper("command|builtin|exec|nohup|caffeinate|chronic|unbuffer|cross-env|busybox|sail"),
-    _Wrapper("rtk|rtk proxy|rtk err|rtk test|rtk summary"),
+    _Wrapper("rtk|rtk proxy|rtk err|rtk test|rtk summary|rtk lint"),
     _Wrapper("env", options.ENV),
     _Wrapper("time", options.only_harmless("-f -o")),
     _Wrapper("sudo|doas", options.only_harmless("-u -g")),

@@ -52,6 +52,8 @@ CARGO = Options(
     parts="-p|--package= --bin= --test= --example= --bench= --lib --bins --doc",
     folder="--manifest-path= -C=",
 )
+#: At a workspace's root, the formatter takes every member anyway.
+CARGO_FMT = Options(harmless="--all")
 #: These two leave out the tests in the documentation.
 CARGO_TEST = Options(stricter="--all-targets", relaxing="--all-targets --tests")
 #: A profile of nextest's may have a filter.

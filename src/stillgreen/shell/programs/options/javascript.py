@@ -98,7 +98,8 @@ ESLINT = Options(
     --no-warn-ignored --concurrency= --stats --ext= --allow-empty-input --ignore-path=.gitignore
     -c|--config=eslint.config.js|eslint.config.mjs|eslint.config.cjs|eslint.config.ts|.eslintrc*|.oxlintrc.json
     """,
-    stricter="--max-warnings= --report-unused-disable-directives --no-inline-config --no-ignore",
+    stricter="--max-warnings=0 --report-unused-disable-directives --no-inline-config --no-ignore",
+    varying="--max-warnings=",
     narrowing="--rule= --ignore-pattern= --ignore-path= --fix-dry-run",
     replacing="-c|--config= --no-eslintrc --no-config-lookup",
     parts="--dir= --file=",
@@ -129,7 +130,7 @@ TSC = Options(
     --noEmit --pretty --incremental --tsBuildInfoFile= --outDir= --declaration -d --declarationMap --sourceMap
     --emitDeclarationOnly --noEmitOnError --noErrorTruncation --diagnostics --extendedDiagnostics --listFiles
     --listEmittedFiles --explainFiles --traceResolution --generateTrace= --force -f --composite --output= --threshold=
-    -p|--project|--tsconfig=.|tsconfig.json true false
+    -p|--project|--tsconfig=.|tsconfig.json
     """,
     stricter="""
     -b|--build --strict* --noImplicit* --noUnused* --noUnchecked* --noFallthroughCasesInSwitch --isolatedModules

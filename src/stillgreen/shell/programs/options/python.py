@@ -27,7 +27,8 @@ PYTEST = Options(
     --count= --flake-finder --mypy --ruff --flake8 --black --nbval --nbmake
     -o|--override-ini=xfail_strict=true|xfail_strict=True|filterwarnings=error*
     """,
-    relaxing="--no-cov --cov-fail-under=0 -p=no:cov|no:pytest_cov --reruns=",
+    # A threshold may be above the project's own or below it.
+    relaxing="--no-cov --cov-fail-under= --cov-fail-under=0 -p=no:cov|no:pytest_cov --reruns=",
     varying="""
     -p= --disable-plugin-autoload --ds= --dc= --nomigrations --migrations --hypothesis-profile= --browser= --base-url=
     --record-mode= -o|--override-ini=addopts=|pythonpath*|asyncio_*

@@ -57,11 +57,12 @@ _MAVEN = Options(
     -Dmaven.wagon.* -Dhttp* -DskipTests -Dmaven.test.skip -Dmaven.javadoc.skip -Dgpg.skip -Dmaven.source.skip
     -f|--file=pom.xml
     """,
-    relaxing="""
-    -D*.skip -Dsurefire.rerunFailingTestsCount -Dmaven.test.failure.ignore -DtestFailureIgnore -fn --fail-never
-    """,
+    relaxing="-D*.skip -Dsurefire.rerunFailingTestsCount",
     varying="-Dspring.profiles.active -DargLine -Dmaven.compiler.*",
-    narrowing="-DskipITs -Dgroups -DexcludedGroups -rf|--resume-from= -N|--non-recursive -Dsurefire.skip",
+    narrowing="""
+    -DskipITs -Dgroups -DexcludedGroups -rf|--resume-from= -N|--non-recursive -Dsurefire.skip -fn|--fail-never
+    -Dmaven.test.failure.ignore -DtestFailureIgnore
+    """,
     replacing="-P|--activate-profiles= -P*",
     parts="-f|--file=",
     single_dash=True,
@@ -82,7 +83,7 @@ _XCODEBUILD = Options(
     -quiet -verbose -resultBundlePath= -parallel-testing-enabled= -enableCodeCoverage= -skipPackagePluginValidation
     -skipMacroValidation -allowProvisioningUpdates -jobs= -clonedSourcePackagesDirPath= -configuration=Debug
     """,
-    varying="-configuration= -arch=",
+    varying="-scheme= -configuration= -arch=",
     narrowing="-only-testing* -skip-testing* -testPlan= -target=",
     single_dash=True,
 )
