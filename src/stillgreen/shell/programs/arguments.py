@@ -44,6 +44,11 @@ class Arguments(Struct):
     relaxed: list[str] = []
     variant: list[str] = []
 
+    @property
+    def bear_on_the_run(self) -> bool:
+        """Say whether any of the options is more than harmless."""
+        return bool(self.names or self.parts or self.filters or self.extras or self.relaxed or self.variant)
+
     def note(self, role: Role, setting: str, value: str = "") -> None:
         """Record what one option or variable does. `setting` is the text that stands for it in a scope."""
         for column in role.columns:
@@ -57,6 +62,8 @@ class Arguments(Struct):
 
     def include(self, other: "Arguments") -> None:
         """Add what other arguments, such as a task runner's own, do to the run. It is redacted on the way."""
+        if not other.bear_on_the_run:
+            return
         for field in ("names", "parts", "filters", "extras", "relaxed", "variant"):
             getattr(self, field).extend(map(redact, getattr(other, field)))
 
@@ -169,7 +176,7 @@ def scope_of(runner: Runner, arguments: Arguments, directory: str) -> Scope:
 
 def with_options(scope: Scope, options: Arguments) -> Scope:
     """Return a scope as it is under more options, such as a wrapper's or those in a variable."""
-    if not (options.names or options.parts or options.filters or options.extras or options.relaxed or options.variant):
+    if not options.bear_on_the_run:
         return scope
     names = [name.strip() for expression in options.names for name in _ALTERNATION.split(expression)]
     filters = options.filters

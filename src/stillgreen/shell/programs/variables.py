@@ -5,6 +5,8 @@ another variant and leaves the run whole, unless its name suggests a selection o
 any variable for a parameter.
 """
 
+from functools import lru_cache
+
 from msgspec import Struct, field
 
 from stillgreen.core.checks.scope import Scope
@@ -51,7 +53,7 @@ def with_variables(scope: Scope, variables: dict[str, str]) -> Scope:
 
 def is_needed_to_repeat(name: str, value: str, scope: Scope) -> bool:
     """Say whether a run of `scope` without this variable would be another check, or might not find its code."""
-    return (bool(value) and name in SEARCH_PATHS) or _effect(name, value, scope) != Arguments()
+    return (bool(value) and name in SEARCH_PATHS) or _effect(name, value, scope).bear_on_the_run
 
 
 def holds_secret(name: str, value: str) -> bool:
@@ -67,7 +69,7 @@ def _effect(name: str, value: str, scope: Scope) -> Arguments:
     # A secret, and a reference to the variable itself, both stand for whatever the shell holds.
     is_nameless = holds_secret(name, value) or value == f"${name}"
     setting = f"{name}=${name}" if is_nameless else f"{name}={value[:_MAX_VALUE_CHARS]}"
-    rows = [readers for readers in READ_BY_SOME if table_of(readers.variables).knows(name)]
+    rows = _rows_about(name)
     row = next((readers for readers in rows if _is_read(readers, scope)), None)
     if name in SEARCH_PATHS:
         if _leads_outside(value, scope.directory):
@@ -79,6 +81,11 @@ def _effect(name: str, value: str, scope: Scope) -> Arguments:
     elif row:
         effect.note(table_of(row.variables).role(name, value), setting)
     return effect
+
+
+@lru_cache(256)
+def _rows_about(name: str) -> list[Readers]:
+    return [readers for readers in READ_BY_SOME if table_of(readers.variables).knows(name)]
 
 
 def _is_read(readers: Readers, scope: Scope) -> bool:
@@ -97,7 +104,6 @@ def _options_in_variable(value: str, readers: Readers, scope: Scope) -> Argument
     # They are added to the run's own, so a target among them is not the whole selection.
     options.filters += options.bare + options.parts
     options.parts = []
-    options.flags = set()
     if scope.kind != "test" and readers.language:
         options.names = []  # a build ignores the `-run` in `GOFLAGS`
     return options

@@ -8,6 +8,7 @@ GO = Options(
     -parallel= -failfast -fullpath -shuffle= -cover -coverprofile= -covermode= -coverpkg= -cpuprofile= -memprofile=
     -blockprofile= -mutexprofile= -trace= -outputdir= -benchtime= -benchmem -fuzztime= -test.v -args
     -f= --format= --junitfile= --jsonfile= --format-* -show= -formatter= -set_exit_status
+    -fuzzminimizetime= -blockprofilerate= -memprofilerate= -mutexprofilefraction=
     """,
     stricter="-race -msan -asan -tags= -vet=all",
     relaxing="-vet= --rerun-fails",

@@ -17,6 +17,8 @@ JS_TESTS = Options(
     --config|-c=jest.config.js|jest.config.ts|jest.config.cjs|jest.config.mjs|jest.config.json|vite.config.ts
     --config|-c=vitest.config.ts|vitest.config.js|vitest.config.mts|vitest.config.mjs|vite.config.js|.mocharc*
     --config|-c=playwright.config.ts|playwright.config.js
+    --watchman --workerThreads --openHandlesTimeout= --teardownTimeout= --slowTestThreshold= --notify --diff
+    --expandSnapshotDiff --printConsoleTrace --includeTaskLocation --clearScreen --configLoader=
     """,
     stricter="""
     --coverage|--collectCoverage|--coverage.enabled --coverageThreshold= --coverage.thresholds.* --typecheck
@@ -25,7 +27,8 @@ JS_TESTS = Options(
     """,
     relaxing="--no-coverage --retry|--retries= --collectCoverageFrom= --coverage.include= --coverage.exclude=",
     varying="""
-    --environment|--env= --mode= --browser --isolate --no-isolate --globals --preload= --require|-r= --import=
+    --env|--environment|--testEnvironment= --mode= --browser --isolate --no-isolate --globals --preload=
+    --require|-r= --import= --dom --clearMocks --resetMocks --restoreMocks --resetModules
     """,
     narrowing="--shard= --changed --dangerouslyIgnoreUnhandledErrors",
     replacing="--config|-c=",

@@ -32,6 +32,7 @@ PHPUNIT = Options(
     --do-not-cache-result --cache-directory= --no-logging --no-output --no-results --coverage --coverage-text
     --coverage-html= --coverage-clover= --coverage-xml= --coverage-cobertura= --parallel -p --processes= --profile -d=
     --without-tty --recreate-databases -c|--configuration=phpunit.xml|phpunit.xml.dist|phpunit.dist.xml
+    --columns= --stderr --no-interaction --cache-result --cache-result-file= --coverage-php= --printer=
     """,
     stricter="--fail-on-* --strict-* --disallow-test-output --enforce-time-limit --min=",
     relaxing="--no-coverage --do-not-fail-on-*",

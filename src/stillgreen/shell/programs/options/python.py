@@ -133,6 +133,7 @@ MYPY = Options(
     --pretty --no-pretty --show-* --hide-* --error-summary --no-error-summary --color-output --no-color-output
     --incremental --no-incremental --sqlite-cache --install-types --non-interactive --junit-xml= --*-report=
     -O|--output= --namespace-packages --explicit-package-bases --config-file=pyproject.toml|mypy.ini|.mypy.ini|setup.cfg
+    --cache-fine-grained --skip-version-check --skip-cache-mtime-checks --tb -n|--num-workers= --junit-format=
     """,
     stricter="""
     --disallow-* --warn-* --strict-* --check-untyped-defs --no-implicit-optional --no-implicit-reexport --extra-checks

@@ -1,7 +1,7 @@
 """Looks options and variables up in their tables, which are built only when a program's call needs them."""
 
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, lru_cache
 
 from msgspec import Struct
 
@@ -9,6 +9,7 @@ from stillgreen.shell.programs.options.rows import Options
 
 _COLUMNS = ("harmless", "stricter", "relaxing", "varying", "narrowing", "replacing", "names", "parts", "folder")
 _ANY_VALUE = "*"
+_MAX_REMEMBERED = 256
 
 
 class Role(Struct):
@@ -36,6 +37,7 @@ class Table:
             self._options |= _roles_in(row)
         # The longest pattern is the most exact, so it is tried first.
         self._patterns = sorted((key for key in self._options if "*" in key), key=len, reverse=True)
+        self._roles_of = lru_cache(_MAX_REMEMBERED)(self._look_up)
 
     def lists(self, option: str) -> bool:
         """Say whether an option has an entry of its own."""
@@ -57,11 +59,12 @@ class Table:
                 return role
         return roles.get(_ANY_VALUE, UNKNOWN)
 
-    def _roles_of(self, option: str) -> _RolesByValue:
+    def _look_up(self, option: str) -> _RolesByValue:
         key = _key(option)
         if key in self._options:
             return self._options[key]
-        return next((self._options[pattern] for pattern in self._patterns if _matches(key, pattern)), {})
+        candidates = (pattern for pattern in self._patterns if pattern[0] in ("*", key[:1]))
+        return next((self._options[pattern] for pattern in candidates if _matches(key, pattern)), {})
 
 
 @cache

@@ -44,6 +44,7 @@ _MAKE = Options(
     harmless="""
     -j= -l= -s -k -B --always-make -w --print-directory --no-print-directory -O --output-sync --trace -r -R -S
     --warn-undefined-variables -f|--file|--makefile=Makefile|makefile|GNUmakefile
+    -d --no-builtin-rules --no-builtin-variables --no-keep-going --load-average= --no-silent
     """,
     varying="-e",
     replacing="-f|--file|--makefile= -o|--old-file= -t|--touch",
@@ -56,6 +57,7 @@ _MAVEN = Options(
     -Dsurefire.useFile -Dsurefire.printSummary -DforkCount -Dorg.slf4j.* -Dfile.encoding -Djava.awt.headless
     -Dmaven.wagon.* -Dhttp* -DskipTests -Dmaven.test.skip -Dmaven.javadoc.skip -Dgpg.skip -Dmaven.source.skip
     -f|--file=pom.xml
+    --no-snapshot-updates -C --strict-checksums -gs|--global-settings= -b|--builder=
     """,
     relaxing="-D*.skip -Dsurefire.rerunFailingTestsCount",
     varying="-Dspring.profiles.active -DargLine -Dmaven.compiler.*",
