@@ -107,7 +107,10 @@ NARROWER = {
     "nx run-many -t test": "nx affected -t test ¦ nx run-many -t test --exclude=api ¦ nx run-many -t test -p api",
     "playwright test": "playwright test --only-changed",
     "ruff check": "ruff check --diff",
-    "dotnet test": "dotnet test --no-build ¦ dotnet build && sed -i s/a/b/ A.cs && dotnet test --no-build",
+    "dotnet test": """
+        dotnet test --no-build ¦ dotnet build && sed -i s/a/b/ A.cs && dotnet test --no-build
+        dotnet build; dotnet test --no-build ¦ dotnet build | tail && dotnet test --no-build
+    """,
     "swift test": "swift test --skip-build",
     "gradle test": "gradle test -x :api:test",
     "jest": "pnpm --filter ui exec jest ¦ npx -w ui jest",

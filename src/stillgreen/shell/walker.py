@@ -19,16 +19,14 @@ from itertools import pairwise
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from stillgreen.core.checks.scope import Scope, covers
 from stillgreen.core.settings import Patterns
 from stillgreen.shell.environment import Environment
 from stillgreen.shell.programs.arguments import Arguments
 from stillgreen.shell.programs.call import Call
 from stillgreen.shell.programs.git import runs_git_hooks
 from stillgreen.shell.programs.harmless import READERS
-from stillgreen.shell.programs.options.compiled import NOT_REBUILT
+from stillgreen.shell.programs.rebuilds import after_build
 from stillgreen.shell.programs.recognise import recognise
-from stillgreen.shell.programs.specs import CheckSpec
 from stillgreen.shell.programs.variables import Variation
 from stillgreen.shell.programs.wrappers import program, unwrap
 from stillgreen.shell.rerun import shown_command
@@ -88,6 +86,8 @@ class Walker:
         self._patterns = patterns
         #: The command to which `$?` refers, or None if that depends on the execution.
         self._previous: Node | None = None
+        #: The command that must have succeeded for the current link of a chain to run, if there is one.
+        self._required: Node | None = None
         self.steps: list[Step] = []
         self.understood = True
         self.hooked: Step | None = None
@@ -129,6 +129,8 @@ class Walker:
         for index, (operator, link) in enumerate(chain.links):
             next_operator = chain.links[index + 1][0] if index < last else ";"
             tested = around.tested or next_operator != ";"
+            earlier_operator, earlier_link = chain.links[index - 1]
+            self._required = earlier_link if operator == "&&" and earlier_operator != "||" else None
             if tested and not isinstance(link, Simple):  # a simple command has no chain inside that would ask
                 self._walk(link, shell, replace(around, tested=True))
             else:
@@ -251,7 +253,9 @@ class Walker:
         step = replace(step, changes=[] if inner.remote else recognised.changes)
         if not recognised.checks:
             return step
-        checks = [self._varied(check, step) for check in recognised.checks]
+        checks = [replace(check, scope=step.variation.applied_to(check.scope)) for check in recognised.checks]
+        if self.steps and self.steps[-1].node is self._required:
+            checks = [after_build(check, self.steps[-1].checks) for check in checks]
         shown = shown_command(
             around.shown_words or typed.words,
             {name: value for name, value in variables.items() if name not in inner.variables},
@@ -260,13 +264,6 @@ class Walker:
             unknown=shell.read_variables,
         )
         return replace(step, checks=checks, shown=shown)
-
-    def _varied(self, check: CheckSpec, step: Step) -> CheckSpec:
-        """Return a check as it is under its step's wrappers and variables, and after the steps before it."""
-        scope = step.variation.applied_to(check.scope)
-        if not NOT_REBUILT.isdisjoint(scope.filters) and _was_just_built(scope, self.steps):
-            scope = replace(scope, filters=tuple(each for each in scope.filters if each not in NOT_REBUILT))
-        return replace(check, scope=scope)
 
     def _nested_shell(self, script: str, step: Step, shell: Environment, around: _Surroundings) -> None:
         if around.shell_depth >= _MAX_NESTED_SHELLS:
@@ -351,14 +348,3 @@ def _loop_values(loop: LoopOrBackground, shell: Environment) -> list[str]:
         value = shell.expand(typed)
         values += value.split() if typed.startswith("$") and "$" not in value else [value]
     return values
-
-
-def _was_just_built(scope: Scope, earlier: list[Step]) -> bool:
-    """Say whether the same command built all that a check runs, and has changed nothing since."""
-    for step in reversed(earlier):
-        builds = [check.scope for check in step.checks if check.scope.kind == "build"]
-        if any(covers(build, replace(scope, kind="build", tool=build.tool)) for build in builds if not build.task):
-            return builds[0].language == scope.language
-        if step.changes:
-            break
-    return False

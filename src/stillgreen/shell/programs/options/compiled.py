@@ -60,9 +60,6 @@ CARGO_TEST = Options(stricter="--all-targets", relaxing="--all-targets --tests")
 #: A profile of nextest's may have a filter.
 NEXTEST = Options(replacing="--profile|-P=")
 
-#: With one of these, a run takes whatever was built before, which need not be these files.
-NOT_REBUILT = frozenset({"--no-build", "--skip-build", "--no-rebuild", "--no-compile"})
-
 DOTNET = Options(
     harmless="""
     -v|--verbosity= -l|--logger= -o|--output= --results-directory= --no-restore --nologo -nologo /nologo --tl -tl*
