@@ -51,7 +51,8 @@ HARMLESS = {
     "jest": "npx -y jest --runInBand --ci --silent ¦ NODE_OPTIONS=--max-old-space-size=4096 jest --run-in-band",
     "vitest": "NODE_ENV=test pnpm vitest run --reporter=dot --config ./vitest.config.ts ¦ npx vitest@latest --run",
     "tsc": "tsc --noEmit --pretty false -p tsconfig.json",
-    "npm test": "npm -s test ¦ npm test --silent -- --run --reporter dot ¦ CI=true npm test -- --watchAll=false",
+    "npm test": "pnpm -w test ¦ npm -s test ¦ npm test --silent -- --run --reporter dot",
+    "yarn test": "CI=true yarn test --watchAll=false",
     "make test": "make -j8 -sk test V=1 ¦ make test ARGS=-v ¦ GOCACHE=/tmp/go make --no-print-directory test",
     "mvn test": "./mvnw -B -q -ntp -T1C test -Dstyle.color=never",
     "gradle test": "./gradlew test --no-daemon --console plain --stacktrace",
@@ -84,7 +85,7 @@ OTHER_CONDITIONS = {
         BACKEND=redis pytest ¦ export BACKEND=redis; pytest ¦ BACKEND=redis; export BACKEND; pytest
         set -a; BACKEND=redis; pytest ¦ env TZ=UTC pytest ¦ BACKEND=redis bash -c pytest ¦ conda run -n old pytest
         uv run -p 3.9 sh -c pytest ¦ docker run -v $PWD:/app shop pytest ¦ docker compose run --build web pytest
-        docker run --mount type=bind,source=.,target=/app shop pytest
+        docker run --mount type=bind,source=.,target=/app shop pytest ¦ docker run -v "$(pwd)":/app shop pytest
     """,
     "pytest --cov": "pytest --cov --cov-fail-under 90",
     "cargo test": "cargo +nightly test ¦ rustup run nightly cargo test ¦ cargo test --release",

@@ -257,7 +257,8 @@ def _breaks_line(gap: bytes) -> bool:
 def _unquote(word: str) -> str:
     if not _QUOTING.search(word):
         return word
-    if word.startswith('"$('):  # its value is unknown anyway, and may be a page long
+    # A substitution's value is unknown anyway, and it may be a page long. That of `pwd` is known.
+    if word.startswith('"$(') and not word.startswith('"$(pwd)'):
         return word[1:].removesuffix('"')
     first = word[0]
     is_one_quotation = first in "'\"" and word[-1] == first and word.count(first) == 2

@@ -136,9 +136,9 @@ class TaskCall:
 @cache
 def _own_table(runner: TaskRunner) -> Table:
     """Return the table of what may be said to a task runner itself."""
-    harmless = _with_values(f"{runner.valued} {runner.folder}")
-    row = Options(harmless=harmless, names=_with_values(runner.names), parts=runner.parts)
-    return table_of(COMMON, row, *own_options(runner.family))
+    valued = Options(harmless=_with_values(f"{runner.valued} {runner.folder}"))
+    selecting = Options(names=_with_values(runner.names), parts=runner.parts)
+    return table_of(COMMON, valued, *own_options(runner.family), selecting)
 
 
 @cache

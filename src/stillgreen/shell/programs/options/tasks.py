@@ -24,7 +24,7 @@ _NPM = Options(
     harmless="""
     -s --if-present --no-audit --no-fund --no-update-notifier --prefer-offline --foreground-scripts --stream --parallel
     --sequential --aggregate-output --workspace-concurrency= --no-bail --frozen-lockfile --elide-lines= -p -t -i
-    --topological --topological-dev --interlaced
+    --topological --topological-dev --interlaced -w --workspace-root
     """,
     stricter="--workspaces|-ws|--recursive|-r|--all|-A --include-workspace-root",
     varying="--bun|-b --env-file=",
