@@ -124,6 +124,8 @@ class Change(Struct, tag="change", frozen=True, omit_defaults=True, gc=False):
     ignored_by_git: bool = field(default=False, name="extra")
     #: For a file that came to be watched late: the checks that started at or after this event ran with it as it is.
     present_since: str = ""
+    #: It is in another checkout or an unscanned folder, and so bears only on the runs that were made there.
+    elsewhere: bool = False
 
     @property
     def names_file(self) -> bool:

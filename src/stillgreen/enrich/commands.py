@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 from stillgreen.core.events import CallResult, Change, CheckRun, ToolCall
 from stillgreen.core.settings import Patterns
 from stillgreen.shell import Observation, judge, plan
+from stillgreen.shell.programs.git import checkout_made, git_verb
 from stillgreen.shell.tree import Node
-from stillgreen.util.paths import resolve
+from stillgreen.util.paths import inside, resolve
 
 if TYPE_CHECKING:
     from stillgreen.shell.replay.record import Record
@@ -80,6 +81,16 @@ class Command:
         if outcome.writes is True and not self._plan.changes:
             return [Change(self._call.cwd, "fixed")]
         return list(self._plan.changes)
+
+    def checkouts_made(self, root: str) -> dict[str, bool]:
+        """Return the checkouts that the command makes beside the project, and whether each is a linked worktree."""
+        made = {}
+        if "worktree add" in self._plan.command or " clone " in self._plan.command:
+            for step in self._plan.steps:
+                folder = checkout_made(step.words, step.directory)
+                if folder and not inside(root, folder):
+                    made[folder] = git_verb(step.words) == "worktree"
+        return made
 
     def output_files(self) -> frozenset[str]:
         """Return the files to which the command sends its checks' own output: by a redirection, `tee` or a flag."""

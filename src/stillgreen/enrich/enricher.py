@@ -24,6 +24,7 @@ from stillgreen.core.events import (
     event_id,
 )
 from stillgreen.core.settings import InputRule, Settings
+from stillgreen.enrich.checkouts import mark_other_checkouts
 from stillgreen.enrich.signatures import sign_call, sign_result
 from stillgreen.util.paths import inside
 from stillgreen.util.redact import excerpt
@@ -59,6 +60,8 @@ class Enricher:
         with_signatures: bool = False,
         input_rules: tuple[InputRule, ...] = (),
     ) -> None:
+        #: The checkouts that commands have made, and whether each is a linked worktree.
+        self.made_checkouts: dict[str, bool] = {}
         self._root = root
         self._settings = settings
         self._keep_text = keep_text
@@ -168,6 +171,8 @@ class Enricher:
         if result.outcome != "running":
             if call:
                 self._close(call, command, result)
+            if self.made_checkouts:
+                mark_other_checkouts(result, self.made_checkouts, self._root)
             if signature := self._signatures.pop(result.call_id, 0):
                 result.signature = sign_result(signature, result)
         if result.output:
@@ -178,6 +183,8 @@ class Enricher:
         if command:
             self._just_wrote = command.judge_result(result)
             self.attach_inputs(result.effects)
+            if result.outcome != "refused":
+                self.made_checkouts |= command.checkouts_made(self._root)
         elif call.action == "edit" and not (result.is_error or result.effects):
             result.effects = tuple(map(Change, call.paths))
             self._just_wrote = []

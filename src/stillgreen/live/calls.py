@@ -14,6 +14,7 @@ from stillgreen.core.events import CallResult, CheckRun, ToolCall
 from stillgreen.core.settings import Settings
 from stillgreen.enrich import Enricher
 from stillgreen.live.changes import ChangeRecorder
+from stillgreen.live.checkouts import Handover, Places, handovers
 from stillgreen.live.journaled_state import JournaledState
 from stillgreen.live.overlap import CallSpan, FileActivity, with_overlaps
 from stillgreen.live.witnessed import WitnessReader
@@ -59,6 +60,8 @@ class CallRecorder:
     ) -> None:
         #: A check has ended since the latest snapshot was recorded.
         self.checks_ended = False
+        #: The runs that belong to other checkouts, for whoever ends the transaction to pass on.
+        self.handovers: list[Handover] = []
         self._journaled = journaled
         self._changes = changes
         self._memory = memory
@@ -126,6 +129,8 @@ class CallRecorder:
         if declared:
             enricher.attach_inputs([declared])
             result.effects = (declared,)
+        result.effects = Places(self._journaled.state, self._changes).mark(result.effects)
+        self.handovers += handovers(call, result, span, list(enricher.made_checkouts))
         self._record_result(call, result, span)
 
         if call.action == "shell" and _may_hear_more(result):
@@ -136,6 +141,17 @@ class CallRecorder:
             self.witness.release(key)
             self._memory.started.pop(key, None)
             self._memory.finished = [*self._memory.finished, key][-_KEPT_CALLS:]
+
+    def take_over(self, handover: Handover) -> None:
+        """Record a call that a session of another checkout made, with its runs in this one."""
+        call, result, span = handover.call, handover.result, handover.span
+        self._changes.report_until(span.started_ns, call.session)
+        self._record_call(call, span.started_ns)
+        self._changes.disregard(span.output_files)
+        self._changes.report_until(span.ended_ns + 1, call.session)
+        self._enricher().attach_inputs(result.effects)
+        result.effects = Places(self._journaled.state, self._changes).mark(result.effects)
+        self._record_result(call, result, span)
 
     def _forget_oldest_started(self) -> None:
         """Keep the memory small, but never lose when a running check began: that says which changes overlap it."""

@@ -25,6 +25,7 @@ from stillgreen.store import records
 from stillgreen.store.inbox import FOLDERS_FILE
 from stillgreen.util.files import write_private
 from stillgreen.util.locations import worktree_folder
+from stillgreen.util.paths import inside, relative
 from stillgreen.util.recent import remember
 from stillgreen.util.redact import redact
 from stillgreen.util.times import seconds_of
@@ -56,6 +57,7 @@ class ChangeRecorder:
         self._activity = activity
         self._reports = reports
         self._root = journaled.state.root
+        self._index = Index()
         # The changes that are not yet in the journal, the latest first.
         self._pending: list[Delta] = []
         # When each check on record started, in seconds, by its event. It is filled only if it is needed.
@@ -65,7 +67,7 @@ class ChangeRecorder:
 
     def scan(self, gone: dict[bytes, int], seconds: float | None = None) -> None:
         """Find what has changed since the last scan. `gone` has deleted files, each with a time by which it went."""
-        old = self._stored_index()
+        old = self._index = self._stored_index()
         self._is_first_scan = not old.scanned_ns
         selection = Selection(
             extra_globs=tuple(glob for rule in self._settings.inputs for glob in rule.also),
@@ -77,11 +79,21 @@ class ChangeRecorder:
             self._scan_completed = False
             return
         self._scan_completed = True
+        self._index = new
         self._queue(deltas, gone)
         if new is not old:
             self._store_index(old, new)
         if self._is_first_scan:
             self._note_first_scan(new)
+
+    def scans_files_in(self, folder: str) -> bool:
+        """Say whether a scan has found any file in a folder. Until one has been completed, any folder may have some."""
+        if not inside(folder, self._root):
+            return False
+        if folder == self._root or not self._index.scanned_ns:
+            return True
+        prefix = os.fsencode(relative(folder, self._root) + "/")
+        return any(name.startswith(prefix) for name in self._index.files)
 
     def disregard(self, reports: frozenset[str]) -> None:
         """Treat as by-products, from now on, those of a check's output files that it has just created."""

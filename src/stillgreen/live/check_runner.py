@@ -22,6 +22,7 @@ from stillgreen.core.events import CallResult, CheckRun, ToolCall
 from stillgreen.core.state import State
 from stillgreen.errors import InputError
 from stillgreen.live import manual
+from stillgreen.live.checkouts import Places
 from stillgreen.live.sync import tracking
 from stillgreen.shell import plan
 from stillgreen.util.locations import project_root
@@ -125,7 +126,11 @@ class CheckCommand:
     def _is_green(self) -> bool:
         if not self.is_check:
             return False
-        state = self._state()
+        with tracking(self._root) as tracker:
+            tracker.sync()
+        state = tracker.journaled.state
+        if any(map(Places(state, tracker.changes).place_of, self._scopes)):
+            return False  # a run from the root does not reach into another checkout
         return all(proof_of_scope(state, scope).is_green for scope in self._scopes)
 
     def _state(self) -> State:

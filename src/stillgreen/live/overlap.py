@@ -31,6 +31,7 @@ from stillgreen.util.paths import inside
 # How runners say how long they took, at the end of their output.
 _DURATION = re.compile(r"(?:\bin|Time:|Duration) +(\d{1,6}(?:\.\d+)?) ?s(?:econds)?\b|\nok  \t\S+\t(\d{1,6}\.\d+)s")
 _DURATION_WITHIN_CHARS = 600
+_SURE_WRITES = ("edited", "deleted", "rewritten")
 
 
 class FileActivity(Struct, array_like=True, gc=False):
@@ -77,7 +78,7 @@ def with_overlaps(
             if not run.saw_another_tree():
                 effect.overlapped = run.overlapped_files()
                 kept.append(effect)
-        elif effect.how == "installed":
+        elif effect.how == "installed" or (effect.elsewhere and effect.how in _SURE_WRITES):
             kept.append(effect)
         elif effect.formats:
             kept.append(Change(effect.path, "formatted", formats=effect.formats))

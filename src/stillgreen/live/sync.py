@@ -20,6 +20,7 @@ from stillgreen.core.settings import Settings
 from stillgreen.errors import InputError
 from stillgreen.live.calls import CallRecorder
 from stillgreen.live.changes import ChangeRecorder
+from stillgreen.live.checkouts import Handover
 from stillgreen.live.hook_events import HookRecorder
 from stillgreen.live.journaled_state import JournaledState
 from stillgreen.live.posted import PostedHook, earliest_deletions, read_new_hooks
@@ -115,6 +116,19 @@ def tracking(root: str, *, settings: Settings | None = None, must_write: bool = 
     if journal.writable:
         inbox.discard(store, tracker.memory.drained)
         tracker.calls.witness.clear()
+        for handover in tracker.calls.handovers:
+            _hand_over(handover)
+
+
+def _hand_over(handover: Handover) -> None:
+    """Record runs in the checkout that they were made in. No lock is held, so two such syncs cannot deadlock."""
+    root = os.path.normpath(handover.root)
+    try:
+        with tracking(root, must_write=True) as tracker:
+            if tracker.settings.enabled:
+                tracker.sync(then=lambda: tracker.calls.take_over(handover))
+    except (InputError, OSError) as error:
+        log_fault(f"a run in {root} could not be recorded there: {error}")
 
 
 def _start_tracker(root: str, store: str, settings: Settings, must_write: bool) -> tuple[Tracker, int]:

@@ -54,12 +54,13 @@ def _platform_folder(variable: str, usual: str) -> str:
 def project_root(start: str) -> str:
     """Return the nearest folder at or above `start` that is a checkout, has our config or was set up.
 
-    Failing that, return the nearest with a Yokodori manifest, or else `start`.
+    Failing that, return the nearest with a Yokodori manifest, or else `start`. A repository that ignores everything,
+    as one for the dotfiles of a home folder does, is passed over unless it has files in `start`.
     """
     start = os.path.realpath(start)
     folder = start
     nearest_with_manifest = ""
-    while not _is_project(folder):
+    while not is_project(folder, start):
         if not nearest_with_manifest and os.path.lexists(os.path.join(folder, YOKODORI_FILE)):
             nearest_with_manifest = folder
         folder, name = os.path.split(folder)
@@ -68,12 +69,37 @@ def project_root(start: str) -> str:
     return folder
 
 
-def _is_project(folder: str) -> bool:
-    return (
-        os.path.exists(os.path.join(folder, ".git"))
-        or os.path.exists(os.path.join(folder, PROJECT_FILE))
-        or os.path.exists(set_up_mark(folder))
-    )
+def is_project(folder: str, start: str = "") -> bool:
+    """Say whether a folder is a project's root; with `start`, whether it is the root for that folder below it."""
+    if os.path.exists(os.path.join(folder, ".git")) and not _disowns(folder, start[len(folder) :]):
+        return True
+    return os.path.exists(os.path.join(folder, PROJECT_FILE)) or os.path.exists(set_up_mark(folder))
+
+
+def _disowns(repository: str, below: str) -> bool:
+    """Say whether a repository ignores `*`, with no exception for the folder `below` it and no tracked file there."""
+    folder = os.fsencode(below.replace(os.sep, "/")).strip(b"/")
+    if not folder:
+        return False
+    rules = [*_content(repository, ".gitignore").splitlines(), *_content(repository, ".git/info/exclude").splitlines()]
+    if b"*" not in rules and b"/*" not in rules:
+        return False
+    for rule in rules:
+        top = rule.lstrip(b"!/").partition(b"/")[0].strip()
+        if rule.startswith(b"!") and (top == folder.partition(b"/")[0] or b"*" in top or b"?" in top or b"[" in top):
+            return False
+    return folder + b"/" not in _content(repository, ".git/index")
+
+
+def _content(folder: str, name: str) -> bytes:
+    path = os.path.join(folder, name)
+    if not os.path.isfile(path):  # a pipe would never answer
+        return b""
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError:
+        return b""
 
 
 def worktree_folder(root: str) -> str:

@@ -23,6 +23,8 @@ def record_failure(state: State, check: Check) -> None:
     run = check.run
     if is_scratch(run.scope.directory, state.root):
         return  # an experiment in a temporary folder does not hold the project up
+    if run.was_watched and run.checkout:
+        return  # it holds up the checkout that it ran in
     if _was_overtaken(state, check):
         return
     category = run.category or "unknown"
@@ -82,6 +84,8 @@ def is_open(state: State, check: Check) -> bool:
     run = check.run
     if run.verdict != "failed":
         return False
+    if run.was_watched and run.checkout:  # it has no blocker here
+        return not any(_clears(later, run, check.started) for later in state.worktree.checks.values())
     return any(each.run.scope == run.scope or _repeats(each.run, run) for each in state.worktree.blockers.values())
 
 
@@ -101,7 +105,7 @@ def _blocker_repeated_by(state: State, run: CheckRun) -> Blocker | None:
 
 def _repeats(earlier: CheckRun, later: CheckRun) -> bool:
     """Say whether the same tests failed again, under a wider or a narrower command."""
-    if not (earlier.failing and later.failing):
+    if not (earlier.failing and later.failing) or earlier.checkout != later.checkout:
         return False
     is_narrower = set(later.failing) <= set(earlier.failing) and covers(earlier.scope, later.scope)
     is_wider = set(earlier.failing) <= set(later.failing) and covers(later.scope, earlier.scope)
@@ -110,6 +114,8 @@ def _repeats(earlier: CheckRun, later: CheckRun) -> bool:
 
 def _clears(check: Check, failure: CheckRun, failure_started: str) -> bool:
     run = check.run
+    if run.checkout != failure.checkout:
+        return False
     # A pass that began before the failing run did says nothing about a fix.
     if run.verdict != "passed" or ordinal(check.started) < ordinal(failure_started):
         return False

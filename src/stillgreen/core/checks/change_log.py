@@ -24,8 +24,9 @@ class Revision(Struct, array_like=True, gc=False):
     before: str | None = None
     after: str | None = None
     ignored_by_git: bool = False
-    #: As in `events.Change`.
+    #: These two are as in `events.Change`.
     present_since: str = ""
+    elsewhere: bool = False
 
     @property
     def was_scanned(self) -> bool:
@@ -96,6 +97,6 @@ def _follows_directly(first: Revision, second: Revision, marks: Collection[int])
     is_continuous = first.after == second.before and first.was_scanned == second.was_scanned
     if not is_continuous or first.ignored_by_git != second.ignored_by_git:
         return False
-    if first.present_since or second.present_since:
+    if first.present_since or second.present_since or first.elsewhere != second.elsewhere:
         return False
     return not any(first.number <= mark < second.number for mark in marks)

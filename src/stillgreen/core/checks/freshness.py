@@ -37,6 +37,7 @@ def record_change(state: State, change: Change, *, event: str, started: str) -> 
         after=change.after,
         ignored_by_git=change.ignored_by_git,
         present_since=change.present_since,
+        elsewhere=change.elsewhere,
     )
     if change.was_scanned:
         name = relative(change.path, state.root)
@@ -54,6 +55,8 @@ def note_inferred_change(check: Check, change: Change, root: str, *, event: str,
     """Note on one check what the log cannot say of a change that no scan saw."""
     if change.names_file and check.mark is not None and check.doubt:
         return  # the log has the change, and one doubt is enough
+    if change.elsewhere and not check.run.checkout:
+        return
     bearing = check.run.inputs(root).affected_by(change.path, root, is_file=change.names_file)
     if bearing == "no":
         return

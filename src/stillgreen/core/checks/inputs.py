@@ -35,6 +35,8 @@ class InputSet(Struct, frozen=True, omit_defaults=True, gc=False):
 
     def includes(self, path: str, root: str, *, ignored_by_git: bool = False) -> bool:
         """Say whether a file of the run's own project counts. A file that git ignores does only if a glob asks."""
+        if self.checkout:  # the user's globs are about this project, and not that one
+            return inside(path, self.checkout) and self._counts_by_default(path, self.checkout)
         name = relative(path, root)
         if self.ignore and matches(name, self.ignore):
             return False
@@ -50,6 +52,8 @@ class InputSet(Struct, frozen=True, omit_defaults=True, gc=False):
         Unless `is_file`, the path is a folder or a pattern. Which files changed there is not known, so no glob can
         rule them out.
         """
+        if self.checkout:
+            return "yes" if self.includes(path, root) and not is_scratch(path, self.checkout) else "no"
         if is_scratch(path, root) and not is_scratch(self.directory, root):
             return "no"
         counts = self.includes(path, root) if is_file else self._counts_by_default(path, root)
@@ -84,6 +88,7 @@ def resolve_inputs(scope: Scope, command: str, rule: InputRule | None, root: str
     """Work out the inputs of a run, from its command and from the user's rule if one applies."""
     rule = rule or InputRule()
     targets = target_paths(scope) if scope.targets else []
+    nested = linked_worktree(scope.directory)
     return InputSet(
         directory=scope.directory,
         only=rule.only,
@@ -91,4 +96,5 @@ def resolve_inputs(scope: Scope, command: str, rule: InputRule | None, root: str
         ignore=rule.ignore,
         reads_prose=scope.language == "prose" or "--doctest-glob" in command,
         named_prose=tuple(path for path in targets if is_prose(relative(path, root))),
+        checkout=nested if nested != linked_worktree(root) else "",
     )

@@ -95,6 +95,8 @@ def bears_on(check: Check, path: str, revision: Revision, root: str) -> bool:
     if revision.present_since and ordinal(check.started) >= ordinal(revision.present_since):
         return False
     inputs = check.run.inputs(root)
+    if revision.elsewhere and not inputs.checkout:
+        return False
     if revision.was_scanned:  # the scan lists only this project's files
         return inputs.includes(path, root, ignored_by_git=revision.ignored_by_git)
     return inputs.affected_by(path, root) == "yes"

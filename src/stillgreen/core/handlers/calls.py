@@ -115,7 +115,10 @@ def _finished_check(state: State, run: CheckRun, result: CallResult, opened: Ope
         if not run.was_watched:
             check.differences = dict(running.differences)
             check.rewritten = running.rewritten
-    if run.was_watched and not _is_in_worktree(run.scope.directory, state.root):
+    if run.was_watched and run.checkout:
+        place = relative(run.checkout, state.root)
+        check.doubt = Citation(f"it ran in {place}, which is not among the files that are watched", "")
+    elif run.was_watched and not _is_in_worktree(run.scope.directory, state.root):
         check.doubt = Citation("it ran outside the worktree that is watched", "")
     for path in result.overlapped or run.overlapped or ():
         freshness.note_inferred_change(check, Change(path), state.root, event=result.id, started=result.id)

@@ -17,6 +17,7 @@ _CHANGING_VERBS = frozenset(
 )
 #: With one of these, `git stash`, `git submodule` and `git bisect` leave the working tree alone.
 _HARMLESS_ACTIONS = frozenset("list show drop clear status log".split())
+_VALUED_WHEN_CHECKING_OUT = "-b -B -c -j -o --branch --config --depth --filter --jobs --origin --reason --reference"
 _DRY_RUN_FLAG = re.compile(r"-\w*n\w*")
 
 
@@ -45,12 +46,8 @@ def git_changes(typed: Call) -> list[Change]:
     at = _verb_index(typed.words)
     if at >= len(typed.words) or typed.words[at] not in _CHANGING_VERBS:
         return []
-    options = typed.words[:at]
-    verb, *arguments = typed.words[at:]
-    directory = typed.directory
-    if "-C" in options:
-        directory = resolve(directory, options[options.index("-C") + 1])
-    call = Call(["git", verb, *arguments], directory)
+    call = _without_options(typed.words, typed.directory)
+    _, verb, *arguments = call.words
     operands = call.operands("-b -B -c -C -m -s --source", start=2)
     action = operands[0] if operands else ""
 
@@ -69,6 +66,30 @@ def git_changes(typed: Call) -> list[Change]:
     if verb == "stash":
         return call.changes_somewhere("unstashed" if action in ("pop", "apply") else "stashed")
     return call.changes_somewhere("possible" if verb in ("submodule", "clean") else "rewritten")
+
+
+def checkout_made(words: list[str], directory: str) -> str:
+    """Return the folder that `git worktree add` or `git clone` fills, or "" for any other call."""
+    verb = git_verb(words)
+    if verb not in ("worktree", "clone"):
+        return ""
+    call = _without_options(words, directory)
+    match verb, call.operands(_VALUED_WHEN_CHECKING_OUT, start=2):
+        case ("worktree", ["add", folder, *_]) | ("clone", [_, folder]):
+            return resolve(call.directory, folder)
+        case "clone", [source]:
+            name = source.rstrip("/").removesuffix(".git").rstrip("/").replace(":", "/").rpartition("/")[2]
+            return resolve(call.directory, name)
+    return ""
+
+
+def _without_options(words: list[str], directory: str) -> Call:
+    """Return a call of git that has a verb as `git VERB …`, in the folder that `-C` names."""
+    at = _verb_index(words)
+    options = words[:at]
+    if "-C" in options:
+        directory = resolve(directory, options[options.index("-C") + 1])
+    return Call(["git", *words[at:]], directory)
 
 
 def _leaves_tree_alone(call: Call, verb: str, operands: list[str]) -> bool:
