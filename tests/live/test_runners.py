@@ -113,6 +113,15 @@ def test_a_runner_that_was_dropped_is_cleared_as_the_message_says_until_it_runs_
         assert ": unused" in run("history").output
 
 
+def test_a_run_with_a_gate_switched_off_does_not_stand_for_the_plain_one(agent, run):
+    passes(agent, "pytest -q")
+    shell("echo '# x' >> calc.py")
+    passes(agent, "pytest -q --no-cov")
+    assert "run `pytest -q`" in unmet(run)
+    run("dismiss", "pytest", "--reason", "coverage is left to CI")
+    assert unmet(run) == ""
+
+
 def test_dropping_the_only_runner_proves_nothing(agent, run):
     passes(agent, "pytest -q")
     shell("echo '# x' >> calc.py")

@@ -80,7 +80,8 @@ def standing_of_kind(state: State, kind: Kind) -> Standing:
     of_kind = [check for check in state.worktree.latest_checks() if check.run.scope.kind == kind]
     if not of_kind:
         return ""
-    here = [check for check in of_kind if _ran_here(check, state)]
+    # A run that was handed to another checkout has its standing there.
+    here = [check for check in of_kind if not (check.run.was_watched and check.run.checkout)]
     latest = ([check for check in here if is_in_use(check)] or here or of_kind)[-1]
     if latest.run.verdict == "running":
         return "running"

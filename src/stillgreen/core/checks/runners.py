@@ -36,6 +36,8 @@ def stood_for(other: Check, green: list[Check], root: str) -> bool:
     """Say whether the runs in `green` do the work of `other`. A run from the root reaches every folder."""
     scope = other.run.scope
     reaching = [check for check in green if check.run.scope.directory in (root, scope.directory)]
+    # A run that switched off a gate does not stand for one that had it on.
+    reaching = [check for check in reaching if set(check.run.scope.relaxed) <= set(scope.relaxed)]
     if any(_runs_tool(check, scope) for check in reaching):
         return True
     if not scope.task:

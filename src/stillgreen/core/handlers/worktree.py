@@ -59,7 +59,7 @@ def on_dismissal(state: State, event: Dismissal) -> None:
     worktree = state.worktree
     if event.runner:
         for check in worktree.checks.values():
-            if runner_name(check.run.scope, state.root) == event.runner:
+            if runner_name(check.run.scope, state.root) == event.runner and not state.is_green(check):
                 check.dropped = True
         return
     for key, blocker in worktree.blockers.items():
