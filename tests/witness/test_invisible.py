@@ -69,11 +69,15 @@ def test_random_commands(shell, options):
         "false || sh -c 'echo $SHLVL'",
         "echo $LINENO | cat\necho $LINENO",
         "bash -c 'echo ${BASH_ENV-none}; trap'",
+        "case x in x) for i in $(echo a) $(echo b); do echo $i | cat; done ;; esac",
+        "[[ -n x ]] || true; for i in $(echo a) $(echo b); do echo $i; done",
+        ". ./functions.sh; ls || true; A=1 ls || true; true | ls; echo end",
         "set -eu; for turn in x y; do ( trap ); done",
         'rm -r "$RECORDS"; true | cat; echo $?; mkdir -m 700 "$RECORDS"',
     ],
 )
 def test_commands_that_look_at_the_shell(shell, command):
+    (shell.folder / "functions.sh").write_text("ls() { echo $(echo a) $(echo b); }\n")
     assert_same(shell, command)
 
 

@@ -23,6 +23,8 @@ def verdicts(runs):
         "pytest t{}|cat|cat",
         "pytest t{} >/dev/null; echo done",
         "pytest t{} || true",
+        "CI=1 pytest t{} || true",
+        "pytest t{} | grep -E '(passed|failed)'",
         "! pytest t{}",
         "if pytest t{}; then echo yes; fi",
         "pytest t{} || (echo failed); echo done",
@@ -47,7 +49,8 @@ def test_a_hidden_status_is_known(shell, command, status, verdict, request):
         request.applymarker(
             pytest.mark.xfail(reason="zsh's rows do not show a group that was passed over", strict=True)
         )
-    assert verdicts(shell.judged(command.format(status))) == [(f"pytest t{status}", verdict)]
+    (run,) = shell.judged(command.format(status))
+    assert (run.scope.targets, run.verdict) == ((f"t{status}",), verdict)
 
 
 @pytest.mark.parametrize("ending", ["", " | cat", " >/dev/null || echo failed"])

@@ -58,18 +58,18 @@ _stillgreen_prepare() {
         # It may end a pipeline. bash holds the trap back until all the stages are over.
         *[!'|']"| $1"* | *[!'|']"|$1"* | *"|& $1"*) _stillgreen_await "$1" && return ;;
         # Its status may be tested, and go no further.
-        *'||'* | *'if '*) _stillgreen_may_be_tested "$1" && _stillgreen_await "$1" && return ;;
+        *'||'* | *'if '*) _stillgreen_await_test && return ;;
     esac
     [[ -z ${_stillgreen[3]} ]] || builtin trap - CHLD
     _stillgreen[3]=
 }
 
-# bash 5.2 misparses a `$(...)` if a CHLD trap runs just before it. So where there is one, the trap is set only for a
-# program that expands none, and whose end is sure to take the trap away again.
+# bash 5.2 misparses a `$(...)` if a CHLD trap runs just before it. So the trap is set only for a program on the PATH
+# that expands none, since its end is sure to take the trap away again. A function may run anything.
 _stillgreen_await() {
-    if [[ $BASH_EXECUTION_STRING == *[\$\<\>]'('* ]]; then
-        [[ $BASH_COMMAND != *[\(\`]* && $1 != *=* && $1 != for ]] && ! builtin enable "$1" || return 1
-    fi
+    [[ $BASH_COMMAND != *[\$\<\>]\(* && $BASH_COMMAND != *\`* ]] || return 1
+    { builtin type -P -- "$1" && ! builtin declare -F -- "$1"; } >/dev/null || return 1
+    [[ $BASH_EXECUTION_STRING != *[\$\<\>]\(* ]] || ! builtin enable -- "$1" || return 1
     builtin trap '{ _stillgreen_ended "$_"; } 2>/dev/null' CHLD
     _stillgreen[3]=waiting
 }
@@ -82,8 +82,13 @@ _stillgreen_ended() {
 }
 
 # The trap would keep bash from becoming its last command, and the end of a background job would set it off too soon.
-_stillgreen_may_be_tested() {
-    [[ $BASH_EXECUTION_STRING != *"$BASH_COMMAND"?([[:space:]]) && -z ${!-} && $1 != for ]] && ! builtin enable "$1"
+_stillgreen_await_test() {
+    [[ $BASH_EXECUTION_STRING != *"$BASH_COMMAND"?([[:space:]]) && -z ${!-} ]] || return 1
+    local _sg_rest=$BASH_COMMAND
+    while [[ ${_sg_rest%% *} == *=* && $_sg_rest == *' '* ]]; do
+        _sg_rest=${_sg_rest#* }
+    done
+    ! builtin enable -- "${_sg_rest%% *}" && _stillgreen_await "${_sg_rest%% *}"
 }
 
 # These names must not hide a loop's variable.
