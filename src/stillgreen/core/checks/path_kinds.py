@@ -44,6 +44,10 @@ _TOP_DOCS_FOLDERS = frozenset("plans notes specs openspec thoughts wiki".split()
 # Text in these places, or under these names, is read by tests, builds or the program itself.
 _DATA_FOLDERS = frozenset("testdata fixture fixtures __fixtures__ snapshots __snapshots__ golden prompts".split())
 _TEST_FOLDERS = frozenset({"test", "tests"})
+_DATA_MARKS = frozenset("snap golden expected approved".split())
+# Among tests, these folders and endings are data too.
+_TEST_DATA_FOLDERS = frozenset("data cases samples resources expected inputs goldens ui".split())
+_DATA_ENDINGS = (".json", ".yaml", ".yml", ".toml", ".xml", ".html", ".css", ".sql", ".ini")
 _BUILD_INPUTS = ("requirements", "constraints", "cmakelists", "conanfile")
 
 # Hidden folders that builds read.
@@ -170,6 +174,17 @@ def _is_in_docs(folders: list[str]) -> bool:
         if folder in _DOCS_FOLDERS or is_settings or (depth == 0 and folder in _TOP_DOCS_FOLDERS):
             return _DATA_FOLDERS.isdisjoint(folders[depth:]) or is_settings
     return False
+
+
+@lru_cache(1024)
+def is_data(name: str) -> bool:
+    """Say whether a path within the project is a fixture, a snapshot or a golden file, every byte of which counts."""
+    *folders, file = name.lower().split("/")
+    if not _DATA_FOLDERS.isdisjoint(folders) or not _DATA_MARKS.isdisjoint(file.split(".")[1:]):
+        return True
+    if _TEST_FOLDERS.isdisjoint(folders) and "__tests__" not in folders:
+        return False
+    return file.endswith(_DATA_ENDINGS) or not _TEST_DATA_FOLDERS.isdisjoint(folders)
 
 
 def is_housekeeping(name: str) -> bool:
