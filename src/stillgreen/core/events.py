@@ -5,6 +5,7 @@ reducer needs nothing but the events. Tags and field names are a stored format: 
 `field(name="old")`.
 """
 
+from functools import lru_cache
 from typing import Any, Literal
 
 from msgspec import Struct, field
@@ -496,6 +497,7 @@ def event_id(ordinal: int) -> str:
     return "E" + str(ordinal).zfill(4)
 
 
+@lru_cache(1024)
 def ordinal(event: str) -> int:
     """Return the position of an event id, or 0 for none."""
     return int(event[1:] or 0)

@@ -1,6 +1,6 @@
 """What the words of a prompt, or of a closing message, say about the task."""
 
-import re
+from stillgreen.util.patterns import lazy_pattern
 
 _CONTINUATION_WORDS = frozenset(
     """
@@ -11,13 +11,13 @@ _CONTINUATION_WORDS = frozenset(
     task until done complete finished fix them all this one now as planned plan
     """.split()
 )
-_CJK_CONTINUATION = re.compile(
+_CJK_CONTINUATION = lazy_pattern(
     "(?:はい|ええ|うん|了解|続けて|続き|続行|進めて|どうぞ|お願い|おねがい|ください|します|を|それで|ありがとう"
     "|继续|繼續|好|是|对|對|可以|行|嗯|请|請|吧|的|谢谢|謝謝)+"
 )
-_PASTED_PASS = re.compile(r" (?<=\d )pass(?:ed|ing)|\n(?:ok  |PASS\b)| result: ok| 0 failures")
-_WORD = re.compile(r"[\w']+")
-_UNFINISHED = re.compile(
+_PASTED_PASS = lazy_pattern(r" (?<=\d )pass(?:ed|ing)|\n(?:ok  |PASS\b)| result: ok| 0 failures")
+_WORD = lazy_pattern(r"[\w']+")
+_UNFINISHED = lazy_pattern(
     r"not (?:yet )?(?:finished|done|complete)|n't (?:yet )?(?:finish|complete|done)|could(?:n't| not)|unable to"
     r"|can(?:'t|not) "
     r"|blocked|still (?:need|fail|running|working)|waiting (?:for|on)|未完了|できませんでした|尚未|未完成|无法"

@@ -71,7 +71,7 @@ def apply(state: State, event: Event, limits: RetentionLimits) -> None:
         state.switch_to(event.session)
     _HANDLERS[kind](state, event)
     state.last_event = event.id
-    session = state.session
+    session = state.sessions[state.session_key]  # as `state.session`, without a call for every event
     if kind in _SIGNS_OF_LIFE:
         session.last_active = event.timestamp
     if len(session.working_set) > limits.working_set:

@@ -1,6 +1,5 @@
 """Pairs each call with its result, and completes both in place."""
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
@@ -26,6 +25,7 @@ from stillgreen.core.events import (
 from stillgreen.core.settings import InputRule, Settings
 from stillgreen.enrich.signatures import sign_call, sign_result
 from stillgreen.util.paths import inside
+from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.redact import excerpt
 
 if TYPE_CHECKING:
@@ -35,8 +35,8 @@ MAX_CLOSING_CHARS = 20_000
 _MAX_STEP_CHARS = 200
 _BATCH = 512
 # Tools of MCP servers and extensions are known only by their names.
-_MAY_CHECK = re.compile(r"(?i)(?<![a-z])(?:tests?|lint|build|exec|shell|terminal|command|subagent)(?![a-z])")
-_MAY_WRITE = re.compile(
+_MAY_CHECK = lazy_pattern(r"(?i)(?<![a-z])(?:tests?|lint|build|exec|shell|terminal|command|subagent)(?![a-z])")
+_MAY_WRITE = lazy_pattern(
     rf"{_MAY_CHECK.pattern}|(?:write|edit|replace|create|delete|insert|move|rename|apply)\w*(?:file|symbol|code|patch|lines)"
 )
 

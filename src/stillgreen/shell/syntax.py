@@ -23,7 +23,6 @@ _MAX_REPEATS = 3000
 _COSTLY_CHARACTERS = "|()[`"
 
 _NEEDS_PARSER = re.compile(r"""[;&|<>(){}$`"'\\#!\n]|^\s*(?:\w+\+?=|\[)""")
-_QUOTING = re.compile(r"""['"\\]""")
 _QUOTED_PIECE = re.compile(r"""\$?'(?P<single>[^']*)'|"(?P<double>(?:[^"\\]|\\.)*)"|\\(?P<escaped>.)""", re.DOTALL)
 _ESCAPED_IN_QUOTES = re.compile(r"""\\(["\\$`])|\\\n""")
 _KEYWORDS = frozenset("{ } if then else fi do done !".split())
@@ -249,7 +248,7 @@ def _breaks_line(gap: bytes) -> bool:
 
 
 def _unquote(word: str) -> str:
-    if not _QUOTING.search(word):
+    if "'" not in word and '"' not in word and "\\" not in word:
         return word
     if word.startswith('"$('):  # its value is unknown anyway, and may be a page long
         return word[1:].removesuffix('"')

@@ -34,6 +34,7 @@ def _has_drive(path: str) -> bool:
     return path[1:3] == ":/"
 
 
+@lru_cache(4096)
 def inside(path: str, directory: str) -> bool:
     """Say whether `path` is `directory` or lies below it."""
     if directory == ".":  # the project's place is not recorded, so relative paths are its own
@@ -43,6 +44,7 @@ def inside(path: str, directory: str) -> bool:
     return len(path) == len(directory) or path[len(directory)] == "/" or directory == "/"
 
 
+@lru_cache(4096)
 def relative(path: str, root: str) -> str:
     """Return `path` from `root` if it lies inside, else unchanged."""
     if root == "." or not inside(path, root):

@@ -1,18 +1,22 @@
 """Makes observed text safe to show, and measures it."""
 
-import re
 from collections.abc import Iterable
+
+from stillgreen.util.patterns import lazy_pattern
 
 #: About what providers charge for a screenshot, whatever its size in bytes.
 IMAGE_TOKENS = 1500
-_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][A-Z0-9])")
+_ESCAPES = lazy_pattern(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][A-Z0-9])")
 #: Control characters but for tab and line feed, the marks that reorder text, and lone surrogates.
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = lazy_pattern("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def contains_any(text: str, hints: Iterable[str]) -> bool:
     """Say whether `text` holds any of `hints`. This is many times faster than one regular expression for them all."""
-    return any(map(text.__contains__, hints))
+    for hint in hints:  # noqa: SIM110  (twice as fast as `any`)
+        if hint in text:
+            return True
+    return False
 
 
 def plain_line_ends(text: str) -> str:

@@ -3,8 +3,8 @@
 import os
 import stat
 import time
+from _blake2 import blake2b  # the one that `hashlib` gives, without its 2 ms to load OpenSSL
 from contextlib import suppress
-from hashlib import blake2b
 
 from stillgreen.worktree.git import OutOfTime
 

@@ -77,8 +77,11 @@ class ChangeLog(Struct, omit_defaults=True, forbid_unknown_fields=True):
 def _merged(revisions: list[Revision], marks: Collection[int]) -> list[Revision]:
     """Keep only the revisions that some check can tell apart."""
     kept: list[Revision] = []
+    if not marks:
+        return kept
+    oldest_mark = min(marks)
     for revision in revisions:
-        if not any(mark < revision.number for mark in marks):
+        if revision.number <= oldest_mark:
             continue  # every check came after it
         last = kept[-1] if kept else None
         if last is None or not _follows_directly(last, revision, marks):

@@ -45,9 +45,12 @@ def record_change(state: State, change: Change, *, event: str, started: str) -> 
 
 def note_inferred_change(check: Check, change: Change, root: str, *, event: str, started: str) -> None:
     """Note on one check what the log cannot say of a change that no scan saw."""
-    if change.names_file and check.mark is not None and check.doubt:
-        return  # the log has the change, and one doubt is enough
-    bearing = check.run.inputs(root).affected_by(change.path, root, is_file=change.names_file)
+    names_file = change.names_file
+    if check.doubt:  # one doubt is enough, so only a certain change that is not on record can add anything
+        is_on_record = check.mark is not None if names_file else check.rewritten is not None
+        if is_on_record or not change.is_certain:
+            return
+    bearing = check.run.inputs(root).affected_by(change.path, root, is_file=names_file)
     if bearing == "no":
         return
     # A write that was already under way when the check started may have landed on either side of it.
@@ -57,7 +60,7 @@ def note_inferred_change(check: Check, change: Change, root: str, *, event: str,
     name = relative(change.path, root)
     if raced or bearing == "maybe" or not change.is_certain:
         check.doubt = check.doubt or Citation(change.by or f"a write to {name}", event)
-    elif not change.names_file:
+    elif not names_file:
         check.rewritten = check.rewritten or Citation(change.by, event)
     elif check.mark is None:
         check.differences.setdefault(name, Difference(event))

@@ -4,6 +4,7 @@ A run's inputs are worked out once, when it is recorded, and are journalled with
 disk nor the settings, and a later change of the rules does not alter what an old run meant.
 """
 
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -42,6 +43,7 @@ class InputSet(Struct, frozen=True, omit_defaults=True, gc=False):
             return False
         return self._counts_by_default(path, root)
 
+    @lru_cache(4096)  # noqa: B019  (it is a small value, and is asked about the same paths again and again)
     def affected_by(self, path: str, root: str, *, is_file: bool = True) -> Bearing:
         """Say whether a change at `path`, which may be anywhere on the machine, bears on the run.
 

@@ -125,7 +125,7 @@ def work_is_verified(state: State) -> bool:
     unfiltered = [check for check in checks if not check.run.scope.partial]
     deciding = latest_of_each_kind(checks) + latest_of_each_kind(unfiltered)
     # A pass in another folder says nothing of a file that was changed in this one.
-    for path in _changed_code(state):
+    for path in _one_for_each_set_of_folders(_changed_code(state), unfiltered):
         deciding += latest_of_each_kind([check for check in unfiltered if inside(path, check.run.scope.directory)])
     return all(map(state.is_green, deciding))
 
@@ -149,6 +149,13 @@ def latest_of_each_kind(checks: list[Check]) -> list[Check]:
 
 def _changed_code(state: State) -> list[str]:
     return [resolve(state.root, name) for name in state.session.changed_files if not is_prose(name)]
+
+
+def _one_for_each_set_of_folders(paths: list[str], checks: list[Check]) -> list[str]:
+    """Of the paths that lie in the folders of just the same checks, keep one, since the same checks decide them."""
+    folders = {check.run.scope.directory for check in checks}
+    by_folders = {tuple([inside(path, folder) for folder in folders]): path for path in paths}
+    return list(by_folders.values())
 
 
 def _known_checks(state: State, admits: Callable[[CheckRun], bool] | None) -> list[Check]:

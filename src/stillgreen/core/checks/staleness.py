@@ -65,6 +65,8 @@ class Staleness:
         return "the files could not be scanned in time" if self._scan_incomplete else ""
 
     def _has_changed_file(self) -> bool:
+        if self._check.mark == self._log.count:  # the usual case, in which the log has no news
+            return bool(self._check.differences)
         restored = set()
         for _, name, difference in self._logged():
             if difference:
