@@ -3,7 +3,7 @@ from support.hooked import Agent
 
 from stillgreen.context.outline import Item
 from stillgreen.context.projection import Placement, place
-from stillgreen.context.shaping import shape
+from stillgreen.context.shaping import project
 from stillgreen.core.settings import Projection, RetentionLimits, Settings
 from stillgreen.live.sync import tracking
 
@@ -53,7 +53,7 @@ def test_a_fallback_leaves_the_request_alone(tmp_path, run, skip_reason, chars, 
     settings = Settings(projection=Projection(True, "append"), limits=RetentionLimits(brief_chars=chars))
     with tracking(str(tmp_path.resolve()), settings=settings) as tracker:
         tracker.journaled.journal.writable = writable
-        result = shape(tracker, "claude-code:one", [WORDS["ask"]], skip_reason)
+        result = project(tracker, "claude-code:one", [WORDS["ask"]], skip_reason)
     assert (result.target) is None
     assert result.keep_from == 0
     assert (reason in run("debug").stdout) == writable

@@ -13,6 +13,7 @@ from support.sessions import DATA
 from stillgreen import InputError
 from stillgreen.core.events import UserPrompt, ordinal
 from stillgreen.core.settings import RetentionLimits
+from stillgreen.dashboard.feeds.worktree import WorktreeFeed
 from stillgreen.live import sync
 from stillgreen.live.journaled_state import JournaledState
 from stillgreen.reports.session import report_state
@@ -158,3 +159,31 @@ def test_a_fold_gives_the_same_whole_and_step_by_step(root):
             stepped.take(event)
         assert fold(source, note_goal) == stepped.state
     assert goals == ["Mend it."]
+
+
+@pytest.mark.parametrize("view", [*VIEWS, "lease"])
+def test_a_view_compares_the_files_once(root, run, monkeypatch, view):
+    syncs = []
+    real_sync = sync.Tracker.sync
+    monkeypatch.setattr(sync.Tracker, "sync", lambda tracker: syncs.append(real_sync(tracker)))
+    run(view)
+    assert len(syncs) == 1
+
+
+def test_hooks_record_while_the_dashboard_reads_a_stream(root, agent, monkeypatch):
+    feed = WorktreeFeed.at(worktree_folder(root))
+    replies = []
+    read = JournaledState.events
+
+    def read_with_a_pause(journaled, *given, **named):
+        monkeypatch.setattr(JournaledState, "events", read)
+        for row in read(journaled, *given, **named):
+            replies.append(agent.say("All tests pass."))
+            yield row
+
+    agent.prompt("Are you done?")
+    feed.scan()
+    monkeypatch.setattr(JournaledState, "events", read_with_a_pause)
+    prompts = [event.text for event in feed.conversation(feed.cards[0]) if isinstance(event, UserPrompt)]
+    assert prompts == ["Mend it.", "Are you done?"]
+    assert "failed" in json.dumps(replies[0])

@@ -8,7 +8,7 @@ from stillgreen.answers.responders import brief_if_changed
 from stillgreen.context.delivery import certify_request, pin_context
 from stillgreen.context.envelope import section_name
 from stillgreen.context.outline import Item
-from stillgreen.context.shaping import shape
+from stillgreen.context.shaping import shape_request
 from stillgreen.core.events import ContextInjected, ordinal
 from stillgreen.core.settings import Settings
 from stillgreen.hosts.hooking import HookEvent, Reply
@@ -19,16 +19,17 @@ from stillgreen.live.sync import Tracker, tracking
 
 def answer_about_model(root: str, event: HookEvent, question: ModelQuestion) -> Answer:
     """Answer a question about what goes to the model."""
-    with tracking(root, settings=session_settings(root, event)) as tracker:
-        if not tracker.settings.enabled:
-            return Answer()
+    settings = session_settings(root, event)
+    if not settings.enabled:
+        return Answer()
+    if isinstance(question, AskShape):  # it may take more than one transaction
+        return _shape(root, settings, event, question)
+    with tracking(root, settings=settings) as tracker:
         match question:
             case AskContext():
                 return _initial_context(tracker, root, event)
             case AskChanges():
                 return _changes(tracker, event)
-            case AskShape():
-                return _shape(tracker, event, question)
             case RequestSent():
                 certify_request(tracker, event.session, question.system_prompts, question.section)
                 return Answer()
@@ -77,11 +78,12 @@ def _changes(tracker: Tracker, event: HookEvent) -> Answer:
     return Answer(changes=brief.text)
 
 
-def _shape(tracker: Tracker, event: HookEvent, question: AskShape) -> Answer:
+def _shape(root: str, settings: Settings, event: HookEvent, question: AskShape) -> Answer:
     skip_reason = ""
     if event.toggles.get("projection") is False:
         skip_reason = "disabled"
     elif question.is_compacting:
         skip_reason = "compacting"
     items = convert(question.outline, list[Item])
-    return Answer(shape=to_builtins(shape(tracker, event.session, items, skip_reason, can_recall=question.can_recall)))
+    shape = shape_request(root, settings, event.session, items, skip_reason, can_recall=question.can_recall)
+    return Answer(shape=to_builtins(shape))

@@ -11,7 +11,9 @@ from stillgreen.context.projection import Placement, place
 from stillgreen.core.brief import fit_brief
 from stillgreen.core.events import Projected, Pruned
 from stillgreen.core.goal import is_continuation
-from stillgreen.live.sync import Tracker
+from stillgreen.core.settings import Settings
+from stillgreen.live.sync import Tracker, tracking
+from stillgreen.sources.worktrees import open_worktree
 from stillgreen.util.redact import excerpt
 from stillgreen.util.text import estimate_tokens
 
@@ -28,28 +30,39 @@ class Shape(Struct):
     block: str = ""
 
 
-def shape(
-    tracker: Tracker, session: str, items: Sequence[Item], skip_reason: str = "", *, can_recall: bool = True
+def shape_request(
+    root: str, settings: Settings, session: str, items: Sequence[Item], skip_reason: str, *, can_recall: bool
 ) -> Shape:
-    """Decide how a request is altered, and record that.
+    """Decide how a request is altered, and record that. Nothing is pruned unless the model `can_recall` it."""
+    with tracking(root, settings=settings) as tracker:
+        result = project(tracker, session, items, skip_reason)
+        if not (settings.pruning.enabled and can_recall):
+            return result
+        kept = items[result.keep_from :]
+        result.stubs = tracker.journaled.seen_by(session).session.stubs
+        is_due = _is_batch_due(tracker, session, kept)
+    if is_due:
+        result.stubs = result.stubs | _prune_batch(root, settings, session, kept)
+    return result
 
-    `skip_reason` is a reason not to project, which the host knows and we do not. Nothing is pruned unless the model
-    `can_recall` it.
+
+def project(tracker: Tracker, session: str, items: Sequence[Item], skip_reason: str = "") -> Shape:
+    """Decide where the brief goes and which messages stay, and record that.
+
+    `skip_reason` is a reason not to project, which the host knows and we do not.
     """
     rules = tracker.settings.projection
     result = Shape()
     if rules.mode != "on-change" and (rules.enabled or skip_reason == "disabled"):
-        projected = skip_reason or _project(tracker, session, items)
+        projected = skip_reason or _place_brief(tracker, session, items)
         if isinstance(projected, Shape):
             result = projected
         fallback = projected if isinstance(projected, str) else ""
         _record_projection(tracker, session, items, result, fallback)
-    if tracker.settings.pruning.enabled and can_recall:
-        result.stubs = _prune(tracker, session, items[result.keep_from :])
     return result
 
 
-def _project(tracker: Tracker, session: str, items: Sequence[Item]) -> Shape | str:
+def _place_brief(tracker: Tracker, session: str, items: Sequence[Item]) -> Shape | str:
     """Return the request's shape with the brief in it, or else the reason to leave it alone."""
     tracker.sync()
     if not tracker.journaled.journal.writable:
@@ -87,21 +100,29 @@ def _record_projection(tracker: Tracker, session: str, items: Sequence[Item], re
     tracker.journaled.record(event)
 
 
-def _prune(tracker: Tracker, session: str, items: Sequence[Item]) -> dict[str, str]:
-    """Return the session's stubs, with a new batch if one pays."""
+def _is_batch_due(tracker: Tracker, session: str, items: Sequence[Item]) -> bool:
+    """Say whether a new batch of stubs could pay. It seldom can, and to know that takes no reading of the events."""
     rules = tracker.settings.pruning
-    journaled = tracker.journaled
-    own = journaled.seen_by(session).session
-    stubs = own.stubs
-    requests = pruning.requests_since(items, own.last_batch)
-    if not journaled.journal.writable or not pruning.could_pay(items, stubs, requests, rules):
-        return stubs
-    tracker.sync()
+    if not tracker.journaled.journal.writable:
+        return False
+    own = tracker.journaled.seen_by(session).session
+    return pruning.could_pay(items, own.stubs, pruning.requests_since(items, own.last_batch), rules)
+
+
+def _prune_batch(root: str, settings: Settings, session: str, items: Sequence[Item]) -> dict[str, str]:
+    """Choose and record a batch of stubs, if one pays. Call it outside a transaction.
+
+    The choice needs every event, so it is made from a snapshot, while hooks go on recording.
+    """
     outputs = Outputs()
-    for event, _ in journaled.events():
-        outputs.take(event)
-    batch = pruning.choose(items, stubs, outputs.standing(journaled.state), requests, rules)
+    with open_worktree(root, settings=settings) as source:
+        for event in source.events():
+            outputs.take(event)
+        state = source.journaled.seen_by(session)
+    requests = pruning.requests_since(items, state.session.last_batch)
+    batch = pruning.choose(items, state.session.stubs, outputs.standing(state), requests, settings.pruning)
     if batch:
         saved = sum(item.tokens - estimate_tokens(batch[item.id]) for item in items if item.id in batch)
-        journaled.record(Pruned(batch, saved, pruning.count_replies(items), session=session))
-    return stubs | batch
+        with tracking(root, settings=settings, must_write=True) as tracker:
+            tracker.journaled.record(Pruned(batch, saved, pruning.count_replies(items), session=session))
+    return batch

@@ -9,7 +9,8 @@ from stillgreen.compat import reasonix
 from stillgreen.core.events import LeaseAccount
 from stillgreen.errors import InputError
 from stillgreen.lease import write_lease
-from stillgreen.sources.worktrees import open_worktree, synced
+from stillgreen.live.sync import Tracker
+from stillgreen.sources.worktrees import open_worktree
 
 
 def of_wire_logs(path: str) -> tuple[dict[str, Any], list[str]]:
@@ -35,11 +36,15 @@ def of_wire_logs(path: str) -> tuple[dict[str, Any], list[str]]:
 
 def of_worktree(root: str) -> dict[str, Any]:
     """Sum up a worktree's own lease, and say who holds it. Each session counts as a log."""
-    # Asking for the holder ends the hold of one that has died, so it comes before the accounts are read.
-    with synced(root) as tracker:
-        holder = write_lease.living_holder(tracker)
-        description = write_lease.describe(tracker, holder) if holder else None
-    with open_worktree(root) as source:
+    description = None
+
+    def describe_holder(tracker: Tracker) -> None:
+        nonlocal description
+        if holder := write_lease.living_holder(tracker):
+            description = write_lease.describe(tracker, holder)
+
+    # Asking for the holder ends the hold of one that has died, so it comes before the accounts are copied.
+    with open_worktree(root, before_copy=describe_holder) as source:
         accounts = [event for event in source.events(("lease",)) if isinstance(event, LeaseAccount)]
         holds: dict[str, list[LeaseAccount]] = {session: [] for session in source.journaled.sessions()}
     for account in accounts:

@@ -13,7 +13,7 @@ Where the store cannot be written, the sync happens in memory, and its events ar
 """
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from msgspec import Struct
@@ -69,13 +69,22 @@ def current(root: str, session: str | None = None, *, settings: Settings | None 
 
 
 @contextmanager
-def open_worktree(root: str, *, latest: int | None = None) -> Iterator[WorktreeSource]:
+def open_worktree(
+    root: str,
+    *,
+    settings: Settings | None = None,
+    latest: int | None = None,
+    before_copy: Callable[[Tracker], None] | None = None,
+) -> Iterator[WorktreeSource]:
     """Sync a worktree, and give a snapshot of its journal for as long a read as need be.
 
     With `latest`, only so many of the latest events are in it, so it is fit for listing and not for folding.
+    `before_copy` does a short piece of work in the sync's own transaction, which spares it a second sync.
     """
     store = worktree_folder(root)
-    with synced(root) as tracker:
+    with synced(root, settings) as tracker:
+        if before_copy:
+            before_copy(tracker)
         journaled = tracker.journaled
         first = 0 if latest is None else ordinal(journaled.state.last_event) - latest + 1
         rows = journaled.journal.rows(first)

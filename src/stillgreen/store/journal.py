@@ -127,18 +127,18 @@ class Journal:
 
     def events(self, start: int = 0, end: int = LAST, kinds: tuple[str, ...] = ()) -> Iterator[tuple[bytes, str]]:
         """Yield the body of each event from `start` to `end`, both included, and what it changed."""
-        placeholders = ", ".join("?" * len(kinds))
-        of_kinds = f"AND type IN ({placeholders})" if kinds else ""
-        query = f"SELECT body, changes FROM events WHERE number BETWEEN ? AND ? {of_kinds} ORDER BY number"
+        query = f"SELECT body, changes FROM events WHERE number BETWEEN ? AND ? {_of_kinds(kinds)} ORDER BY number"
         return self._db.execute(query, (start, end, *kinds))
 
-    def rows(self, first: int = 0) -> Rows:
+    def rows(self, first: int = 0, kinds: tuple[str, ...] = ()) -> Rows:
         """Fetch the records and the events from `first` on, with any that could not be stored, for a copy.
 
-        The index of files is left out, since it is large and only a sync needs it.
+        With `kinds`, only events with one of those tags are fetched. The index of files is left out, since it is large
+        and only a sync needs it.
         """
-        events = self._db.execute("SELECT * FROM events WHERE number >= ?", (first,)).fetchall()
-        events += [row for row in self._unsaved if row[0] >= first]
+        query = f"SELECT * FROM events WHERE number >= ? {_of_kinds(kinds)}"
+        events = self._db.execute(query, (first, *kinds)).fetchall()
+        events += [row for row in self._unsaved if row[0] >= first and (not kinds or row[2] in kinds)]
         kept = self._db.execute("SELECT * FROM records WHERE name != ?", (records.FILE_INDEX,)).fetchall()
         return Rows(events, kept)
 
@@ -209,6 +209,12 @@ class JournalCopy(Journal):
         self._db.execute("BEGIN")
         self._db.executemany(_INSERT_EVENT, rows.events)
         self._db.executemany(_REPLACE_RECORD, rows.records)
+
+
+def _of_kinds(kinds: tuple[str, ...]) -> str:
+    """Return the clause that keeps only events with one of these tags, or "" to keep all."""
+    placeholders = ", ".join("?" * len(kinds))
+    return f"AND type IN ({placeholders})" if kinds else ""
 
 
 def _prepare_for_writing(store: str, path: str) -> None:

@@ -108,8 +108,10 @@ class WorktreeFeed(Feed):
         return timeline
 
     def conversation(self, card: Card) -> Iterable[Event]:
-        """Fetch only the few events that a stream shows, which is quicker than to copy the journal."""
+        """Copy only the few kinds of event that a stream shows."""
         with self._reading() as journaled:
+            rows = journaled.journal.rows(kinds=KINDS)
+        with self._over_copy(journaled, rows):
             return [event for event, _ in journaled.events(kinds=KINDS) if event.session == card.session]
 
     def page_extras(self, card: Card) -> dict[str, Any]:
