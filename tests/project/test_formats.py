@@ -17,7 +17,14 @@ from stillgreen.store import inbox
 from stillgreen.store.journal import Journal
 
 
-@pytest.fixture(params=sorted((DATA / "formats").iterdir()), ids=lambda folder: folder.name)
+def for_each_format_with(name):
+    """Run a test on each folder that has this entry. A release's folder holds only what it stores in a new way."""
+    folders = sorted(path.parent for path in (DATA / "formats").glob(f"*/{name}"))
+    assert folders
+    return pytest.mark.parametrize("stored", folders, ids=lambda folder: folder.name, indirect=True)
+
+
+@pytest.fixture
 def stored(request, tmp_path):
     """A copy of what one release stored."""
     return shutil.copytree(request.param, tmp_path / "stored")
@@ -30,6 +37,7 @@ def expected(stored):
 
 
 @pytest.mark.parametrize("checkpoint", ["kept", "folded again"])
+@for_each_format_with("journal.db")
 def test_a_journal(stored, expected, checkpoint):
     """The checkpoint and the events each give the state of every session, and a waiting payload can be read."""
     with closing(Journal(str(stored), write=True, wait=1)) as journal:
@@ -44,6 +52,7 @@ def test_a_journal(stored, expected, checkpoint):
 
 
 @pytest.mark.parametrize("kind", ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
+@for_each_format_with("runs.db")
 def test_a_store_of_runs(stored, expected, kind, request):
     """Runs, events and artifacts read as they did, and an operation that was pending can be finished."""
     location = stored / "runs.db"
@@ -60,20 +69,24 @@ def test_a_store_of_runs(stored, expected, kind, request):
         assert store.record_result(pending, "me", True, "")["state"]["n"] == 1
 
 
+@for_each_format_with("trace")
 def test_a_trace_replays(stored, expected):
     assert_holds(expected["state"], replay(stored / "trace" / "events.jsonl").state)
 
 
+@for_each_format_with("ledger")
 def test_a_ledger_has_its_rows(stored, expected):
     assert_holds(expected["ledger"], Ledger(stored / "ledger").rows())
 
 
+@for_each_format_with("run-export.json")
 def test_an_exported_run_is_imported(stored):
     exported = json.loads((stored / "run-export.json").read_bytes())
     with open_store() as store:
         assert store.import_run(exported)["status"] == "running"
 
 
+@for_each_format_with("notes-state.json")
 def test_a_saved_skill_loads(stored, tmp_path):
     (tmp_path / ".stillgreen" / "skills").mkdir(parents=True)
     shutil.copy(stored / "notes-state.json", tmp_path / ".stillgreen" / "skills")
