@@ -21,7 +21,7 @@ from typing import Any
 
 from stillgreen import hook
 from stillgreen.hosts.claude_code import install
-from stillgreen.install.edits import prepare
+from stillgreen.install.setup import prepare
 from stillgreen.live.sync import tracking
 from stillgreen.util.launcher import launch_command
 
