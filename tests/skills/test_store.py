@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import random
 import signal
 import subprocess
@@ -13,6 +12,7 @@ from pathlib import Path
 import pytest
 from support import counting
 from support.counting import SKILL, put
+from support.tethered import Tethered
 
 from stillgreen import (
     BudgetExceeded,
@@ -272,7 +272,7 @@ def test_a_fleet_finishes_while_workers_are_killed_and_the_database_restarts(pos
     with open_store(location) as store:
         for number in range(1000):
             store.create(f"run {number}", SKILL, "queue")
-        workers = [subprocess.Popen(counting.command("work", location, effects)) for _ in range(8)]
+        workers = [Tethered(counting.command("work", location, effects)) for _ in range(8)]
         try:
             for round_number in range(1, 17):
                 limit = time.monotonic() + 60
@@ -280,16 +280,15 @@ def test_a_fleet_finishes_while_workers_are_killed_and_the_database_restarts(pos
                     assert time.monotonic() < limit
                     time.sleep(0.02)
                 victim = workers.pop(chance.randrange(8))
-                os.kill(victim.pid, signal.SIGKILL)
-                assert victim.wait() == -9
-                workers.append(subprocess.Popen(counting.command("work", location, effects)))
+                victim.end()
+                assert victim.returncode == -signal.SIGKILL
+                workers.append(Tethered(counting.command("work", location, effects)))
                 if round_number in (5, 11):
                     postgres.restart()
             assert [worker.wait(120) for worker in workers] == [0] * 8
         finally:
             for worker in workers:
-                worker.kill()
-                worker.wait()
+                worker.end()
         assert Counter(row["status"] for row in store.list_runs(2000)) == {"completed": 1000}
         assert {json.dumps(store.get(f"run {n}")["state"]) for n in range(1000)} == {'{"n": 3, "notes": []}'}
     # An operation's id starts with its run's.
