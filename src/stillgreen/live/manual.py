@@ -15,16 +15,33 @@ from stillgreen.util.text import strip_escapes
 
 #: Whichever session acted last, since a person's run belongs to none.
 _NO_SESSION = ""
+#: The exit statuses of a program that SIGINT, SIGKILL or SIGTERM ended.
 _INTERRUPTED = (130, 137, 143)
+_END_OF_TIME_NS = 2**63
+#: A little more than one step of the clock that stamps files.
+_FILE_CLOCK_TICK_SECONDS = 0.012
+# Of a failure's output, the end is kept.
+_SEARCHED_CHARS = 4000
+_KEPT_LINES = 3
+_KEPT_LINE_CHARS = 200
 
 
 def start_run(root: str, call: ToolCall, settings: Settings) -> None:
+    """Record that a person's command is about to run."""
     with tracking(root, settings=settings, must_write=True) as tracker:
-        tracker.sync(then=lambda: tracker.calls.start(_NO_SESSION, replace(call), _now_by_the_file_clock(tracker)))
+
+        def record_start() -> None:
+            began = _now_by_the_file_clock(tracker)
+            tracker.calls.start(_NO_SESSION, replace(call), began)  # a copy, since recording completes it in place
+
+        tracker.sync(then=record_start)
 
 
 def finish_run(root: str, call: ToolCall, result: CallResult, settings: Settings, declared: Scope | None) -> None:
-    """`declared`: the check that the person says the whole command is, for which its exit status is the verdict."""
+    """Record how a person's command ended.
+
+    `declared` is the check that the person says the whole command is, for which its exit status is the verdict.
+    """
     run = _declared_run(declared, result) if declared else None
     with tracking(root, settings=settings, must_write=True) as tracker:
         ended = time.time_ns()
@@ -32,7 +49,10 @@ def finish_run(root: str, call: ToolCall, result: CallResult, settings: Settings
 
 
 def dismiss(root: str, event: str | None, reason: str) -> Blocker:
-    """`event` is that of a blocker's earliest or latest failure. It may be left out if there is only one."""
+    """Close a blocker for a person's reason, and return it.
+
+    `event` is that of its earliest or latest failure. It may be left out if there is only one blocker.
+    """
     with tracking(root, must_write=True) as tracker:
         tracker.sync()
         blockers = list(tracker.journaled.state.worktree.blockers.values())
@@ -45,6 +65,7 @@ def dismiss(root: str, event: str | None, reason: str) -> Blocker:
 
 
 def reset(root: str, session: str = "") -> None:
+    """Forget the worktree's evidence and a session's work. The events stay in the journal."""
     with tracking(root, must_write=True) as tracker:
         tracker.sync()
         tracker.journaled.record(Reset(session=session))
@@ -52,24 +73,35 @@ def reset(root: str, session: str = "") -> None:
 
 
 def note_task(root: str, update: TaskUpdate) -> None:
+    """Record a change to a task, so that the status and the brief show it."""
     with tracking(root, must_write=True) as tracker:
         tracker.sync()
         tracker.journaled.record(update)
 
 
 def _declared_run(scope: Scope, result: CallResult) -> CheckRun:
+    """Make the run of a declared check, whose verdict rests on its exit status alone."""
     why = f"its exit status was {result.exit_code}"
     if not result.exit_code:
         return CheckRun(scope, scope.tool, "passed", why)
     if result.exit_code in _INTERRUPTED:
         return CheckRun(scope, scope.tool, "unknown", "it was interrupted")
-    ending = redact(strip_escapes(result.output[-4000:])).strip().splitlines()[-3:]
-    return CheckRun(scope, scope.tool, "failed", why, output=tuple(line[:200] for line in ending), category="unknown")
+    return CheckRun(scope, scope.tool, "failed", why, output=_last_lines(result.output), category="unknown")
+
+
+def _last_lines(output: str) -> tuple[str, ...]:
+    ending = redact(strip_escapes(output[-_SEARCHED_CHARS:]))
+    lines = ending.strip().splitlines()[-_KEPT_LINES:]
+    return tuple(line[:_KEPT_LINE_CHARS] for line in lines)
 
 
 def _now_by_the_file_clock(tracker: Tracker) -> int:
-    """That clock lags by up to a tick. All changes so far are on record, so to wait one out loses nothing."""
-    tracker.changes.report_until(2**63)
+    """Return a time that lies before the stamp of any file which is written from here on.
+
+    The clock that stamps files lags by up to a tick. All changes so far are recorded first, so to wait one out loses
+    nothing.
+    """
+    tracker.changes.report_until(_END_OF_TIME_NS)
     began = time.time_ns()
-    time.sleep(0.012)
+    time.sleep(_FILE_CLOCK_TICK_SECONDS)
     return began

@@ -1,4 +1,8 @@
-"""`git stash`, a run to see how things were, `git stash pop`: the files are as before, and so is what we know."""
+"""`git stash`, a run to see how things were, `git stash pop`: the files are as before, and so is what we know.
+
+Evidence comes back only if the pop is the very next change after the stash, so the files are those that it was about.
+What is put aside is a copy, which the runs in between cannot reach, and what those runs showed is dropped at the pop.
+"""
 
 from msgspec.structs import replace
 

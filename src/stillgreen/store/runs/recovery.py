@@ -1,4 +1,9 @@
-"""Finds damage in a store of runs, and saves what can still be read. The damaged store is never changed."""
+"""Finds damage in a store of runs, and saves what can still be read. Three things hold:
+
+1. The damaged store's content is never changed. A file is at most renamed, and is read through a copy.
+2. A run's events are saved only up to the first that is altered or unreadable, so its digests still form a chain.
+3. A run that lost events cannot go on, since one of them may have been an effect. Unless it had ended, it is abandoned.
+"""
 
 import os
 import shutil
