@@ -8,8 +8,13 @@ The *engine* is the rest of stillgreen, and is entered through `answers`. No pay
 journal from the inbox, when this process or a later one runs `live.sync`. The package `live` lists the steps.
 """
 
-import os
+import gc
 import sys
+
+if sys.flags.no_site:  # only a hook's own process is started so, and it ends too soon for a collection to pay
+    gc.disable()
+
+import os
 
 from stillgreen.hosts import Glance
 from stillgreen.store import inbox
@@ -208,10 +213,8 @@ def report_fault(host: str, error: BaseException) -> None:
 def _load_packages() -> None:
     """Python was started without its site packages, which only the engine needs."""
     if sys.flags.no_site and "site" not in sys.modules:
-        import gc
         import site
 
-        gc.disable()  # the process ends too soon for a collection to pay
         site.main()
 
 
