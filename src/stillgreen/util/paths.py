@@ -43,6 +43,7 @@ def _has_drive(path: str) -> bool:
     return path[1:3] == ":/"
 
 
+@lru_cache(4096)
 def inside(path: str, directory: str) -> bool:
     """Say whether `path` is `directory` or lies below it. On a Windows drive, case does not count."""
     if directory == ".":  # the project's place is not recorded, so relative paths are its own
@@ -56,6 +57,7 @@ def _starts_in_any_case(path: str, directory: str) -> bool:
     return directory[1:2] == ":" and path[: len(directory)].lower() == directory.lower()
 
 
+@lru_cache(4096)
 def relative(path: str, root: str) -> str:
     """Return `path` from `root` if it lies inside, else unchanged."""
     if root == "." or not inside(path, root):
