@@ -62,7 +62,7 @@ def verdicts(command, output="", exit_code=0):
         ("pytest a | tail -1; pytest b | tail -1", f"{BAD}\n{OK}", 0, "failed passed"),
         ("pytest a | tail -1; pytest b | tail -1", OK, 0, "unknown unknown"),
         ("pytest --cov", f"{OK}\nFAIL Required test coverage of 90% not reached.", 1, "failed"),
-        ("make test", BAD, 0, "unknown"),
+        ("make test", BAD, 0, "failed"),
         # A runner that reports part by part passes only if a failure would have shown.
         ("go test ./... | tail", GO_OK, 0, "passed"),
         ("go test ./... | head -1", GO_OK, 0, "unknown"),

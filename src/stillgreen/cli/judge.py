@@ -97,11 +97,15 @@ def _report_bad_line(number: int, cause: str, as_json: bool) -> None:
 def _answer(call: _Call, patterns: Patterns, as_json: bool) -> None:
     judged = judge_with(patterns, call.command, call.output or "", call.exit_code)
     if as_json:
-        checks = [{"kind": check.kind, "verdict": check.verdict} for check in judged.checks]
+        checks = [_in_brief(check) for check in judged.checks]
         click.echo(json.encode({"checks": checks, "writes": judged.writes}))
     else:
         click.echo(f"$ {printable(call.command)[:_MAX_COMMAND_CHARS]}")
         _explain(judged)
+
+
+def _in_brief(check: JudgedCheck) -> dict[str, object]:
+    return {"kind": check.kind, "verdict": check.verdict, "ran": check.ran, "basis": check.basis}
 
 
 def _explain(judged: Judgement) -> None:
@@ -116,6 +120,8 @@ def _explain(judged: Judgement) -> None:
 def _explain_check(check: JudgedCheck) -> None:
     verdict = click.style(check.verdict, fg=_COLOURS.get(check.verdict), bold=True)
     kind = f"{check.kind} (partial)" if check.partial else check.kind
+    if not check.ran:
+        kind += " (not run)"
     click.echo(f"{verdict}  {kind}  {printable(check.command)}")
     click.echo(f"  why: {printable(check.why)}")
     if counts := check.counts:

@@ -18,3 +18,9 @@ UNFINISHED_NOTICES = (
 
 #: What hosts put in the place of an empty output.
 NO_OUTPUT_NOTICES = ("(Bash completed with no output)", "(no output)")
+
+#: How a line begins that a host adds of its own.
+HOST_NOTES = ("Shell cwd was reset to ",)
+
+#: A host that shortens an output says so with one of these.
+SHORTENED_HINTS = ("truncated", "lines omitted", "Total output lines", "[Showing l")

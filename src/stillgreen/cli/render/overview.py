@@ -94,7 +94,7 @@ def _claim_row(session: SessionReport, claim: Claim) -> list[Text]:
 def _totals(sessions: list[SessionReport], claims: list[Claim], tokens: Tokens) -> dict[str, str]:
     statuses = Counter(claim.status for claim in claims)
     claim_counts = [f"{statuses[status]:,} {status}" for status in _CLAIM_STATUSES if statuses[status]]
-    verdicts = Counter(run.verdict for session in sessions for run in session.check_runs)
+    verdicts = Counter(run.verdict if run.ran else "not run" for session in sessions for run in session.check_runs)
     run_counts = [f"{count:,} {verdict}" for verdict, count in verdicts.most_common()]
     totals = {
         "Sessions": f"{len(sessions):,}, {_count_needing_attention(sessions):,} needing attention",

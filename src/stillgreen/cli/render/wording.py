@@ -9,8 +9,10 @@ def short_kind(kind: str) -> str:
 
 
 def check_notes(check: CheckReport) -> list[str]:
-    """List what qualifies a check's verdict: that it is partial, and why it is not current."""
+    """List what qualifies a check's verdict: that it is partial or was not run, and why it is not current."""
     notes = ["partial"] if check.partial else []
+    if not check.ran:
+        notes.append("not run")
     if check.because:
         notes.append(check.because)
     return notes

@@ -108,7 +108,7 @@ def _finished_check(state: State, run: CheckRun, result: CallResult, opened: Ope
     check = Check(run, event=result.id, started=opened.call.id if opened else result.id)
     under_way = opened.running if opened else []
     for running in under_way:
-        if running.run.scope != run.scope:
+        if running.run.scope != run.scope and running.run.command != run.command:  # its output may narrow its scope
             continue
         check.doubt = running.doubt
         # In a watched worktree the files' own times say what overlapped it, more exactly than the order of events.
@@ -154,6 +154,8 @@ def _outranks(state: State, known: Check, new: Check) -> bool:
     """Say whether the run on record is better evidence than one that has just ended."""
     if ordinal(known.started) > ordinal(new.started):
         return True  # a later run has already reported
+    if not new.run.ran and blockers.is_open(state, known):
+        return True
     # While the files are the same, a run that shows nothing leaves standing what was proved of them.
     shows_nothing = new.run.verdict == "unknown" and not new.run.output
     return shows_nothing and known.run.verdict != "unknown" and state.freshness(known) == "current"

@@ -29,6 +29,8 @@ _LISTERS = frozenset("ls find grep rg".split())
 _SAVED_OUTPUT_ENDINGS = (".log", ".out", ".txt", ".output")
 #: A line as short as "OK" may stand in the command by chance.
 _MAX_CHANCE_CHARS = 8
+#: Such a line is on stderr as often as not, so it may be that of a check whose output is hidden.
+_FAILING = ("failed", "misused")
 
 
 class CheckOutput(Struct, eq=False, kw_only=True):
@@ -40,12 +42,16 @@ class CheckOutput(Struct, eq=False, kw_only=True):
     text: str
     #: Another command may have printed the log of some other run into `text`.
     crowded: bool = False
+    #: Only the stages of its own pipeline share its section.
+    alone: bool = False
     #: Nothing printed into `text` after it.
     printed_last: bool = False
     #: The lines that are its own, in order.
     matches: list[SignalMatch] = []
     #: Failures that are either this check's or another's.
     disputed: list[SignalMatch] = []
+    #: The lines of `text` in which other checks sum up runs that did not fail.
+    others: list[SignalMatch] = []
 
 
 def attribute(plan: Plan, text: str, markers: list[Marker]) -> list[CheckOutput]:
@@ -68,6 +74,7 @@ def _attribute_section(plan: Plan, steps: list[Step], section: str) -> list[Chec
             filter=filter_of(step, plan),
             text=section,
             crowded=_is_crowded(step, steps),
+            alone=_is_alone(step, steps),
             printed_last=_prints_last(step, steps),
         )
         for step in steps
@@ -86,10 +93,13 @@ def _prints_last(step: Step, steps: list[Step]) -> bool:
     return last_pipeline[0] is step
 
 
+def _is_alone(step: Step, steps: list[Step]) -> bool:
+    return sum(other.name != "cd" for other in steps) == 1 + len(step.pipe)
+
+
 def _is_crowded(step: Step, steps: list[Step]) -> bool:
     """Say whether a neighbour prints a file, which may be the log of some other run."""
-    is_alone = len(steps) == 1 + len(step.pipe)
-    if is_alone or step.stdout:
+    if _is_alone(step, steps) or step.stdout:
         return False
     piped = fed_by_pipes(steps)
     printers = [other for other in steps if other.name in _PRINTERS and other.node not in piped and not other.stdout]
@@ -99,7 +109,9 @@ def _is_crowded(step: Step, steps: list[Step]) -> bool:
 def _may_print_log(printer: Step, check: Step) -> bool:
     if any("gofmt" in spec.formats for spec in check.checks):  # to it, any list of files looks like a failure
         return printer.name in _LISTERS or "--name-only" in printer.words
-    return any("--log" in word or word.endswith(_SAVED_OUTPUT_ENDINGS) for word in printer.words)
+    saved = [word for word in printer.words if "--log" in word or word.endswith(_SAVED_OUTPUT_ENDINGS)]
+    # A coverage profile that the check has just written is no old log.
+    return any(f"-coverprofile={word}" not in check.words for word in saved)
 
 
 def formats_of(spec: CheckSpec, text: str) -> frozenset[str]:
@@ -127,11 +139,12 @@ def _share(section: str, outputs: list[CheckOutput], command: str) -> None:
     """Give each signal in `section` to the check that printed it."""
     formats = {output: formats_of(output.spec, section) for output in outputs}
     all_formats = formats[outputs[0]] if len(outputs) == 1 else frozenset().union(*formats.values())
-    # A line that stands in the command may have been written by the command itself.
+    # A line that stands in the command may have been written by the command itself, unless it is a check's argument.
+    arguments = {word for output in outputs for word in output.step.words if " " not in word}
     matches = [
         match
         for match in scan(section, all_formats)
-        if len(match.line) <= _MAX_CHANCE_CHARS or match.line not in command
+        if len(match.line) <= _MAX_CHANCE_CHARS or match.line not in command or match.line in arguments
     ]
     if len(outputs) == 1 and outputs[0].filter.shows_output:
         outputs[0].matches = matches
@@ -140,7 +153,7 @@ def _share(section: str, outputs: list[CheckOutput], command: str) -> None:
     contested: dict[tuple[CheckOutput, ...], list[SignalMatch]] = {}
     for match in matches:
         owners = [output for output in outputs if match.format in formats[output]]
-        if match.meaning != "failed":
+        if match.meaning not in _FAILING:
             owners = [owner for owner in owners if owner.filter.shows_output]
         if len(owners) > 1:
             owners = _likeliest(match, owners)
@@ -153,6 +166,9 @@ def _share(section: str, outputs: list[CheckOutput], command: str) -> None:
     if contested:
         for output in outputs:
             output.matches.sort(key=attrgetter("at"))
+    for output in outputs:
+        others = (match for other in outputs if other.step is not output.step for match in other.matches)
+        output.others = [match for match in others if match.meaning in ("passed", "empty", "clean")]
 
 
 def _likeliest(match: SignalMatch, owners: list[CheckOutput]) -> list[CheckOutput]:
@@ -172,6 +188,11 @@ def _likeliest(match: SignalMatch, owners: list[CheckOutput]) -> list[CheckOutpu
 def _divide(rivals: tuple[CheckOutput, ...], matches: list[SignalMatch]) -> None:
     """Share out lines that several checks print alike, such as two runs of one runner."""
     run_ends = {match.at for match in matches if _ends_run(match)}
+    misuses = [match for match in matches if match.meaning == "misused"]
+    if len(misuses) >= len(rivals) and not any(match.meaning == "passed" for match in matches):
+        for rival in rivals:  # each was turned down alike
+            rival.matches += matches
+        return
     if len(run_ends) == len(rivals):  # each printed its own ending, in turn
         for match in matches:
             runs_over = sum(match.at > end for end in run_ends)
@@ -188,4 +209,4 @@ def _divide(rivals: tuple[CheckOutput, ...], matches: list[SignalMatch]) -> None
 def _ends_run(match: SignalMatch) -> bool:
     if match.meaning == "failed":
         return match.counts is not None or match.line.startswith(("FAIL\t", "Found "))
-    return match.meaning in ("passed", "empty")
+    return match.meaning in ("passed", "empty") or (match.meaning == "clean" and match.format != "go-test")

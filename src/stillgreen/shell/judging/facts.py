@@ -4,7 +4,8 @@ Output can mislead where an exit status cannot. So when the facts conflict, the 
 
 1. At first everything is believed.
 2. Then a runner's pass shows only that it ran.
-3. Then only the exit statuses count, with those that were echoed or witnessed.
+3. Then only its failures count.
+4. Then only the exit statuses count, with those that were echoed or witnessed.
 
 If even those conflict, nothing is known of any command.
 """
@@ -13,9 +14,9 @@ import re
 
 from stillgreen.shell.judging.markers import Marker
 from stillgreen.shell.judging.observation import Observation
-from stillgreen.shell.judging.output import END_CHARS
+from stillgreen.shell.judging.output import END_CHARS, compiled
 from stillgreen.shell.judging.status import EITHER, FAIL, OK, Endings, Facts, endings_for, solve
-from stillgreen.shell.steps import Plan, fed_by_pipes
+from stillgreen.shell.steps import Plan, Step, fed_by_pipes
 from stillgreen.shell.tree import Node
 from stillgreen.util.text import contains_any
 
@@ -23,6 +24,8 @@ from stillgreen.util.text import contains_any
 _RELIABLE = frozenset(["", *"echo printf true : export set unset sleep cd pushd popd source . mkdir".split()])
 #: Commands that do not fail when they read from a pipe.
 _RELIABLE_FILTERS = frozenset("head tail cat tee sort uniq wc cut tr nl".split())
+#: What each task runner prints as it starts a task.
+_BANNERS = {"mise": r"\n\[[\w:.-]+\] \$ ", "npm": r"\n> \S+@\S+ [\w:-]+\n> "}
 _SETUP_ERROR_HINTS = ("o such", "denied", "can't cd")
 _SETUP_ERROR = re.compile(r"(?:cd|pushd|source|mkdir|\.):[^\n]{0,300}(?:[Nn]o such|denied|can't cd)|activate: No such")
 
@@ -40,15 +43,33 @@ def endings_of(
     if len(plan.steps) == 1 and plan.tree is plan.steps[0].node:
         return _witnessed_endings(observation) or {plan.tree: overall}
 
-    only_failures = {node: FAIL if endings == FAIL else EITHER for node, endings in reported.items()}
+    reported = _announced_tasks(plan, observation.output) | reported
+    no_passes = {node: FAIL if endings == FAIL else EITHER for node, endings in reported.items()}
+    only_failures = {node: endings for node, endings in reported.items() if endings == FAIL}
+    nothing: dict[Node, Endings] = {}
     only_statuses = [marker for marker in markers if marker.statuses]
-    for believed_checks, believed_markers in ((reported, markers), (only_failures, markers), ({}, only_statuses)):
+    beliefs = ((reported, markers), (no_passes, markers), (only_failures, markers), (nothing, only_statuses))
+    for believed_checks, believed_markers in beliefs:
         facts = _certain_facts(plan, observation)
         _believe(facts, believed_checks, believed_markers)
         solved = solve(plan.tree, facts, overall)
         if solved is not None:
             return solved | _witnessed_endings(observation)
     return {}
+
+
+def _announced_tasks(plan: Plan, text: str) -> dict[Node, Endings]:
+    """Return the task that is seen to have started, if no other command can have printed its banner."""
+    tasks = [step for step in plan.checks if step.checks[0].scope.task]
+    if len(tasks) != 1 or tasks[0].name not in _BANNERS:
+        return {}
+    (task,) = tasks
+    earlier = plan.steps[: plan.steps.index(task)]
+    for step in earlier:
+        is_unknown_program = any(change.how == "possible" for change in step.changes)
+        if is_unknown_program or step.name == task.name:
+            return {}
+    return {task.node: EITHER} if compiled(_BANNERS[task.name]).search("\n" + text) else {}
 
 
 def _believe(facts: Facts, checks: dict[Node, Endings], markers: list[Marker]) -> None:
@@ -69,7 +90,7 @@ def _certain_facts(plan: Plan, observation: Observation) -> Facts:
     for step in plan.steps:
         if step.node.inner or step.checks:
             continue
-        if step.name == "false":
+        if step.name == "false" or (setup_failed and _is_refused_cd(step, plan, observation.output[:END_CHARS])):
             facts.limit(step.node, FAIL)
         elif (step.name in _RELIABLE and not setup_failed) or (step.name in _RELIABLE_FILTERS and step.node in piped):
             facts.limit(step.node, OK)
@@ -86,6 +107,16 @@ def _witnessed_endings(observation: Observation) -> dict[Node, Endings]:
 
 def _shows_setup_error(text: str) -> bool:
     return contains_any(text, _SETUP_ERROR_HINTS) and _SETUP_ERROR.search(text) is not None
+
+
+def _is_refused_cd(step: Step, plan: Plan, text: str) -> bool:
+    """Say whether the output begins with bash's or zsh's refusal of this `cd`, which has no twin in the command."""
+    if step.name != "cd" or sum(other.words == step.words for other in plan.steps) > 1:
+        return False
+    first_line = text.lstrip().partition("\n")[0]
+    folder = step.words[-1]
+    by_zsh = ":cd:" in first_line and first_line.endswith(f"no such file or directory: {folder}")
+    return by_zsh or first_line.endswith(f"cd: {folder}: No such file or directory")
 
 
 def _statuses_handed_on(plan: Plan) -> list[Node]:

@@ -19,7 +19,7 @@ _NOT_STARTED = (
     "input device is not a TTY", "parallel golangci-lint is running", "not found in root project", '" not found.',
     "couldn't find a configuration file", "unrecognized subcommand", "no test specified", "No solution found",
     "could not find a pyproject.toml", "Could not find gem", "No tests found for given includes",
-    "gradlew: Permission denied", "mvnw: Permission denied", ": No module named ",
+    ": No module named ",
 )  # fmt: skip
 # From inside a task, these may be the very failure that the task reports.
 _MISUSED = (
@@ -43,11 +43,16 @@ _CAUSES: tuple[tuple[Category, tuple[str, ...]], ...] = (
 )  # fmt: skip
 
 
-def startup_error(text: str, *, is_task: bool) -> str | None:
-    """Return the line that shows that a runner could not start, if there is one."""
+def startup_error(text: str, program: str, *, is_task: bool) -> str | None:
+    """Return the line that shows that a runner, which was called as `program`, could not start."""
     text = ends_of(text).replace("Error: No module named", "")  # that is the project's own import failing
     hints = _NOT_STARTED if is_task else _NOT_STARTED + _MISUSED
-    for hint in hints:
+    by_the_shell = (
+        f"{program}: No such file",
+        f"{program}: Permission denied",
+        f"no such file or directory: {program}",
+    )
+    for hint in hints + by_the_shell:
         if hint in text:
             at = text.find(hint)
             line = text[text.rfind("\n", 0, at) + 1 : text.find("\n", at)]

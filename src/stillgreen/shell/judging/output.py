@@ -31,7 +31,7 @@ _COUNTED_AS = {
 }
 _NUMBER_AND_WORD = re.compile(rf"(\d+) ({'|'.join(_COUNTED_AS)})")
 
-_compiled = cache(re.compile)  # most signals are never needed, so none is compiled before its hint is seen
+compiled = cache(re.compile)  # most signals are never needed, so none is compiled before its hint is seen
 
 
 class SignalMatch(Struct, frozen=True, eq=False, gc=False):
@@ -100,12 +100,13 @@ def scan(text: str, formats: frozenset[str]) -> list[SignalMatch]:
             may_have_label = line[:1] == "[" or ": " in line or "|" in line
             label = _LABEL.match(line) if may_have_label else None
             for name, signal in signals:
-                pattern = _compiled(signal.pattern)
-                found = pattern.match(line)
+                pattern = compiled(signal.pattern)
+                is_several_lines = r"\n" in signal.pattern
+                found = pattern.match(text, text.find(line, start)) if is_several_lines else pattern.match(line)
                 if label and not found:
                     found = pattern.match(line, label.end())
                 if found:
-                    matches[start, signal.pattern] = _read_match(start, name, signal, found)
+                    matches[start, signal.pattern] = _read_match(start, line, name, signal.meaning, found)
             at = text.find(hint, end + 1)
     return sorted(matches.values(), key=attrgetter("at"))
 
@@ -119,9 +120,7 @@ def summaries_in(text: str) -> list[str]:
     return list(dict.fromkeys(match.format for match in matches if match.sums_up))
 
 
-def _read_match(at: int, name: str, signal: Signal, found: re.Match[str]) -> SignalMatch:
-    line = found.string
-    meaning = signal.meaning
+def _read_match(at: int, line: str, name: str, meaning: Meaning, found: re.Match[str]) -> SignalMatch:
     if not found.lastgroup and meaning != "tally":
         return SignalMatch(at=at, format=name, meaning=meaning, line=line)
     groups = {key: value for key, value in found.groupdict().items() if value}

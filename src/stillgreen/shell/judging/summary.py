@@ -1,10 +1,12 @@
 """Adds up the lines that one check printed."""
 
+import re
+
 from msgspec import Struct
 
 from stillgreen.core.events import Counts
-from stillgreen.shell.judging.output import SignalMatch
-from stillgreen.shell.signals import FORMATS
+from stillgreen.shell.judging.output import SignalMatch, compiled
+from stillgreen.shell.signals import FORMATS, Meaning
 from stillgreen.util.redact import redact
 
 _MAX_FAILING = 50
@@ -24,48 +26,77 @@ class Summary(Struct):
     #: The failing tests, and the files that they are in.
     names: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+    #: The meanings of all its lines.
+    meanings: set[Meaning] = set()
 
 
-def summarise(matches: list[SignalMatch]) -> Summary:
-    """Add up one check's lines, which must be in the order in which they were printed."""
+def summarise(matches: list[SignalMatch], text: str = "", *, is_test: bool = False) -> Summary:
+    """Add up one check's lines, which must be in the order in which they were printed in `text`.
+
+    With `is_test`, the pass of a compiler or a linter on the way to the tests is not taken for theirs.
+    """
     summary = Summary()
     if not matches:
         return summary
+    if is_test:
+        matches = [match for match in matches if not _is_pass_of_another_kind(match)]
+    summary.meanings = {match.meaning for match in matches}
+    tallies = list({match.at: match for match in matches if match.counts}.values())  # one for each line
+    counts = _total(tallies)
     for match in matches:
         if match.meaning == "failed":
             summary.failures.append(match)
-        elif match.meaning == "passed":
+        elif match.meaning == "passed" or (match.meaning == "clean" and _shows_a_pass(match, counts, text)):
             summary.passed = match
-        elif match.meaning == "started":
+        elif match.meaning in ("started", "opened"):
             summary.passed = None
         elif match.meaning == "stopped":
             summary.stopped = match.line.strip("! ")
+    if not summary.failures and not summary.passed:
+        summary.failures = [match for match in matches if match.meaning == "suspect"]
 
-    tallies = list({match.at: match for match in matches if match.counts}.values())  # one for each line
-    counts = _total(tallies)
     counted_nothing = counts is not None and not (counts.passed or counts.failed)
     # "0 fail" alone gives no total, so it does not show that nothing ran.
     counted_passes = any("passed" in tally.groups or "total" in tally.groups for tally in tallies)
-    summary.empty = (counted_nothing and counted_passes) or _says_nothing_ran(matches, summary.passed)
+    summary.empty = (counted_nothing and counted_passes) or _says_nothing_ran(matches)
+    if summary.empty:
+        summary.passed = None
     if summary.empty or not counted_nothing:
         summary.counts = counts
 
-    if names := _distinct(matches, "name"):
+    blamed = [match for match in matches if match.meaning != "suspect" or match in summary.failures]
+    if names := _distinct(blamed, "name"):
         summary.names = tuple(redact("\n".join(names)).split("\n"))
-    summary.files = _distinct(matches, "file")
+    summary.files = _distinct(blamed, "file")
     return summary
 
 
-def _says_nothing_ran(matches: list[SignalMatch], last_pass: SignalMatch | None) -> bool:
+def _is_pass_of_another_kind(match: SignalMatch) -> bool:
+    return match.meaning in ("passed", "last") and FORMATS[match.format].kind not in ("test", None)
+
+
+def _shows_a_pass(clean: SignalMatch, counts: Counts | None, text: str) -> bool:
+    """Say whether a line such as "OK" is borne out by a test that passed."""
+    return bool(counts and counts.passed) or has_one_pass(clean.format, text)
+
+
+def has_one_pass(format_name: str, text: str) -> bool:
+    """Say whether `text` has the line that a runner prints for one passing test."""
+    pattern = FORMATS[format_name].one_pass
+    return bool(pattern) and compiled(pattern, re.MULTILINE).search(text) is not None
+
+
+def _says_nothing_ran(matches: list[SignalMatch]) -> bool:
     """Say whether a line reports that nothing ran, and no other line shows that something did."""
-    meanings = {match.meaning for match in matches}
-    if "empty" not in meanings:
+    if not any(match.meaning == "empty" for match in matches):
         return False
-    if "passed" not in meanings:
-        return True
-    # A build system reports its own success whether or not it found tests.
-    only_build_passed = last_pass is not None and FORMATS[last_pass.format].kind is None
-    return only_build_passed and not any(match.counts or "ran" in match.groups for match in matches)
+    for match in matches:
+        if "ran" in match.groups or (match.counts and match.counts.passed):
+            return False
+        # A build system reports its own success whether or not it found tests.
+        if match.meaning == "passed" and FORMATS[match.format].kind is not None:
+            return False
+    return True
 
 
 def _distinct(matches: list[SignalMatch], group: str) -> tuple[str, ...]:

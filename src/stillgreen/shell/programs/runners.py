@@ -130,7 +130,7 @@ RUNNERS = (
     Runner("cargo clippy", "lint", "rust", "cargo-build rustc", "ignored", options=(compiled.CARGO,), fixes="--fix"),
     Runner("cargo fmt|rustfmt", "lint", "rust", "rustfmt", options=(compiled.CARGO, compiled.CARGO_FMT),
            needs="--check", quiet=True),
-    Runner("cargo deny check", "lint", "rust", "", "parts", options=(compiled.CARGO,)),
+    Runner("cargo deny check", "lint", "rust", "cargo-deny", "parts", options=(compiled.CARGO,)),
     # .NET
     Runner("dotnet test", "test", "dotnet", "dotnet-test msbuild-error", options=(compiled.DOTNET,),
            never="--list-tests -t"),
@@ -177,13 +177,14 @@ RUNNERS = (
     Runner("clang-tidy|cppcheck", "lint", "c", "compiler", options=(compiled.C_LINTERS,), fixes="--fix -fix"),
     Runner("clang-format", "lint", "c", "compiler", options=(compiled.C_LINTERS,), needs="--dry-run -n", fixes="-i"),
     # Others
-    Runner("bats", "test", "shell", "tap rspec", options=(others.BATS,), never="-c --count"),
+    Runner("bats", "test", "shell", "tap bats rspec", options=(others.BATS,), never="-c --count"),
     Runner("shellcheck", "lint", "shell", "shellcheck", options=(others.SHELLCHECK,), quiet=True),
     Runner("bash -n|sh -n|zsh -n", "lint", "shell", "shell-syntax", quiet=True),
     Runner("shfmt", "lint", "shell", options=(others.SHFMT,), needs="-d", fixes="-w"),
     Runner("actionlint|github-actionlint|yamllint|hadolint", "lint", "config", "located",
            options=(others.TEXT_LINTERS,), quiet=True),
-    Runner("markdownlint|markdownlint-cli2|markdownlint-cli|vale|codespell|typos", "lint", "prose", "located",
+    Runner("markdownlint|markdownlint-cli2|markdownlint-cli|vale|codespell|typos", "lint", "prose",
+           "located markdownlint vale",
            options=(others.TEXT_LINTERS,), fixes="--fix -w", quiet=True),
     Runner("mkdocs build|sphinx-build|mdbook build", "build", "prose", "", "ignored", options=(others.DOCS_BUILD,)),
     Runner("pre-commit run|prek run", "lint", "", "pre-commit", "parts", options=(others.PRE_COMMIT,)),
@@ -191,7 +192,7 @@ RUNNERS = (
     Runner("terraform validate", "lint", "config", "", "ignored"),
     Runner("dart test|flutter test", "test", "dart", "dart", options=(others.DART,)),
     Runner("dart analyze|flutter analyze", "lint", "dart", "dart", options=(others.DART,)),
-    Runner("bazel test|zig build test|zig test", "test", "", "", "parts", options=(others.BAZEL,)),
+    Runner("bazel test|zig build test|zig test", "test", "", "bazel", "parts", options=(others.BAZEL,)),
     Runner("bazel build|zig build|docker build", "build", "", "", "parts", options=(others.BAZEL, others.DOCKER_BUILD)),
 )
 # fmt: on
