@@ -8,7 +8,7 @@ def test_a_line_out_for_each_line_in(run):
     ]
     result = run("judge", "--json", stdin="\ufeff" + "\r\n\r\n".join(map(json.dumps, calls)))
     assert list(map(json.loads, result.stdout.splitlines())) == [
-        {"checks": [{"kind": "test", "verdict": "failed"}], "writes": False},
+        {"checks": [{"kind": "test", "verdict": "failed", "ran": True, "basis": "output"}], "writes": False},
         {"checks": [], "writes": True},
     ]
 

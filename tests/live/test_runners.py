@@ -89,7 +89,6 @@ def test_a_task_is_all_that_it_was_seen_to_run_and_no_more(agent, run):
     assert "run `biome lint`" in unmet(run, "lint")
 
 
-@pytest.mark.xfail(reason="the judge does not yet say that a missing program did not run")
 def test_a_missing_program_is_no_runner_but_does_not_erase_one(agent, run):
     missing = "echo 'bash: {}: command not found'; exit 127"
     agent.run("jest", instead=missing.format("jest"))

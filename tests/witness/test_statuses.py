@@ -24,7 +24,7 @@ def verdicts(runs):
         "pytest t{} >/dev/null; echo done",
         "pytest t{} || true",
         "CI=1 pytest t{} || true",
-        "pytest t{} | grep -E '(passed|failed)'",
+        "pytest t{} | grep -E '(error|failed)'",
         "! pytest t{}",
         "if pytest t{}; then echo yes; fi",
         "pytest t{} || (echo failed); echo done",

@@ -65,7 +65,12 @@ class Command:
         """Add the command's runs and changes to its result. Return the places in which it may have written."""
         stopped = _WHY_STOPPED.get(result.outcome, "")
         observation = Observation(
-            result.output, result.exit_code, cut=result.cut, stopped=stopped, statuses=self._statuses
+            result.output,
+            result.exit_code,
+            cut=result.cut,
+            stopped=stopped,
+            refused=result.outcome == "refused",
+            statuses=self._statuses,
         )
         outcome = judge(self._plan, observation, self._patterns)
         result.effects = tuple(outcome.effects)

@@ -24,7 +24,7 @@ from stillgreen.errors import InputError
 from stillgreen.live import manual
 from stillgreen.live.checkouts import Places
 from stillgreen.live.sync import tracking
-from stillgreen.shell import plan
+from stillgreen.shell import Observation, judge, plan
 from stillgreen.util.locations import project_root
 from stillgreen.util.redact import excerpt
 from stillgreen.util.text import replace_surrogates
@@ -49,6 +49,8 @@ class Ending(NamedTuple):
     output: str
     #: False if the program could not be started. `output` then says why.
     was_started: bool = True
+    #: Why it checked nothing although it exited 0, or "".
+    not_run: str = ""
 
 
 class CheckCommand:
@@ -98,7 +100,8 @@ class CheckCommand:
             self._record_ending(ending)
         except InputError as error:
             warn(str(error))
-        return ending
+        idle = self._idle_run(ending)
+        return ending._replace(not_run=idle.why) if idle and not ending.exit_code else ending
 
     def run_unattended(self, seconds: float) -> tuple[CheckRun, str]:
         """Run a check with no terminal, from any thread. Return the run as it was recorded, and its output.
@@ -108,10 +111,19 @@ class CheckCommand:
         self._record_start()
         ending = _run_captured(self._arguments, self._folder, self._environment(), seconds)
         self._record_ending(ending)
+        if idle := self._idle_run(ending):  # the journal may have kept an earlier verdict in its place
+            return idle, ending.output
         kinds = {scope.kind for scope in self._scopes}
         newest_first = reversed(self._state().worktree.latest_checks())
         run = next(check.run for check in newest_first if check.run.scope.kind in kinds)
         return run, ending.output
+
+    def _idle_run(self, ending: Ending) -> CheckRun | None:
+        """Return the first of the command's runs, if none of them checked anything."""
+        patterns = self._settings.checks
+        planned = plan(self._call.command, self._folder, patterns)
+        runs = judge(planned, Observation(ending.output, ending.exit_code), patterns).runs
+        return runs[0] if runs and not any(run.ran for run in runs) else None
 
     def _environment(self) -> dict[str, str] | None:
         """Return the variables by which the command's shell becomes a witness; None to leave them as they are."""

@@ -18,6 +18,8 @@ from stillgreen.util.text import strip_escapes
 _NO_SESSION = ""
 #: The exit statuses of a program that SIGINT, SIGKILL or SIGTERM ended.
 _INTERRUPTED = (130, 137, 143)
+#: The shell's own, for a program that it cannot run or cannot find.
+_NOT_STARTED = (126, 127)
 _END_OF_TIME_NS = 2**63
 #: A little more than one step of the clock that stamps files.
 _FILE_CLOCK_TICK_SECONDS = 0.012
@@ -98,10 +100,13 @@ def _declared_run(scope: Scope, result: CallResult) -> CheckRun:
     """Make the run of a declared check, whose verdict rests on its exit status alone."""
     why = f"its exit status was {result.exit_code}"
     if not result.exit_code:
-        return CheckRun(scope, scope.tool, "passed", why)
+        return CheckRun(scope, scope.tool, "passed", why, basis="exit_status")
     if result.exit_code in _INTERRUPTED:
         return CheckRun(scope, scope.tool, "unknown", "it was interrupted")
-    return CheckRun(scope, scope.tool, "failed", why, output=_last_lines(result.output), category="unknown")
+    if result.exit_code in _NOT_STARTED:
+        return CheckRun(scope, scope.tool, "unknown", f"it did not start (exit status {result.exit_code})", ran=False)
+    output = _last_lines(result.output)
+    return CheckRun(scope, scope.tool, "failed", why, output=output, category="unknown", basis="exit_status")
 
 
 def _last_lines(output: str) -> tuple[str, ...]:

@@ -11,6 +11,9 @@ from stillgreen.errors import InputError
 from stillgreen.sources.trace_files import Json, read_objects
 from stillgreen.util.json_diff import apply_patch
 
+#: Fields of a state that the exports of the first release lack.
+_NEWER_FIELDS = frozenset({"ran", "basis"})
+
 
 class Difference(Struct, frozen=True):
     """One field in which the replay and the recording disagree."""
@@ -83,7 +86,7 @@ class ExactComparison:
             raise InputError(
                 f"{place} has no `changes` that fit the state before it. Export the session again."
             ) from None
-        if self._state != replayed:
+        if self._state != replayed and any(_unequal(self._state, replayed, "")):
             self._note_first(name, self._state, replayed, "")
 
     def finish(self) -> None:
@@ -134,6 +137,8 @@ def _unequal(recorded: Any, replayed: Any, path: str) -> Iterator[tuple[str, Any
     """Yield the innermost parts in which two values differ, each with its path."""
     if isinstance(recorded, dict) and isinstance(replayed, dict):
         for key in recorded | replayed:
+            if key in _NEWER_FIELDS and key not in recorded:
+                continue
             if key not in recorded or key not in replayed or recorded[key] != replayed[key]:
                 yield from _unequal(recorded.get(key), replayed.get(key), f"{path}.{key}".lstrip("."))
     elif isinstance(recorded, list) and isinstance(replayed, list) and len(recorded) == len(replayed):

@@ -20,7 +20,7 @@ FORMATS: dict[str, Format] = {
         ("--> ", r"--> (?P<file>\S+\.pyi?):\d+:\d+$", "failed"),
         ("fixable with", r"\[\*\] \d+ fixable with", "failed"),
         (".py:", r"(?P<file>\S+\.py):\d+:\d+: [A-Z]+\d+ ", "failed"),
-        ("No Python files found", r"warning: No Python files found", "empty"),
+        ("No Python files found", r"warning: No Python files found", "misused"),
         ("E902 ", r"(?:\S+ )?E902 No such file", "misused"),
     ),
     "formatted": form(
