@@ -23,6 +23,7 @@ Outcome = Literal["finished", "running", "interrupted", "refused"]
 #: that the command echoed. `output` is what the runner printed.
 Basis = Literal["witness", "exit_status", "output"]
 StopReason = Literal["stop", "length", "error", "aborted"]
+ClaimPlace = Literal["message", "commit", "pull_request"]
 ChangeKind = Literal[
     "edited", "deleted", "rewritten", "stashed", "unstashed", "fixed", "possible", "installed", "formatted"
 ]
@@ -144,6 +145,16 @@ class Change(Struct, tag="change", frozen=True, omit_defaults=True, gc=False):
         return self.after is not None
 
 
+class QuotedCheck(Struct, frozen=True, gc=False):
+    """A check that a command would run, where a message quotes that command."""
+
+    #: The whole quotation, in lower case.
+    quoted: str
+    #: The program call in it that runs the check.
+    command: str
+    scope: Scope
+
+
 class MessageSize(Struct, frozen=True, array_like=True, gc=False):
     """The size of something that joined the model's conversation."""
 
@@ -251,6 +262,8 @@ class AgentEnd(BaseEvent, tag="agent_end"):
 
     text: str = ""
     stop_reason: StopReason = "stop"
+    #: The commands that it quotes, of those that run checks.
+    commands: tuple[QuotedCheck, ...] = ()
 
 
 class Usage(BaseEvent, tag="usage"):

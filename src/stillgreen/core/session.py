@@ -6,7 +6,15 @@ from msgspec import Struct
 
 from stillgreen.core.checks.records import Citation
 from stillgreen.core.checks.scope import Kind
-from stillgreen.core.events import ContextCompiled, ContextInjected, ContextObserved, PlanStep, Tokens
+from stillgreen.core.events import (
+    ClaimPlace,
+    ContextCompiled,
+    ContextInjected,
+    ContextObserved,
+    PlanStep,
+    Tokens,
+    ordinal,
+)
 
 Phase = Literal["unknown", "planning", "exploring", "editing", "testing", "debugging", "done"]
 Work = Literal["unknown", "in_progress", "completed"]
@@ -22,12 +30,14 @@ class Claim(Struct, frozen=True, forbid_unknown_fields=True):
     text: str
     status: ClaimStatus
     why: str
-    #: The closing message.
+    #: The closing message, or the result of the command that made the commit or the pull request.
     event: str
     timestamp: str
     #: The run that decided the status.
     evidence: str | None = None
     flags: tuple[ClaimFlag, ...] = ()
+    #: Where it was made.
+    place: ClaimPlace = "message"
 
     @property
     def flagged(self) -> bool:
@@ -127,6 +137,12 @@ class SessionState(Struct, forbid_unknown_fields=True):
     last_code_change: str = ""
     #: The latest event behind which checks may have run unseen.
     last_hidden_checks: str = ""
+
+    def claims_at(self, closing: str) -> list[Claim]:
+        """List what stands claimed at a closing message: its own claims, and those of this turn's commits and PRs."""
+        turn_start = ordinal(self.last_prompt)
+        published = [claim for claim in self.claims if claim.place != "message" and ordinal(claim.event) > turn_start]
+        return published + [claim for claim in self.claims if claim.event == closing]
 
     def resume_work(self) -> None:
         """Note that the work goes on, so that an earlier closing message no longer stands."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from stillgreen.core.claims import english
 from stillgreen.core.claims.markdown import asserted_text, sentences_of, without_code_blocks
 from stillgreen.core.claims.statement import TOOL_KINDS, Statement
+from stillgreen.core.events import QuotedCheck
 from stillgreen.util.text import contains_any
 
 _MAX_SENTENCE_CHARS = 600
@@ -26,7 +27,7 @@ _CJK = re.compile("[\u3040-\u30ff\u4e00-\u9fff]")
 _INLINE_CODE = re.compile("`[^`]*`")
 
 
-def find_statements(message: str) -> Iterator[tuple[str, Statement]]:
+def find_statements(message: str, commands: Iterable[QuotedCheck] = ()) -> Iterator[tuple[str, Statement]]:
     """Yield each statement in a Markdown message, paired with the sentence that makes it."""
     message = without_code_blocks(message)
     lines = message.split("\n")

@@ -31,7 +31,7 @@ _ADMITS_FAILURES = re.compile(
 
 def judge_claims(state: State, message: AgentEnd) -> list[Claim]:
     """Return a claim for each distinct statement in a closing message."""
-    found = list(islice(find_statements(message.text), _MAX_STATEMENTS))
+    found = list(islice(find_statements(message.text, message.commands), _MAX_STATEMENTS))
     if not found:
         return []
     checks = _newest_first(state)

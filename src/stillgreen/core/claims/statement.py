@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from stillgreen.core.checks.scope import Kind
+from stillgreen.core.checks.scope import Kind, Scope
 
 #: How much a statement takes in: "all tests", "tests", or "the parser tests".
 Extent = Literal["all", "plain", "part"]
@@ -14,7 +14,7 @@ Extent = Literal["all", "plain", "part"]
 class Statement(Struct, frozen=True):
     """An assertion that some check passes."""
 
-    #: None for "all checks pass", which names no kind.
+    #: None where it names no kind: "all checks pass", whose extent is "all", and "all green", whose extent is not.
     kind: Kind | None
     extent: Extent = "plain"
     #: How many tests it says passed.
@@ -23,6 +23,18 @@ class Statement(Struct, frozen=True):
     tool: str = ""
     #: The words that say which part.
     words: tuple[str, ...] = ()
+    #: The tests or test files that it names outright, in their own case.
+    tests: tuple[str, ...] = ()
+    #: What the shell planner makes of the command in `tool`, were it run in the project's root.
+    scope: Scope | None = None
+    #: It says "the full suite" or the like, where a bare "all" may mean only the tests that were just run.
+    whole_suite: bool = False
+    #: It says "the existing tests" or the like, which leaves out new or failing ones.
+    existing: bool = False
+    #: Its subject is a word such as "they", which points back to the run just made.
+    refers_back: bool = False
+    #: It is a command under a heading such as "Verified with", and has no verdict of its own.
+    listed: bool = False
 
 
 _TOOLS: dict[Kind, str] = {

@@ -126,7 +126,7 @@ def _read_phrase(tokens: list[str], at: int, given: _Qualifiers) -> _Phrase | No
     """Read the phrase that ends at `at`. Return None if it names no check."""
     if tokens[at] in TRAILING_NOUNS and at > 0:
         if tokens[at - 1 : at + 1] == ["all", "checks"]:
-            return _Phrase([Statement(None)], before=at - 2)
+            return _Phrase([Statement(None, "all")], before=at - 2)
         at -= 1
     noun = tokens[at]
     tool = noun.strip("`") if noun.startswith("`") or noun in TOOL_KINDS else ""
