@@ -90,7 +90,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(errors="replace")  # a transcript may hold any character, and a terminal may not
-    gc.set_threshold(50_000)  # a command builds its report and exits, leaving little garbage on the way
+    gc.set_threshold(200_000)  # a command builds its report and exits, leaving little garbage on the way
     try:
         cli(prog_name="stillgreen")
     finally:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from stillgreen.core.claims import english
 from stillgreen.core.claims.markdown import asserted_text, sentences_of, without_code_blocks
 from stillgreen.core.claims.statement import TOOL_KINDS, Statement
+from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.text import contains_any
 
 _MAX_SENTENCE_CHARS = 600
@@ -22,7 +23,7 @@ _SUBJECT_HINTS = (
     "test", "lint", "buil", "check", "type", "suite", "spec", "compil", "green", "all ", "`", "e2e", "everything",
     "passed", "passing", *TOOL_KINDS,
 )  # fmt: skip
-_CJK = re.compile("[\u3040-\u30ff\u4e00-\u9fff]")
+_CJK = lazy_pattern("[\u3040-\u30ff\u4e00-\u9fff]")
 _INLINE_CODE = re.compile("`[^`]*`")
 
 

@@ -1,7 +1,7 @@
 """Rewrites wordings that the grammar does not read, such as "no type errors", into plain ones that it does."""
 
-import re
 
+from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.text import contains_any
 
 _NONE = r"\b(?:no|0|zero) (?:more |remaining )?"
@@ -9,7 +9,7 @@ _NONE_HINTS = ("no ", "0 ", "zero ")
 _IT = r"(?:code|project|package|app|everything|it)"
 #: In each row: texts of which one must be present, a pattern, and its plain form. The rows are applied in order.
 _REWRITES = tuple(
-    (hints, re.compile(pattern), plain)
+    (hints, lazy_pattern(pattern), plain)
     for hints, pattern, plain in (
         ((" of ",), r"\b(\d+) (?:out )?of (?:the )?(\d+)\b", r"\1/\2"),
         (("type",), _IT + r" (?:now |still )?type-?checks", "typecheck passes"),
