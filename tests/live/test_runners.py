@@ -89,6 +89,17 @@ def test_a_task_is_all_that_it_was_seen_to_run_and_no_more(agent, run):
     assert "run `biome lint`" in unmet(run, "lint")
 
 
+def test_a_task_that_starts_a_script_may_run_more_than_was_seen(agent, run):
+    banners = r"printf '[lint:go] $ ./scripts/lint\n[lint:sh] $ shellcheck scripts/a.sh\n'"
+    passes(agent, "go vet ./...")
+    shell("echo x > a.go")
+    agent.run("mise run lint", instead=banners)
+    assert unmet(run, "lint") == ""
+    shell("echo y > a.go")
+    passes(agent, "shellcheck")
+    assert "run `mise run lint`" in unmet(run, "lint")
+
+
 def test_a_missing_program_is_no_runner_but_does_not_erase_one(agent, run):
     missing = "echo 'bash: {}: command not found'; exit 127"
     agent.run("jest", instead=missing.format("jest"))

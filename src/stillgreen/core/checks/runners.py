@@ -42,9 +42,10 @@ def stood_for(other: Check, green: list[Check], root: str) -> bool:
         return True
     if not scope.task:
         return False
-    # A task is no more than what it was seen to run.
-    if inside := _runners_inside(other.run):
-        return all(any(_runs_tool(check, runner) for check in reaching) for runner in inside)
+    if not all(any(_runs_tool(check, runner) for check in reaching) for runner in _runners_inside(other.run)):
+        return False
+    if _was_seen_in_full(other.run):
+        return True
     language = language_run_by(other)
     return any(not check.run.scope.task and language_run_by(check) == language != "" for check in reaching)
 
@@ -55,12 +56,18 @@ def _runs_tool(check: Check, wanted: Scope) -> bool:
     tools = [run.scope.tool, *(inner.tool for inner in run.includes if not inner.handpicked)]
     if any(wanted.tool == tool or wanted.tool in _BUILT_IN.get(tool, ()) for tool in tools):
         return True
-    if not run.scope.task or _runners_inside(run):
+    if not run.scope.task or _was_seen_in_full(run):
         return False
-    # A task whose contents were not seen is taken to run the runners of its language.
+    # A task whose contents were not all seen is taken to run the runners of its language.
     task = replace(run.scope, language=language_run_by(check))
     return covers(task, Scope(wanted.kind, wanted.tool, task.directory, wanted.language, wanted.task))
 
 
 def _runners_inside(run: CheckRun) -> list[Scope]:
     return [inner for inner in run.includes if inner.kind == run.scope.kind and not inner.task]
+
+
+def _was_seen_in_full(task: CheckRun) -> bool:
+    """Say whether a task showed the runners that it ran, and started no script, which could have run others."""
+    started_script = any(inner.tool.startswith("script ") for inner in task.includes)
+    return bool(_runners_inside(task)) and not started_script
