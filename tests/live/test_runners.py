@@ -100,6 +100,17 @@ def test_a_task_that_starts_a_script_may_run_more_than_was_seen(agent, run):
     assert "run `mise run lint`" in unmet(run, "lint")
 
 
+def test_a_task_is_not_complete_over_another_runners_stale_pass(agent, run):
+    run("task", "start", "Go", "--step", "Mend it :: test")
+    passes(agent, "pytest -q")
+    run("task", "checkpoint", "Done.")
+    shell("echo broken >> calc.py")
+    passes(agent, "node --test")
+    assert "Otherwise run `pytest -q`" in run("task", "complete", status=1).stderr
+    passes(agent, "pytest -q")
+    run("task", "complete")
+
+
 def test_a_missing_program_is_no_runner_but_does_not_erase_one(agent, run):
     missing = "echo 'bash: {}: command not found'; exit 127"
     agent.run("jest", instead=missing.format("jest"))
