@@ -84,6 +84,8 @@ class CheckRun(Struct, tag="run", omit_defaults=True, gc=False):
     ran: bool = True
     #: What a `passed` or a `failed` rests on. None for any other verdict, and in format 1.
     basis: Basis | None = None
+    #: For a failure: the call of the task or script that failed with it, whose later success clears it.
+    entry_point: str = ""
 
     @property
     def was_watched(self) -> bool:
@@ -243,6 +245,8 @@ class CallResult(BaseEvent, tag="tool_result"):
     #: Checks may have run, or been read about, where we cannot see: a script, a subagent, CI.
     hidden_checks: bool = False
     committed: bool = False
+    #: The tasks and scripts that succeeded, as `CheckRun.entry_point` names them.
+    passed_entry_points: tuple[str, ...] = ()
     #: A checksum of the call and this result; `POLLING` for a call that waits, and 0 if it is not known.
     signature: int = 0
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from stillgreen.core.events import CallResult, Change, CheckRun, ToolCall
 from stillgreen.core.settings import Patterns
 from stillgreen.shell import Observation, judge, plan
+from stillgreen.shell.definitions import TaskFiles
 from stillgreen.shell.programs.git import checkout_made, git_verb
 from stillgreen.shell.tree import Node
 from stillgreen.util.paths import inside, resolve
@@ -28,12 +29,13 @@ _REPORT_FLAG = re.compile(
 class Command:
     """The command of one shell call, parsed."""
 
-    __slots__ = ("_call", "_patterns", "_plan", "_statuses")
+    __slots__ = ("_call", "_patterns", "_plan", "_statuses", "_task_files")
 
-    def __init__(self, call: ToolCall, root: str, patterns: Patterns) -> None:
+    def __init__(self, call: ToolCall, root: str, patterns: Patterns, task_files: TaskFiles | None = None) -> None:
         self._call = call
         self._patterns = patterns
-        self._plan = plan(call.command, call.cwd or root, patterns)
+        self._task_files = task_files
+        self._plan = plan(call.command, call.cwd or root, patterns, task_files)
         self._statuses: dict[Node, int] | None = None
 
     def describe_call(self, *, for_advisor: bool) -> None:
@@ -57,7 +59,7 @@ class Command:
         from stillgreen.shell.replay.execution import replay
 
         exit_code = result.exit_code if result.outcome == "finished" else None
-        if execution := replay(record, self._plan.command, exit_code, self._patterns):
+        if execution := replay(record, self._plan.command, exit_code, self._patterns, self._task_files):
             self._plan = execution.plan
             self._statuses = execution.statuses
 
@@ -75,6 +77,8 @@ class Command:
         outcome = judge(self._plan, observation, self._patterns)
         result.effects = tuple(outcome.effects)
         result.hidden_checks = outcome.hidden_checks
+        if not self._call.abandoned:
+            result.passed_entry_points = tuple(outcome.passed_entry_points)
         if result.outcome == "refused":
             result.effects = tuple(outcome.runs)
             # A host's own hook may run the checks before a commit, and refuse it in words of its own.

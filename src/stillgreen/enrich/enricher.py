@@ -31,6 +31,7 @@ from stillgreen.util.redact import excerpt
 
 if TYPE_CHECKING:
     from stillgreen.enrich.commands import Command
+    from stillgreen.shell.definitions import TaskFiles
     from stillgreen.shell.replay.record import Record
 
 MAX_CLOSING_CHARS = 20_000
@@ -48,7 +49,7 @@ class Enricher:
 
     With `keep_text`, commands and outputs stay in the events as redacted excerpts; without it, they go. With that or
     `with_signatures`, results get the signatures by which a loop is noticed. `input_rules` are the user's choice of
-    the files that count, which only a scan can hold to.
+    the files that count, which only a scan can hold to. `task_files` tells, in a live worktree, what a task runs.
     """
 
     def __init__(
@@ -59,6 +60,7 @@ class Enricher:
         keep_text: bool,
         with_signatures: bool = False,
         input_rules: tuple[InputRule, ...] = (),
+        task_files: "TaskFiles | None" = None,
     ) -> None:
         #: The checkouts that commands have made, and whether each is a linked worktree.
         self.made_checkouts: dict[str, bool] = {}
@@ -67,6 +69,7 @@ class Enricher:
         self._keep_text = keep_text
         self._with_signatures = with_signatures or keep_text
         self._input_rules = input_rules
+        self._task_files = task_files
         # By call id: the calls that await a result and may have an effect, and the signatures of calls.
         self._open: dict[str, tuple[ToolCall, Command | None]] = {}
         self._signatures: dict[str, int] = {}
@@ -160,7 +163,7 @@ class Enricher:
 
     def _parse(self, call: ToolCall) -> "Command":
         command_class = _command_class()
-        return command_class(call, self._root, self._settings.checks)
+        return command_class(call, self._root, self._settings.checks, self._task_files)
 
     def _result(self, result: CallResult) -> None:
         call, command = self._open.get(result.call_id, (None, None))

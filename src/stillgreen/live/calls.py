@@ -5,6 +5,7 @@ in some hosts alone has its exit status. `CallMemory` carries over from one sync
 """
 
 import os
+from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -18,6 +19,7 @@ from stillgreen.live.checkouts import Handover, Places, handovers
 from stillgreen.live.journaled_state import JournaledState
 from stillgreen.live.overlap import CallSpan, FileActivity, with_overlaps
 from stillgreen.live.witnessed import WitnessReader
+from stillgreen.taskfiles import definition_of
 from stillgreen.util.recent import remember
 from stillgreen.util.redact import redact
 
@@ -112,7 +114,7 @@ class CallRecorder:
         record = self._record_of(call, started, time_ns)
 
         # The call may have been enriched in another process. It is parsed again, since the judge needs its plan.
-        enricher = self._enricher()
+        enricher = self._enricher(started_ns)
         enricher.enrich(call)
         if key not in self._journaled.state.worktree.open_calls:
             self._changes.report_until(started_ns, session)
@@ -207,8 +209,10 @@ class CallRecorder:
         if any(isinstance(effect, CheckRun) for effect in result.effects):
             self.checks_ended = True
 
-    def _enricher(self) -> Enricher:
-        return Enricher(self._root, self._settings, keep_text=True, input_rules=self._settings.inputs)
+    def _enricher(self, started_ns: int = 0) -> Enricher:
+        settings = self._settings
+        task_files = partial(definition_of, started_ns=started_ns)
+        return Enricher(self._root, settings, keep_text=True, input_rules=settings.inputs, task_files=task_files)
 
     def _real_path(self, path: str) -> str:
         """Hosts may name the worktree through a link."""

@@ -25,6 +25,7 @@ from stillgreen.live import manual
 from stillgreen.live.checkouts import Places
 from stillgreen.live.sync import tracking
 from stillgreen.shell import Observation, judge, plan
+from stillgreen.taskfiles import definition_of
 from stillgreen.util.locations import project_root
 from stillgreen.util.redact import excerpt
 from stillgreen.util.text import replace_surrogates
@@ -70,7 +71,7 @@ class CheckCommand:
         self._settings = Config().settings(self._root)
 
         self._call = ToolCall(f"check-{os.getpid()}-{time.time_ns()}", "check", "shell", self._folder, command=judged)
-        steps = plan(judged, self._folder, self._settings.checks).checks
+        steps = plan(judged, self._folder, self._settings.checks, definition_of).checks
         self._scopes = [check.scope for step in steps for check in step.checks]
         self._declared: Scope | None = None
         if kind and not self._scopes:

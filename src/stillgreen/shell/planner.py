@@ -5,9 +5,11 @@ from functools import lru_cache
 
 from stillgreen.core.events import Change
 from stillgreen.core.settings import Patterns
+from stillgreen.shell.definitions import TaskFiles
 from stillgreen.shell.environment import MAX_COMMAND_CHARS, Environment
 from stillgreen.shell.steps import Plan, Step
 from stillgreen.shell.syntax import TooComplex
+from stillgreen.shell.task_walker import TaskWalker
 from stillgreen.shell.tree import Node, Simple
 from stillgreen.shell.walker import Walker
 
@@ -28,19 +30,23 @@ _ONLY_READS = re.compile(rf"{_READ}(?:(?:&&|\|\||[|;\n])\s*+{_READ})*+")
 _EMPTY_PLAN = Plan(command="")
 
 
-def plan(command: str, directory: str, patterns: Patterns) -> Plan:
-    """Work out what `command` would do if it were run in `directory`. The plan may be shared: do not change it."""
-    if len(command) > _MAX_ROUTINE_CHARS:
-        return _make_plan(command, directory, patterns)
-    if _ONLY_READS.fullmatch(command):
+def plan(command: str, directory: str, patterns: Patterns, task_files: TaskFiles | None = None) -> Plan:
+    """Work out what `command` would do if it were run in `directory`. The plan may be shared: do not change it.
+
+    With `task_files`, the plan goes into the tasks that the command calls. It is then not cached, since files change.
+    """
+    is_routine = len(command) <= _MAX_ROUTINE_CHARS
+    if is_routine and _ONLY_READS.fullmatch(command):
         return _EMPTY_PLAN
-    return _cached_plan(command, directory, patterns)
+    if is_routine and task_files is None:
+        return _cached_plan(command, directory, patterns)
+    return _make_plan(command, directory, patterns, task_files)
 
 
-def _make_plan(command: str, directory: str, patterns: Patterns) -> Plan:
+def _make_plan(command: str, directory: str, patterns: Patterns, task_files: TaskFiles | None = None) -> Plan:
     if len(command) > MAX_COMMAND_CHARS:
         return _oversized_plan(command, directory)
-    walker = Walker(patterns)
+    walker = _walker(patterns, task_files)
     try:
         tree = walker.walk_script(command, Environment(directory))
     except TooComplex:
@@ -48,14 +54,20 @@ def _make_plan(command: str, directory: str, patterns: Patterns) -> Plan:
     return _gathered_plan(command, directory, tree, walker)
 
 
-def plan_tree(command: str, tree: Node, directory: str, patterns: Patterns) -> Plan:
+def plan_tree(
+    command: str, tree: Node, directory: str, patterns: Patterns, task_files: TaskFiles | None = None
+) -> Plan:
     """Make the plan of a tree that stands for one execution of `command`. It is the caller's own."""
-    walker = Walker(patterns)
+    walker = _walker(patterns, task_files)
     try:
         walker.walk_tree(tree, Environment(directory))
     except TooComplex:
         return _oversized_plan(command, directory)
     return _gathered_plan(command, directory, tree, walker)
+
+
+def _walker(patterns: Patterns, task_files: TaskFiles | None) -> Walker:
+    return Walker(patterns) if task_files is None else TaskWalker(patterns, task_files)
 
 
 def _gathered_plan(command: str, directory: str, tree: Node, walker: Walker) -> Plan:

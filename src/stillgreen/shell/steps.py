@@ -6,6 +6,7 @@ and neither it nor the lists and nodes in it may be changed. What was seen of an
 
 from msgspec import Struct
 
+from stillgreen.core.checks.scope import Scope
 from stillgreen.core.events import Change
 from stillgreen.shell.programs.specs import CheckSpec
 from stillgreen.shell.programs.variables import Variation
@@ -47,6 +48,19 @@ class Step(Struct, frozen=True, eq=False, kw_only=True):
     changes: list[Change] = []
     #: The commands whose exit status it prints or exits with: one for each `$` in its words, or None for another value.
     statuses: list[Node | None] = []
+
+    # The rest is known only where the project's files were read.
+    #: It is a task whose commands are the steps that come next.
+    is_followed: bool = False
+    #: It is a task that was found to do nothing but print.
+    is_idle: bool = False
+    #: For a task that is followed: the checks that its name suggests. `checks` has those that no runner replaces.
+    named_checks: list[CheckSpec] = []
+    #: For a step inside a task: the call that was typed, and its own command as people are shown it.
+    within: Node | None = None
+    shown_inside: str = ""
+    #: The runner's own scope, where the check goes under the name of its task.
+    stands_for: Scope | None = None
 
 
 class Plan(Struct, frozen=True, kw_only=True):

@@ -19,6 +19,7 @@ from stillgreen.core.state import State
 from stillgreen.errors import UnmetError, ValidationError
 from stillgreen.shell import plan
 from stillgreen.sources.worktrees import current
+from stillgreen.taskfiles import definition_of
 
 _PROJECT_FILES = (
     "pyproject.toml",
@@ -57,8 +58,8 @@ class RequirementChecker(Struct):
         declared = [run.scope for run in self._runs() if run.scope.tool == command]
         if declared:
             return declared
-        planned = plan(command, self.state.root, self.settings.checks)
-        does_more = any(step.changes and not step.checks for step in planned.steps)
+        planned = plan(command, self.state.root, self.settings.checks, definition_of)
+        does_more = any(step.changes and not (step.checks or step.within) for step in planned.steps)
         if not planned.checks or does_more:
             raise ValidationError(
                 f"`{command[:200]}` is not a check that stillgreen knows, or not all of it is. Name a runner's command "

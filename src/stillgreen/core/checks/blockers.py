@@ -57,6 +57,18 @@ def record_pass(state: State, check: Check) -> None:
     _close(state, lambda blocker: _clears(check, blocker.run, blocker.started), "passed", check.event)
 
 
+def record_entry_point(state: State, entry_point: str, started: str, event: str) -> None:
+    """Close the blockers of a task or script that has succeeded, and forget its failures. That proves no pass."""
+
+    def is_superseded(record: Blocker | Check) -> bool:
+        return record.run.entry_point == entry_point and ordinal(record.started) < ordinal(started)
+
+    if _close(state, is_superseded, "passed", event):
+        checks = state.worktree.checks
+        for key in [key for key, check in checks.items() if is_superseded(check)]:
+            del checks[key]
+
+
 def record_change(state: State, change: Change, event: str) -> None:
     """Close the blockers that a change settles by itself: a failing file was deleted, or a formatter ran."""
     if change.how == "deleted":

@@ -53,6 +53,8 @@ def on_result(state: State, result: CallResult) -> None:
             record_change(state, effect, event=result.id, started=started)
         else:
             _on_run(state, effect, result, opened)
+    for entry_point in result.passed_entry_points:
+        blockers.record_entry_point(state, entry_point, opened.call.id if opened else result.id, result.id)
     if result.hidden_checks:
         session.last_hidden_checks = result.id
     if result.effects:
@@ -115,6 +117,10 @@ def _finished_check(state: State, run: CheckRun, result: CallResult, opened: Ope
         if not run.was_watched:
             check.differences = dict(running.differences)
             check.rewritten = running.rewritten
+    # A run that only the output revealed had no record in which changes could be noted while it ran.
+    was_unforeseen = opened is not None and opened.background and not under_way and not run.was_watched
+    if was_unforeseen and ordinal(check.started) < ordinal(state.session.last_code_change) < ordinal(result.id):
+        check.doubt = Citation("an edit while it ran", state.session.last_code_change)
     if run.was_watched and run.checkout:
         place = relative(run.checkout, state.root)
         check.doubt = Citation(f"it ran in {place}, which is not among the files that are watched", "")

@@ -15,11 +15,11 @@ from stillgreen.core.settings import Patterns
 from stillgreen.shell.judging.attribution import CheckOutput, formats_of
 from stillgreen.shell.judging.banners import Banner, included_scopes, read_banners
 from stillgreen.shell.judging.output import ends_of, scan
+from stillgreen.shell.judging.revealed import may_quote_a_run, reported_runners
 from stillgreen.shell.judging.summary import Summary, summarise
 from stillgreen.shell.judging.verdicts import Ruling, make_run
 from stillgreen.shell.judging.visibility import OutputFilter
 from stillgreen.shell.planner import plan
-from stillgreen.shell.programs.git import git_verb
 from stillgreen.shell.programs.specs import CheckSpec
 from stillgreen.shell.programs.task_names import read_task_name
 from stillgreen.shell.signals import FORMATS
@@ -37,22 +37,6 @@ _MANAGER_LINE = re.compile(
 _MAX_TASK_WORDS = 2
 #: An output with none of these shows no check, and is spared the search.
 _HINTS = ("$ ", "\n> ", "pass", "Pass", "fail", "Fail", "FAIL", "ok  ", "rror", "issues", "✔️", "🥊")
-#: The command that each recognisable output comes from, when a hook does not say.
-_UNANNOUNCED = {
-    "pytest": "pytest",
-    "jest": "jest",
-    "vitest": "vitest",
-    "bun": "bun test",
-    "go-test": "go test ./...",
-    "cargo-test": "cargo test",
-    "exunit": "mix test",
-    "rspec": "rspec",
-    "ruff": "ruff check",
-    "eslint": "eslint",
-    "golangci": "golangci-lint run",
-    "mypy": "mypy",
-    "tsc": "tsc",
-}
 
 
 def hook_runs(outer: Plan, step: Step, text: str, patterns: Patterns) -> list[CheckRun]:
@@ -63,7 +47,7 @@ def hook_runs(outer: Plan, step: Step, text: str, patterns: Patterns) -> list[Ch
     text = _printed_by_hooks(outer, step, text, went_through)
     banners = read_banners(text, step.directory, patterns)
     announced = _from_banners(banners) + _from_manager_lines(step, text, patterns)
-    outputs = announced or _from_formats(step, text, patterns)
+    outputs = announced or _from_summaries(step, text)
     own_kinds = {spec.scope.kind for check in outer.checks for spec in check.checks}
 
     runs: dict[Scope, CheckRun] = {}
@@ -97,18 +81,12 @@ def _passed(summary: Summary, *, announced: bool, went_through: bool) -> bool:
 def _printed_by_hooks(outer: Plan, step: Step, text: str, went_through: re.Match[str] | None) -> str:
     """Return the part of the output that may be the hooks'. A log or a file that is printed may quote a run."""
     piped = fed_by_pipes(outer.steps)
-    printers = [other for other in outer.steps if other.node not in piped and _may_quote_a_run(other)]
+    printers = [other for other in outer.steps if may_quote_a_run(other, piped)]
     if not printers:
         return text
     if went_through and outer.steps.index(step) < outer.steps.index(printers[0]):
         return text[: went_through.start()] + "\n"
     return ""
-
-
-def _may_quote_a_run(step: Step) -> bool:
-    if step.stdout or "--oneline" in step.words or step.words[1:3] == ["pr", "create"]:
-        return False
-    return step.name in ("cat", "head", "tail", "sed", "gh") or git_verb(step.words) in ("log", "show", "diff")
 
 
 def _from_banners(banners: list[Banner]) -> list[CheckOutput]:
@@ -151,12 +129,11 @@ def _scope_of_hook(name: str, directory: str, patterns: Patterns) -> Scope | Non
     return Scope(kind, f"hook {name}", directory) if kind else None
 
 
-def _from_formats(step: Step, text: str, patterns: Patterns) -> list[CheckOutput]:
+def _from_summaries(step: Step, text: str) -> list[CheckOutput]:
     outputs = []
-    for name in dict.fromkeys(match.format for match in scan(text, frozenset(_UNANNOUNCED))):
-        check = plan(_UNANNOUNCED[name], step.directory, patterns).checks[0]
-        labelled = replace(check, shown=f"{check.shown} (git hook)")
-        outputs.append(_scanned(labelled, check.checks[0], text, frozenset({name})))
+    for runner in reported_runners(text, step.directory):
+        labelled = replace(runner.step, shown=f"{runner.step.shown} (git hook)")
+        outputs.append(_scanned(labelled, runner.spec, text, frozenset({runner.format})))
     return outputs
 
 

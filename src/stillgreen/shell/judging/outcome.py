@@ -1,25 +1,20 @@
 """Puts a planned command together with what was seen of it: its runs and its changes, in order."""
 
-import re
-
 from msgspec import Struct
-from msgspec.structs import replace
 
-from stillgreen.core.checks.scope import Scope
 from stillgreen.core.events import Change, CheckRun
 from stillgreen.core.settings import Patterns
-from stillgreen.shell import planner
-from stillgreen.shell.judging.banners import included_scopes, read_banners, shows_fixing
+from stillgreen.shell.judging.banners import read_banners, shows_fixing
 from stillgreen.shell.judging.changes import changes_made, may_write, says_nothing_was_fixed
 from stillgreen.shell.judging.git_hooks import hook_runs
 from stillgreen.shell.judging.observation import Observation
 from stillgreen.shell.judging.output import ends_of
 from stillgreen.shell.judging.status import ANYTHING, EITHER, OK, Endings
+from stillgreen.shell.judging.tasks import TaskRuns, entry_points_in
 from stillgreen.shell.judging.verdicts import Decisions, decide
 from stillgreen.shell.steps import Plan, Step
 from stillgreen.util.text import contains_any
 
-_FAILED_TOX_ENVIRONMENT = re.compile(r"^  ([\w.-]+): FAIL code", re.MULTILINE)
 #: An unknown program that prints one of these has probably run tests.
 _TEST_RUNNER_HINTS = (" passed in ", " passed, ", " passing (", "ok  \t", "test result: ", " 0 failures", " pass\n")
 
@@ -33,6 +28,8 @@ class ShellOutcome(Struct):
     writes: bool | None
     #: Something in it may have run checks, or reported on them, in a way that cannot be judged.
     hidden_checks: bool
+    #: The entry points that succeeded, as `CheckRun.entry_point` names them.
+    passed_entry_points: list[str] = []
 
     @property
     def runs(self) -> list[CheckRun]:
@@ -49,37 +46,28 @@ def judge(plan: Plan, observation: Observation, patterns: Patterns) -> ShellOutc
         return ShellOutcome([], writes=False, hidden_checks=plan.hidden_checks)
     observation = observation.normalised()
     text = observation.output
-    # A call that has no checks and did not fail needs no solving.
-    decisions = decide(plan, observation) if plan.checks or observation.exit_code else Decisions()
-    runs = iter(_runs_despite_stop(plan, decisions, observation.stopped) if observation.stopped else decisions.runs)
+    entries = entry_points_in(plan)
+    # A call that can have no runs and did not fail needs no solving.
+    decisions = decide(plan, observation) if plan.checks or entries or observation.exit_code else Decisions()
+    tasks = TaskRuns(plan, observation, decisions, patterns)
+    tasks.complete(entries)
 
-    outcome = ShellOutcome([], writes=may_write(plan), hidden_checks=plan.hidden_checks)
+    outcome = ShellOutcome([], may_write(plan), plan.hidden_checks or tasks.has_revealed, tasks.passed_entry_points)
     for step in plan.steps:
         if step is plan.hooked and not observation.stopped:
             outcome.effects += hook_runs(plan, step, text, patterns)
         if step.changes:
             ending = decisions.endings.get(step.node, _assumed_ending(observation))
             outcome.effects += changes_made(step, ending, text, plan)
-        for _ in step.checks:
-            run = next(runs)
-            if run.scope.task:
-                _look_inside_task(run, step, text, patterns, outcome, is_sole_check=len(plan.checks) == 1)
-            outcome.effects.append(run)
+        runs = tasks.by_step.get(step, [])
+        if any(run.scope.task for run in runs) and not (step.is_followed or step.within):
+            _note_fixing(step, runs[0], text, patterns, outcome)
+        outcome.effects += runs
+    if entries:
+        _put_failures_after_passes(outcome.effects)
     if outcome.writes is None and not plan.checks and contains_any(ends_of(text), _TEST_RUNNER_HINTS):
         outcome.hidden_checks = True
     return outcome
-
-
-def _runs_despite_stop(plan: Plan, decisions: Decisions, why: str) -> list[CheckRun]:
-    """Return the runs of a call that was stopped. Only one of several that is known to have ended well stands."""
-    ended_well: set[Scope] = set()
-    if len(decisions.runs) > 1:
-        steps = [step for step in plan.checks if decisions.endings.get(step.node) == OK]
-        ended_well = {spec.scope for step in steps for spec in step.checks}
-    return [
-        run if run.scope in ended_well else replace(run, verdict="unknown", why=why, category=None)
-        for run in decisions.runs
-    ]
 
 
 def _assumed_ending(observation: Observation) -> Endings:
@@ -89,20 +77,24 @@ def _assumed_ending(observation: Observation) -> Endings:
     return OK if observation.exit_code == 0 else EITHER
 
 
-def _look_inside_task(
-    run: CheckRun, step: Step, text: str, patterns: Patterns, outcome: ShellOutcome, *, is_sole_check: bool
-) -> None:
-    """Note on `run` the checks that its task was seen to run, and on `outcome` any fixing that it was seen to do."""
-    banners = read_banners(text, run.scope.directory, patterns)
-    if is_sole_check:  # otherwise the banners may be another task's
-        run.includes = included_scopes(banners)
-    if run.scope.tool == "tox":
-        # tox goes on after an environment fails, so if only one did, that one is all that failed.
-        failed = set(_FAILED_TOX_ENVIRONMENT.findall(ends_of(text)))
-        if len(failed) == 1:
-            that_one = planner.plan(f"tox -e {failed.pop()}", step.directory, patterns)
-            run.includes = tuple(check.checks[0].scope for check in that_one.checks)
-    if shows_fixing(banners):
+def _note_fixing(step: Step, run: CheckRun, text: str, patterns: Patterns, outcome: ShellOutcome) -> None:
+    """Note on `outcome` any fixing that a task was seen to do."""
+    if shows_fixing(read_banners(text, run.scope.directory, patterns)):
         outcome.writes = True
         if not step.changes and not says_nothing_was_fixed(text):
-            outcome.effects.append(Change(run.scope.directory, "fixed", step.shown))
+            outcome.effects.append(Change(run.scope.directory, "fixed", run.command))
+
+
+def _put_failures_after_passes(effects: list[CheckRun | Change]) -> None:
+    """Keep one runner in a task from clearing, by its pass, the failure of another in the same call of that task."""
+    for failure in [each for each in effects if isinstance(each, CheckRun) and each.verdict == "failed"]:
+        passes = [at for at, each in enumerate(effects) if _is_pass_beside(each, failure)]
+        own = next(at for at, each in enumerate(effects) if each is failure)
+        if passes and passes[-1] > own:
+            effects.insert(passes[-1], effects.pop(own))
+
+
+def _is_pass_beside(effect: CheckRun | Change, failure: CheckRun) -> bool:
+    if not isinstance(effect, CheckRun) or effect.verdict != "passed" or not effect.scope.tool.endswith(")"):
+        return False
+    return effect.command == failure.command and effect.scope.kind == failure.scope.kind

@@ -20,6 +20,8 @@ class CheckSpec(Struct, frozen=True):
     lenient: bool = False
     #: It runs several times over, and the last word on one round says nothing of the others.
     repeats: bool = False
+    #: These are the tests that a build runs on its way, as `mvn install` does.
+    implied: bool = False
 
 
 class Recognised(Struct, frozen=True):

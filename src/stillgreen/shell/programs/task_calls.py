@@ -22,7 +22,11 @@ from stillgreen.util.paths import resolve
 INTERPRETERS = frozenset("bash sh zsh python php node ruby".split())
 
 _TASK_NAME = re.compile(r"[\w:-]+")
-_SKIPS_TESTS = re.compile(r"-DskipTests(?:=true)?(?= |$)|-Dmaven\.test\.skip(?:=true)?(?= |$)|-x :?test\b")
+_SKIPS_TESTS = re.compile(
+    r"-D ?(?:skipTests|maven\.test\.skip(?:\.exec)?)(?:=true)?(?= |$)|(?:-x|--exclude-task)[ =]:?(?:test|check)(?= |$)"
+)
+#: The builds that run the tests on their way.
+_TESTING_BUILDS = frozenset({("mvn", "package"), ("mvn", "install"), ("mvn", "deploy"), ("gradle", "build")})
 _EVERY_WORKSPACE = frozenset({"--workspaces", "-ws", "foreach"})
 #: A task hands its arguments on to a runner that cannot be seen, so this row has the flags of the common ones.
 _ANY_RUNNER = Runner(
@@ -76,11 +80,21 @@ class TaskCall:
             recognised = self._recognise_one(task)
             checks += recognised.checks
             changes += recognised.changes
+        if not any(check.scope.kind == "test" for check in checks):
+            checks += self._implied_tests(tasks)
         if not checks and not any(change.how == "fixed" for change in changes):
             return None
-        lenient = "--if-present" in self._words
+        ignores_errors = self.runner.family == "make" and bool(self.options.flags & {"-i", "--ignore-errors"})
+        lenient = ignores_errors or "--if-present" in self._words
         repeats = not _EVERY_WORKSPACE.isdisjoint(self._words)
         return Recognised([replace(check, lenient=lenient, repeats=repeats) for check in checks], changes)
+
+    def _implied_tests(self, tasks: list[_NamedTask]) -> list[CheckSpec]:
+        """Return the run of the tests that is part of a build such as `mvn install`."""
+        build = next((task for task in tasks if (self.runner.family, task.name) in _TESTING_BUILDS), None)
+        if build is None or _SKIPS_TESTS.search(" ".join(self._words)):
+            return []
+        return [replace(check, implied=True) for check in self._recognise_one(replace(build, name="test")).checks]
 
     def _recognise_one(self, named: _NamedTask) -> Recognised:
         task = read_task_name(named.name, self.runner.language)

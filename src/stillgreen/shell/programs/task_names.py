@@ -47,7 +47,7 @@ _SCRIPT_WORDS = frozenset("test tests lint typecheck build".split())
 
 _JVM_LIFECYCLE: dict[str, Kind] = {
     **dict.fromkeys(("verify", "check"), "test"),
-    **dict.fromkeys(("package", "install", "jar", "classes"), "build"),
+    **dict.fromkeys(("package", "install", "deploy", "jar", "classes"), "build"),
 }
 _JVM_OTHER_PLUGINS = ("dependency:", "help:", "versions:")
 

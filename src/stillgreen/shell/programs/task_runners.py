@@ -42,10 +42,10 @@ _NODE_FOLDERS = "--prefix -C --dir --cwd"
 # fmt: off
 _MAVEN = TaskRunner("mvn", "jvm", "maven", valued="-T -s -P", parts="-pl= --projects= -f=", names="-Dtest -Dit.test",
                     several=True)
-_GRADLE = TaskRunner("gradle", "jvm", "gradle", valued="-x --console", folder="-p", names="--tests",
+_GRADLE = TaskRunner("gradle", "jvm", "gradle", valued="-x --exclude-task --console", folder="-p", names="--tests",
                      never="--dry-run -m", several=True)
 _MAKE = TaskRunner("make", "", "make", valued="-f -j -l", folder="-C --directory",
-                   never="-n --dry-run -q -p -i --ignore-errors", several=True)
+                   never="-n --dry-run -q -p", several=True)
 
 TASK_RUNNERS = {
     "npm": TaskRunner("npm", "js", "npm", "run run-script", folder=_NODE_FOLDERS, parts=_NODE_PARTS, announces=False,

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from stillgreen.core.settings import Patterns
+from stillgreen.shell.definitions import TaskFiles
 from stillgreen.shell.judging.status import Facts, endings_for, solve
 from stillgreen.shell.planner import plan_tree
 from stillgreen.shell.replay import bash, zsh
@@ -22,7 +23,9 @@ class Execution(Struct, frozen=True):
     statuses: dict[Node, int]
 
 
-def replay(record: Record, command: str, exit_code: int | None, patterns: Patterns) -> Execution | None:
+def replay(
+    record: Record, command: str, exit_code: int | None, patterns: Patterns, task_files: TaskFiles | None = None
+) -> Execution | None:
     """Follow a command along its record. Return None if the two disagree, with each other or with `exit_code`."""
     statuses: dict[Node, int] = {}
     try:
@@ -37,7 +40,7 @@ def replay(record: Record, command: str, exit_code: int | None, patterns: Patter
             tree = bash.replay(parsed.tree, rows_of_the_command(record, command), statuses)
     except (Mismatch, TooComplex):
         return None
-    plan = plan_tree(command, tree, record.directory, patterns)
+    plan = plan_tree(command, tree, record.directory, patterns, task_files)
     facts = Facts()
     facts.add_statuses(statuses)
     if plan.tree is None or solve(plan.tree, facts, endings_for(exit_code)) is None:

@@ -28,6 +28,7 @@ COMMANDS = {
     "exunit": "mix test",
     "xctest": "swift test",
     "ctest": "ctest",
+    "gtest": "ctest",
     "ruff": "ruff check",
     "eslint": "eslint",
     "golangci": "golangci-lint run",
