@@ -104,6 +104,13 @@ def test_check_skips_a_task_whose_runners_are_green(tasks, project):
     assert "1 failed" in shell("stillgreen check --if-stale -- make ci").stdout
 
 
+def test_check_skips_a_task_with_an_unknown_part_only_after_the_task_itself(tasks, project):
+    tasks("test:\n\tpytest -q\n\tpython calc.py\n")
+    shell("stillgreen check -- pytest")
+    assert "1 passed" in shell("stillgreen check --if-stale -- make test").stdout
+    assert "1 passed" not in shell("stillgreen check --if-stale -- make test").stdout
+
+
 def test_a_gate_that_cannot_be_read_is_judged_by_what_it_prints(agent, project, is_green, run):
     (project / "verify.py").write_text("import pytest\nraise SystemExit(pytest.main(['-q']))\n")
     agent.run(BREAK)

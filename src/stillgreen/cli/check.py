@@ -20,7 +20,10 @@ def check(if_stale: bool, kind: Kind | None, words: tuple[str, ...]) -> None:
     """
     command = CheckCommand(words, kind=kind)
     if not command.is_check:
-        warn("stillgreen does not know this command as a check, so it records no verdict. Add --kind to give it one.")
+        warn(
+            "stillgreen does not know this command as a check, so it records no verdict unless a known runner's "
+            "summary is printed. Add --kind to give it one."
+        )
     ending = command.run_attended(warn, if_stale=if_stale)
     if ending is None:
         click.echo("Skipped: it has passed on these files.", err=True)

@@ -25,6 +25,7 @@ from stillgreen.live import manual
 from stillgreen.live.checkouts import Places
 from stillgreen.live.sync import tracking
 from stillgreen.shell import Observation, judge, plan
+from stillgreen.shell.steps import scopes_to_prove
 from stillgreen.taskfiles import definition_of
 from stillgreen.util.locations import project_root
 from stillgreen.util.redact import excerpt
@@ -71,10 +72,10 @@ class CheckCommand:
         self._settings = Config().settings(self._root)
 
         self._call = ToolCall(f"check-{os.getpid()}-{time.time_ns()}", "check", "shell", self._folder, command=judged)
-        steps = plan(judged, self._folder, self._settings.checks, definition_of).checks
-        self._scopes = [check.scope for step in steps for check in step.checks]
+        self._plan = plan(judged, self._folder, self._settings.checks, definition_of)
+        self._scopes = scopes_to_prove(self._plan)
         self._declared: Scope | None = None
-        if kind and not self._scopes:
+        if kind and not plan(judged, self._folder, self._settings.checks).checks:
             name = excerpt(typed, _DECLARED_NAME_CHARS)
             self._declared = Scope(kind, name, self._folder, DECLARED, task=True)
             self._scopes = [self._declared]
@@ -82,7 +83,7 @@ class CheckCommand:
     @property
     def is_check(self) -> bool:
         """Say whether the command is known or declared to be a check, so that a run of it gets a verdict."""
-        return bool(self._scopes)
+        return bool(self._scopes or self._plan.checks)
 
     def run_attended(self, warn: Callable[[str], None], *, if_stale: bool = False) -> Ending | None:
         """Run the command at the user's terminal. Return None if `if_stale` is set and it is green already.
@@ -122,8 +123,7 @@ class CheckCommand:
     def _idle_run(self, ending: Ending) -> CheckRun | None:
         """Return the first of the command's runs, if none of them checked anything."""
         patterns = self._settings.checks
-        planned = plan(self._call.command, self._folder, patterns)
-        runs = judge(planned, Observation(ending.output, ending.exit_code), patterns).runs
+        runs = judge(self._plan, Observation(ending.output, ending.exit_code), patterns).runs
         return runs[0] if runs and not any(run.ran for run in runs) else None
 
     def _environment(self) -> dict[str, str] | None:
@@ -137,7 +137,7 @@ class CheckCommand:
         return os.environ | {"BASH_ENV": as_bash_env(script)}
 
     def _is_green(self) -> bool:
-        if not self.is_check:
+        if not self._scopes:
             return False
         with tracking(self._root) as tracker:
             tracker.sync()

@@ -84,3 +84,20 @@ class Plan(Struct, frozen=True, kw_only=True):
 def fed_by_pipes(steps: list[Step]) -> set[Node]:
     """Return the commands that read the output of one of `steps` through a pipe."""
     return {stage for step in steps for stage in step.pipe}
+
+
+def has_unknown_part(task: Step, plan: Plan) -> bool:
+    """Say whether a task that is followed also runs a program that may be a check of its own."""
+    inside = [step for step in plan.steps if step.within is task.node]
+    return any(change.how == "possible" for step in inside for change in step.changes)
+
+
+def scopes_to_prove(plan: Plan) -> list[Scope]:
+    """Return the checks that together do all of a command's checking, or none if a part of it is no known check."""
+    scopes = [spec.scope for step in plan.checks for spec in step.checks]
+    for task in plan.steps:
+        if task.is_followed and has_unknown_part(task, plan):
+            if not task.named_checks:
+                return []
+            scopes += [spec.scope for spec in task.named_checks]
+    return list(dict.fromkeys(scopes))

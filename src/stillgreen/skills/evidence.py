@@ -18,6 +18,7 @@ from stillgreen.core.settings import Settings
 from stillgreen.core.state import State
 from stillgreen.errors import UnmetError, ValidationError
 from stillgreen.shell import plan
+from stillgreen.shell.steps import scopes_to_prove
 from stillgreen.sources.worktrees import current
 from stillgreen.taskfiles import definition_of
 
@@ -60,12 +61,13 @@ class RequirementChecker(Struct):
             return declared
         planned = plan(command, self.state.root, self.settings.checks, definition_of)
         does_more = any(step.changes and not (step.checks or step.within) for step in planned.steps)
-        if not planned.checks or does_more:
+        scopes = scopes_to_prove(planned)
+        if not scopes or does_more:
             raise ValidationError(
                 f"`{command[:200]}` is not a check that stillgreen knows, or not all of it is. Name a runner's command "
                 f"or one of {', '.join(KINDS)}; or list it under [checks] in .stillgreen/config.toml."
             )
-        return [check.scope for step in planned.checks for check in step.checks]
+        return scopes
 
     def proof(self, requirement: str) -> Proof:
         """Return the runs that meet a requirement, or an obstacle that says why it is not met and what to run."""

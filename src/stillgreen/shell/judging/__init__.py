@@ -7,6 +7,7 @@
 4. `facts` gathers all that bears on how the commands ended, and `status` solves it.
 5. `verdicts` decides each check: by its own exit status, or else by what the output proves (`proof`). `failures` says
    why one failed.
-6. `changes` keeps the planned changes that can have happened. `banners` and `git_hooks` add the checks that only the
-   output reveals.
+6. `tasks` completes the runs of tasks and scripts, from their definitions, their `banners`, and the runners that
+   only the output has `revealed`. `git_hooks` adds the checks of a hook.
+7. `changes` keeps the planned changes that can have happened.
 """

@@ -17,7 +17,7 @@ from stillgreen.shell.judging.verdicts import Decisions
 from stillgreen.shell.planner import plan
 from stillgreen.shell.programs.task_runners import SCRIPT
 from stillgreen.shell.signals import COMMANDS
-from stillgreen.shell.steps import Plan, Step
+from stillgreen.shell.steps import Plan, Step, has_unknown_part
 
 _FAILED_TOX_ENVIRONMENT = re.compile(r"^  ([\w.-]+): FAIL code", re.MULTILINE)
 _JVM_TESTS_FAILED = re.compile(
@@ -52,7 +52,7 @@ class TaskRuns:
             self.has_revealed = True
         for step in entries:
             if step.is_followed and step.within is None:
-                self._explain_failure(step)
+                self._judge_by_name(step)
         for step, runs in self.by_step.items():
             if any(run.scope.task for run in runs) and not step.stands_for:
                 self._use_banners(step, runs)
@@ -93,19 +93,30 @@ class TaskRuns:
         steps = [step for step in self.by_step if step is task or step.within is task.node]
         return [run for step in steps for run in self.by_step[step]]
 
-    def _explain_failure(self, task: Step) -> None:
+    def _judge_by_name(self, task: Step) -> None:
+        """Give the check in a task's name a run after all, where its runners do not tell the whole story."""
+        kept = {spec.scope for spec in task.checks}
+        replaced = [spec for spec in task.named_checks if spec.scope not in kept]
+        if replaced and self._endings.get(task.node) != OK:
+            self._explain_failure(task, replaced)
+        elif replaced and has_unknown_part(task, self._whole):
+            runs = self._runs_inside(task)
+            for named in judged_as(self._whole, task, replaced, self._observation):
+                alike = [run for run in runs if run.scope.kind == named.scope.kind]
+                is_proved = all(run.verdict == "passed" for run in (named, *runs))
+                if is_proved and not all(run.scope.partial for run in alike):
+                    named.includes = tuple(scope for run in alike for scope in run.includes)
+                    self.by_step.setdefault(task, []).append(named)
+
+    def _explain_failure(self, task: Step, replaced: list[CheckSpec]) -> None:
         """Charge to the check in a task's name a failure that none of the runners in the task accounts for."""
-        dropped = [spec for spec in task.named_checks if spec not in task.checks]
-        if not dropped or self._endings.get(task.node) == OK:
-            return
         inside = [step for step in self._whole.steps if step.within is task.node]
         if any(self._accounts_for_failure(step) for step in (task, *inside)):
             return
-        has_unknown_program = any(change.how == "possible" for step in inside for change in step.changes)
-        for named in judged_as(self._whole, task, dropped, self._observation):
+        for named in judged_as(self._whole, task, replaced, self._observation):
             if named.verdict == "failed":
                 self.by_step.setdefault(task, []).append(named)
-            elif named.verdict == "unknown" and has_unknown_program:
+            elif named.verdict == "unknown" and has_unknown_part(task, self._whole):
                 # That program may be a part of the same check, and nothing shows how it ended.
                 for run in self._runs_inside(task):
                     if run.verdict == "passed" and run.scope.kind == named.scope.kind:
