@@ -15,6 +15,7 @@ from stillgreen.shell.judging.revealed import judged_as, revealed_runs
 from stillgreen.shell.judging.status import ANYTHING, FAIL, OK, SKIPPED
 from stillgreen.shell.judging.verdicts import Decisions
 from stillgreen.shell.planner import plan
+from stillgreen.shell.programs.specs import CheckSpec
 from stillgreen.shell.programs.task_runners import SCRIPT
 from stillgreen.shell.signals import COMMANDS
 from stillgreen.shell.steps import Plan, Step, has_unknown_part
