@@ -127,7 +127,7 @@ def test_one_runner_s_pass_does_not_clear_another_s_failure_in_the_same_call(ses
         ("mvn install", "[ERROR] COMPILATION ERROR\n[INFO] BUILD FAILURE", 1, "build failed"),
         ("mvn install", "[INFO] No tests to run.\n[INFO] BUILD SUCCESS", 0, "build passed, test unknown"),
         ("mvn install -DskipTests", "[INFO] BUILD SUCCESS", 0, "build passed"),
-        ("mvn -q install -Dmaven.test.failure.ignore >/dev/null", "", 0, "build unknown"),
+        ("mvn -q install -Dmaven.test.failure.ignore >/dev/null", "", 0, "build unknown, test unknown"),
         ("mvn compile", "[INFO] BUILD SUCCESS", 0, "build passed"),
         ("gradle build -x test", "BUILD SUCCESSFUL", 0, "build passed"),
         ("gradle build --exclude-task check", "BUILD SUCCESSFUL", 0, "build passed"),

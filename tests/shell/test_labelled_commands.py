@@ -10,8 +10,6 @@ from stillgreen import judge
 CALLS = [json.loads(line) for line in (DATA / "commands.jsonl").read_bytes().splitlines()]
 STILL_WRONG = {
     "open2-007": "with no exit status, nothing says which command printed the lines after the build's",
-    "field-019": "a bare `rake` is not known to run tests",
-    "field-023": "`mvn package` is taken for a build alone",
 }
 
 

@@ -59,7 +59,9 @@ def _kind_of_false_pass(scenario, *, witnessed):
 def _kind_of_unknown(scenario, stage, *, is_found):
     status = scenario["calls"][stage]["statuses"][0]
     if not is_found:
-        return "unseen"
+        return "unexplained"
+    if status != 0 and scenario["command"].endswith((" install", " package", " build")):
+        return "failed-build"
     if stage.startswith("head") and status != 0:
         did_finish = status == scenario["calls"][""]["exit_code"]
         return "closed-pipe" if did_finish else None

@@ -78,8 +78,9 @@ class TaskRuns:
         if tests.verdict == "failed" and not _shows_failing_tests(tests, self._observation.output):
             why = "the build failed, but no test is seen to have failed"
             tests = CheckRun(tests.scope, tests.command, "unknown", why, tests.counts)
-        if tests.verdict == "unknown" and not tests.counts and runs[-1].verdict != "passed":
-            self.by_step[step] = runs  # nothing shows that the build got as far as its tests
+        failed_in_plain_sight = runs[-1].verdict == "failed" and not (step.pipe or step.stdout)
+        if tests.verdict == "unknown" and not tests.counts and (failed_in_plain_sight or not runs[-1].ran):
+            self.by_step[step] = runs  # the build did not get as far as its tests
             return
         if tests.scope.tool == "mvn test" and "package" not in step.words:
             # It goes as far as `mvn verify`, whose integration tests `mvn test` does not run.
