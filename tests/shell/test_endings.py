@@ -60,6 +60,7 @@ def test_a_check_that_checked_nothing_is_not_run(command, output, exit_code):
         # A failure is in sight beside a status of 0.
         ("make test", f"--- FAIL: TestA (0.0s)\nFAIL\tb\t0.1s\n{GO_OK}", 0, "unknown"),
         ("npm run typecheck", "a.ts(1,1): error TS2304: Cannot find name 'x'.", 0, "unknown"),
+        ("rtk lint bun run lint", 'Found 2 errors.\nerror: script "lint" exited with code 1', 0, "failed"),
         ("pytest -s", f"1 failed in 0.1s\n{OK}", 0, "passed"),
         ("pytest -rx | tail", "a.py:3: ValueError\n1 passed, 1 xfailed in 0.1s", 0, "passed"),
         # A gate that the command names.
@@ -96,6 +97,14 @@ def test_a_check_that_ran_is_judged_by_all_that_it_printed(command, output, exit
 def test_a_verdict_says_what_it_rests_on(command, output, exit_code, basis):
     (check,) = judge(command, output, exit_code).checks
     assert check.basis == basis
+
+
+@pytest.mark.parametrize(
+    ("ended", "cut", "verdict"), [(True, False, "passed"), (True, True, "unknown"), (False, False, "unknown")]
+)
+def test_with_no_status_every_package_is_seen_only_once_the_command_has_ended(ended, cut, verdict):
+    (run,) = observed("go test ./...", Observation(GO_OK, None, cut=cut, ended=ended))
+    assert run.verdict == verdict
 
 
 def test_a_refused_call_ran_nothing_and_an_interrupted_one_may_have():

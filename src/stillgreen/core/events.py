@@ -249,6 +249,8 @@ class CallResult(BaseEvent, tag="tool_result"):
     passed_entry_points: tuple[str, ...] = ()
     #: A checksum of the call and this result; `POLLING` for a call that waits, and 0 if it is not known.
     signature: int = 0
+    #: The host saw the command end, though it gave no `exit_code`.
+    ended: bool = False
 
 
 class FileChange(BaseEvent, tag="file_change"):

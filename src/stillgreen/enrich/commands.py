@@ -72,6 +72,7 @@ class Command:
             cut=result.cut,
             stopped=stopped,
             refused=result.outcome == "refused",
+            ended=result.ended,
             statuses=self._statuses,
         )
         outcome = judge(self._plan, observation, self._patterns)

@@ -318,6 +318,7 @@ class CodexCallPairer:
             exit_code=exit_code,
             output=command.output,
             cut=command.is_cut,
+            ended=exit_code is None and outcome == "finished" and not command.is_cut,
             overlapped=command.overlapped,
             timestamp=self._state.time,
         )

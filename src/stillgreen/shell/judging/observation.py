@@ -25,13 +25,16 @@ class Observation(Struct, frozen=True):
     stopped: str = ""
     #: The host did not start the command at all. `stopped` says so in words.
     refused: bool = False
+    #: The host saw the command end, even if it did not say with which status.
+    ended: bool = False
     #: The true exit statuses of nodes of the plan, from a witness in the shell; None if there was no witness.
     statuses: dict[Node, int] | None = None
 
     @property
     def is_complete(self) -> bool:
         """Say whether the command is over, and the end of its output is on record."""
-        return self.exit_code is not None and not self.cut
+        is_over = self.exit_code is not None or (self.ended and not self.stopped)
+        return is_over and not self.cut
 
     def normalised(self) -> "Observation":
         """Return the observation as the rest of the judge expects it.

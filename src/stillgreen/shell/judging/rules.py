@@ -80,7 +80,9 @@ def _rule_on_failure_despite_zero(evidence: Evidence) -> Ruling | None:
         # A final summary overrules a test that was tried again, or that printed the output of an inner run.
         return Ruling("unknown", why) if FORMATS[last.format].reports_by_part else None
     is_summed_up = any(match.counts or FORMATS[match.format].language == "jvm" for match in failures)
-    return Ruling("failed" if is_summed_up else "unknown", why)
+    # A wrapper may lose the status of a task runner that has said in so many words that the task failed.
+    is_announced = scope.task and any(match.format in output.spec.formats for match in evidence.summary.failures)
+    return Ruling("failed" if is_summed_up or is_announced else "unknown", why)
 
 
 def _speaks_of(failure: SignalMatch, kind: str) -> bool:

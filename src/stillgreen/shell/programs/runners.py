@@ -185,7 +185,7 @@ RUNNERS = (
            options=(others.TEXT_LINTERS,), quiet=True),
     Runner("markdownlint|markdownlint-cli2|markdownlint-cli|vale|codespell|typos", "lint", "prose",
            "located markdownlint vale",
-           options=(others.TEXT_LINTERS,), fixes="--fix -w", quiet=True),
+           options=(others.TEXT_LINTERS,), fixes="--fix -w", never="sync ls-config", quiet=True),
     Runner("mkdocs build|sphinx-build|mdbook build", "build", "prose", "", "ignored", options=(others.DOCS_BUILD,)),
     Runner("pre-commit run|prek run", "lint", "", "pre-commit", "parts", options=(others.PRE_COMMIT,)),
     Runner("hk check", "lint", "", "", "ignored", options=(others.PRE_COMMIT,), fixes="--fix"),

@@ -41,6 +41,7 @@ FORMATS: dict[str, Format] = {
         (" problem", r"✖ \d+ problems? \(0 errors", "detail"),
         ("  error  ", r"\d+:\d+ +error  ", "failed"),
         ("No files matching", r"No files matching the pattern", "empty"),
+        ("Lint: ", r"Lint: [1-9]\d* errors, \d+ warnings$", "failed"),  # as rtk sums it up
         ("too many warnings", r"ESLint found too many warnings", "failed"),
         ("No ESLint warnings", r"✔ No ESLint warnings or errors", "passed"),
     ),
