@@ -1,6 +1,7 @@
 """A runner is known by its summary, whatever entry point ran it, and never by a log that was printed."""
 
 import pytest
+from support.matrix import SCENARIOS, replayed
 from support.sessions import DATA, FAILED, PASSED
 
 import stillgreen
@@ -10,6 +11,7 @@ from stillgreen.shell import Observation, judge, plan
 LINTED = "All checks passed!\n"
 UNLINTED = "a.py:1:1: F401 unused\nFound 1 error.\n"
 JEST = "Tests:       2 passed, 2 total\n"
+FILLER = "\nworking\n" * 300
 MAKE_FAILED = "\nmake: *** [Makefile:3: ci] Error 1"
 MAVEN_PASSED = "[INFO] Tests run: 3, Failures: 0, Errors: 0, Skipped: 0\n[INFO] BUILD SUCCESS"
 MAVEN_TESTS_FAILED = "[ERROR] Tests run: 3, Failures: 1, Errors: 0, Skipped: 0\n"
@@ -39,6 +41,10 @@ def verdicts(command, output, exit_code=0):
         # The status of the whole says little of a part.
         ("./scripts/verify", FAILED + "\n" + LINTED, 0, "test failed, lint passed"),
         ("./scripts/verify", UNLINTED + PASSED, 0, "lint failed, test passed"),
+        ("./scripts/verify", LINTED + FILLER + FAILED + FILLER + JEST, 0, "lint passed, test failed, test passed"),
+        ("make ci", "a.ts(1,1): error TS2304: x" + MAKE_FAILED, 2, "typecheck failed"),
+        ("make ci", MAVEN_PASSED, 0, "test passed"),
+        ("make ci", "[INFO] BUILD SUCCESS", 0, ""),
         ("make -i test", "", 0, "test unknown"),
         ("./scripts/verify", PASSED, 1, "test unknown"),
         ("make ci 2>&1 | tail", PASSED, 0, "test passed"),
@@ -47,6 +53,7 @@ def verdicts(command, output, exit_code=0):
         ("make ci", "done", 0, ""),
         ("pytest; ./scripts/verify", PASSED, 0, "test passed"),
     ],
+    ids=lambda value: str(value)[:30],
 )
 def test_each_runner_that_an_entry_point_shows_is_a_check(command, output, exit_code, expected):
     assert verdicts(command, output, exit_code) == expected
@@ -99,6 +106,15 @@ def test_a_summary_that_was_only_printed_is_no_check(command):
 def test_a_run_is_whole_only_if_nothing_in_sight_narrows_it(command, shown, is_whole):
     (run,) = runs(command, shown + PASSED)
     assert run.scope.partial != is_whole
+
+
+def test_a_real_runner_inside_a_script_passes_only_where_it_passes_when_typed():
+    for name, scenario in SCENARIOS.items():
+        call = scenario["calls"][""]
+        inside = [run.verdict for run in runs("./scripts/verify", call["output"], call["exit_code"])]
+        typed = replayed(scenario, "", witnessed=False)
+        assert len(inside) <= 1, name
+        assert inside != ["passed"] or typed.verdict == "passed", name
 
 
 @pytest.mark.parametrize("output", [PASSED, ""])

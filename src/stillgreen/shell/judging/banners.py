@@ -1,6 +1,7 @@
 """The commands that a task runner shows as it starts them, which are a look inside the task."""
 
 import re
+from functools import lru_cache
 from itertools import zip_longest
 
 from msgspec import Struct
@@ -38,6 +39,7 @@ class Banner(Struct):
         return replace(scope, directory=f"{scope.directory}/*/{self.package}") if self.package else scope
 
 
+@lru_cache(1)  # a task asks twice
 def read_banners(text: str, directory: str, patterns: Patterns) -> list[Banner]:
     """Return the first banners in an output, each with the plan of its command."""
     if "$ " not in text and "> " not in text:

@@ -11,7 +11,7 @@ from operator import attrgetter
 from msgspec import Struct
 
 from stillgreen.core.events import Counts
-from stillgreen.shell.signals import COMMANDS, FORMATS, Meaning, Signal
+from stillgreen.shell.signals import FORMATS, Meaning, Signal
 
 #: How much of each end of a long output is taken to say what happened.
 END_CHARS = 2000
@@ -109,15 +109,6 @@ def scan(text: str, formats: frozenset[str]) -> list[SignalMatch]:
                     matches[start, signal.pattern] = _read_match(start, line, name, signal.meaning, found)
             at = text.find(hint, end + 1)
     return sorted(matches.values(), key=attrgetter("at"))
-
-
-def summaries_in(text: str) -> list[str]:
-    """Return the formats of the runners that sum up a run near either end of `text`, in the order printed.
-
-    Only a format that belongs to one plain command counts, and a failing test's own line is no summary.
-    """
-    matches = scan(ends_of(text) + "\n", frozenset(COMMANDS))
-    return list(dict.fromkeys(match.format for match in matches if match.sums_up))
 
 
 def _read_match(at: int, line: str, name: str, meaning: Meaning, found: re.Match[str]) -> SignalMatch:

@@ -14,7 +14,7 @@ from stillgreen.core.settings import Patterns
 from stillgreen.shell.entry_points import EntryPoint, entry_scope, is_guess, shown_call
 from stillgreen.shell.judging.attribution import formats_of
 from stillgreen.shell.judging.observation import Observation
-from stillgreen.shell.judging.output import SignalMatch, scan, summaries_in
+from stillgreen.shell.judging.output import SignalMatch, ends_of, scan
 from stillgreen.shell.judging.verdicts import decide
 from stillgreen.shell.planner import plan
 from stillgreen.shell.programs.git import git_verb
@@ -24,6 +24,8 @@ from stillgreen.shell.steps import Plan, Step, fed_by_pipes
 from stillgreen.shell.tree import Node
 from stillgreen.util.paths import resolve
 
+_ANY_RUNNER = frozenset(COMMANDS)
+_TEST_RUNNERS = frozenset(name for name in COMMANDS if FORMATS[name].kind in ("test", None))
 _PRINTERS = frozenset("cat bat head tail sed awk grep rg jq gh glab curl wget ssh journalctl tmux less zcat".split())
 
 
@@ -41,9 +43,27 @@ class ReportedRunner(Struct, frozen=True):
         return self.step.checks[0]
 
 
-def reported_runners(text: str, directory: str) -> list[ReportedRunner]:
-    """Return the runners that sum up a run in `text`, in the order in which they did."""
-    return [_reported_runner(name, directory) for name in summaries_in(text)]
+def reported_runners(text: str, directory: str, telling: frozenset[str] = _ANY_RUNNER) -> list[ReportedRunner]:
+    """Return the runners that sum up a run in `text`, in the order in which they did.
+
+    All of a long text is searched only if one of the formats in `telling` sums up a run near one of its ends.
+    """
+    if not any(map(_shows_a_run, scan(ends_of(text) + "\n", telling))):
+        return []
+    names = dict.fromkeys(match.format for match in scan(text, _ANY_RUNNER) if _shows_a_run(match))
+    # Several runners share a line such as that of a coverage gate. It is no sign of a second runner.
+    lines = {name: {match.at for match in scan(text, frozenset({name})) if _shows_a_run(match)} for name in names}
+    for name in sorted(names, key=lambda name: len(lines[name])):
+        if any(lines[name] <= others for other, others in lines.items() if other != name):
+            del lines[name]
+    return [_reported_runner(name, directory) for name in lines]
+
+
+def _shows_a_run(match: SignalMatch) -> bool:
+    if FORMATS[match.format].kind is None:  # a build tool's last line does not say that it ran tests
+        return match.counts is not None or "ran" in match.groups
+    # tsc and bats print a summary only to a terminal.
+    return match.sums_up or (match.meaning == "failed" and match.format in ("tsc", "tap"))
 
 
 @lru_cache(64)
@@ -64,7 +84,7 @@ def revealed_runs(whole: Plan, entries: dict[Step, EntryPoint], observation: Obs
     if step is None:
         return {}
     text = observation.output
-    runners = reported_runners(text, step.directory)
+    runners = reported_runners(text, step.directory, _telling_formats(step))
     if not runners or _may_be_quoted(whole, step):
         return {}
     others = [spec for other in whole.checks if other is not step for spec in other.checks]
@@ -97,6 +117,14 @@ def _likeliest(entries: dict[Step, EntryPoint]) -> Step | None:
     if len(steps) > 1:
         steps = [step for step in steps if not (entries[step].suite or step.checks)]
     return steps[0] if len(steps) == 1 else None
+
+
+def _telling_formats(step: Step) -> frozenset[str]:
+    """Return the formats of which one must be seen before a step can be found to run more than its name says."""
+    if not step.checks or any(is_guess(spec.scope) for spec in step.checks):
+        return _ANY_RUNNER
+    is_test = any(spec.scope.kind == "test" for spec in step.checks)
+    return _ANY_RUNNER - _TEST_RUNNERS if is_test else _TEST_RUNNERS
 
 
 def _may_be_quoted(whole: Plan, step: Step) -> bool:

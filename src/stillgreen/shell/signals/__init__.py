@@ -29,6 +29,8 @@ COMMANDS = {
     "xctest": "swift test",
     "ctest": "ctest",
     "gtest": "ctest",
+    "maven": "mvn test",
+    "gradle": "gradle test",
     "ruff": "ruff check",
     "eslint": "eslint",
     "golangci": "golangci-lint run",
