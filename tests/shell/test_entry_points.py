@@ -41,7 +41,7 @@ def verdicts(command, output, exit_code=0):
         # The status of the whole says little of a part.
         ("./scripts/verify", FAILED + "\n" + LINTED, 0, "test failed, lint passed"),
         ("./scripts/verify", UNLINTED + PASSED, 0, "lint failed, test passed"),
-        ("./scripts/verify", LINTED + FILLER + FAILED + FILLER + JEST, 0, "lint passed, test failed, test passed"),
+        ("./scripts/verify", LINTED + FILLER + FAILED + FILLER + JEST, 0, "lint passed, test passed, test failed"),
         ("make ci", "a.ts(1,1): error TS2304: x" + MAKE_FAILED, 2, "typecheck failed"),
         ("make ci", MAVEN_PASSED, 0, "test passed"),
         ("make ci", "[INFO] BUILD SUCCESS", 0, ""),
