@@ -20,7 +20,7 @@ class Evidence(Struct, kw_only=True):
     #: Its own exit status if that was echoed or witnessed, or else the whole call's, which may be another command's.
     exit_code: int | None
     is_witnessed: bool
-    #: Exit statuses alone would not have given `ending`: what some runner printed went into it.
+    #: Exit statuses alone would not have shown that it ended well: what some runner printed went into it.
     rests_on_output: bool
     #: The command holds other checks too.
     is_one_of_several: bool

@@ -58,7 +58,8 @@ def decide(plan: Plan, observation: Observation) -> Decisions:
 
     witnessed = observation.statuses or {}
     statuses = {node: exit_code for marker in markers for node, exit_code in marker.statuses} | witnessed
-    by_status_alone = endings_of(plan, observation, markers, {})
+    check_endings = [endings.get(output.step.node) for output in summaries]
+    by_status_alone = endings_of(plan, observation, markers, {}) if OK in check_endings else endings
     runs = []
     for output, summary in summaries.items():
         step = output.step

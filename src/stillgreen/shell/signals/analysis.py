@@ -128,7 +128,7 @@ FORMATS: dict[str, Format] = {
     ),
     "cargo-deny": form(
         "lint", "rust",
-        (" ok", r"(?:(?:advisories|bans|licenses|sources) ok(?:, |$))+$", "passed"),
+        ("s ok", r"(?:(?:advisories|bans|licenses|sources) ok(?:, |$))+$", "passed"),
         (" FAILED", r"(?:\w+ ok, )*(?:advisories|bans|licenses|sources) FAILED", "failed"),
     ),
     "shellcheck": form("lint", "shell", (" SC", r"\^-*\^? SC\d+", "failed")),
@@ -192,7 +192,7 @@ FORMATS: dict[str, Format] = {
         ("failed to run custom build", r"error: failed to run custom build", "failed"),
         ("package ID specification", r"error: package ID specification `.*` did not match", "misused"),
         ("error: no ", r"error: no \w+ target named `", "misused"),
-        ("error: ", r"error: (?:none of the selected packages contains|the package '\S+' does not contain) th\w+ features?", "misused"),
+        (" feature", r"error: (?:none of the selected packages contains|the package '\S+' does not contain) th\w+ features?", "misused"),
     ),
     "cargo-build": form(
         "build", "rust",
