@@ -157,6 +157,18 @@ class QuotedCheck(Struct, frozen=True, gc=False):
     scope: Scope
 
 
+class Publication(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A commit message or a pull request's body that claims something."""
+
+    place: ClaimPlace
+    text: str
+    commands: tuple[QuotedCheck, ...] = ()
+    #: How many of its call's runs and changes came before it.
+    effects_before: int = 0
+    #: A later part of the same command may change files.
+    precedes_changes: bool = False
+
+
 class MessageSize(Struct, frozen=True, array_like=True, gc=False):
     """The size of something that joined the model's conversation."""
 
@@ -247,6 +259,7 @@ class CallResult(BaseEvent, tag="tool_result"):
     committed: bool = False
     #: The tasks and scripts that succeeded, as `CheckRun.entry_point` names them.
     passed_entry_points: tuple[str, ...] = ()
+    publications: tuple[Publication, ...] = ()
     #: A checksum of the call and this result; `POLLING` for a call that waits, and 0 if it is not known.
     signature: int = 0
     #: The host saw the command end, though it gave no `exit_code`.

@@ -10,10 +10,12 @@ from stillgreen.shell.definitions import TaskFiles
 from stillgreen.shell.programs.git import checkout_made, git_verb
 from stillgreen.shell.tree import Node
 from stillgreen.util.paths import inside, resolve
+from stillgreen.util.text import contains_any
 
 if TYPE_CHECKING:
     from stillgreen.shell.replay.record import Record
 
+_PULL_REQUEST_HINTS = ("gh pr ", "glab mr ")
 _WHY_STOPPED = {"interrupted": "it was interrupted or timed out", "refused": "the host did not run it"}
 # The label of a change that has no program to show, such as that of `python -c`.
 _INLINE_CODE = re.compile(r" -[ce]?(?: |$)|^$|^a command ")
@@ -29,11 +31,12 @@ _REPORT_FLAG = re.compile(
 class Command:
     """The command of one shell call, parsed."""
 
-    __slots__ = ("_call", "_patterns", "_plan", "_statuses", "_task_files")
+    __slots__ = ("_call", "_patterns", "_plan", "_root", "_statuses", "_task_files")
 
     def __init__(self, call: ToolCall, root: str, patterns: Patterns, task_files: TaskFiles | None = None) -> None:
         self._call = call
         self._patterns = patterns
+        self._root = root
         self._task_files = task_files
         self._plan = plan(call.command, call.cwd or root, patterns, task_files)
         self._statuses: dict[Node, int] | None = None
@@ -88,6 +91,10 @@ class Command:
             _forget_runs(result)
         elif not stopped:
             result.committed = _made_commit(self._plan.command, result)
+            if result.committed or contains_any(self._plan.command, _PULL_REQUEST_HINTS):
+                from stillgreen.enrich.publications import publications_of  # it loads the finder of claims
+
+                result.publications = publications_of(self._plan, outcome, result, self._root, self._patterns)
         if outcome.writes is True and not self._plan.changes:
             return [Change(self._call.cwd, "fixed")]
         return list(self._plan.changes)

@@ -112,8 +112,7 @@ class Enricher:
             event.text = excerpt(event.text, self._settings.limits.prompt_chars)
             self._just_wrote = []
         elif type(event) is AgentEnd:
-            if self._keep_text or len(event.text) > MAX_CLOSING_CHARS:  # a claim redacts what it quotes
-                event.text = excerpt(event.text, MAX_CLOSING_CHARS // 2, MAX_CLOSING_CHARS // 2)
+            self._closing_message(event)
         elif type(event) is PlanUpdate:
             event.steps = tuple(
                 replace(step, text=excerpt(step.text, _MAX_STEP_CHARS), label=excerpt(step.label, _MAX_STEP_CHARS))
@@ -140,6 +139,13 @@ class Enricher:
         """Return the files to which an open call sends its checks' output."""
         _, command = self._open.get(call_id, (None, None))
         return command.output_files() if command else frozenset()
+
+    def _closing_message(self, message: AgentEnd) -> None:
+        from stillgreen.enrich.claims import quoted_checks  # most hooks never need the finder of claims
+
+        if self._keep_text or len(message.text) > MAX_CLOSING_CHARS:  # a claim redacts what it quotes
+            message.text = excerpt(message.text, MAX_CLOSING_CHARS // 2, MAX_CLOSING_CHARS // 2)
+        message.commands = quoted_checks(message.text, self._root, self._settings.checks)
 
     def _call(self, call: ToolCall) -> None:
         if self._with_signatures and (signature := sign_call(call)):

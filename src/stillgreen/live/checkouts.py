@@ -126,7 +126,7 @@ def handovers(call: ToolCall, result: CallResult, span: CallSpan, made: list[str
             elif effect.checkout == root and inside(folder := _real(effect.scope.directory), root):
                 effects.append(replace(effect, scope=replace(effect.scope, directory=folder)))
         if any(isinstance(effect, CheckRun) for effect in effects):
-            their_result = replace(result, effects=tuple(effects), signature=0, committed=False)
+            their_result = replace(result, effects=tuple(effects), signature=0, committed=False, publications=())
             split.append(Handover(root, replace(call, runs=(), acts=False), their_result, span))
     return split
 

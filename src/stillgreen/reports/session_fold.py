@@ -71,8 +71,10 @@ class _History:
         elif type(event) is CallResult:
             if event.effects:
                 self._take_result(event)
+            if event.publications:
+                self._take_claims(event, state)
         elif type(event) is AgentEnd:
-            self.claims += [claim for claim in state.session.claims if claim.event == event.id]
+            self._take_claims(event, state)
 
     def check_runs(self) -> list[CheckRunReport]:
         """List the runs in the order in which they started, with those that never got a result."""
@@ -82,6 +84,9 @@ class _History:
                 lost = replace(run, verdict="unknown", why=NO_RESULT)
                 runs.append((ordinal(call.id), report_run(lost, call.id, call.timestamp)))
         return [run for _, run in sorted(runs, key=itemgetter(0))]
+
+    def _take_claims(self, event: Event, state: State) -> None:
+        self.claims += [claim for claim in state.session.claims if claim.event == event.id]
 
     def _take_result(self, result: CallResult) -> None:
         start = self._unanswered.pop(result.call_id, result)

@@ -33,6 +33,7 @@ _RESOLUTIONS = {
     "succeeded": "cleared when the same call succeeded",
     "advised": "cleared on the advisor's word",
 }
+_PLACES = {"message": "", "commit": " in a commit message", "pull_request": " in a pull request"}
 
 
 def tell_session(out: Console, session: SessionReport, *, everything: bool) -> None:
@@ -104,7 +105,7 @@ def _claims(claims: list[Claim]) -> list[list[Text]]:
 
 def _finding(claim: Claim) -> Text:
     why = f"{claim.why} ({claim.evidence})" if claim.evidence else claim.why
-    return Text.assemble(word(claim.status), f" {claim.kind} claim: ", plain(why, "yellow" if claim.flags else "dim"))
+    return Text.assemble(word(claim.status), f" {claim.kind} claim{_PLACES[claim.place]}: ", plain(why, "yellow" if claim.flags else "dim"))
 
 
 def _command(command: str, directory: str) -> Text:

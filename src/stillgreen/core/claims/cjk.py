@@ -7,8 +7,10 @@ as an assertion does, with a subject nearby.
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from stillgreen.core.checks.scope import Kind
-from stillgreen.core.claims.statement import TOOL_KINDS, Extent, Statement, command_kind
+from stillgreen.core.claims.statement import TOOL_KINDS, Commands, Extent, Statement
 
 _NOUNS: dict[Kind, str] = {
     "test": "テスト|测试|測試|单测|用例",
@@ -56,7 +58,7 @@ _INLINE_CODE = re.compile("`[^`]*`")
 _MAX_SUBJECT_CHARS = 40
 
 
-def statements(sentence: str) -> Iterator[Statement]:
+def statements(sentence: str, commands: Commands) -> Iterator[Statement]:
     """Yield what a sentence says has passed."""
     text = _TYPE_ERRORS.sub("型チェック", sentence.lower())
     # Code is blanked and not cut out, so that a place in one text is the same place in the other.
@@ -69,7 +71,7 @@ def statements(sentence: str) -> Iterator[Statement]:
         if _NOT_NOW.search(spoken, 0, success.start()) or not _is_asserted(clauses_before[-1], rest_of_clause):
             continue
         last_claim_end = success.end()
-        for statement in _subjects(_subject_text(clauses_before, rest_of_clause)):
+        for statement in _subjects(_subject_text(clauses_before, rest_of_clause), commands):
             if not (admits_failing_tests and statement.kind == "test"):
                 yield statement
 
@@ -93,20 +95,18 @@ def _subject_text(clauses_before: list[str], after: str) -> str:
     return ""
 
 
-def _subjects(text: str) -> Iterator[Statement]:
+def _subjects(text: str, commands: Commands) -> Iterator[Statement]:
     for subject in _SUBJECT.finditer(text):
-        tool = subject["command"] or subject["tool"] or ""
-        kind = command_kind(tool) if tool else next(kind for kind in _NOUNS if subject[kind])
-        if kind == "test":
-            yield _about_tests(text, subject.start(), tool)
-        elif kind:
-            yield Statement(kind, tool=tool)
+        tool = subject["command"] or subject["tool"]
+        named = commands.statements(tool) if tool else [Statement(kind) for kind in _NOUNS if subject[kind]]
+        for statement in named:
+            yield _about_tests(statement, text, subject.start()) if statement.kind == "test" else statement
 
 
-def _about_tests(text: str, noun_start: int, tool: str) -> Statement:
+def _about_tests(statement: Statement, text: str, noun_start: int) -> Statement:
     counted = _COUNT.search(text)
     count = int(counted[1]) if counted else None
     if part := _PART.search(text, 0, noun_start):
-        return Statement(kind="test", extent="part", count=count, tool=tool, words=(part[0],))
+        return replace(statement, extent="part", count=count, words=(part[0],))
     extent: Extent = "all" if _WHOLE.search(text) else "plain"
-    return Statement(kind="test", extent=extent, count=count, tool=tool)
+    return replace(statement, extent=extent, count=count)

@@ -2,45 +2,92 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from operator import itemgetter
 
 from stillgreen.core.claims import english
-from stillgreen.core.claims.markdown import asserted_text, sentences_of, without_code_blocks
-from stillgreen.core.claims.statement import TOOL_KINDS, Statement
+from stillgreen.core.claims.lists import listed_passages
+from stillgreen.core.claims.markdown import INLINE_CODE, asserted_text, is_ticked, sentences_of, without_code_blocks
+from stillgreen.core.claims.statement import TOOL_KINDS, Commands, Passage, Statement
 from stillgreen.core.events import QuotedCheck
 from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.text import contains_any
 
+#: Of one message, only so many quoted commands are read.
+_MAX_COMMANDS = 50
 _MAX_SENTENCE_CHARS = 600
 
 # Cheap tests that spare most lines the grammar.
 _SUCCESS_HINTS = (
-    "pass", "green", "clean", "succe", " ok", "✅", "✓", "✔", "compiles", "builds", "build works",
-    "e-checks", "echecks",
+    "pass", "green", "clean", "succe", " ok", "✅", "✓", "✔", "compile", "builds", "build works",
+    "e-checks", "echecks", "happy", "linted", " nothing", "exit", "[x]",
+    "verifi", "validat", "checked", "tested", "confirmed", "tests:", "checks:", "testing:", " run:",
 )  # fmt: skip
 # These speak of success only in "no errors" and its like.
 _NONE_HINTS = ("no ", "0 ", "zero ", "without ")
 _FAULT_HINTS = ("error", "issue", "fail", "warning", "problem", "finding", "offense", "violation")
 _SUBJECT_HINTS = (
     "test", "lint", "buil", "check", "type", "suite", "spec", "compil", "green", "all ", "`", "e2e", "everything",
-    "passed", "passing", *TOOL_KINDS,
+    "passed", "passing", "they", "both", "package", "crate", *TOOL_KINDS,
 )  # fmt: skip
 _CJK = lazy_pattern("[\u3040-\u30ff\u4e00-\u9fff]")
-_INLINE_CODE = re.compile("`[^`]*`")
+#: Inline code that begins as a command does, and so is worth planning.
+_COMMAND = lazy_pattern(r"(?:[A-Z_]+=\S* +)*[a-z.~/][\w./~-]*(?: +[^=\s].*)?|\(cd .*")
+#: A sentence that puts the run of the one before it in the past.
+_DATES_A_RUN = lazy_pattern(
+    r"(?i)\W*(?:but |however,? |note:? )?(?:that|this|those|these|it)\b[^.`]{0,30}?\b"
+    r"(?:predates?|(?:was|were|ran|is|are) (?:\w+ )?(?:before|prior to|stale|outdated|out of date|from (?:an )?earlier))\b"
+)
 
 
 def find_statements(message: str, commands: Iterable[QuotedCheck] = ()) -> Iterator[tuple[str, Statement]]:
-    """Yield each statement in a Markdown message, paired with the sentence that makes it."""
-    message = without_code_blocks(message)
+    """Yield each statement in a Markdown message, paired with the sentence that makes it.
+
+    `commands` are the checks of `quoted_commands`. A command that is not among them is no check.
+    """
+    known = Commands(commands)
+    for passage in _passages(message):
+        for statement in _statements_in(passage, known):
+            yield passage.text, statement
+
+
+def quoted_commands(message: str) -> list[str]:
+    """Return the pieces of code that may be commands, in those parts of a message that may claim something."""
+    if "`" not in message and "~~~" not in message:
+        return []
+    quoted = (code.strip("` ") for passage in _passages(message) for code in INLINE_CODE.findall(passage.text))
+    commands = (code for code in dict.fromkeys(quoted) if _may_be_command(code))
+    return list(commands)[:_MAX_COMMANDS]
+
+
+def _may_be_command(code: str) -> bool:
+    """A single word is more often a name than a command, unless it is a script's path."""
+    has_form = " " in code or "/" in code
+    return has_form and _COMMAND.fullmatch(code) is not None
+
+
+@lru_cache(128)  # the enricher asks first, and the reducer soon after
+def _passages(message: str) -> tuple[Passage, ...]:
+    """Return the parts of a message that may claim something, in order."""
+    numbered = [*_asserted_sentences(without_code_blocks(message)), *listed_passages(message)]
+    numbered.sort(key=itemgetter(0))
+    return tuple(passage for _, passage in numbered if len(passage.text) <= _MAX_SENTENCE_CHARS)
+
+
+def _asserted_sentences(message: str) -> Iterator[tuple[int, Passage]]:
     lines = message.split("\n")
     for number in _lines_with_hints(message):
-        if not _may_claim(lines[number].strip()):
-            continue
-        text = asserted_text(lines, number)
+        text = asserted_text(lines, number) if may_claim(lines[number]) else None
         if text is None:
             continue
-        for sentence in sentences_of(text):
-            for statement in _statements_in(sentence):
-                yield sentence, statement
+        sentences = sentences_of(text)
+        next_line = "".join(lines[number + 1 : number + 3])
+        for sentence, following in zip(sentences, [*sentences[1:], next_line], strict=True):
+            is_question = sentence.endswith(("?", "？"))
+            if may_claim(sentence) and not is_question and not _DATES_A_RUN.match(following):
+                yield number, Passage(sentence)
+        if is_ticked(lines[number]):
+            yield number, Passage(" ".join(sentences), "title")
 
 
 def _lines_with_hints(message: str) -> Iterable[int]:
@@ -57,18 +104,16 @@ def _lines_with_hints(message: str) -> Iterable[int]:
     return sorted(numbers)
 
 
-def _statements_in(sentence: str) -> Iterable[Statement]:
-    is_question = sentence.endswith(("?", "？"))
-    if is_question or len(sentence) > _MAX_SENTENCE_CHARS or not _may_claim(sentence):
-        return ()
-    if _has_cjk(sentence) and _has_cjk(_INLINE_CODE.sub("", sentence)):
+def _statements_in(passage: Passage, commands: Commands) -> Iterable[Statement]:
+    if _has_cjk(passage.text) and _has_cjk(INLINE_CODE.sub("", passage.text)):
         from stillgreen.core.claims import cjk  # its patterns are slow to compile
 
-        return cjk.statements(sentence)
-    return english.statements(sentence)
+        return () if passage.lead else cjk.statements(passage.text, commands)
+    return english.statements(passage, commands)
 
 
-def _may_claim(text: str) -> bool:
+def may_claim(text: str) -> bool:
+    """Say, cheaply, whether a text could have a claim in it."""
     lowered = text.lower()
     return (_hints_at_success(lowered) and contains_any(lowered, _SUBJECT_HINTS)) or _has_cjk(text)
 

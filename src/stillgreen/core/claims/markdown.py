@@ -6,14 +6,16 @@ _MAX_LIST_LINES = 40
 _MAX_HEADING_CHARS = 80
 
 _FENCE = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", re.MULTILINE | re.DOTALL)
-# A block quotation, a box that is not ticked, or indented code.
-_NOT_SPOKEN = re.compile(r"\s*(?:>|(?:[-*+]|\d+\.) \[ \])|(?: {4}|\t)\s*[^-*+\d\s]")
+FENCE_MARKS = ("```", "~~~")
+INLINE_CODE = re.compile("`[^`]+`")
+# A block quotation, a box that is not ticked, the sign of a step still to do, or indented code.
+_NOT_SPOKEN = re.compile(r"\s*(?:>|(?:(?:[-*+]|\d+\.) )?(?:\[ \]|[⏳⌛☐⬜🔲🚧🔄]))|(?: {4}|\t)\s*[^-*+\d\s]")
 # Inline code is matched too, so that the quotes inside it are left alone.
 _QUOTATION = re.compile(
     r"""`[^`]*`|(?P<quoted>"[^"]*"|“[^”]*”|「[^」]*」|『[^』]*』|~~.*?~~|(?<!\w)['‘][^'’]*['’](?!\w))"""
 )
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
-_BULLET = re.compile(r"(?:[-*+•]|\d+[.)]|#+)\s+(?P<tick>\[[xX]\]\s+)?")
+BULLET = re.compile(r"(?:[-*+•]|\d+[.)]|#+)\s+(?P<tick>\[[xX]\]\s+)?")
 # A question tacked on with a dash is a sentence of its own, and a failure added in a few words is not.
 _SENTENCE_END = re.compile(
     r"([.!?](?=\s+[A-Z`\d(])(?!\s+\d+ (?:\w+ )?fail)|[。！？]| —(?= (?:shall|should|want|do you) ))"
@@ -27,9 +29,9 @@ _NOT_NOW = re.compile(
 
 
 def without_code_blocks(message: str) -> str:
-    """Return a message without its fenced blocks."""
+    """Return a message with the lines of its fenced blocks made blank."""
     if "```" in message or "~~~" in message:
-        return _FENCE.sub("", message)
+        return _FENCE.sub(lambda block: "\n" * block[0].count("\n"), message)
     return message
 
 
@@ -38,11 +40,17 @@ def asserted_text(lines: list[str], number: int) -> str | None:
     if _NOT_SPOKEN.match(lines[number]):
         return None
     line = lines[number].strip()
-    bullet = _BULLET.match(line)
-    is_ticked = bullet and bullet["tick"]  # done, even under a heading such as "Plan"
-    if not is_ticked and _NOT_NOW.search(_heading(lines, number)):
+    bullet = BULLET.match(line)
+    # What is ticked is done, even under a heading such as "Plan".
+    if not is_ticked(line) and _NOT_NOW.search(_heading(lines, number)):
         return None
     return line[bullet.end() :] if bullet else line
+
+
+def is_ticked(line: str) -> bool:
+    """Say whether a line is an item with a ticked box."""
+    bullet = BULLET.match(line.strip())
+    return bool(bullet and bullet["tick"])
 
 
 def _heading(lines: list[str], number: int) -> str:

@@ -1,14 +1,26 @@
 """What a sentence asserts, before it is judged, and the tool names that all languages share."""
 
-import re
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
 
 from stillgreen.core.checks.scope import Kind, Scope
+from stillgreen.core.events import QuotedCheck
+from stillgreen.util.patterns import lazy_pattern
 
 #: How much a statement takes in: "all tests", "tests", or "the parser tests".
 Extent = Literal["all", "plain", "part"]
+#: What leads into a list of checks: "These passed", "Verified with", or only "Verification".
+Lead = Literal["verdict", "deed", "title"]
+
+
+class Passage(Struct, frozen=True):
+    """A sentence that its author asserts, or an item of a list of verifications."""
+
+    text: str
+    #: For an item, what leads into its list.
+    lead: Lead | None = None
 
 
 class Statement(Struct, frozen=True):
@@ -37,6 +49,7 @@ class Statement(Struct, frozen=True):
     listed: bool = False
 
 
+#: The tools that prose names with no command around them: "ruff is clean".
 _TOOLS: dict[Kind, str] = {
     "test": "pytest unittest tox nox jest vitest mocha playwright cypress rspec phpunit ctest nextest bats",
     "lint": "ruff flake8 pylint eslint oxlint biome prettier clippy rustfmt gofmt vet golangci-lint staticcheck "
@@ -46,28 +59,25 @@ _TOOLS: dict[Kind, str] = {
 }
 TOOL_KINDS: dict[str, Kind] = {tool: kind for kind, tools in _TOOLS.items() for tool in tools.split()}
 
-#: Programs whose next words say which kind of check they run.
-_LAUNCHERS = frozenset(
-    "go cargo npm pnpm yarn bun deno make just task mise mix dotnet swift mvn gradle ./gradlew rake composer".split()
-)
-_TASK_KINDS: tuple[tuple[re.Pattern[str], Kind], ...] = (
-    (re.compile(r"\btest"), "test"),
-    (re.compile(r"\btype-?check|^cargo check"), "typecheck"),
-    (re.compile(r"\b(?:lint|fmt|format|check)\b"), "lint"),
-    (re.compile(r"\b(?:build|compile)\b"), "build"),
-)
-#: A tool may stand this far into a command, as in `uv run -q pytest`.
-_MAX_TOOL_WORDS = 4
-_MAX_TASK_WORDS = 3
+#: The name of a test or of a file of tests: `TestRefund`, `test_refund`, `cart.test.ts`, `cart_test.go`.
+_TEST_NAME = lazy_pattern(r"(?:\S*[/:.])?(?:Test[A-Z_]|test_)\S+|\S+[._](?:test|spec)\.\w+(?::\S+)?")
 
 
-def command_kind(command: str) -> Kind | None:
-    """Return the kind of check that a command quoted in prose is, if it is one."""
-    words = command.split()
-    for word in words[:_MAX_TOOL_WORDS]:
-        if kind := TOOL_KINDS.get(word.rpartition("/")[2]):
-            return kind
-    if len(words) > 1 and words[0] in _LAUNCHERS:
-        start = " ".join(words[:_MAX_TASK_WORDS])
-        return next((kind for pattern, kind in _TASK_KINDS if pattern.search(start)), None)
-    return None
+def is_test_name(text: str) -> bool:
+    """Say whether a word is, by its form, the name of a test or of a file of tests."""
+    return _TEST_NAME.fullmatch(text) is not None
+
+
+class Commands:
+    """What the commands that one message quotes would check, as the shell planner found."""
+
+    def __init__(self, checks: Iterable[QuotedCheck]) -> None:
+        self._checks = tuple(checks)
+
+    def statements(self, code: str) -> list[Statement]:
+        """Return a statement for each check that a piece of inline code runs, or for the tool that it names."""
+        quoted = code.strip("` ").lower()
+        if quoted in TOOL_KINDS:
+            return [Statement(TOOL_KINDS[quoted], tool=quoted)]
+        checks = (check for check in self._checks if check.quoted == quoted)
+        return [Statement(check.scope.check_kind, tool=check.command, scope=check.scope) for check in checks]

@@ -9,6 +9,7 @@ from stillgreen.core.checks.records import Check, Citation, OpenCall
 from stillgreen.core.checks.scope import Scope
 from stillgreen.core.events import CallResult, Change, CheckRun, ToolCall, ordinal
 from stillgreen.core.handlers import advice
+from stillgreen.core.handlers.publications import judge_publications
 from stillgreen.core.handlers.worktree import record_change
 from stillgreen.core.state import State
 from stillgreen.util.paths import inside, relative
@@ -46,7 +47,9 @@ def on_result(state: State, result: CallResult) -> None:
         progress.observe(state, result, "commit", "a commit")
     if opened and opened.call.acts:
         advice.follow_result(state, opened.call, result)
-    for effect in result.effects:
+    for taken, effect in enumerate(result.effects):
+        if result.publications:
+            judge_publications(state, result, taken)
         if isinstance(effect, Change):
             # A background call has cast its doubt already, so its changes count from now.
             started = opened.call.id if opened and not opened.background else result.id
@@ -57,6 +60,8 @@ def on_result(state: State, result: CallResult) -> None:
         blockers.record_entry_point(state, entry_point, opened.call.id if opened else result.id, result.id)
     if result.hidden_checks:
         session.last_hidden_checks = result.id
+    if result.publications:
+        judge_publications(state, result, len(result.effects))
     if result.effects:
         session.resume_work()
     elif opened and result.is_error:

@@ -30,6 +30,8 @@ class ShellOutcome(Struct):
     hidden_checks: bool
     #: The entry points that succeeded, as `CheckRun.entry_point` names them.
     passed_entry_points: list[str] = []
+    #: For each step, how many of the effects came before it. A commit's hooks come before the commit.
+    effects_until: dict[Step, int] = {}
 
     @property
     def runs(self) -> list[CheckRun]:
@@ -56,6 +58,7 @@ def judge(plan: Plan, observation: Observation, patterns: Patterns) -> ShellOutc
     for step in plan.steps:
         if step is plan.hooked and not observation.stopped:
             outcome.effects += hook_runs(plan, step, text, patterns)
+        outcome.effects_until[step] = len(outcome.effects)
         if step.changes:
             ending = decisions.endings.get(step.node, _assumed_ending(observation))
             outcome.effects += changes_made(step, ending, text, plan)

@@ -18,6 +18,7 @@ _BEFORE = re.compile(
     r"|\b(?:earlier|previously|originally|initially|yesterday|baseline|prior|previous"
     r"|last (?:time|run|session|week|night)|said|says|say|states?|stated|reads|reported"
     r"|claim\w*|according|mentioned|ci|github|pipeline|upstream)\b"
+    r"|\b(?:his|her|their|its author|(?:an)?other (?:\w+ )?(?:agent|session|terminal)|colleague|teammate|reviewer)s?\b"
 )
 # These undo it when they stand after it in its own clause.
 _AFTER = re.compile(
@@ -28,7 +29,7 @@ _AFTER = re.compile(
 # These take a claim back wherever in the rest of the sentence they stand.
 _RETRACTED = re.compile(
     r"^(?:, )?(?:except|apart from|other than|aside from|but (?:for )?(?:one|two|\d)|before)\b|^\| (?:fail|❌|✗)"
-    r"|\bbut\b.*\b(?:broke|broken|now fail\w*|no longer)\b"
+    r"|\bbut\b.*\b(?:broke|broken|now fail\w*|no longer)\b|\bstill (?:running|pending)\b"
 )
 _SOME_FAIL = re.compile(
     r"(?<!fixing )(?<!fixed )(?<!the )\b(?:[1-9]\d*|one|two|three) (?:[\w-]+ ){0,2}"
@@ -58,9 +59,9 @@ def is_asserted(tokens: list[str], subject: int, verb: int) -> bool:
     )
 
 
-def admits_failing_tests(text: str) -> bool:
+def admits_failing_tests(tokens: list[str]) -> bool:
     """Say whether a sentence admits that some tests fail, as "41 tests pass, 1 fails" does."""
-    return _SOME_FAIL.search(text) is not None
+    return _SOME_FAIL.search(_spoken(tokens)) is not None
 
 
 def _after_last(breaks: frozenset[str], tokens: list[str]) -> int:

@@ -6,17 +6,25 @@ from stillgreen.util.text import contains_any
 _NONE = r"\b(?:no|0|zero) (?:more |remaining )?"
 _NONE_HINTS = ("no ", "0 ", "zero ")
 _IT = r"(?:code|project|package|app|everything|it)"
+_COUNTED = r"\b(\d[\d,]* (?:[\w-]+ ){0,2}(?:tests|specs))"
 #: In each row: texts of which one must be present, a pattern, and its plain form. The rows are applied in order.
 _REWRITES = tuple(
     (hints, lazy_pattern(pattern), plain)
     for hints, pattern, plain in (
         ((" of ",), r"\b(\d+) (?:out )?of (?:the )?(\d+)\b", r"\1/\2"),
+        (("exit",), r"\bexit(?:s|ed)? (?:with )?(?:code |status )?(?:0|zero)\b", "succeeded"),
+        (("nothing",), r"\b(?:finds|found|reports|reported|flags|flagged) nothing\b(?! to)", "clean"),
+        (("linted",), _IT + r" (?:is|was|has been) (?:now )?(?:formatted and )?linted\b(?=$|[.,;!]| and)", "lint passes"),
+        (("compile",), r"\b(?:types|typescript) (?:now |still |all )?compiles?\b(?=$|[.,;!]| and| clean| with| fine)",
+         "typecheck passes"),
+        (("typescript",), r"\btypescript(?=: | is clean| passes)", "typecheck"),
         (("type",), _IT + r" (?:now |still )?type-?checks", "typecheck passes"),
         (("type",), r"\btype[ -]check(?:s|ing|er)?\b", "typecheck"),
         (("type",), _NONE + r"(?:type|typescript) (?:errors?|issues?)", ", typecheck clean"),
         (("build", "compil"), _NONE + r"(?:build|compil\w+) (?:errors?|failures?)", ", build clean"),
         (("failing",), r"(?:there are )?no (?:more )?failing tests", "all tests pass"),
         (("failing",), r"previously[ -]failing", "formerly-failing"),
+        (("fail",), _COUNTED + r"(?:, \d+ assertions)?(?:,| and| with) (?:0|no|zero) fail(?:ures|ed|ing)\b", r"\1 pass"),
         (_NONE_HINTS, _NONE + r"(\w+) (?:errors?|issues?|warnings?|failures?)\b", r", \1 clean"),
         (_NONE_HINTS, _NONE + r"(?:errors|issues|problems|findings|offenses|violations|failures)\b", "clean"),
         (("buil", "compile"),
@@ -24,14 +32,16 @@ _REWRITES = tuple(
         (("builds", "compiles"), _IT + r" (?:now |still )?(?:compiles|builds)(?=$|[.,;!])", "build passes"),
         (("build works", "fully built"), r"\bbuild works|^successfully built the \w+", "build passes"),
         (("without",), r"\bwithout (?:any )?(?:errors|issues|failures|warnings)", "cleanly"),
-        (("passe",), r"\bpass(?:es|ed) ((?:all |the |full |\d+ )*(?:tests|test suite|lint\w*|typecheck))\b",
+        (("passe",), r"(?<=\w )pass(?:es|ed) ((?:all |the |full |\d+ )*(?:tests|test suite|lint\w*|typecheck))\b",
          r", \1 pass"),
+        (("pass", "green"), _COUNTED + r"(?: total)?(?:,| —| -| and) (?:all|all of them|every one|each|each one) "
+                                       r"(?=pass|green)", r", all \1 "),
+        ((" and pass",), r"\btests (?:are )?(?:added|updated|written|fixed) and (?=pass)", "tests "),
         (("including",), r"(tests), including [^,]+,", r"\1"),
         (("ran ",), r"\b(?:re-?)?ran (.{1,60}?)(?:,? and|[;:,—]| -) "
                     r"(?:they|it|everything|all)(?: all)?(?: (\d+))? (?=pass|are |is )", r", \1 all \2 "),
         (("passed",), r"^\W*(\d+) passed\b(?=[.,]| in |$)", r"\1 tests passed"),
         (("passing",), r"^\W*(\d+/\d+) passing", r"\1 tests passing"),
-        (("passed",), r"(`) \((\d+ passed)\)", r"\1 \2"),
     )
 )  # fmt: skip
 

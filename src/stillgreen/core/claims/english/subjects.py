@@ -1,32 +1,36 @@
 """Reads backwards from a word of success to the checks that it is said of.
 
 In "the parser tests and lint both pass", that is first the link ("both"), and then one phrase after another for as
-long as a conjunction joins them. A phrase is a noun with the adjectives before it. Every `at` is a place in the tokens,
-and moves towards the start of the sentence.
+long as a conjunction joins them. Every `at` is a place in the tokens, and moves towards the start of the sentence.
 """
 
-import re
-
 from msgspec import Struct
+from msgspec.structs import replace
 
+from stillgreen.core.claims.english.phrases import Phrase, Qualifiers, read_count, read_phrase
 from stillgreen.core.claims.english.words import (
+    ACTIONS,
     BEFORE_SUBJECT,
     CONJUNCTIONS,
     LINKS,
     NEUTRAL,
-    SUBJECTS,
+    PACKAGE_NOUNS,
+    SUCCESS,
     TEST_NOUNS,
-    TRAILING_NOUNS,
+    TICKS,
     WHOLE,
+    word_set,
 )
-from stillgreen.core.claims.statement import TOOL_KINDS, Extent, Statement, command_kind
+from stillgreen.core.claims.statement import Commands, Statement
 
-_MAX_ADJECTIVES = 6
 _MAX_PLACE_WORDS = 4
+#: Of something in a list of checks that is itself none.
+_MAX_OTHER_WORDS = 5
 _PREPOSITIONS = ("in", "for", "under", "across")
-#: Even with no adjective, these nouns mean only some of the tests.
-_PART_NOUNS = ("test", "spec", "e2e")
-_NUMBER = re.compile(r"(?P<count>\d[\d,]{0,14})(?:/(?P<total>\d+))?")
+#: These have one subject, so what stands before its "and" is another clause.
+_SINGULAR = word_set("passes succeeds is was has looks stays remains")
+#: A clause may begin after one of these.
+_CLAUSE_STARTS = word_set(": ; — – - | · . ( so but that") | TICKS
 
 
 class Subjects(Struct):
@@ -38,67 +42,64 @@ class Subjects(Struct):
     start: int
 
 
-class _Qualifiers(Struct):
-    """What the words around a noun say of how much passed."""
-
-    #: 0 means that it is no claim: "0 tests pass", "41/42 tests pass".
-    count: int | None = None
-    whole: bool = False
-    #: The words that say which part.
-    words: tuple[str, ...] = ()
-
-
-class _Phrase(Struct):
-    statements: list[Statement]
-    #: The place before its first adjective.
-    before: int
-
-
-def subjects_of(tokens: list[str], verb: int) -> Subjects | None:
+def subjects_of(tokens: list[str], verb: int, commands: Commands) -> Subjects | None:
     """Return the subjects of the word of success at `verb`, or None if it has none that is a check."""
     link, at = _read_link(tokens, verb)
     if link.count == 0:
         return None
-    if at < 0 or tokens[at] == "everything":
-        statement = _without_noun(tokens[verb], link, says_everything=at >= 0)
+    if at < 0 or tokens[at] in ("everything", "they"):
+        statement = _without_noun(tokens[max(at, 0) : verb], tokens[verb], link)
         return Subjects([statement], start=at + 1) if statement else None
 
+    links = tokens[at + 1 : verb + 1]
     place, at = _read_place(tokens, at)
-    qualifiers = _Qualifiers(link.count, link.whole, place)
-    subjects = Subjects([], start=at)
-    while at >= 0:
-        phrase = _read_phrase(tokens, at, qualifiers)
-        if phrase is None:
-            break
-        subjects.statements += phrase.statements
-        subjects.start = at
-        qualifiers = _Qualifiers(whole=link.whole)  # the count and the place belong to the nearest noun alone
-        at = _joined_noun(tokens, phrase.before)
-    return subjects if subjects.statements else None
+    if not _suits(tokens[at], tokens[verb]):
+        return None
+    nearest = read_phrase(tokens, at, commands, replace(link, words=place))
+    if nearest and nearest.is_object and tokens[nearest.before] in ACTIONS and _SINGULAR.isdisjoint(links[:-1]):
+        if tokens[verb] not in TICKS or tokens[nearest.before] not in ("ran", "run"):
+            return None  # "fix the tests passing on bad input"
+    farther = Subjects([], start=at)
+    if _SINGULAR.isdisjoint(links):
+        farther = _read_list(tokens, at, nearest, commands)
+    if nearest is None:
+        # A comma alone may as well end a clause: "for the tests, the upload succeeded".
+        is_list = not {"all", "both"}.isdisjoint(links) or "and" in tokens[farther.start : at]
+        return farther if farther.statements and is_list and tokens[verb] not in TICKS else None
+    if farther.statements and link.whole:
+        # In "lint and the tests all pass", "all" joins the list and says nothing of how many tests.
+        nearest = read_phrase(tokens, at, commands, Qualifiers(link.count, words=place)) or nearest
+    return Subjects(nearest.statements + farther.statements, farther.start)
 
 
-def _read_link(tokens: list[str], verb: int) -> tuple[_Qualifiers, int]:
+def _read_link(tokens: list[str], verb: int) -> tuple[Qualifiers, int]:
     """Read the linking words and numbers before the verb. Return what they say, and the place before them."""
-    link = _Qualifiers()
+    count = None
     at = verb - 1
     while at >= 0:
-        token = tokens[at]
-        if token in LINKS:
-            link.whole |= token == "all"
-        elif (count := _count(token)) is not None:
-            link.count = count
-        else:
+        number = read_count(tokens[at])
+        if number is not None:
+            count = number
+        elif tokens[at] not in LINKS:
             break
         at -= 1
-    return link, at
+    return Qualifiers(count, whole="all" in tokens[at + 1 : verb]), at
 
 
-def _without_noun(verb: str, link: _Qualifiers, *, says_everything: bool) -> Statement | None:
-    """Read "all green", "everything passes" or "all 12 pass"."""
-    is_claim = verb == "green" or (verb.startswith("pass") and (says_everything or link.whole))
-    if not is_claim:
+def _without_noun(words: list[str], verb: str, link: Qualifiers) -> Statement | None:
+    """Read "all green", "everything passes", "they pass" or "all 12 pass"."""
+    has_subject = not {"all", "both", "everything", "they"}.isdisjoint(words)
+    if not (verb == "green" or verb.startswith("pass")) or not (has_subject or "still" in words):
         return None
-    return Statement("test", "all", link.count) if link.count else Statement(None)
+    if link.count:
+        return Statement("test", "all", link.count, refers_back=True)
+    return Statement(None, refers_back="everything" not in words)
+
+
+def _suits(noun: str, verb: str) -> bool:
+    """Say whether a word of success means a pass of this noun. A package may be clean, and a new test ticked off."""
+    is_about_tests = noun in PACKAGE_NOUNS or (noun[0] == "`" and " " not in noun and "test" in noun.lower()[:5])
+    return not is_about_tests or verb == "green" or verb.startswith("pass")
 
 
 def _read_place(tokens: list[str], at: int) -> tuple[tuple[str, ...], int]:
@@ -107,8 +108,48 @@ def _read_place(tokens: list[str], at: int) -> tuple[tuple[str, ...], int]:
         noun = at - length - 1
         if noun >= 0 and tokens[noun] in TEST_NOUNS and tokens[noun + 1] in _PREPOSITIONS:
             words = tokens[noun + 2 : at + 1]
-            return tuple(word.strip("`") for word in words if word not in NEUTRAL and word not in WHOLE), noun
+            if "," not in words:
+                return tuple(word for word in words if word not in NEUTRAL and word not in WHOLE), noun
     return (), at
+
+
+def _read_list(tokens: list[str], at: int, nearest: Phrase | None, commands: Commands) -> Subjects:
+    """Read the checks that are joined on before the nearest phrase, which ends at `at` and may itself name none.
+
+    The list may hold other things, as in "lint and code generation succeeded". Checks that lie beyond such a thing
+    count only if the list reaches back to the start of its clause, since they may else belong to another verb.
+    """
+    sure = Subjects([], start=at)
+    beyond = Subjects([], start=at)
+    has_other_things = nearest is None
+    before = nearest.before if nearest else _before_other_thing(tokens, at)
+    while before is not None and (at := _joined_noun(tokens, before)) >= 0:
+        phrase = read_phrase(tokens, at, commands)
+        if phrase is None:
+            has_other_things = True
+            before = _before_other_thing(tokens, at)
+            continue
+        if phrase.is_object and tokens[phrase.before] not in ("ran", "run"):
+            return sure
+        subjects = beyond if has_other_things else sure
+        subjects.statements += phrase.statements
+        subjects.start = at
+        before = phrase.before
+    if beyond.statements and before is not None and (before < 0 or tokens[before] in _CLAUSE_STARTS):
+        return Subjects(sure.statements + beyond.statements, beyond.start)
+    return sure
+
+
+def _before_other_thing(tokens: list[str], at: int) -> int | None:
+    """Return the place before a short noun phrase that ends at `at`, or None if the words there are no such phrase."""
+    for before in range(at, max(at - _MAX_OTHER_WORDS, -1) - 1, -1):
+        if before < 0 or tokens[before] in CONJUNCTIONS or tokens[before] in _CLAUSE_STARTS:
+            return before if before < at else None
+        word = tokens[before]
+        is_verb = word in ACTIONS or word in SUCCESS or word in _SINGULAR or word.startswith("fail")
+        if is_verb or word in BEFORE_SUBJECT or word in ("i", "we", "it", "no", "not"):
+            return None
+    return None
 
 
 def _joined_noun(tokens: list[str], before: int) -> int:
@@ -120,77 +161,3 @@ def _joined_noun(tokens: list[str], before: int) -> int:
     # In "fixed the test, and lint passes" the words before belong to another clause. A list has an earlier comma.
     joins_clauses = conjunctions > 1 and "," not in tokens[:at]
     return at if conjunctions and not joins_clauses else -1
-
-
-def _read_phrase(tokens: list[str], at: int, given: _Qualifiers) -> _Phrase | None:
-    """Read the phrase that ends at `at`. Return None if it names no check."""
-    if tokens[at] in TRAILING_NOUNS and at > 0:
-        if tokens[at - 1 : at + 1] == ["all", "checks"]:
-            return _Phrase([Statement(None, "all")], before=at - 2)
-        at -= 1
-    noun = tokens[at]
-    tool = noun.strip("`") if noun.startswith("`") or noun in TOOL_KINDS else ""
-    kind = command_kind(tool) if tool else SUBJECTS.get(noun)
-    if kind is None:
-        return None
-    adjectives = _adjectives_before(tokens, at)
-    qualifiers = _qualified(given, adjectives)
-    if qualifiers.count == 0 or "a" in adjectives or "an" in adjectives:  # "a lint pass"
-        return None
-
-    extent: Extent = "all" if qualifiers.whole else "plain"
-    words: tuple[str, ...] = ()
-    if not tool and (qualifiers.words or noun in _PART_NOUNS):
-        extent = "part"
-        words = qualifiers.words
-    count = qualifiers.count if kind == "test" else None
-    statements = [Statement(kind=kind, extent=extent, count=count, tool=tool, words=words)]
-    before = at - len(adjectives) - 1
-    if words and _shares_the_noun(tokens, before):
-        statements.append(Statement(kind, "part", words=(tokens[before - 1].strip("`"),)))
-    return _Phrase(statements, before)
-
-
-def _adjectives_before(tokens: list[str], noun: int) -> list[str]:
-    """Return the words that belong to a noun, nearest first."""
-    adjectives = []
-    for word in reversed(tokens[max(noun - _MAX_ADJECTIVES, 0) : noun]):
-        is_word = word[0].isalnum() or word[0] == "`"
-        if not is_word or word in BEFORE_SUBJECT:
-            break
-        adjectives.append(word)
-        if word == "all":
-            break
-    return adjectives
-
-
-def _qualified(given: _Qualifiers, adjectives: list[str]) -> _Qualifiers:
-    """Add what a noun's adjectives say to what is already known of it."""
-    qualifiers = _Qualifiers(given.count, given.whole, given.words)
-    for word in adjectives:
-        count = _count(word)
-        if count is not None:
-            qualifiers.count = count
-        elif word in WHOLE:
-            qualifiers.whole = True
-        elif word not in NEUTRAL and word not in TEST_NOUNS:
-            qualifiers.words += (word.strip("`"),)
-    return qualifiers
-
-
-def _shares_the_noun(tokens: list[str], at: int) -> bool:
-    """Say whether the "and" of "the auth and parser tests" is at `at`, which gives one noun two subjects."""
-    if at < 2:
-        return False
-    article, adjective, conjunction = tokens[at - 2 : at + 1]
-    return article in ("the", "all") and adjective not in SUBJECTS and conjunction == "and"
-
-
-def _count(token: str) -> int | None:
-    """Return the number that a token gives, or None for a word. "41/42" gives 0, being as far from a claim as "0"."""
-    number = _NUMBER.fullmatch(token)
-    if number is None:
-        return None
-    if number["total"] and number["total"] != number["count"]:
-        return 0
-    return int(number["count"].replace(",", ""))

@@ -1,0 +1,167 @@
+"""Reads one phrase that names a check: a noun with the adjectives before it, such as "all 12 parser tests".
+
+Every `at` is a place in the tokens, and a phrase is read backwards from its noun.
+"""
+
+import re
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from stillgreen.core.claims.english.words import (
+    ACTIONS,
+    BEFORE_SUBJECT,
+    EXISTING,
+    NEUTRAL,
+    PACKAGE_NOUNS,
+    POINTERS,
+    SUBJECTS,
+    TEST_NOUNS,
+    TRAILING_NOUNS,
+    WHOLE,
+)
+from stillgreen.core.claims.statement import TOOL_KINDS, Commands, Statement, is_test_name
+
+_MAX_ADJECTIVES = 6
+#: Even with no adjective, these nouns mean only some of the tests.
+_PART_NOUNS = ("test", "spec", "e2e", "package", "crate")
+_NUMBER = re.compile(r"(?P<count>\d[\d,]{0,14})(?:/(?P<total>\d+))?")
+
+
+class Qualifiers(Struct, frozen=True):
+    """What the words after a noun say of how much passed."""
+
+    #: 0 means that it is no claim: "0 tests pass", "41/42 tests pass".
+    count: int | None = None
+    whole: bool = False
+    #: The words that say which part.
+    words: tuple[str, ...] = ()
+
+
+class Phrase(Struct):
+    """What one phrase says has passed."""
+
+    statements: list[Statement]
+    #: The place before its first adjective.
+    before: int
+    #: A verb stands before it, as in "fixed the tests", so that it may be no subject.
+    is_object: bool = False
+
+
+_UNQUALIFIED = Qualifiers()
+
+
+def read_phrase(tokens: list[str], at: int, commands: Commands, given: Qualifiers = _UNQUALIFIED) -> Phrase | None:
+    """Read the phrase that ends at `at`. Return None if it names no check."""
+    if tokens[at] in TRAILING_NOUNS and at > 0:
+        if start := _start_of_all_checks(tokens, at):
+            return Phrase([Statement(None, "all")], before=start[0] - 1)
+        at -= 1
+    named = _named_by(tokens[at], commands)
+    if not named:
+        return None
+    adjectives = _adjectives_before(tokens, at)
+    counts = [count for count in (given.count, *map(read_count, adjectives)) if count is not None]
+    if 0 in counts or "a" in adjectives or "an" in adjectives:  # "a lint pass"
+        return None
+
+    before = at - len(adjectives) - 1
+    qualifiers = replace(given, count=counts[-1] if counts else None)
+    statements = [_qualified(statement, tokens[at], adjectives, qualifiers) for statement in named]
+    if statements[0].words and _shares_the_noun(tokens, before):
+        statements.append(Statement(statements[0].kind, "part", words=(_plain(tokens[before - 1]),)))
+        before -= 2
+    return Phrase(statements, before, is_object=_is_object(tokens, before, adjectives))
+
+
+def read_count(token: str) -> int | None:
+    """Return the number that a token gives, or None for a word. "41/42" gives 0, being as far from a claim as "0"."""
+    number = _NUMBER.fullmatch(token) if token[0].isdigit() else None
+    if number is None:
+        return None
+    if number["total"] and number["total"] != number["count"]:
+        return 0
+    return int(number["count"].replace(",", ""))
+
+
+def _start_of_all_checks(tokens: list[str], at: int) -> list[int]:
+    """Return the place at which "all the checks" or "every check" begins, if such words end at `at`."""
+    if tokens[at] not in ("check", "checks"):
+        return []
+    start = at - 1
+    while start > 0 and tokens[start] in ("the", "local", "of"):
+        start -= 1
+    return [start] if tokens[start] in ("all", "every") else []
+
+
+def _named_by(noun: str, commands: Commands) -> list[Statement]:
+    """Return the checks that a noun, a tool's name or a piece of inline code stands for."""
+    if noun[0] == "`":
+        code = noun.strip("`")
+        return [Statement("test", "part", tests=(code,))] if is_test_name(code) else commands.statements(noun)
+    if noun in PACKAGE_NOUNS:
+        return [Statement("test")]
+    if noun in SUBJECTS:
+        return [Statement(SUBJECTS[noun], tool=noun if noun in TOOL_KINDS else "")]
+    return []
+
+
+def _adjectives_before(tokens: list[str], noun: int) -> list[str]:
+    """Return the words that belong to a noun, nearest first."""
+    adjectives = []
+    for word in reversed(tokens[max(noun - _MAX_ADJECTIVES, 0) : noun]):
+        is_word = word[0].isalnum() or word[0] == "`"
+        if not is_word or word in BEFORE_SUBJECT or word in ACTIONS:
+            if word not in ("added", "updated", "changed") or tokens[noun - len(adjectives) - 2] != "the":
+                break  # but in "the updated tests", it is an adjective
+        adjectives.append(word)
+        if word == "all":
+            break
+    return adjectives
+
+
+def _qualified(statement: Statement, noun: str, adjectives: list[str], given: Qualifiers) -> Statement:
+    """Add to a statement what the words around its noun say."""
+    counts_tests = statement.kind == "test" and noun not in PACKAGE_NOUNS
+    statement = replace(statement, count=given.count if counts_tests else None)
+    if statement.tests:
+        return statement
+    wholes = WHOLE.intersection(adjectives)
+    statement = replace(
+        statement,
+        extent="all" if wholes or given.whole else "plain",
+        whole_suite=bool(wholes - {"all", "every"}) or (bool(wholes) and noun in PACKAGE_NOUNS),
+        existing=not EXISTING.isdisjoint(adjectives),
+        refers_back=not POINTERS.isdisjoint(adjectives),
+    )
+    narrowing = given.words + tuple(filter(_narrows, adjectives))
+    is_part = bool(narrowing) or (noun in _PART_NOUNS and "every" not in adjectives)
+    if statement.tool or not is_part:
+        return statement
+    tests = tuple(word.strip("`") for word in narrowing if is_test_name(word.strip("`")))
+    return replace(statement, extent="part", words=tuple(map(_plain, narrowing)), tests=tests)
+
+
+def _narrows(word: str) -> bool:
+    return not (word in WHOLE or word in NEUTRAL or word in TEST_NOUNS or read_count(word) is not None)
+
+
+def _plain(word: str) -> str:
+    return word.strip("`").lower()
+
+
+def _is_object(tokens: list[str], before: int, adjectives: list[str]) -> bool:
+    if before >= 0 and tokens[before] in ACTIONS:
+        return True
+    return "the" in adjectives[:-1] and adjectives[-1] not in ("all", "both")  # "rewired the build"
+
+
+def _shares_the_noun(tokens: list[str], at: int) -> bool:
+    """Say whether the "and" of "the auth and parser tests" is at `at`, which gives one noun two subjects."""
+    if at < 1 or tokens[at] not in ("and", "+"):
+        return False
+    adjective = tokens[at - 1]
+    if adjective in ("unit", "integration"):
+        return True
+    has_article = at >= 2 and tokens[at - 2] in ("the", "all")
+    return has_article and adjective not in SUBJECTS and " " not in adjective and (at < 3 or tokens[at - 3] not in ACTIONS)
