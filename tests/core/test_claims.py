@@ -2,12 +2,7 @@
 
 import pytest
 from support.sessions import DATA, FAILED, ClaudeCode, statuses
-
-from stillgreen.core.claims.find import find_statements
-
-
-def kinds(message):
-    return [statement.kind for _, statement in find_statements(message)]
+from support.statements import kinds
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,11 @@ def _claims(claims: list[Claim]) -> list[list[Text]]:
 
 def _finding(claim: Claim) -> Text:
     why = f"{claim.why} ({claim.evidence})" if claim.evidence else claim.why
-    return Text.assemble(word(claim.status), f" {claim.kind} claim{_PLACES[claim.place]}: ", plain(why, "yellow" if claim.flags else "dim"))
+    return Text.assemble(
+        word(claim.status),
+        f" {claim.kind} claim{_PLACES[claim.place]}: ",
+        plain(why, "yellow" if claim.flags else "dim"),
+    )
 
 
 def _command(command: str, directory: str) -> Text:

@@ -1,6 +1,5 @@
 """Finds the statements in a message, and hands each sentence to the grammar of its language."""
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from operator import itemgetter
@@ -36,7 +35,8 @@ _COMMAND = lazy_pattern(r"(?:[A-Z_]+=\S* +)*[a-z.~/][\w./~-]*(?: +[^=\s].*)?|\(c
 #: A sentence that puts the run of the one before it in the past.
 _DATES_A_RUN = lazy_pattern(
     r"(?i)\W*(?:but |however,? |note:? )?(?:that|this|those|these|it)\b[^.`]{0,30}?\b"
-    r"(?:predates?|(?:was|were|ran|is|are) (?:\w+ )?(?:before|prior to|stale|outdated|out of date|from (?:an )?earlier))\b"
+    r"(?:predates?|(?:was|were|ran|is|are) (?:\w+ )?"
+    r"(?:before|prior to|stale|outdated|out of date|from (?:an )?earlier))\b"
 )
 
 

@@ -50,7 +50,9 @@ def _passages_under(lines: list[str], lead_number: int, lead: Lead) -> Iterator[
     if start == len(lines):
         return
     if not lines[start].lstrip().startswith(FENCE_MARKS):
-        items, end = _bullets(lines, start, _depth(lines[lead_number]) if BULLET.match(lines[lead_number].strip()) else -1)
+        items, end = _bullets(
+            lines, start, _depth(lines[lead_number]) if BULLET.match(lines[lead_number].strip()) else -1
+        )
     elif lead == "title":
         return  # under a bare title, a block is as often for the reader to run
     else:

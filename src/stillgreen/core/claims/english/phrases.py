@@ -108,12 +108,13 @@ def _named_by(noun: str, commands: Commands) -> list[Statement]:
 
 def _adjectives_before(tokens: list[str], noun: int) -> list[str]:
     """Return the words that belong to a noun, nearest first."""
-    adjectives = []
+    adjectives: list[str] = []
     for word in reversed(tokens[max(noun - _MAX_ADJECTIVES, 0) : noun]):
         is_word = word[0].isalnum() or word[0] == "`"
-        if not is_word or word in BEFORE_SUBJECT or word in ACTIONS:
-            if word not in ("added", "updated", "changed") or tokens[noun - len(adjectives) - 2] != "the":
-                break  # but in "the updated tests", it is an adjective
+        # In "the updated tests", the verb is an adjective.
+        is_participle = word in ("added", "updated", "changed") and tokens[noun - len(adjectives) - 2] == "the"
+        if not is_word or word in BEFORE_SUBJECT or (word in ACTIONS and not is_participle):
+            break
         adjectives.append(word)
         if word == "all":
             break
@@ -164,4 +165,6 @@ def _shares_the_noun(tokens: list[str], at: int) -> bool:
     if adjective in ("unit", "integration"):
         return True
     has_article = at >= 2 and tokens[at - 2] in ("the", "all")
-    return has_article and adjective not in SUBJECTS and " " not in adjective and (at < 3 or tokens[at - 3] not in ACTIONS)
+    return (
+        has_article and adjective not in SUBJECTS and " " not in adjective and (at < 3 or tokens[at - 3] not in ACTIONS)
+    )

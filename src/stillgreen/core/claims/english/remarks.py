@@ -13,7 +13,8 @@ _RESERVATION = lazy_pattern(
 )
 #: These have a word of trouble in them, and tell of none. Nor does inline code.
 _NO_TROUBLE = lazy_pattern(
-    r"`[^`]*`|\b(?:no|0|zero|without) (?:\w+ )?(?:errors?|fail\w*)|\b\d+ (?:skipped|ignored)|\berror (?:handling|paths?)"
+    r"`[^`]*`|\b(?:no|0|zero|without) (?:\w+ )?(?:errors?|fail\w*)|\b\d+ (?:skipped|ignored)"
+    r"|\berror (?:handling|paths?)"
 )
 #: A remark that begins with one of these says only where or how the check was run.
 _CIRCUMSTANCES = word_set("in from for on under with after across inside locally again too including covering")
@@ -34,5 +35,4 @@ def is_harmless(remark: list[str]) -> bool:
     words = [token for token in remark if token[0].isalnum()]
     if not words or words[0] in _CIRCUMSTANCES or not SUCCESS.isdisjoint(remark):
         return True
-    is_count = words[0][0].isdigit() and words[1:2] in ([], ["tests"], ["test"], ["files"])
-    return is_count
+    return words[0][0].isdigit() and words[1:2] in ([], ["tests"], ["test"], ["files"])

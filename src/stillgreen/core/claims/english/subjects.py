@@ -57,8 +57,7 @@ def subjects_of(tokens: list[str], verb: int, commands: Commands) -> Subjects | 
         return None
     nearest = read_phrase(tokens, at, commands, replace(link, words=place))
     if nearest and nearest.is_object and tokens[nearest.before] in ACTIONS and _SINGULAR.isdisjoint(links[:-1]):
-        if tokens[verb] not in TICKS or tokens[nearest.before] not in ("ran", "run"):
-            return None  # "fix the tests passing on bad input"
+        return None  # "fix the tests passing on bad input"
     farther = Subjects([], start=at)
     if _SINGULAR.isdisjoint(links):
         farther = _read_list(tokens, at, nearest, commands)

@@ -45,8 +45,8 @@ POINTERS = word_set("these those this both")
 NEUTRAL = word_set("the our my your existing local project project's repo repository codebase of total both go cargo")
 #: A subject's own adjectives end at one of these.
 BEFORE_SUBJECT = CONJUNCTIONS | word_set(
-    "that so with without but now then ran run reran re-ran verified confirmed confirm after as because since which while "
-    "is are was were has have makes made got keeps"
+    "that so with without but now then ran run reran re-ran verified confirmed confirm after as because since which "
+    "while is are was were has have makes made got keeps"
 )
 #: What is done to tests and builds. After one of these verbs, a check is an object: "fixed the tests".
 ACTIONS = word_set(
