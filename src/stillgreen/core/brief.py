@@ -7,6 +7,7 @@ from zlib import crc32
 from msgspec import Struct
 from msgspec.structs import replace
 
+from stillgreen.core.checks.coverage import describe_unreached, missing_checks
 from stillgreen.core.checks.records import Blocker, Check
 from stillgreen.core.events import CheckRun, TaskUpdate
 from stillgreen.core.settings import RetentionLimits
@@ -144,6 +145,8 @@ class _Sections:
         yield from map(self._check, shown)
         if len(shown) < len(checks):
             yield f"- and {len(checks) - len(shown)} older"
+        for kind, folders in missing_checks(self._state).items() if self._allowance.checks else ():
+            yield f"- {_clip(describe_unreached(folders, kind), self._allowance.width)}"
 
     def _check(self, check: Check) -> str:
         run = check.run

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from stillgreen.core.checks.inputs import InputSet, resolve_inputs
+from stillgreen.core.checks.packages import PackagesFound, Reach
 from stillgreen.core.checks.scope import Scope
 from stillgreen.core.settings import InputRule
 
@@ -96,6 +97,11 @@ class CheckRun(Struct, tag="run", omit_defaults=True, gc=False):
     def checkout(self) -> str:
         """Return the other checkout or unscanned folder that it ran in, or "" if it ran on the project's files."""
         return self.input_set.checkout if self.input_set else ""
+
+    @property
+    def reach(self) -> Reach | None:
+        """Return what it has to do with the packages of a workspace, or None if it ran in none."""
+        return self.input_set.reach if self.input_set else None
 
     def inputs(self, root: str) -> InputSet:
         """Return the files that count for it. A run that has none on record gets those of its rule."""
@@ -264,6 +270,8 @@ class CallResult(BaseEvent, tag="tool_result"):
     signature: int = 0
     #: The host saw the command end, though it gave no `exit_code`.
     ended: bool = False
+    #: The workspace's packages, if they are no longer those on record. The reach of its runs is in their terms.
+    packages: PackagesFound | None = None
 
 
 class FileChange(BaseEvent, tag="file_change"):

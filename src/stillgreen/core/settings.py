@@ -106,6 +106,8 @@ class Settings(Struct, frozen=True):
     witness: bool = True
     checks: Patterns = Patterns()
     inputs: tuple[InputRule, ...] = ()
+    #: Whether a check's inputs are narrowed to the packages that it can depend on.
+    workspaces: bool = True
     limits: RetentionLimits = RetentionLimits()
     jev: Jev = Jev()
     thresholds: Thresholds = Thresholds()

@@ -10,6 +10,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from stillgreen.core.checks.change_log import ChangeLog
+from stillgreen.core.checks.packages import Packages
 from stillgreen.core.checks.records import Blocker, Check, OpenCall, StashedEvidence
 from stillgreen.core.checks.staleness import Freshness, Staleness
 from stillgreen.core.events import TaskUpdate, ordinal
@@ -43,6 +44,7 @@ class WorktreeState(Struct, forbid_unknown_fields=True):
     #: The latest complete scan of the files, and whether one ran out of time after it.
     last_snapshot: str = ""
     scan_incomplete: bool = False
+    packages: Packages = field(default_factory=Packages)
 
     def latest_checks(self) -> list[Check]:
         """List the latest run of each check, those still running included, oldest first."""

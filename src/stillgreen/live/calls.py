@@ -205,6 +205,7 @@ class CallRecorder:
         if call.action != "shell" and not result.is_error:
             result.output = ""
         result.effects = tuple(with_overlaps(result.effects, span, activity))
+        self._changes.reach.attach(result)
         self._journaled.record(result, span.ended_ns)
         if any(isinstance(effect, CheckRun) for effect in result.effects):
             self.checks_ended = True

@@ -21,6 +21,7 @@ from stillgreen.core.settings import Settings
 from stillgreen.hosts.registry import settings_folders
 from stillgreen.live.journaled_state import JournaledState
 from stillgreen.live.overlap import FileActivity
+from stillgreen.live.reach import ReachFinder
 from stillgreen.store import records
 from stillgreen.store.inbox import FOLDERS_FILE
 from stillgreen.util.files import write_private
@@ -58,6 +59,8 @@ class ChangeRecorder:
         self._reports = reports
         self._root = journaled.state.root
         self._index = Index()
+        #: It is told of each scan, and so can say which packages a run reaches.
+        self.reach = ReachFinder(journaled, settings)
         # The changes that are not yet in the journal, the latest first.
         self._pending: list[Delta] = []
         # When each check on record started, in seconds, by its event. It is filled only if it is needed.
@@ -80,6 +83,7 @@ class ChangeRecorder:
             return
         self._scan_completed = True
         self._index = new
+        self.reach.note_scan(old, new, deltas)
         self._queue(deltas, gone)
         if new is not old:
             self._store_index(old, new)

@@ -3,6 +3,7 @@
 from msgspec.structs import asdict
 
 from stillgreen.config import Config
+from stillgreen.core.checks.coverage import missing_checks
 from stillgreen.core.checks.proof import proof_of_kind
 from stillgreen.core.checks.scope import KINDS, Kind
 from stillgreen.core.events import TaskUpdate
@@ -21,6 +22,8 @@ class Status(StateReport, frozen=True, kw_only=True):
     session: str | None
     #: For each kind, why it is not passed and current for the whole project; "" if it is.
     unmet: dict[Kind, str]
+    #: By kind, the folders of the changed packages whose own check of that kind has not been run.
+    unchecked_packages: dict[Kind, list[str]]
     since_advance: SinceAdvance | None
     #: Checks that ran again while they were current, and the seconds that they took.
     reruns: int
@@ -41,10 +44,13 @@ def status(root: str, session: str | None = None) -> Status:
 def report_status(state: State, problems: list[str]) -> Status:
     """Report on a worktree's state, as the session that acted last sees it."""
     session = state.session
+    if problem := state.worktree.packages.problem:
+        problems = [*problems, f"Every file counts for every check, since {problem}."]
     return Status(
         **asdict(report_state(state)),
         session=state.session_key or None,
         unmet={kind: proof_of_kind(state, kind).obstacle for kind in KINDS},
+        unchecked_packages=missing_checks(state),
         since_advance=since_advance(session),
         reruns=session.reruns,
         rerun_seconds=round(session.rerun_seconds, 1),

@@ -133,13 +133,14 @@ class Journal:
     def rows(self, first: int = 0, kinds: tuple[str, ...] = ()) -> Rows:
         """Fetch the records and the events from `first` on, with any that could not be stored, for a copy.
 
-        With `kinds`, only events with one of those tags are fetched. The index of files is left out, since it is large
-        and only a sync needs it.
+        With `kinds`, only events with one of those tags are fetched. The index of files and the graph of packages are
+        left out, since they are large and only a sync needs them.
         """
         query = f"SELECT * FROM events WHERE number >= ? {_of_kinds(kinds)}"
         events = self._db.execute(query, (first, *kinds)).fetchall()
         events += [row for row in self._unsaved if row[0] >= first and (not kinds or row[2] in kinds)]
-        kept = self._db.execute("SELECT * FROM records WHERE name != ?", (records.FILE_INDEX,)).fetchall()
+        query = "SELECT * FROM records WHERE name != ? AND name NOT GLOB ?"
+        kept = self._db.execute(query, (records.FILE_INDEX, records.PACKAGES + "*")).fetchall()
         return Rows(events, kept)
 
     def counts(self) -> dict[str, int]:

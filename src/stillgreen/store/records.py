@@ -7,6 +7,14 @@ A name that ends in a space is a prefix, which is followed by a session's key or
 STATE = "state"
 SESSION = "session "
 
+#: What was read of a workspace, which can be read again: its graph, the changes that the graph has not taken in, and
+#: the files of each part of a package.
+PACKAGE_GRAPH = "packages graph"
+PACKAGE_BACKLOG = "packages backlog"
+PACKAGE_FILES = "packages files "
+#: These three begin so.
+PACKAGES = "packages "
+
 #: The rest are the only copy of what they hold.
 #: The state before the oldest event that is still kept.
 BEGINNING = "beginning"

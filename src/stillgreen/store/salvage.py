@@ -92,7 +92,7 @@ def _copy_records(old: sqlite3.Connection, new: Journal) -> None:
 
 def _is_worth_keeping(name: str, body: bytes) -> bool:
     is_checkpoint = name == records.STATE or name.startswith(records.SESSION)  # it is folded again from the events
-    if is_checkpoint or name == records.FILE_INDEX:
+    if is_checkpoint or name == records.FILE_INDEX or name.startswith(records.PACKAGES):
         return False
     try:
         if name == records.BEGINNING:

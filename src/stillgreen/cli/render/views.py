@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 
 from stillgreen.advisor.metrics import AdvisorStats
 from stillgreen.cli.render.wording import check_notes, short_kind
+from stillgreen.core.checks.coverage import describe_unreached
 from stillgreen.core.progress import SinceAdvance
 from stillgreen.reports.history import Entry
 from stillgreen.reports.session import BlockerReport, CheckReport
@@ -34,6 +35,7 @@ def status_lines(report: Status) -> list[str]:
     lines += map(_check_line, report.checks[-_SHOWN_CHECKS:])
     if not report.checks:
         lines.append("checks   none has been run")
+    lines += [f"missing  {describe_unreached(folders, kind)}" for kind, folders in report.unchecked_packages.items()]
     lines += map(_blocker_line, report.blockers)
     return list(map(keep_spaces, lines))
 

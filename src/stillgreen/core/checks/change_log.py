@@ -14,6 +14,8 @@ from collections.abc import Collection, Iterator
 
 from msgspec import Struct
 
+from stillgreen.core.checks.packages import NO_PART
+
 
 class Revision(Struct, array_like=True, gc=False):
     """One change to one file."""
@@ -27,6 +29,8 @@ class Revision(Struct, array_like=True, gc=False):
     #: These two are as in `events.Change`.
     present_since: str = ""
     elsewhere: bool = False
+    #: The number of the part of a package that the file was in.
+    part: int = NO_PART
 
     @property
     def was_scanned(self) -> bool:

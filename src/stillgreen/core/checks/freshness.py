@@ -15,6 +15,7 @@ that names no file, or that only may have happened, is one citation on each chec
 """
 
 from stillgreen.core.checks.change_log import Revision
+from stillgreen.core.checks.packages import NO_PART
 from stillgreen.core.checks.records import Check, Citation, Difference
 from stillgreen.core.checks.staleness import bears_on
 from stillgreen.core.events import Change, ordinal
@@ -38,6 +39,7 @@ def record_change(state: State, change: Change, *, event: str, started: str) -> 
         ignored_by_git=change.ignored_by_git,
         present_since=change.present_since,
         elsewhere=change.elsewhere,
+        part=worktree.packages.number_of_part(relative(change.path, state.root)) if change.was_scanned else NO_PART,
     )
     if change.was_scanned:
         name = relative(change.path, state.root)

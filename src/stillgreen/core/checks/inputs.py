@@ -9,6 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from stillgreen.core.checks.packages import Reach
 from stillgreen.core.checks.path_kinds import is_prose, is_scratch, linked_worktree
 from stillgreen.core.checks.scope import Scope, target_paths
 from stillgreen.core.settings import InputRule
@@ -33,6 +34,8 @@ class InputSet(Struct, frozen=True, omit_defaults=True, gc=False):
     named_prose: tuple[str, ...] = ()
     #: Another checkout than the project's, or a folder that is not scanned, if it ran in one.
     checkout: str = ""
+    #: In a workspace, the packages that it checked, and those that do not count. `includes` does not look at this.
+    reach: Reach | None = None
 
     def includes(self, path: str, root: str, *, ignored_by_git: bool = False) -> bool:
         """Say whether a file of the run's own project counts. A file that git ignores does only if a glob asks."""

@@ -11,6 +11,8 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from stillgreen.core.checks import coverage
+from stillgreen.core.checks.packages import as_bits
 from stillgreen.core.checks.path_kinds import is_likely_prose, language_of, linked_worktree
 from stillgreen.core.checks.records import Blocker, Check
 from stillgreen.core.checks.runners import is_in_use, language_run_by, runner_name, stood_for
@@ -42,6 +44,7 @@ def proof_of_kind(state: State, kind: Kind, admits: Callable[[CheckRun], bool] |
     """Say whether a kind of check is green for the whole project. `admits` narrows the runs that may count.
 
     It is if each runner that has made an unfiltered run here is green. A runner counts until a person drops it.
+    In a workspace, runs that between them cover every package stand for the whole project.
     """
     if blocker := _blocker_of_kind(state, kind):
         return Proof(obstacle=f"`{blocker.run.command}` failed")
@@ -50,6 +53,8 @@ def proof_of_kind(state: State, kind: Kind, admits: Callable[[CheckRun], bool] |
     if not here:
         return Proof(obstacle="it has been run only outside this checkout" if of_kind else "it has not been run")
     checks = [check for check in here if is_in_use(check)] or here
+    if state.worktree.packages.present:
+        return _proof_in_workspace(state, kind, checks)
     if not any(is_whole(check.run.scope, state) for check in checks):
         return Proof(obstacle="only a partial run is on record")
     unfiltered = [check for check in checks if not check.run.scope.partial]
@@ -66,7 +71,7 @@ def proof_of_scope(state: State, scope: Scope, admits: Callable[[CheckRun], bool
     for blocker in state.worktree.blockers.values():
         if covers(scope, blocker.run.scope):
             return Proof(obstacle=f"`{blocker.run.command}` failed")
-    covering = [check for check in reversed(_known_checks(state, admits)) if covers(check.run.scope, scope)]
+    covering = [check for check in reversed(_known_checks(state, admits)) if _covers(check.run, scope)]
     if not covering:
         return Proof(obstacle="no run that covers it is on record")
     for check in covering:
@@ -138,6 +143,8 @@ def work_is_verified(state: State) -> bool:
     # A pass in another folder says nothing of a file that was changed in this one.
     for path in _one_for_each_set_of_folders(_changed_code(state), unfiltered):
         deciding += latest_of_each_kind([check for check in unfiltered if inside(path, check.run.scope.directory)])
+    if coverage.missing_checks(state):
+        return False
     return all(map(state.is_green, deciding)) and not outdated_runners(state, checks)
 
 
@@ -181,6 +188,69 @@ def changes_in_its_language(state: State, check: Check) -> list[str]:
 def latest_of_each_kind(checks: list[Check]) -> list[Check]:
     """Pick the latest check of each kind, from a list that has the oldest first."""
     return list({check.run.scope.kind: check for check in checks}.values())
+
+
+def _proof_in_workspace(state: State, kind: Kind, checks: list[Check]) -> Proof:
+    """Each package that has such a check must be covered by a green run, and so must each runner's work.
+
+    After a green run of the whole project, only a package that the session changed can still be missing. It may be
+    in another language, or in another module.
+    """
+    unfiltered = [check for check in checks if not check.run.scope.partial or coverage.covers_a_package(check.run)]
+    green = [check for check in unfiltered if state.is_green(check)]
+    required = as_bits(state.worktree.packages.with_checks.get(kind, ""))
+    if any(_is_of_whole_workspace(check.run, state) for check in green):
+        required &= coverage.changed_packages(state)
+    uncovered = required & ~coverage.covered_by(green, state)
+    if never_covered := uncovered & ~coverage.covered_by(unfiltered, state):
+        return Proof(obstacle=coverage.describe_unchecked(state, kind, never_covered, checks))
+    if not unfiltered:
+        return Proof(obstacle="only a partial run is on record")
+    green_keys = {check.run.scope.key for check in green}
+    not_green = [check for check in unfiltered if check.run.scope.key not in green_keys]
+    if outdated := [check for check in not_green if coverage.covered_by([check], state) & uncovered]:
+        check = outdated[-1]
+        obstacle = _why_not_green(state, check)
+        if green:
+            names = coverage.named(state.worktree.packages.folders_in(uncovered))
+            obstacle = f"{obstacle}. No other run stands for {names}"
+        return Proof(obstacle=obstacle, left_behind=check)
+    if missing := [check for check in not_green if not _is_made_up_for(check, green, kind, state)]:
+        return _lacking(state, missing, green)
+    return Proof(tuple(green))
+
+
+def _is_of_whole_workspace(run: CheckRun, state: State) -> bool:
+    is_selective = run.reach is not None and run.reach.is_selective and not run.scope.targets
+    return run.scope.directory == state.root and not run.scope.partial and not is_selective
+
+
+def _is_made_up_for(other: Check, green: list[Check], kind: Kind, state: State) -> bool:
+    """Say whether green runs of its own runner, or tasks that may run that, have covered the packages of `other`."""
+    scope = other.run.scope
+    if not coverage.covers_a_package(other.run):
+        return stood_for(other, [check for check in green if not check.run.scope.partial], state.root)
+    # The packages say what was covered, so runs are compared as if they were made in one folder.
+    placed = replace(other, run=replace(other.run, scope=replace(scope, directory=state.root, targets=())))
+    peers = []
+    for check in green:
+        whole = replace(check.run.scope, directory=state.root, targets=(), filters=())
+        moved = replace(check, run=replace(check.run, scope=whole))
+        are_tasks = scope.task and whole.task and set(whole.relaxed) <= set(scope.relaxed)
+        if are_tasks or stood_for(placed, [moved], state.root):
+            peers.append(check)
+    its_packages = coverage.covered_by([other], state)
+    with_checks = its_packages & as_bits(state.worktree.packages.with_checks.get(kind, ""))
+    return not (with_checks or its_packages) & ~coverage.covered_by(peers, state)
+
+
+def _covers(run: CheckRun, scope: Scope) -> bool:
+    """A run of some packages does not cover a command that names others, as `cargo test` in `a` does not `-p b`."""
+    if run.reach and run.reach.is_selective:
+        named = {target for target in scope.targets if "=" in target}
+        if not named <= set(run.scope.targets):
+            return False
+    return covers(run.scope, scope)
 
 
 def _are_of_one_kind_and_checkout(one: Check, other: Check) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from stillgreen.core.checks.change_log import ChangeLog, Revision
+from stillgreen.core.checks.packages import is_in
 from stillgreen.core.checks.records import Check, Difference
 from stillgreen.core.events import ordinal
 from stillgreen.util.format import listing
@@ -98,6 +99,8 @@ def bears_on(check: Check, path: str, revision: Revision, root: str) -> bool:
         return False
     inputs = check.run.inputs(root)
     if revision.elsewhere and not inputs.checkout:
+        return False
+    if inputs.reach and is_in(revision.part, inputs.reach.left_out):
         return False
     if revision.was_scanned:  # the scan lists only this project's files
         return inputs.includes(path, root, ignored_by_git=revision.ignored_by_git)

@@ -47,6 +47,8 @@ def on_result(state: State, result: CallResult) -> None:
         progress.observe(state, result, "commit", "a commit")
     if opened and opened.call.acts:
         advice.follow_result(state, opened.call, result)
+    if result.packages:
+        state.worktree.packages.update(result.packages)
     for taken, effect in enumerate(result.effects):
         if result.publications:
             judge_publications(state, result, taken)
@@ -132,6 +134,8 @@ def _finished_check(state: State, run: CheckRun, result: CallResult, opened: Ope
     elif run.was_watched and not _is_in_worktree(run.scope.directory, state.root):
         check.doubt = Citation("it ran outside the worktree that is watched", "")
     for path in result.overlapped or run.overlapped or ():
+        if state.worktree.packages.leaves_out(run.reach, relative(path, state.root)):
+            continue
         freshness.note_inferred_change(check, Change(path), state.root, event=result.id, started=result.id)
     return check
 

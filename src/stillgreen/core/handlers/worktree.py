@@ -32,6 +32,8 @@ def record_change(state: State, change: Change, *, event: str, started: str) -> 
         return
     freshness.record_change(state, change, event=event, started=started)
     blockers.record_change(state, change, event)
+    if change.after and not change.ignored_by_git:
+        state.worktree.packages.note_file(relative(change.path, state.root))
     if change.is_certain and not (scratch or change.ignored_by_git or change.present_since):
         _note_edit(state.session, relative(change.path, state.root), change, event)
 

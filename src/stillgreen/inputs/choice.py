@@ -1,0 +1,160 @@
+"""Which packages a check is about, going by its folder, its targets and the options that name packages."""
+
+from msgspec.structs import replace
+
+from stillgreen.core.checks.packages import ROOT
+from stillgreen.core.checks.scope import Scope
+from stillgreen.inputs import cargo, go, node
+from stillgreen.inputs.files import Files, folder_of, folders_above, is_within, joined
+from stillgreen.inputs.layout import Choice, Layout, Package, is_listed
+from stillgreen.inputs.references import words_in
+from stillgreen.util.paths import relative
+from stillgreen.util.text import split_words
+
+_CHOOSERS = {"js": node.choose, "rust": cargo.choose, "go": go.choose}
+_READ_LANGUAGES = ("js", "rust", "go", "python")
+# These take a target for a pattern, which may match within any file's path.
+_MATCHING_RUNNERS = ("jest", "vitest", "bun test", "playwright test")
+# Such a check talks to programs that it does not import, or looks at the whole repository from any folder.
+_UNBOUNDED_WORDS = ("playwright", "cypress", "e2e", "integration", "knip", "cargo deny", "cargo audit", "pre-commit")
+_EXCLUDING = "--exclude="
+
+
+def choose(scope: Scope, command: str, files: Files, layout: Layout) -> Choice:
+    """Return the packages that a run within the worktree is about."""
+    directory = relative(scope.directory, files.root)
+    scope = replace(scope, targets=tuple(_from_folder(target, directory, files.root) for target in scope.targets))
+    chooser = _CHOOSERS.get(scope.language)
+    choice = chooser(scope, split_words(command), directory, layout) if chooser else None
+    choice = choice or _by_paths(scope, directory, files, layout)
+    filters = [each for each in scope.filters if scope.language != "rust" or not each.startswith(_EXCLUDING)]
+    if scope.names or scope.suite or filters:
+        choice.in_part = set(choice.packages)
+    if _may_read_anything(scope, directory, choice, files, layout):
+        choice.starts = [ROOT]
+    else:
+        choice.starts = [*choice.starts, *_paths_in_options(scope, command, directory, layout)]
+    return choice
+
+
+def _by_paths(scope: Scope, directory: str, files: Files, layout: Layout) -> Choice:
+    """Choose for a runner that is given files and folders, or for a task that runs in one folder."""
+    able = {each.folder: each for each in layout.packages if _can_check(scope, each)}
+    here = _holder(directory, able)
+    is_at_hub = here is None or here.folder in layout.hubs
+    choice = Choice([], is_selective=bool(scope.targets) or not is_at_hub)
+    targets = [target.removeprefix("-p=") if scope.tool == "tsc" else target for target in scope.targets]
+    if scope.task or any(target.startswith("-") for target in targets):  # what they name is not known
+        places = [here.folder if here and scope.language == "js" else directory]
+        choice.starts = [joined(directory, target) for target in targets if target.startswith(("/", ".."))]
+        is_in_part = bool(targets)
+    else:
+        places = [joined(directory, relative(target, files.root).partition("::")[0]) for target in targets]
+        places = [relative(target, files.root) if target[0] == "/" else place for target, place in zip(targets, places)]
+        places = [folder_of(place) if scope.tool == "tsc" and place.endswith(".json") else place for place in places]
+        is_in_part = False
+    if not is_at_hub and here:  # a package's own settings are loaded, whatever is named
+        choice.starts.append(here.folder)
+    for place in places or [directory]:
+        choice.starts += _starts_at(place, directory, able, layout)
+    if scope.tool in _MATCHING_RUNNERS and is_at_hub:
+        choice.starts += [name for target in targets for name in _files_matching(target, directory, files)]
+
+    if not targets and scope.tool == "pytest" and here and here.folder == directory:
+        places = here.defaults or []
+    for place in places or [directory]:
+        _add_packages_at(place, scope, able, choice)
+    if scope.task and scope.language == "js" and here:  # npm's scripts stop at a project that is no member
+        choice.packages = [folder for folder in choice.packages if here.folder in (folder, able[folder].workspace)]
+    if is_in_part:
+        choice.in_part = set(choice.packages)
+    return choice
+
+
+def _can_check(scope: Scope, package: Package) -> bool:
+    """A task of no known language may check anything, and a language that is not read is that of any such project."""
+    if scope.language in _READ_LANGUAGES:
+        return package.language == scope.language or (package.folder == ROOT and not package.language)
+    return not package.language or (scope.task and not scope.language)
+
+
+def _holder(path: str, packages: dict[str, Package]) -> Package | None:
+    return next((packages[folder] for folder in (path, *folders_above(path)) if folder in packages), None)
+
+
+def _starts_at(place: str, directory: str, able: dict[str, Package], layout: Layout) -> list[str]:
+    """A test that is in no package is mostly one of the whole, so it is taken to use all that is in its hub."""
+    holder = _holder(place, able)
+    if holder and holder.folder not in layout.hubs:
+        return [holder.folder, place]
+    if holder and holder.folder != place and any(is_within(folder, place) for folder in able):
+        return [place]
+    return [holder.folder if holder else ROOT, directory]
+
+
+def _add_packages_at(place: str, scope: Scope, able: dict[str, Package], choice: Choice) -> None:
+    """Add the packages within a place, and the one that holds it. `tests/` is all of a package, as it is of a project."""
+    for folder in able:
+        if (
+            "*" in place and is_listed(folder, ROOT, [place, place.removesuffix("/tests").removesuffix("/test")])
+        ) or is_within(folder, place):
+            choice.packages.append(folder)
+    holder = _holder(place, able)
+    if holder and holder.folder != place and "*" not in place.rpartition("/")[0]:
+        inner = place.removeprefix(f"{holder.folder}/")
+        is_among_packages = any(is_within(folder, place) for folder in able)
+        if replace(scope, targets=(inner,), names=(), filters=(), suite="").partial:
+            if is_among_packages or holder.folder in choice.packages:
+                return
+            choice.in_part.add(holder.folder)
+        else:
+            choice.in_part.discard(holder.folder)
+        choice.packages.append(holder.folder)
+
+
+def _files_matching(pattern: str, directory: str, files: Files) -> list[str]:
+    """Return the folders of the files whose path has a pattern in it, or ROOT if the pattern is more than text."""
+    if any(mark in pattern for mark in "*?+|()[]{}^$\\"):
+        return [ROOT]
+    text = max(relative(pattern, files.root).lower().split("."), key=len)  # a dot matches any character
+    return sorted({name for name in files.under(directory) if text in name.lower()})
+
+
+def _may_read_anything(scope: Scope, directory: str, choice: Choice, files: Files, layout: Layout) -> bool:
+    if scope.language not in _READ_LANGUAGES and not _is_make_in_package(scope, directory, layout):
+        return True  # `just`, `mise` and `task` look for their file in the folders above
+    if set(scope.filters) & set(scope.variant):
+        return True  # an option that is not known, or that points at other code
+    described = " ".join([scope.tool, scope.suite, *scope.targets]).lower()
+    if any(word in described for word in _UNBOUNDED_WORDS):
+        return True
+    return scope.language == "js" and scope.kind != "test" and _uses_outer_tsconfig(choice, files, layout)
+
+
+def _is_make_in_package(scope: Scope, directory: str, layout: Layout) -> bool:
+    return scope.tool.startswith("make ") and directory in layout.parts
+
+
+def _uses_outer_tsconfig(choice: Choice, files: Files, layout: Layout) -> bool:
+    """In a folder that has no tsconfig, the compiler takes the nearest above, and with it all the files of that."""
+    for start in choice.starts:
+        found = (each for each in (start, *folders_above(start)) if joined(each, "tsconfig.json") in files)
+        folder = next(found, start)
+        if folder != start and (folder in layout.hubs or folder not in layout.parts):
+            return True
+    return False
+
+
+def _paths_in_options(scope: Scope, command: str, directory: str, layout: Layout) -> list[str]:
+    """Return what a command names beside its targets, as in `--require ../b/setup.js` or `-p b_plugin`."""
+    targets = {word for target in scope.targets for word in words_in(target)}
+    words = [word for word in words_in(command) if ("/" in word or word == "..") and "..." not in word]
+    paths = []
+    for word in words:
+        is_target = word in targets or joined(ROOT, word) in targets or f"{joined(ROOT, word)}/*" in targets
+        if not is_target and word.strip("/") not in ("", "."):
+            paths += [joined(directory, word), joined(ROOT, word)] if word[:2] != ".." else [joined(directory, word)]
+        paths += layout.node_names.get(word, []) if not is_target else []
+    for word in words_in(" ".join([*scope.variant, *scope.extras])):
+        paths += layout.node_names.get(word, []) + layout.python_names.get(word.partition(".")[0], [])
+    return paths
