@@ -8,7 +8,7 @@ from stillgreen.inputs import cargo, go, node
 from stillgreen.inputs.files import Files, folder_of, folders_above, is_within, joined
 from stillgreen.inputs.layout import Choice, Layout, Package, is_listed
 from stillgreen.inputs.references import words_in
-from stillgreen.util.paths import relative
+from stillgreen.util.paths import inside, relative
 from stillgreen.util.text import split_words
 
 _CHOOSERS = {"js": node.choose, "rust": cargo.choose, "go": go.choose}
@@ -37,6 +37,13 @@ def choose(scope: Scope, command: str, files: Files, layout: Layout) -> Choice:
     return choice
 
 
+def _from_folder(target: str, directory: str, root: str) -> str:
+    """Return a target from the run's folder. A scope has the full path of one that lies outside that."""
+    if not inside(target, root):
+        return target
+    return joined(ROOT, "../" * len(folders_above(directory)) + relative(target, root))
+
+
 def _by_paths(scope: Scope, directory: str, files: Files, layout: Layout) -> Choice:
     """Choose for a runner that is given files and folders, or for a task that runs in one folder."""
     able = {each.folder: each for each in layout.packages if _can_check(scope, each)}
@@ -49,8 +56,7 @@ def _by_paths(scope: Scope, directory: str, files: Files, layout: Layout) -> Cho
         choice.starts = [joined(directory, target) for target in targets if target.startswith(("/", ".."))]
         is_in_part = bool(targets)
     else:
-        places = [joined(directory, relative(target, files.root).partition("::")[0]) for target in targets]
-        places = [relative(target, files.root) if target[0] == "/" else place for target, place in zip(targets, places)]
+        places = [joined(directory, target.partition("::")[0]) for target in targets]
         places = [folder_of(place) if scope.tool == "tsc" and place.endswith(".json") else place for place in places]
         is_in_part = False
     if not is_at_hub and here:  # a package's own settings are loaded, whatever is named
@@ -93,12 +99,12 @@ def _starts_at(place: str, directory: str, able: dict[str, Package], layout: Lay
 
 
 def _add_packages_at(place: str, scope: Scope, able: dict[str, Package], choice: Choice) -> None:
-    """Add the packages within a place, and the one that holds it. `tests/` is all of a package, as it is of a project."""
-    for folder in able:
-        if (
-            "*" in place and is_listed(folder, ROOT, [place, place.removesuffix("/tests").removesuffix("/test")])
-        ) or is_within(folder, place):
-            choice.packages.append(folder)
+    """Add the packages within a place, and the one that holds it. A package's `tests/` stands for all of it."""
+    if "*" in place:
+        globs = [place, place.removesuffix("/tests"), place.removesuffix("/test")]
+        choice.packages += [folder for folder in able if is_listed(folder, ROOT, globs)]
+    else:
+        choice.packages += [folder for folder in able if is_within(folder, place)]
     holder = _holder(place, able)
     if holder and holder.folder != place and "*" not in place.rpartition("/")[0]:
         inner = place.removeprefix(f"{holder.folder}/")
@@ -116,7 +122,7 @@ def _files_matching(pattern: str, directory: str, files: Files) -> list[str]:
     """Return the folders of the files whose path has a pattern in it, or ROOT if the pattern is more than text."""
     if any(mark in pattern for mark in "*?+|()[]{}^$\\"):
         return [ROOT]
-    text = max(relative(pattern, files.root).lower().split("."), key=len)  # a dot matches any character
+    text = max(pattern.lower().split("."), key=len)  # a dot matches any character
     return sorted({name for name in files.under(directory) if text in name.lower()})
 
 

@@ -38,6 +38,9 @@ class Workspace:
         try:
             self._stored = refresh(known, changed, self._files, edition=index.scanned_ns)
             self._is_settled = True
+        except UnicodeError:
+            self._stored = StoredGraph(problem="a manifest has a path that is no text")
+            self._is_settled = True
         except Unsettled:
             self._stored = StoredGraph(problem=_UNSETTLED)
             self._is_settled = False
@@ -72,7 +75,7 @@ class Workspace:
         if with_inputs:
             try:
                 reached = self._graph.parts_reached(choice.starts, is_linted=scope.kind == "lint")
-            except Unsettled:
+            except (Unsettled, UnicodeError):
                 reached = layout.parts
             left_out = _bits(layout.parts - reached, packages) & ~_bits(reached, packages)
         checked = layout.parts.intersection(choice.packages)
