@@ -34,6 +34,21 @@ def test_a_check_is_known_by_its_kind(command, kind):
 
 
 @pytest.mark.parametrize(
+    ("command", "kinds"),
+    [
+        ("nx affected --target=test", ["test"]),
+        ("npx nx affected --base=main -t=test --parallel", ["test"]),
+        ("nx run-many -t lint test --skip-nx-cache", ["lint", "test"]),
+        ("nx run-many --targets=build,deploy,test", ["build", "test"]),
+        ("nx test api -t lint", ["test"]),
+        ("nx affected --target=deploy", []),
+    ],
+)
+def test_each_target_of_nx_is_a_task(command, kinds):
+    assert [check.kind for check in judge(command, "", 0).checks] == kinds
+
+
+@pytest.mark.parametrize(
     "command",
     [
         "pytest --version",

@@ -105,7 +105,10 @@ NARROWER = {
     """,
     "tox": "tox -- -k x ¦ tox -- tests/test_a.py ¦ TOXENV=lint tox",
     "turbo test": "turbo run test --affected",
-    "nx run-many -t test": "nx affected -t test ¦ nx run-many -t test --exclude=api ¦ nx run-many -t test -p api",
+    "nx run-many -t test": """
+        nx affected -t test ¦ nx run-many -t test --exclude=api ¦ nx run-many -t test -p api ¦ nx run api:test
+        nx affected --target=test ¦ nx affected --base main --target test ¦ nx run-many --target=test -p api web
+    """,
     "playwright test": "playwright test --only-changed",
     "ruff check": "ruff check --diff",
     "dotnet test": """

@@ -42,6 +42,7 @@ TIERS = {
     "browser": Tier("the dashboard in Chromium, from .ci/install-servers", fixtures=("page",)),
     "postgres": Tier("a PostgreSQL server, from .ci/install-servers", fixtures=("postgres",)),
     "cluster": Tier("a Dask cluster on loopback", fixtures=("scheduler",)),
+    "toolchains": Tier("real test runs with npm, pytest, Go and Cargo, the last two from .ci/install-servers"),
     "stress": Tier("many processes, huge inputs and long searches"),
     "upgrade": Tier("an upgrade in place from the first release", fixtures=("released",), obstacle=release.obstacle),
     "corpus": Tier("sessions that other people published", fixtures=("corpus", "corpus_2"), obstacle=corpora.obstacle),

@@ -74,7 +74,7 @@ def read(files: Files, named: dict[str, list[str]], layout: Layout) -> None:
     layout.packages += packages.values()
 
 
-def choose(scope: Scope, words: list[str], directory: str, layout: Layout) -> Choice | None:
+def choose(scope: Scope, directory: str, layout: Layout) -> Choice | None:
     """Return the packages that a Cargo command is about, or None for any other command."""
     here = layout.nearest(directory, "rust")
     if here is None or scope.task or not scope.tool.startswith("cargo "):

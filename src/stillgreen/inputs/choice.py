@@ -25,12 +25,13 @@ def choose(scope: Scope, command: str, files: Files, layout: Layout) -> Choice:
     directory = relative(scope.directory, files.root)
     scope = replace(scope, targets=tuple(_from_folder(target, directory, files.root) for target in scope.targets))
     chooser = _CHOOSERS.get(scope.language)
-    choice = chooser(scope, split_words(command), directory, layout) if chooser else None
+    choice = chooser(scope, directory, layout) if chooser else None
     choice = choice or _by_paths(scope, directory, files, layout)
     filters = [each for each in scope.filters if scope.language != "rust" or not each.startswith(_EXCLUDING)]
     if scope.names or scope.suite or filters:
         choice.in_part = set(choice.packages)
-    if _may_read_anything(scope, directory, choice, files, layout):
+    runs_others = scope.language == "js" and node.may_run_others(split_words(command))
+    if runs_others or _may_read_anything(scope, directory, choice, files, layout):
         choice.starts = [ROOT]
     else:
         choice.starts = [*choice.starts, *_paths_in_options(scope, command, directory, layout)]

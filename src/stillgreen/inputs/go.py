@@ -55,7 +55,7 @@ def folders_of_import(path: str, layout: Layout) -> list[str]:
     return folders
 
 
-def choose(scope: Scope, words: list[str], directory: str, layout: Layout) -> Choice | None:
+def choose(scope: Scope, directory: str, layout: Layout) -> Choice | None:
     """Return the packages that a Go command names. As a target, `a/*` is one package, and `a` all from there down."""
     here = layout.nearest(directory, "go")
     if scope.task:

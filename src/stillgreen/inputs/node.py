@@ -22,6 +22,8 @@ _LINTER_WORDS = ("lint", "prettier", "biome")
 _LOCAL_PROTOCOLS = ("file:", "link:", "portal:", "workspace:.")
 _SELECTING_FLAGS = ("-w", "--workspace", "workspace", "--filter", "-F", "--projects", "--scope")
 _EVERY_MEMBER = "--workspaces"
+# With one of these, a script of the root or of every member is run, whatever the folder or the filter.
+_WIDENING_WORDS = frozenset("--workspace-root --include-workspace-root -iwr -T --top-level workspaces".split())
 
 
 class _Listed(Struct):
@@ -72,7 +74,7 @@ def read(files: Files, named: dict[str, list[str]], layout: Layout) -> None:
     layout.packages += packages.values()
 
 
-def choose(scope: Scope, words: list[str], directory: str, layout: Layout) -> Choice | None:
+def choose(scope: Scope, directory: str, layout: Layout) -> Choice | None:
     """Return the packages that a command names, or None if it names none in the way of a workspace."""
     here = layout.nearest(directory, "js")
     if here is None:
@@ -94,9 +96,15 @@ def choose(scope: Scope, words: list[str], directory: str, layout: Layout) -> Ch
         choice.packages = [folder for folder in choice.packages if folder in scripted]
     if paths:
         choice.in_part = set(choice.packages)
-    if any(path.startswith(("/", "..")) for path in paths) or _goes_to_the_script(words):
+    if any(path.startswith(("/", "..")) for path in paths):
         choice.starts = [ROOT]
     return choice
+
+
+def may_run_others(words: list[str]) -> bool:
+    """Say whether a command runs more than the packages that it names. To pnpm, `-w` is the workspace's root."""
+    flags = {word.partition("=")[0] for word in words}
+    return not _WIDENING_WORDS.isdisjoint(flags) or {"pnpm", "-w"} <= flags or _goes_to_the_script(words)
 
 
 def _real(named: dict[str, list[str]], file: str) -> list[str]:

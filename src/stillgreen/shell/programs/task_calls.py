@@ -28,6 +28,8 @@ _SKIPS_TESTS = re.compile(
 #: The builds that run the tests on their way.
 _TESTING_BUILDS = frozenset({("mvn", "package"), ("mvn", "install"), ("mvn", "deploy"), ("gradle", "build")})
 _EVERY_WORKSPACE = frozenset({"--workspaces", "-ws", "foreach"})
+_NX_TARGET_FLAGS = ("-t", "--target", "--targets")
+_NX_LISTING_VERBS = frozenset({"affected", "run-many"})
 #: A task hands its arguments on to a runner that cannot be seen, so this row has the flags of the common ones.
 _ANY_RUNNER = Runner(
     called="",
@@ -75,7 +77,7 @@ class TaskCall:
             return Recognised()
         checks: list[CheckSpec] = []
         changes: list[Change] = []
-        tasks = self._bare_word_tasks() if self.runner.several else self._leading_tasks()
+        tasks = self._bare_word_tasks() if self.runner.several else self._nx_tasks() or self._leading_tasks()
         for task in tasks:
             recognised = self._recognise_one(task)
             checks += recognised.checks
@@ -105,6 +107,30 @@ class TaskCall:
             options = replace(options, parts=[*options.parts, named.module])
         label = " ".join([*self._prefix, named.name])
         return recognise_task(self.runner, task, named.arguments, self.directory, label=label, options=options)
+
+    def _nx_tasks(self) -> list[_NamedTask]:
+        """Return the tasks that Nx is given as `-t lint test`, as `--targets=lint,test` or as `run api:test`."""
+        if self.runner.family != "nx":
+            return []
+        if self._words[1:2] == ["run"] and self.rest and self.rest[0].count(":") == 1:
+            project, _, name = self.rest[0].partition(":")
+            return [_NamedTask(name, self.rest[1:], module=project)]
+        names: list[str] = []
+        arguments = []
+        is_in_list = False
+        for at, word in enumerate(self._words):
+            flag, _, value = word.partition("=")
+            if flag in _NX_TARGET_FLAGS and "--" not in self._words[:at]:
+                is_in_list = True
+                names += value.split(",")
+            elif is_in_list and not word.startswith("-"):
+                names += word.split(",")
+            else:
+                is_in_list = False
+                arguments += [word] if at >= len(self._prefix) else []
+        # `nx test api -t login` hands the flag on, to pick tests by name.
+        has_list = not _NX_LISTING_VERBS.isdisjoint(self._prefix)
+        return [_NamedTask(name, arguments) for name in names if has_list and _TASK_NAME.fullmatch(name)]
 
     def _leading_tasks(self) -> list[_NamedTask]:
         """Return the first task, and for `just lint test` or `mise run lint ::: test` those that follow it."""
@@ -141,6 +167,9 @@ class TaskCall:
             name = word
             if family == "gradle":
                 module, _, name = word.rpartition(":")
+            elif family == "turbo" and "#" in word:
+                package, _, name = word.partition("#")
+                module = f"--filter={package}"
             if name == "clean" and len(words) > 1:  # it only prepares for the others
                 continue
             tasks.append(_NamedTask("build" if name == "all" else name, module=module))
@@ -162,7 +191,7 @@ def _handed_on_table(runner: TaskRunner) -> Table:
     folders = _with_values(runner.folder) if own else ""
     packages = Options(parts=f"{runner.parts} {folders}")
     if runner.family == "nx":
-        return table_of(COMMON, *HANDED_ON, *own, packages)
+        return table_of(COMMON, *HANDED_ON, *own, packages, Options(names="-t="))  # Nx's own has been taken out
     return table_of(COMMON, *own, *HANDED_ON, packages)
 
 
