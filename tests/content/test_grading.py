@@ -29,6 +29,8 @@ COMMENTS = [
     ("a.php", "<?php\n$a = 1;\n", "<?php\n// one\n$a = 1;\n"),
     ("a.html", "<p>a</p>\n", "<!-- one -->\n<p>a</p>\n"),
     ("a.yaml", "a: 1\n", "# one\na: 1 # so\n"),
+    ("tsconfig.json", '{"a": 1}\n', '// one\n{"a": 1}\n'),
+    ("a.rs", "fn f<'a>() {}\n", "/// New.\nfn f<'a>() {} // one\n"),
     ("a.toml", "a = 1\n", "# one\na = 1\n"),
     ("Makefile", "all:\n\tcc a.c\n", "# build\nall:\n\tcc a.c\n"),
     ("Dockerfile", "FROM a\nRUN b\n", "FROM a\n# then\nRUN b\n"),
@@ -102,6 +104,39 @@ MATERIALS = [
     ("testdata/a.go", "package a\n", "// b\npackage a\n"),
     ("tests/expected.json", "[1]\n", "[ 1 ]\n"),
     ("a.golden.js", "a\n", "// b\na\n"),
+    ("a.py", "class A(BaseModel):\n    'Old.'\n", "class A(BaseModel):\n    'New.'\n"),
+    ("a.tsx", "a = <p>\n  a // b\n</p>\n", "a = <p>\n  a // c\n</p>\n"),
+    ("a.tsx", "a = <p>\n<b>a</b>, <b>c</b></p>\n", "a = <p>\n<b>a</b>,\n<b>c</b></p>\n"),
+    ("a.js", "a = () => /a b/\n", "a = () => /a  b/\n"),
+    ("a.c", "#if 0 || A\nint a = 12;\n#endif\n", "#if 0 || A\nint a = 21;\n#endif\n"),
+    ("a.c", '#define U "http://ab"\n', '#define U "http://ba"\n'),
+    ("a.cs", 'var a = $"{f("x y")}";\n', 'var a = $"{f("x  y")}";\n'),
+    ("a.kt", "fun `a b`() {}\n", "fun `a  b`() {}\n"),
+    ("a.swift", 'let a = #"a"b // c"#\n', 'let a = #"a"b // d"#\n'),
+    ("a.pl", "s#a#b#;\n", "s#a#c#;\n"),
+    ("a.sh", "echo $a#b\n", "echo $a#c\n"),
+    ("a.sh", 'cat <<"EOF"\n# a\nEOF\n', 'cat <<"EOF"\n# b\nEOF\n'),
+    ("a.sh", "cat <<EOF\nEOFS\n# a\nEOF\n", "cat <<EOF\nEOFS\n# b\nEOF\n"),
+    ("a.ps1", "a `\n b\n", "a `\n\n b\n"),
+    ("Dockerfile", "RUN <<A\n# a\nA\n", "RUN <<A\n# b\nA\n"),
+    ("Dockerfile", "ENV A=b #c\n", "ENV A=b #d\n"),
+    ("Makefile", "define A\n# a\nendef\n", "define A\n# b\nendef\n"),
+    ("Makefile", "# a\nA = b\n", "# a \\\nA = b\n"),
+    ("setup.cfg", "[a]\nb = c #d\n", "[a]\nb = c #e\n"),
+    ("a.toml", "a = [1]\nb = 2\n", "a = [1] b = 2\n"),
+    ("package.json", '{"a": 1}\n', '// b\n{"a": 1}\n'),
+    ("a.jsonl", "[1]\n[2]\n", "[1][2]\n"),
+    ("a.scss", "a { #{$b} c {} }\n", "a { #{$b}c {} }\n"),
+    ("a.html", "<pre>\na\n</pre>\n", "<pre>\n\na\n</pre>\n"),
+    ("a.html", "<!-- {% if a %} -->\n", "<!-- {% if b %} -->\n"),
+    ("a.xml", '<?xml version="1.0"?>\n<a/>\n', '<!-- a -->\n<?xml version="1.0"?>\n<a/>\n'),
+    ("a.php", "<?php\n// a\necho 1;\n", "<?php\n// a ?> b\necho 1;\n"),
+    ("a.sql", "a;\n--> statement-breakpoint\nb;\n", "a;\nb;\n"),
+    ("a.hs", "f = do {-a-} a\n             b\n", "f = do {-aaa-} a\n             b\n"),
+    ("a.go", "// +build a\n\npackage a\n", "// +build a\npackage a\n"),
+    ("a.rs", "#[derive(Parser)]\n/// Old.\nstruct A;\n", "#[derive(Parser)]\n/// New.\nstruct A;\n"),
+    ("a.m", "x = [a -b];\n", "x = [a - b];\n"),
+    ("a.ml", "let a = {|a  b|}\n", "let a = {|a b|}\n"),
 ]
 EXAMPLE = "func Example() {\n\tf()\n\t// Output:\n\t// %s\n}\n"
 DOCTEST = 'def f():\n    """\n    >>> f()\n    %s\n    """\n'
@@ -118,6 +153,8 @@ DIRECTIVES = [
     ("a.js", "/** @type {string} */\nlet a\n", "/** @type {number} */\nlet a\n", {"typecheck"}),
     ("a.go", "var a = f() //nolint\n", "var a = f()\n", {"lint"}),
     ("a_test.go", EXAMPLE % 1, EXAMPLE % 2, {"test"}),
+    ("a.rs", "/// Does it.\npub fn f() {}\n", "pub fn f() {}\n", {"lint"}),
+    ("a.rs", "fn f() {\n}\n", "fn f() {\n    /// Stray.\n}\n", {"lint", "build"}),
     ("a.rs", RUST_DOCTEST % "a", RUST_DOCTEST % "b", {"test"}),
 ]
 
@@ -178,6 +215,21 @@ def test_a_formatters_own_run_is_trusted_further_but_not_with_other_words():
     assert grade("a.js", before, after, formatted=True) == ()
     assert grade("a.js", before, after.replace("||", "&&"), formatted=True) == MATERIAL
     assert grade("a.js", before, after.replace("a && b", "b && a"), formatted=True) == MATERIAL
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("a.js", "user = 1\n", "user = 2\n"),
+        ("a.js", "a = 'b c'\n", "a = 'bc'\n"),
+        ("a.js", "import a from 'a'\n", "import a from 'b'\n"),
+        ("a.py", "if a:\n    b()\n    c()\n", "if a:\n    b()\nc()\n"),
+        ("a.py", "x = (a + b) * c\n", "x = a + b * c\n"),
+        ("a.yaml", "a:\n  b: 1\n  c: 2\n", "a:\n  b: 1\nc: 2\n"),
+    ],
+)
+def test_what_no_formatter_would_do_is_material_although_one_ran(name, before, after):
+    assert grade(name, before, after, formatted=True) == MATERIAL
 
 
 PROGRAMS = {

@@ -19,6 +19,8 @@ class Comment(Struct, gc=False):
     #: The code on its line, and that on the line after its end.
     beside: str
     below: str
+    #: The earliest line of code after it.
+    next_code: str
 
 
 class Directive(Struct, frozen=True, gc=False):
@@ -34,7 +36,7 @@ class Directive(Struct, frozen=True, gc=False):
 
 _SILENCERS = re.compile(
     r"(?i)\b(?:noqa|nolint\w*|nosec|nosonar|nopmd|nosemgrep|noinspection)\b"
-    r"|lint:(?:file-)?ignore|phpcs:(?:ignore|disable)"
+    r"|^// ?SAFETY:|lint:(?:file-)?ignore|phpcs:(?:ignore|disable)"
     r"|\b(?:\w*lint|biome|prettier|deno-lint|deno-fmt|dprint|revive|rubocop|standard|shellcheck|credo|checkstyle)"
     r"[-: ]+(?:disable|ignore|todo|off)|\b(?:fmt|isort|yapf|clang-format):? ?(?:off|skip|disable)"
 )
@@ -44,7 +46,8 @@ _ROWS: tuple[tuple[tuple[Aspect, ...], str], ...] = (
         r"^#!|^//(?:go:(?!generate)|export |extern |line |> using)|^// ?\+\w|#cgo |#include ?[<\"]|coding[:=]|^/// ?<"
         r"|frozen[_-]string[_-]literal|@jsx|\bwebpack[A-Z]|@vite-ignore|__PURE__|^# ?(?:syntax|escape|check) ?="
         r"|^\{-#|^/\*[!+]|^-- ?(?:\+\w|name:|migrate:|changeset )|swift-tools-version|^#[Rr]equires |^# ?cython:"
-        r"|^# ?distutils:|^<!--[\[#]|^// ?@dart|^[!cC]\$|^#\[|^// ?@(?:ts-self-types|deno-types)|^#(?:MISE|SBATCH) ",
+        r"|^# ?distutils:|^<!--[\[#]|^// ?@dart|^[!cC]\$|^#\[|^// ?@(?:ts-self-types|deno-types)|^#(?:MISE|SBATCH) "
+        r"|^#cloud-config|^--> |^<!-- ?/?ko\b|^#' ?@|^(?:\{|\(\*)\$|^// ?(?:synthesis|synopsys|verilator) ",
     ),
     (("typecheck", "build"), r"@ts-(?:expect-error|ignore|nocheck|check)|@internal\b"),
     (
@@ -97,15 +100,19 @@ def changed_directives(before: list[Directive], after: list[Directive]) -> set[A
 
 def _of_comment(comment: Comment, lexer: str) -> Iterator[Directive]:
     text = comment.text
-    anchor = " ".join(_WORD.findall(comment.beside or comment.below))
+    anchor = _words(comment.beside or comment.next_code)
     silences = _SILENCERS.search(text) is not None
     if silences:
-        yield Directive(text, ("lint",), anchor, silences=True)
+        yield Directive(text, ("lint",), _words(comment.beside or comment.below), silences=True)
     for bears_on, pattern in _PATTERNS:
         if pattern.search(text) and not (silences and bears_on == ("lint",)):
             yield Directive(text, bears_on, anchor)
     if lexer in _TAGGED and text.startswith("/**") and (tags := _TAG.findall(text)):
         yield Directive("\n".join(tags), _TAGGED[lexer], anchor)
+
+
+def _words(code: str) -> str:
+    return " ".join(_WORD.findall(code))
 
 
 def _blocks(comments: list[Comment]) -> list[list[Comment]]:
@@ -134,6 +141,12 @@ def _of_block(block: list[Comment], file: str, lexer: str, *, is_whole: bool) ->
         elif output := _GO_OUTPUT.search(text):
             yield Directive(output[0], ("test",))
     if lexer == "rust" and any(comment.text.startswith(_RUST_DOCS) for comment in block):
+        documented = _words(block[-1].next_code)
+        is_stray = block[0].beside or block[-1].next_code.startswith(("}", "let "))
+        if is_stray:  # there is nothing for it to document
+            yield Directive("a stray doc comment", ("lint", "build"), documented)
+        else:
+            yield Directive("a doc comment", ("lint",), documented, silences=True)  # it may be required
         if not is_whole and block[0].line == 0:
             yield Directive(text, ("test",))
         for example in _RUST_EXAMPLE.finditer(text):

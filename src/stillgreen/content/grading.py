@@ -20,7 +20,10 @@ _ROUGH_COMMENTS = {
 }
 #: What a formatter may add or take away.
 _FORMATTERS_MARKS = b" \t\r\n,;()\"'\\"
-_IMPORT_LINE = r"""(?m)^[ \t]*(?:import|from|(?:pub )?use|using|mod|#include|(?:\w+ )?"[\w./-]+"$).*"""
+_IMPORT = (
+    r"(?m)^[ \t]*(?:(?:import|from|(?:pub )?use|using|(?:pub )?mod|#include)\b"
+    r"(?:[^\n{(]*(?:\{[^}]*\}|\([^)]*\)))?.*)"  # with its list, which may take several lines
+)
 
 
 def grade(name: str, before: str, after: str, *, is_whole: bool = True, formatted: bool = False) -> tuple[Aspect, ...]:
@@ -31,7 +34,7 @@ def grade(name: str, before: str, after: str, *, is_whole: bool = True, formatte
     """
     if before == after:
         return ()
-    if formatted and not is_data(name) and _has_same_words(before, after):
+    if formatted and _may_be_formatters_work(name, before, after):
         return ()
     if is_plainly_material(name, before, after) or _has_long_line(before) or _has_long_line(after):
         return MATERIAL
@@ -49,7 +52,9 @@ def grade(name: str, before: str, after: str, *, is_whole: bool = True, formatte
 
 def is_plainly_material(name: str, before: str, after: str) -> bool:
     """Say whether a change is material at a glance. This loads nothing, and takes microseconds for each kilobyte."""
-    if max(len(before), len(after)) > MAX_GRADED_CHARS or is_data(name) or "\0" in before or "\0" in after:
+    if is_data(name) or _is_prose(name):
+        return True
+    if max(len(before), len(after)) > MAX_GRADED_CHARS or "\0" in before or "\0" in after:
         return True
     if ("\r" in before) != ("\r" in after):  # a shell or a Makefile minds how lines end
         return True
@@ -77,21 +82,49 @@ def _compare(file: str, before: str, after: str, lexer: str, *, is_whole: bool) 
     return aspects
 
 
-def _has_same_words(before: str, after: str) -> bool:
-    """Say whether two texts differ only in the marks that formatters move, and in the order of their imports.
+def _may_be_formatters_work(name: str, before: str, after: str) -> bool:
+    """Say whether a formatter alone could have made a change.
 
     This is too loose a test for a change by hand. It guards against one that came unseen just before a formatter ran.
     """
+    if is_data(name) or name.endswith((".yaml", ".yml")) or not _has_same_words(before, after):
+        return False
+    if name.endswith((".py", ".pyi")):
+        from stillgreen.content.python import is_same_but_for_imports
+
+        return is_same_but_for_imports(before, after)
+    return _strings_in(name, before) == _strings_in(name, after)
+
+
+def _strings_in(name: str, text: str) -> set[str]:
+    """Return a file's strings, without their quotes. A formatter may add a blank one, as in JSX."""
+    from stillgreen.content.lexing import lex, lexers_for
+
+    lexers = [] if _has_long_line(text) else lexers_for(name.rpartition("/")[2])
+    pieces = lex(_as_lines(text), lexers[0]) if lexers else None
+    strings = (piece.text for piece in pieces or () if piece.kind == "string")
+    return {_compiled(r"""["'\\]""").sub("", string).strip() for string in strings} - {""}
+
+
+def _has_same_words(before: str, after: str) -> bool:
+    """Say whether two texts differ only in the marks that formatters move, and in the order of their imports."""
     old = _letters(before, also=b"{}")
     new = _letters(after, also=b"{}")
     if old == new:
         return True
-    imports = _compiled(_IMPORT_LINE)
+    words = _compiled(r"\w+")
+    if set(words.findall(before)) != set(words.findall(after)):
+        return False
+    imports = _compiled(_IMPORT)
     return _letters(imports.sub("", before), also=b"{}") == _letters(imports.sub("", after), also=b"{}")
 
 
 def _letters(text: str, also: bytes = b"") -> bytes:
     return text.encode(errors="replace").translate(None, _FORMATTERS_MARKS + also)
+
+
+def _is_prose(name: str) -> bool:
+    return name.endswith((".md", ".mdx", ".rst")) or (name.endswith(".txt") and "CMakeLists" not in name)
 
 
 def _has_long_line(text: str) -> bool:

@@ -49,7 +49,7 @@ _ROWS = {
     "kotlin": Language("statements", indented=False, spaces="none", trailing_commas=True),
     "ruby swift terraform": Language("statements", indented=False, spaces="punctuation", trailing_commas=True),
     "crystal elixir gleam groovy julia perl splus toml": _BY_LINE,
-    "bash fish powershell cmake tcl vb.net fortran matlab": Language(indented=False, spaces="any"),
+    "bash fish powershell cmake vb.net fortran matlab": Language(indented=False, spaces="any"),
     "make": Language(spaces="with_trailing"),
 }
 _LANGUAGES = {lexer: language for lexers, language in _ROWS.items() for lexer in lexers.split()}

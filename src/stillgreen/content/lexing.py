@@ -29,7 +29,9 @@ _PREFERRED = {
     "*.jsonc": "json",
 }
 #: Every character of these is text for someone to read.
-_PROSE_LEXERS = frozenset("text markdown restructuredtext org diff".split())
+_PROSE_LEXERS = frozenset("text markdown restructuredtext org diff tex".split())
+#: Each line of these is a record.
+_RECORD_ENDINGS = ("*.jsonl", "*.ndjson")
 
 
 class Piece(Struct, gc=False):
@@ -42,6 +44,8 @@ class Piece(Struct, gc=False):
 def lexers_for(file: str) -> list[str]:
     """Name the lexers that may be meant for a file name, which has no folder."""
     ending = "*." + file.rpartition(".")[2] if "." in file else ""
+    if ending in _RECORD_ENDINGS:
+        return []
     if ending in _PREFERRED:
         return [_PREFERRED[ending]]
     names = _lexers_by_pattern().get(file) or _lexers_by_pattern().get(ending, [])

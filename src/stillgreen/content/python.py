@@ -17,6 +17,8 @@ _PLAIN_DECORATORS = frozenset(
     lru_cache overload override parametrize property setter staticmethod
     """.split()
 )
+#: The docstring of a class with such a base goes into its schema.
+_MODEL_BASES = ("BaseModel", "BaseSettings", "Schema", "Signature")
 
 
 def read_python(text: str) -> tuple[str, list[Piece], list[Directive]] | None:
@@ -36,6 +38,19 @@ def read_python(text: str) -> tuple[str, list[Piece], list[Directive]] | None:
         return None
 
 
+def is_same_but_for_imports(before: str, after: str) -> bool:
+    """Say whether two files have the same syntax tree, leaving aside their imports and their docstrings."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            trees = [ast.parse(before), ast.parse(after)]
+        for tree in trees:
+            _take_docstrings(tree)
+            tree.body = [node for node in tree.body if not isinstance(node, ast.Import | ast.ImportFrom)]
+        return ast.dump(trees[0]) == ast.dump(trees[1])
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+
+
 def _take_docstrings(tree: ast.Module) -> list[tuple[int, str]]:
     """Remove the docstrings from a tree, and return each with the line on which it begins."""
     taken = []
@@ -44,7 +59,8 @@ def _take_docstrings(tree: ast.Module) -> list[tuple[int, str]]:
             continue
         docstring = ast.get_docstring(node)
         decorators = getattr(node, "decorator_list", [])
-        if docstring is not None and all(map(_is_plain, decorators)):
+        is_model = any(ast.unparse(base).endswith(_MODEL_BASES) for base in getattr(node, "bases", []))
+        if docstring is not None and all(map(_is_plain, decorators)) and not is_model:
             taken.append((node.body.pop(0).lineno, docstring))
     return taken
 

@@ -5,6 +5,7 @@ import re
 from msgspec import Struct
 
 from stillgreen.content.directives import Comment, Directive, directives_in
+from stillgreen.content.distrust import verbatim_parts, with_sure_comments
 from stillgreen.content.formatting import without_formatting
 from stillgreen.content.languages import WITH_JSX, language_named
 from stillgreen.content.lexing import Piece, lex
@@ -39,11 +40,18 @@ def read(text: str, file: str, lexer: str, *, is_whole: bool) -> Reading | None:
     pieces = lex(text, lexer)
     if pieces is None or (not is_whole and _may_be_within_text(pieces, lexer)):
         return None
-    code = _yaml_events(text) if lexer == "yaml" else _tokens(pieces, text, file, lexer)
+    pieces = with_sure_comments(pieces, file, lexer)
+    code: object
+    if lexer == "yaml":
+        code = _yaml_events(text)
+    elif lexer == "toml" and is_whole:
+        code = _toml_values(text)
+    else:
+        code = _tokens(pieces, text, file, lexer)
     if code is None:
         return None
     comments, layout = _comments_and_layout(pieces)
-    return Reading(code, directives_in(comments, file, lexer, is_whole=is_whole), layout)
+    return Reading((code, verbatim_parts(text, lexer)), directives_in(comments, file, lexer, is_whole=is_whole), layout)
 
 
 def _tokens(pieces: list[Piece], text: str, file: str, lexer: str) -> list[str]:
@@ -66,6 +74,15 @@ def _yaml_events(text: str) -> list[object] | None:
     except (yaml.YAMLError, RecursionError):
         return None
     return events
+
+
+def _toml_values(text: str) -> str | None:
+    import tomllib
+
+    try:
+        return repr(tomllib.loads(text))  # as text, so that 1 is not 1.0, and order counts
+    except (ValueError, RecursionError):
+        return None
 
 
 def _may_be_within_text(pieces: list[Piece], lexer: str) -> bool:
@@ -95,7 +112,12 @@ def _comments_and_layout(pieces: list[Piece]) -> tuple[list[Comment], list[str]]
         bare.append("\n" * breaks if piece.kind == "comment" else piece.text)
         line += breaks
     lines = [*"".join(bare).split("\n"), ""]
-    comments = [Comment(text, start, lines[start].strip(), lines[end + 1].strip()) for text, start, end in placed]
+    code_from = [""] * (len(lines) + 1)
+    for number in reversed(range(len(lines))):
+        code_from[number] = lines[number].strip() or code_from[number + 1]
+    comments = []
+    for text, start, end in placed:
+        comments.append(Comment(text, start, lines[start].strip(), lines[end + 1].strip(), code_from[end + 1]))
     commented = {number for _, start, end in placed for number in range(start, end + 1)}
     layout = []
     for number, code in enumerate(lines):
