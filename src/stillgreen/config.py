@@ -83,8 +83,10 @@ class Config(Struct):
         return self._tables[path]
 
     def _of_project(self, path: str) -> _Table:
-        """Read a project's file. A cloned project may switch the advisor off, and nothing more."""
+        """Read a project's file. A cloned project may switch the advisor and the copies off, but never on."""
         table = self._optional(path)
+        if table.get("copies"):
+            del table["copies"]
         advisor = table.get("jev", {})
         refused = [key for key, value in advisor.items() if (key, value) != ("enabled", False)]
         if refused:

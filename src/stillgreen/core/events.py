@@ -13,6 +13,7 @@ from msgspec import Struct, field
 from stillgreen.core.checks.inputs import InputSet, resolve_inputs
 from stillgreen.core.checks.packages import PackagesFound, Reach
 from stillgreen.core.checks.scope import Scope
+from stillgreen.core.edits import EditRecord, Grade
 from stillgreen.core.settings import InputRule
 
 Verdict = Literal["passed", "failed", "unknown", "running"]
@@ -87,6 +88,8 @@ class CheckRun(Struct, tag="run", omit_defaults=True, gc=False):
     basis: Basis | None = None
     #: For a failure: the call of the task or script that failed with it, whose later success clears it.
     entry_point: str = ""
+    #: All of `overlapped` is the work of a formatter later in the same call.
+    was_formatted_after: bool = False
 
     @property
     def was_watched(self) -> bool:
@@ -136,6 +139,10 @@ class Change(Struct, tag="change", frozen=True, omit_defaults=True, gc=False):
     present_since: str = ""
     #: It is in another checkout or an unscanned folder, and so bears only on the runs that were made there.
     elsewhere: bool = False
+    #: A program that only lays out code made it.
+    by_formatter: bool = False
+    #: For `unstashed`, all the files that it may have changed, where git listed them and none is source.
+    files: tuple[str, ...] = ()
 
     @property
     def names_file(self) -> bool:
@@ -205,6 +212,8 @@ class BaseEvent(Struct, kw_only=True, omit_defaults=True, gc=False, tag_field="t
     agent: str = ""
     #: What joined the conversation since the event before, if the transcript was read for sizes.
     messages: tuple[MessageSize, ...] = ()
+    #: What the changes since some checks come to. It is taken in before the event is.
+    grades: tuple[Grade, ...] = ()
 
 
 class UserPrompt(BaseEvent, tag="user_prompt"):
@@ -238,6 +247,8 @@ class ToolCall(BaseEvent, tag="tool_call"):
     program: str = ""
     #: A checksum of the arguments of a read or an edit.
     signature: int = 0
+    #: The text of an edit, until the call is enriched.
+    edit: EditRecord | None = None
 
     @property
     def summary(self) -> str:
@@ -272,6 +283,8 @@ class CallResult(BaseEvent, tag="tool_result"):
     ended: bool = False
     #: The workspace's packages, if they are no longer those on record. The reach of its runs is in their terms.
     packages: PackagesFound | None = None
+    #: As in `ToolCall`. It is the better record of the two.
+    edit: EditRecord | None = None
 
 
 class FileChange(BaseEvent, tag="file_change"):

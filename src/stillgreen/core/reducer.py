@@ -69,6 +69,8 @@ def apply(state: State, event: Event, limits: RetentionLimits) -> None:
     kind = type(event)
     if event.session and event.session != state.session_key and kind not in _ASIDES:
         state.switch_to(event.session)
+    if event.grades:
+        state.worktree.changes.note_grades(event.grades)
     _HANDLERS[kind](state, event)
     state.last_event = event.id
     session = state.sessions[state.session_key]  # as `state.session`, without a call for every event

@@ -104,6 +104,8 @@ class Settings(Struct, frozen=True):
     gate: GateMode = "warn"
     #: Whether the agent's shell writes down each program's exit status.
     witness: bool = True
+    #: Whether what files held when a check ran is kept, so that a change can be graded.
+    copies: bool = True
     checks: Patterns = Patterns()
     inputs: tuple[InputRule, ...] = ()
     #: Whether a check's inputs are narrowed to the packages that it can depend on.

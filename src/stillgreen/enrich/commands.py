@@ -31,9 +31,10 @@ _REPORT_FLAG = re.compile(
 class Command:
     """The command of one shell call, parsed."""
 
-    __slots__ = ("_call", "_patterns", "_plan", "_root", "_statuses", "_task_files")
+    __slots__ = ("_call", "_patterns", "_plan", "_root", "_statuses", "_task_files", "may_run_git")
 
     def __init__(self, call: ToolCall, root: str, patterns: Patterns, task_files: TaskFiles | None = None) -> None:
+        self.may_run_git = "git " in call.command
         self._call = call
         self._patterns = patterns
         self._root = root
@@ -108,6 +109,16 @@ class Command:
                 if folder and not inside(root, folder):
                     made[folder] = git_verb(step.words) == "worktree"
         return made
+
+    def formatted_places(self) -> list[str]:
+        """Return the files and folders in which the command may write, if only its formatters do."""
+        changes = self._plan.changes
+        if not all(change.by_formatter for change in changes):
+            return []
+        return [
+            change.path.partition("*")[0].rpartition("/")[0] if "*" in change.path else change.path
+            for change in changes
+        ]
 
     def output_files(self) -> frozenset[str]:
         """Return the files to which the command sends its checks' own output: by a redirection, `tee` or a flag."""

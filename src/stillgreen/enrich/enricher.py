@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from stillgreen.core.checks.inputs import choose_rule, resolve_inputs
+from stillgreen.core.edits import EditRecord
 from stillgreen.core.events import (
     AgentEnd,
     CallResult,
@@ -24,6 +25,7 @@ from stillgreen.core.events import (
 )
 from stillgreen.core.settings import InputRule, Settings
 from stillgreen.enrich.checkouts import mark_other_checkouts
+from stillgreen.enrich.grades import EditGrader, may_state_claims
 from stillgreen.enrich.signatures import sign_call, sign_result
 from stillgreen.util.paths import inside
 from stillgreen.util.patterns import lazy_pattern
@@ -31,6 +33,7 @@ from stillgreen.util.redact import excerpt
 
 if TYPE_CHECKING:
     from stillgreen.enrich.commands import Command
+    from stillgreen.enrich.detached_head import DetachedHead
     from stillgreen.shell.definitions import TaskFiles
     from stillgreen.shell.replay.record import Record
 
@@ -78,9 +81,17 @@ class Enricher:
         self._unseen_subagents: set[str] = set()
         # Where the latest command may have written, which explains a host's notice of changed files.
         self._just_wrote: list[Change] = []
+        # Only a whole recorded session is graded here. Live, the files themselves are.
+        self._grader: EditGrader | None = None
+        self._head: DetachedHead | None = None
+        self._edit_records: dict[str, EditRecord] = {}
 
     def enrich_session(self, events: Iterable[Event]) -> Iterator[Event]:
         """Number a whole recorded session from E0001, complete it, and close it."""
+        from stillgreen.enrich.detached_head import DetachedHead
+
+        self._head = DetachedHead()
+        self._grader = EditGrader(self._root)
         number = 0
         timestamp = ""
         remaining = iter(events)
@@ -120,6 +131,9 @@ class Enricher:
             )
         elif type(event) is FileChange:
             event.explained = all(map(self._was_just_written, event.paths))
+            if self._grader and not event.explained:
+                for path in event.paths:
+                    self._grader.note_change(event, Change(path))
         return event
 
     def attach_inputs(self, effects: Iterable[CheckRun | Change]) -> None:
@@ -146,15 +160,27 @@ class Enricher:
         if self._keep_text or len(message.text) > MAX_CLOSING_CHARS:  # a claim redacts what it quotes
             message.text = excerpt(message.text, MAX_CLOSING_CHARS // 2, MAX_CLOSING_CHARS // 2)
         message.commands = quoted_checks(message.text, self._root, self._settings.checks)
+        if self._grader:
+            message.grades = self._grader.grades(message)
+
+    def formatted_places(self, call_id: str) -> list[str]:
+        """Return where an open call may write, if only its formatters do."""
+        _, command = self._open.get(call_id, (None, None))
+        return command.formatted_places() if command else []
 
     def _call(self, call: ToolCall) -> None:
         if self._with_signatures and (signature := sign_call(call)):
             self._signatures[call.call_id] = signature
+        if call.edit:
+            self._edit_records[call.call_id] = call.edit
+            call.edit = None
         command = None
         if call.action == "shell":
             command = self._parsed.pop(call.id, None) or self._parse(call)
             command.describe_call(for_advisor=self._keep_text)
             self.attach_inputs(call.runs)
+            if self._grader and may_state_claims(call.command):
+                call.grades = self._grader.grades(None)
             call.command = self._excerpt(call.command)
         elif call.action == "edit":
             call.acts = self._keep_text and not call.abandoned
@@ -184,6 +210,10 @@ class Enricher:
                 mark_other_checkouts(result, self.made_checkouts, self._root)
             if signature := self._signatures.pop(result.call_id, 0):
                 result.signature = sign_result(signature, result)
+        asked = self._edit_records.pop(result.call_id, None)
+        if self._grader and result.effects:
+            self._grader.note_result(result, result.edit, asked)
+        result.edit = None
         if result.output:
             result.output = self._excerpt(result.output)
 
@@ -191,6 +221,8 @@ class Enricher:
         del self._open[result.call_id]
         if command:
             self._just_wrote = command.judge_result(result)
+            if self._head and command.may_run_git:
+                self._head.note_result(result, call.cwd or self._root)
             self.attach_inputs(result.effects)
             if result.outcome != "refused":
                 self.made_checkouts |= command.checkouts_made(self._root)

@@ -15,14 +15,19 @@ import time
 from contextlib import suppress
 
 from msgspec import DecodeError, msgpack
+from msgspec.structs import replace
 
-from stillgreen.core.events import Change, FileChange, Snapshot, ordinal
+from stillgreen.core.edits import Grade
+from stillgreen.core.events import AgentEnd, Change, FileChange, Snapshot, ordinal
 from stillgreen.core.settings import Settings
+from stillgreen.enrich.grades import makes_claims
 from stillgreen.hosts.registry import settings_folders
+from stillgreen.live.grades import grade_files, ungraded_changes
 from stillgreen.live.journaled_state import JournaledState
 from stillgreen.live.overlap import FileActivity
 from stillgreen.live.reach import ReachFinder
 from stillgreen.store import records
+from stillgreen.store.faults import log_fault
 from stillgreen.store.inbox import FOLDERS_FILE
 from stillgreen.util.files import write_private
 from stillgreen.util.locations import worktree_folder
@@ -39,6 +44,8 @@ MAX_NAMED = 2000
 _KEPT_FILES = 4000
 _KEPT_REPORTS = 64
 _HOUR_NS = 3600 * 10**9
+#: A file's time comes from a clock that may be this far behind.
+_TICK_NS = 10**7
 _END_OF_TIME_NS = 2**63
 #: The digest of a file that could not be read. No baseline equals it.
 _UNREADABLE = "?"
@@ -67,11 +74,15 @@ class ChangeRecorder:
         self._start_times: dict[str, float] = {}
         self._scan_completed = True
         self._is_first_scan = False
+        # When the scan before this one began, and the files that a formatter has changed since.
+        self._last_scan_ns = 0
+        self._formatted: set[bytes] = set()
 
     def scan(self, gone: dict[bytes, int], seconds: float | None = None) -> None:
         """Find what has changed since the last scan. `gone` has deleted files, each with a time by which it went."""
         old = self._index = self._stored_index()
         self._is_first_scan = not old.scanned_ns
+        self._last_scan_ns = old.scanned_ns
         selection = Selection(
             extra_globs=tuple(glob for rule in self._settings.inputs for glob in rule.also),
             settings_folders=(".stillgreen", *settings_folders()),
@@ -107,6 +118,28 @@ class ChangeRecorder:
         self._reports += sorted((reports & created) - set(self._reports))
         del self._reports[:-_KEPT_REPORTS]
 
+    def credit_formatter(self, places: list[str], started_ns: int, ended_ns: int) -> None:
+        """Put down to a formatter the changes within its `places` and its time, unless an edit tool had a part."""
+        for delta in self._pending if places else ():
+            path = self._path(delta.path)
+            was_edited = path in self._activity and self._activity[path].written_ns >= self._last_scan_ns
+            is_within_reach = any(inside(path, place) for place in places)
+            if is_within_reach and not was_edited and started_ns - _TICK_NS <= delta.time_ns <= ended_ns:
+                self._formatted.add(delta.path)
+
+    def grades(self, message: AgentEnd | None = None) -> tuple[Grade, ...]:
+        """Grade the changes that keep checks stale. For a closing `message`, do so only if it claims anything."""
+        state = self._journaled.state
+        changes = ungraded_changes(state) if self._settings.copies else []
+        if not changes or (message and not makes_claims(message)):
+            return ()
+        return grade_files(state, changes)
+
+    def record_grades(self) -> None:
+        """Journal the grades that are missing, for a view. Call it after `finish`."""
+        if self._scan_completed and (grades := self.grades()):
+            self._journaled.record(Snapshot(grades=grades))
+
     def report_until(self, time_ns: int, session: str = "") -> None:
         """Journal the changes that were made before `time_ns`, as the work of `session`."""
         due = []
@@ -140,7 +173,21 @@ class ChangeRecorder:
         settles_checks = self._scan_completed and (checks_ended or self._is_first_scan)
         if settles_checks or self._scan_completed != was_complete:
             self._journaled.record(Snapshot(self._scan_completed))
+        if self._scan_completed and checks_ended and self._journaled.journal.writable:
+            self._keep_copies()
         self._forget_old_activity()
+
+    def _keep_copies(self) -> None:
+        from stillgreen.worktree.copies import Copies
+
+        copies = Copies(self._root)
+        if not self._settings.copies:
+            copies.remove_all()
+            return
+        try:
+            copies.keep(self._index, self._settings.limits.retention_days)
+        except OSError as error:  # the check is on record all the same
+            log_fault(f"the files' content could not be kept: {error}")
 
     def _stored_index(self) -> Index:
         stored = self._journaled.journal.get(records.FILE_INDEX)
@@ -192,7 +239,8 @@ class ChangeRecorder:
         after = delta.after or _UNREADABLE
         if delta.newly_tracked:
             return Change(path, "edited", before="", after=after, present_since=self._first_start_after(delta.time_ns))
-        return Change(path, "edited", before=delta.before, after=after, ignored_by_git=delta.ignored_by_git)
+        change = Change(path, "edited", before=delta.before, after=after, ignored_by_git=delta.ignored_by_git)
+        return replace(change, by_formatter=True) if delta.path in self._formatted else change
 
     def _first_start_after(self, time_ns: int) -> str:
         """Return the earliest event from which on every check on record started after `time_ns`, or "" if none did."""

@@ -101,7 +101,10 @@ class HookRecorder:
             self._calls.checks_ended = False
         event.session = session
         enricher = Enricher(self._journaled.state.root, self._settings, keep_text=True)
-        self._journaled.record(enricher.enrich(event), hook.time_ns)
+        enricher.enrich(event)
+        if isinstance(event, AgentEnd):
+            event.grades = self._changes.grades(event)
+        self._journaled.record(event, hook.time_ns)
         if isinstance(event, AgentEnd):
             remember(self._memory.closings, hook.name, event.id, _KEPT_CLOSINGS)
 

@@ -77,6 +77,7 @@ def with_overlaps(
             run = _RunInCall(effect, effects[:position], effects[position + 1 :], span, recent)
             if not run.saw_another_tree():
                 effect.overlapped = run.overlapped_files()
+                effect.was_formatted_after = run.only_formatters_wrote(effect.overlapped)
                 kept.append(effect)
         elif effect.how == "installed" or (effect.elsewhere and effect.how in _SURE_WRITES):
             kept.append(effect)
@@ -125,6 +126,18 @@ class _RunInCall:
         made = {change.path for change in self._earlier if change.how == "edited"}
         paths += [change.path for change in self._later if change.names_file and change.path in made]
         return tuple(path for path in dict.fromkeys(paths) if path not in self._span.output_files)
+
+    def only_formatters_wrote(self, paths: tuple[str, ...]) -> bool:
+        """Say whether there are such files, and formatters later in the call account for every one."""
+        if not paths or not all(change.by_formatter for change in self._earlier + self._later):
+            return False
+        return all(self._may_be_formatted(path) for path in paths)
+
+    def _may_be_formatted(self, path: str) -> bool:
+        file = self._activity.get(path)
+        if file is None or file.deleted or file.written_ns >= self._span.started_ns:
+            return False
+        return file.time_ns <= self._span.ended_ns and _may_write(self._later, path)
 
     def _changed_before_the_run(self, path: str, file: FileActivity) -> bool:
         written_by_edit_tool = file.written_ns >= self._span.started_ns

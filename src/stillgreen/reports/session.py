@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Raw, Struct
 
+from stillgreen.core.checks.materiality import weigh_changes
 from stillgreen.core.checks.records import Blocker, Check, Citation, Resolution
 from stillgreen.core.checks.scope import Kind
 from stillgreen.core.checks.staleness import Freshness
@@ -49,6 +50,10 @@ class CheckReport(Struct, frozen=True, gc=False):
     #: These two are as in `CheckRunReport`.
     ran: bool = True
     basis: Basis | None = None
+    #: Those of `changed` in which nothing changed that bears on this check: comments, layout or a formatter's work.
+    cosmetic: list[str] = []
+    #: It would be current, but for such changes.
+    only_cosmetic: bool = False
 
 
 class BlockerReport(Struct, frozen=True, gc=False):
@@ -169,6 +174,7 @@ def _check(state: State, check: Check) -> CheckReport:
     run = check.run
     scope = run.scope
     staleness = state.staleness(check)
+    weighed = weigh_changes(state, check)
     return CheckReport(
         kind=scope.check_kind,
         command=run.command,
@@ -184,6 +190,8 @@ def _check(state: State, check: Check) -> CheckReport:
         event=check.event,
         ran=run.ran,
         basis=run.basis,
+        cosmetic=list(weighed.cosmetic),
+        only_cosmetic=weighed.is_only_cosmetic,
     )
 
 

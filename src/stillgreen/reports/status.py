@@ -37,7 +37,7 @@ class Status(StateReport, frozen=True, kw_only=True):
 def status(root: str, session: str | None = None) -> Status:
     """Compare the worktree's files with the record, and report on it. `session` is the start or end of an id."""
     config = Config()
-    just_synced = worktrees.current(root, session, settings=config.settings(root))
+    just_synced = worktrees.current(root, session, settings=config.settings(root), graded=True)
     return report_status(just_synced.state, config.warnings)
 
 

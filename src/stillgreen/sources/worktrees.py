@@ -61,9 +61,16 @@ def synced(root: str, settings: Settings | None = None) -> Iterator[Tracker]:
         yield tracker
 
 
-def current(root: str, session: str | None = None, *, settings: Settings | None = None) -> Current:
-    """Return a worktree's state as it is now. `session` is as for `choose_session`."""
+def current(
+    root: str, session: str | None = None, *, settings: Settings | None = None, graded: bool = False
+) -> Current:
+    """Return a worktree's state as it is now. `session` is as for `choose_session`.
+
+    With `graded`, the changes that keep checks stale are graded.
+    """
     with synced(root, settings) as tracker:
+        if graded:
+            tracker.changes.record_grades()
         key = choose_session(tracker.journaled, session)
         return Current(tracker.journaled.seen_by(key), tracker.settings)
 

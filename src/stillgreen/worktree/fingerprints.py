@@ -56,6 +56,11 @@ def digest_of(path: bytes, deadline: float) -> str:
     return digest.hexdigest()
 
 
+def digest_of_content(content: bytes, *, executable: bool) -> str:
+    """Return what `digest_of` does for a plain file with this content."""
+    return blake2b((b"x" if executable else b"-") + content, digest_size=10).hexdigest()
+
+
 def changed_at(path: bytes) -> int:
     """Return the latest time at which a file, or what it leads to, can have changed; 0 if it is missing.
 

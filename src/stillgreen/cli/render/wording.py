@@ -15,4 +15,6 @@ def check_notes(check: CheckReport) -> list[str]:
         notes.append("not run")
     if check.because:
         notes.append(check.because)
+    if check.only_cosmetic and check.cosmetic:
+        notes.append("only comments or layout")
     return notes

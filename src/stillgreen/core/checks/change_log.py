@@ -10,11 +10,12 @@ worked out from the changes after that mark. Three things hold:
    this, by not giving a check a mark until the files have been scanned after it.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from msgspec import Struct
 
 from stillgreen.core.checks.packages import NO_PART
+from stillgreen.core.edits import Aspect, Grade
 
 
 class Revision(Struct, array_like=True, gc=False):
@@ -31,6 +32,8 @@ class Revision(Struct, array_like=True, gc=False):
     elsewhere: bool = False
     #: The number of the part of a package that the file was in.
     part: int = NO_PART
+    #: As in `events.Change`, of every change that was merged into this one.
+    by_formatter: bool = False
 
     @property
     def was_scanned(self) -> bool:
@@ -44,6 +47,8 @@ class FileHistory(Struct, array_like=True):
     #: The number of its latest change, even if that was merged away.
     latest: int
     revisions: list[Revision]
+    #: What the changes up to the latest bear on, by `Grade.since`. The next change leaves these behind.
+    grades: dict[str, tuple[Aspect, ...]] = {}
 
 
 class ChangeLog(Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -62,6 +67,12 @@ class ChangeLog(Struct, omit_defaults=True, forbid_unknown_fields=True):
         revisions = _merged([*earlier, revision], marks)
         if revisions:
             self.files[path] = FileHistory(revision.number, revisions)
+
+    def note_grades(self, grades: Iterable[Grade]) -> None:
+        """Keep each grade with its file."""
+        for grade in grades:
+            if history := self.files.get(grade.path):
+                history.grades[grade.since] = grade.bears_on
 
     def forget_through(self, mark: int) -> None:
         """Drop the files that have not changed since `mark`."""
@@ -97,6 +108,7 @@ def _merged(revisions: list[Revision], marks: Collection[int]) -> list[Revision]
             kept.pop()
         else:
             last.after = revision.after
+            last.by_formatter &= revision.by_formatter
     return kept
 
 

@@ -16,7 +16,7 @@ that names no file, or that only may have happened, is one citation on each chec
 
 from stillgreen.core.checks.change_log import Revision
 from stillgreen.core.checks.packages import NO_PART
-from stillgreen.core.checks.records import Check, Citation, Difference
+from stillgreen.core.checks.records import Check, Difference, UnnamedChange
 from stillgreen.core.checks.staleness import bears_on
 from stillgreen.core.events import Change, ordinal
 from stillgreen.core.state import State, WorktreeState
@@ -40,12 +40,13 @@ def record_change(state: State, change: Change, *, event: str, started: str) -> 
         present_since=change.present_since,
         elsewhere=change.elsewhere,
         part=worktree.packages.number_of_part(relative(change.path, state.root)) if change.was_scanned else NO_PART,
+        by_formatter=change.by_formatter,
     )
     if change.was_scanned:
         name = relative(change.path, state.root)
         for check in checks:
             if check.mark is None and bears_on(check, change.path, revision, state.root):
-                check.differences.setdefault(name, Difference(event))
+                _note_difference(check, name, Difference(event))
     else:
         for check in checks:
             note_inferred_change(check, change, state.root, event=event, started=started)
@@ -58,8 +59,9 @@ def note_inferred_change(check: Check, change: Change, root: str, *, event: str,
     if change.elsewhere and not check.run.checkout:
         return
     names_file = change.names_file
-    if check.doubt:  # one doubt is enough, so only a certain change that is not on record can add anything
-        is_on_record = check.mark is not None if names_file else check.rewritten is not None
+    # One doubt is enough, so only a certain change that is not on record can add anything.
+    if _is_grave(check.doubt):
+        is_on_record = check.mark is not None if names_file else _is_grave(check.rewritten)
         if is_on_record or not change.is_certain:
             return
     bearing = check.run.inputs(root).affected_by(change.path, root, is_file=names_file)
@@ -71,11 +73,29 @@ def note_inferred_change(check: Check, change: Change, root: str, *, event: str,
         return  # formatting on either side of a check does not alter its result
     name = relative(change.path, root)
     if raced or bearing == "maybe" or not change.is_certain:
-        check.doubt = check.doubt or Citation(change.by or f"a write to {name}", event)
+        check.doubt = _graver(check.doubt, UnnamedChange(change.by or f"a write to {name}", event, change.by_formatter))
     elif not names_file:
-        check.rewritten = check.rewritten or Citation(change.by, event)
+        check.rewritten = _graver(check.rewritten, UnnamedChange(change.by, event, change.by_formatter))
     elif check.mark is None:
-        check.differences.setdefault(name, Difference(event))
+        _note_difference(check, name, Difference(event, by_formatter=change.by_formatter))
+
+
+def _note_difference(check: Check, name: str, difference: Difference) -> None:
+    """Keep the earlier of two changes to a file, unless it is a formatter's, which must not hide the other."""
+    known = check.differences.get(name)
+    if known is None or known.by_formatter:
+        check.differences[name] = difference
+
+
+def _is_grave(cause: UnnamedChange | None) -> bool:
+    return cause is not None and not cause.by_formatter
+
+
+def _graver(known: UnnamedChange | None, new: UnnamedChange) -> UnnamedChange:
+    """Keep the earlier of two causes, unless it is a formatter, which must not hide the other."""
+    if known is None or (known.by_formatter and not new.by_formatter):
+        return new
+    return known
 
 
 def mark_checks(worktree: WorktreeState, checks: list[Check]) -> None:

@@ -5,8 +5,14 @@ This has no part in proof: any change to an input makes a check stale. It only t
 
 from msgspec import Struct
 
-from stillgreen.core.checks.records import Check, Citation
+from stillgreen.core.checks.records import Check, Citation, Difference
+from stillgreen.core.checks.scope import Scope
+from stillgreen.core.edits import Aspect
 from stillgreen.core.state import State
+from stillgreen.util.paths import resolve
+from stillgreen.util.text import contains_any
+
+_FORMATTER_NAMES = ("fmt", "format", "prettier", "black", "isort", "spotless")
 
 
 class WeighedChanges(Struct, kw_only=True):
@@ -43,8 +49,38 @@ class WeighedChanges(Struct, kw_only=True):
 
 def weigh_changes(state: State, check: Check) -> WeighedChanges:
     """Sort what has changed among a check's inputs since it started."""
-    return WeighedChanges(
-        ungraded=state.staleness(check).changed,
-        rewritten=check.rewritten,
-        in_doubt=bool(check.doubt) or state.worktree.scan_incomplete,
-    )
+    weighed = WeighedChanges(in_doubt=state.worktree.scan_incomplete)
+    aspects = _aspects_of(check.run.scope)
+    for name, difference in state.staleness(check).differences.items():
+        bears_on = _grade_of(state, check, name, difference)
+        if bears_on is None:
+            weighed.ungraded[name] = difference.event
+        elif aspects.isdisjoint(bears_on):
+            weighed.cosmetic[name] = difference.event
+        else:
+            weighed.material[name] = difference.event
+    if check.doubt and check.doubt.by_formatter:
+        weighed.formatter = check.doubt
+    elif check.doubt:
+        weighed.in_doubt = True
+    if check.rewritten and check.rewritten.by_formatter:
+        weighed.formatter = check.rewritten
+    else:
+        weighed.rewritten = check.rewritten
+    return weighed
+
+
+def _aspects_of(scope: Scope) -> set[str]:
+    """A linter is not taken to mind layout, but a format check minds nothing else."""
+    checks_format = scope.suite == "format" or contains_any(scope.tool, _FORMATTER_NAMES)
+    return {scope.kind, "layout"} if checks_format else {scope.kind}
+
+
+def _grade_of(state: State, check: Check, name: str, difference: Difference) -> tuple[Aspect, ...] | None:
+    if name.rpartition("/")[2] == ".gitignore":  # it tells some linters what to leave out, and nothing else reads it
+        return ("lint",)
+    history = state.worktree.changes.files.get(resolve(state.root, name))
+    has_changed_again = history is not None and check.mark is not None and history.latest > check.mark
+    if difference.by_formatter and not has_changed_again:
+        return ()
+    return history.grades.get(difference.baseline or difference.event) if history else None

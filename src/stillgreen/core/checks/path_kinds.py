@@ -199,6 +199,13 @@ def is_housekeeping(name: str) -> bool:
     return any(_is_hidden(folder) and entry in _AGENT_ENTRIES for folder, entry in steps)
 
 
+def may_be_tool_state(name: str) -> bool:
+    """Say whether a path within the project lies in a hidden folder that no build is known to read, and is no code."""
+    top, _, rest = name.partition("/")
+    is_unknown_folder = _is_hidden(top) and top not in _BUILD_SETTINGS and "worktrees/" not in name
+    return bool(rest) and is_unknown_folder and not language_of(name)
+
+
 def _is_hidden(folder: str) -> bool:
     return folder.startswith(".") and folder not in (".", "..")
 

@@ -17,6 +17,12 @@ class Citation(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
     event: str
 
 
+class UnnamedChange(Citation, frozen=True, omit_defaults=True):
+    """Something that changed, or may have changed, files which cannot be named."""
+
+    by_formatter: bool = False
+
+
 class Difference(Struct, frozen=True, array_like=True, gc=False):
     """One file that is not as a check saw it."""
 
@@ -24,6 +30,8 @@ class Difference(Struct, frozen=True, array_like=True, gc=False):
     event: str
     #: The digest that it had when the check ran, where that is known.
     baseline: str | None = None
+    #: A formatter rewrote it later in the check's own call, so no scan saw what it held before.
+    by_formatter: bool = False
 
 
 class Check(Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -39,9 +47,9 @@ class Check(Struct, omit_defaults=True, forbid_unknown_fields=True):
     #: The files that changed before it had a mark, by path from the project's root.
     differences: dict[str, Difference] = {}
     #: A command that changed files which cannot be named.
-    rewritten: Citation | None = None
+    rewritten: UnnamedChange | None = None
     #: Something that may have changed them.
-    doubt: Citation | None = None
+    doubt: UnnamedChange | None = None
     #: How many tests the failure before this pass had, if the pass had fewer.
     tests_before: int | None = None
     #: This run, or an earlier one of the same check, passed.

@@ -36,12 +36,17 @@ class Staleness:
     @property
     def changed(self) -> dict[str, str]:
         """Map each input that differs, from the project's root, to the event that changed it; oldest first."""
-        changed = {name: difference.event for name, difference in self._check.differences.items()}
+        return {name: difference.event for name, difference in self.differences.items()}
+
+    @property
+    def differences(self) -> dict[str, Difference]:
+        """Map each input that differs to how it does, in the order of `changed`."""
+        changed = dict(self._check.differences)
         for _, name, difference in sorted(self._logged(), key=lambda found: found[0]):
             if difference is None:
                 changed.pop(name, None)
             else:
-                changed[name] = difference.event
+                changed[name] = difference
         return changed
 
     @property

@@ -9,7 +9,7 @@ from typing import cast
 from stillgreen.core.advisor_questions import CHOICES, kinds_at_stake
 from stillgreen.core.checks import blockers, freshness
 from stillgreen.core.checks.proof import nothing_forbids_completion
-from stillgreen.core.checks.records import Blocker, Check, Citation
+from stillgreen.core.checks.records import Blocker, Check, UnnamedChange
 from stillgreen.core.checks.scope import KINDS, Kind, Scope
 from stillgreen.core.events import Advice, CallResult, Category, CheckRun, ToolCall, ordinal
 from stillgreen.core.state import MAX_HISTORY, State
@@ -81,7 +81,7 @@ def _record_unproved_check(state: State, program: str, cwd: str, event: str) -> 
     worktree = state.worktree
     scope = Scope(cast("Kind", worktree.programs[program]), program, cwd or state.root, task=True, suite="advised")
     run = CheckRun(scope, program, "unknown", _UNPROVED)
-    check = Check(run, event=event, started=event, doubt=Citation(_UNPROVED, ""))
+    check = Check(run, event=event, started=event, doubt=UnnamedChange(_UNPROVED, ""))
     remember(worktree.checks, scope.key, check)
     freshness.mark_checks(worktree, [check])
     state.session.last_hidden_checks = max(state.session.last_hidden_checks, event, key=ordinal)

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from stillgreen.core import progress
 from stillgreen.core.checks import blockers, freshness
 from stillgreen.core.checks.path_kinds import linked_worktree
-from stillgreen.core.checks.records import Check, Citation, OpenCall
+from stillgreen.core.checks.records import Check, OpenCall, UnnamedChange
 from stillgreen.core.checks.scope import Scope
 from stillgreen.core.events import CallResult, Change, CheckRun, ToolCall, ordinal
 from stillgreen.core.handlers import advice
@@ -127,16 +127,17 @@ def _finished_check(state: State, run: CheckRun, result: CallResult, opened: Ope
     # A run that only the output revealed had no record in which changes could be noted while it ran.
     was_unforeseen = opened is not None and opened.background and not under_way and not run.was_watched
     if was_unforeseen and ordinal(check.started) < ordinal(state.session.last_code_change) < ordinal(result.id):
-        check.doubt = Citation("an edit while it ran", state.session.last_code_change)
+        check.doubt = UnnamedChange("an edit while it ran", state.session.last_code_change)
     if run.was_watched and run.checkout:
         place = relative(run.checkout, state.root)
-        check.doubt = Citation(f"it ran in {place}, which is not among the files that are watched", "")
+        check.doubt = UnnamedChange(f"it ran in {place}, which is not among the files that are watched", "")
     elif run.was_watched and not _is_in_worktree(run.scope.directory, state.root):
-        check.doubt = Citation("it ran outside the worktree that is watched", "")
+        check.doubt = UnnamedChange("it ran outside the worktree that is watched", "")
     for path in result.overlapped or run.overlapped or ():
         if state.worktree.packages.leaves_out(run.reach, relative(path, state.root)):
             continue
-        freshness.note_inferred_change(check, Change(path), state.root, event=result.id, started=result.id)
+        change = Change(path, by_formatter=run.was_formatted_after)
+        freshness.note_inferred_change(check, change, state.root, event=result.id, started=result.id)
     return check
 
 

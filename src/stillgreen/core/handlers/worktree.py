@@ -30,6 +30,10 @@ def record_change(state: State, change: Change, *, event: str, started: str) -> 
     scratch = not change.was_scanned and is_scratch(change.path, state.root)
     if not scratch and stash.follow(state, change):
         return
+    if change.files:
+        for path in change.files:
+            record_change(state, Change(path), event=event, started=started)
+        return
     freshness.record_change(state, change, event=event, started=started)
     blockers.record_change(state, change, event)
     if change.after and not change.ignored_by_git:

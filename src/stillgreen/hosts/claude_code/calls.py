@@ -13,6 +13,7 @@ from msgspec import Raw
 
 from stillgreen.core.events import CallResult, Event
 from stillgreen.hosts.claude_code import tools
+from stillgreen.hosts.claude_code.edits import EditArguments, EditResponse
 from stillgreen.hosts.claude_code.rows import Block
 from stillgreen.hosts.claude_code.state import EarlyResult, EndedTask, OpenCall, ReaderState
 from stillgreen.hosts.fields import read_tail
@@ -47,6 +48,8 @@ class ClaudeCallPairer:
         calls.open[block.id] = OpenCall(call.tool, call.action, call.command, call.paths)
         if block.name in tools.PLAN_TOOLS and not agent:
             calls.planning[block.id] = decode_part(block.input, OBJECT) or {}
+        if call.action == "edit":
+            call.edit = EditArguments(block.input)
         if call.action in ("edit", "shell"):
             call.waits = bool(calls.writing)
             calls.writing.add(block.id)
@@ -75,6 +78,8 @@ class ClaudeCallPairer:
             self._task_news(tools.read_notice(f"<task_id>{call.command}</task_id>{text}"))
         elif result.is_error:
             result.output = content_text(block.content)
+        elif call.action == "edit" and response:
+            result.edit = EditResponse(response)
         elif calls.unread and call.tool == "Read" and call.paths:
             self._file_read(call.paths[0], block, response)
         calls.writing.discard(result.call_id)

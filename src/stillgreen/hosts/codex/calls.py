@@ -8,8 +8,10 @@ Live, a result must have the id by which hooks know its command, and that is the
 into, and every item is reported with its call, even if an answer came first: the tracker takes each call only once.
 """
 
+from stillgreen.core.edits import EditRecord
 from stillgreen.core.events import Action, CallResult, Change, Event, Outcome, ToolCall
 from stillgreen.hosts.codex import scripts, tools, waits
+from stillgreen.hosts.codex.edits import AppliedPatch, Patch
 from stillgreen.hosts.codex.rows import Payload
 from stillgreen.hosts.codex.state import Command, LaterCommand, ReaderState, Request
 from stillgreen.hosts.codex.tools import Arguments, Chunk
@@ -97,7 +99,7 @@ class CodexCallPairer:
         else:  # it was made inside a script, or through the shell
             calls.seen[call_id] = None
             call_id += "/patch"
-            self._patch_call(call_id, changes)
+            self._patch_call(call_id, changes, AppliedPatch.of(item.changes or {}, self._state.cwd))
         self._patch_result(call_id, changes, is_applied=is_applied)
 
     def finish_all(self) -> None:
@@ -121,7 +123,7 @@ class CodexCallPairer:
             return self._calls.cells.pop(str(arguments.cell_id))
         if tool in tools.PATCH_TOOLS:
             changes = tools.patch_changes(arguments.input or "", state.cwd)
-            self._patch_call(call_id, changes)
+            self._patch_call(call_id, changes, Patch(arguments.input or "", state.cwd))
             return Request("patch", changes=[(change.path, change.how) for change in changes])
         is_delegation = tool in _DELEGATING
         action: Action = "delegate" if is_delegation else "other"
@@ -264,10 +266,11 @@ class CodexCallPairer:
     def _start_time(self, item: Payload) -> str:
         return iso_time(item.started_at_ms) if item.started_at_ms else self._state.time
 
-    def _patch_call(self, call_id: str, changes: tuple[Change, ...]) -> None:
+    def _patch_call(self, call_id: str, changes: tuple[Change, ...], patch: EditRecord) -> None:
         state = self._state
         paths = tuple(change.path for change in changes)
-        self._out.append(ToolCall(call_id, "apply_patch", "edit", cwd=state.cwd, paths=paths, timestamp=state.time))
+        call = ToolCall(call_id, "apply_patch", "edit", cwd=state.cwd, paths=paths, edit=patch, timestamp=state.time)
+        self._out.append(call)
 
     def _patch_result(self, call_id: str, changes: tuple[Change, ...], *, is_applied: bool) -> None:
         effects = changes if is_applied else ()

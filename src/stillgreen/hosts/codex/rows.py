@@ -32,6 +32,7 @@ class PatchedFile(Struct, gc=False):
 
     type: str = ""
     move_path: str | None = None
+    unified_diff: Raw = Raw()
 
 
 class Payload(Struct, gc=False):

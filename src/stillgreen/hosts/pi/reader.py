@@ -28,6 +28,7 @@ from stillgreen.core.events import (
 )
 from stillgreen.hosts.json_lines import LineFormat, ReaderSetup
 from stillgreen.hosts.pi import tools
+from stillgreen.hosts.pi.edits import EditArguments, EditDetails
 from stillgreen.hosts.pi.rows import BLOCKS, ENTRY, KNOWN_TYPES, Block, Entry, Message
 from stillgreen.hosts.pi.tree import EVERY_ENTRY, active_branch
 from stillgreen.hosts.reading import TYPED_TOOL
@@ -153,6 +154,8 @@ class PiReader:
         """Describe a call, unless it is on an abandoned branch and cannot have left anything on disk."""
         call = tools.tool_call(block.id, block.name, block.arguments, self._cwd, self._state.time)
         call.abandoned = not is_active
+        if call.tool == "edit":
+            call.edit = EditArguments(block.arguments)
         return call if is_active or call.action in ("edit", "shell") else None
 
     def _nested_calls(self, message: Message, is_active: bool) -> list[Event]:
@@ -177,7 +180,10 @@ class PiReader:
         if is_command is not None:
             is_error = message.is_error
             text = content_text(message.content) if is_command or is_error else ""
-            return [self._finished(call_id, text, is_command=is_command, is_error=is_error)]
+            result = self._finished(call_id, text, is_command=is_command, is_error=is_error)
+            if message.tool_name == "edit" and message.details:
+                result.edit = EditDetails(message.details)
+            return [result]
         if self._setup.findings.skipped_lines and message.tool_name in _TOOLS_THAT_MAY_WRITE:
             # Its call may have been on a line that could not be read.
             return [CallResult(call_id, hidden_checks=True, timestamp=self._state.time)]

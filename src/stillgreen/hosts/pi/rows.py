@@ -45,6 +45,7 @@ class Message(Struct, rename="camel", gc=False):
     tool_name: str = ""
     is_error: bool | None = None
     nested_calls: NestedCalls | None = None
+    details: Raw = Raw()
     command: str = ""
     output: str = ""
     exit_code: int | None = None

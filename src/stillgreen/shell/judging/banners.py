@@ -92,6 +92,12 @@ def as_banners_show(task: Scope, seen: tuple[Scope, ...]) -> Scope:
     return task
 
 
+def shows_only_formatting(banners: list[Banner]) -> bool:
+    """Say whether a task was seen to run a formatter, and nothing else that writes."""
+    changes = [change for banner in banners for change in banner.plan.changes]
+    return bool(changes) and all(change.by_formatter for change in changes)
+
+
 def shows_fixing(banners: list[Banner]) -> bool:
     """Say whether a task was seen to run a formatter or a fixer."""
     return any(change.how == "fixed" for banner in banners for change in banner.plan.changes)

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from stillgreen.core.checks.path_kinds import is_scratch
 from stillgreen.core.events import Change
+from stillgreen.shell.judging.git_output import popped_files
 from stillgreen.shell.judging.status import FAIL, OK, SKIPPED, Endings
 from stillgreen.shell.programs.git import git_verb
 from stillgreen.shell.steps import Plan, Step
@@ -36,6 +37,8 @@ def changes_made(step: Step, ending: Endings, text: str, plan: Plan) -> list[Cha
             changes += _fixes_made(change, ending, text, is_sole_writer=plan.changes == step.changes)
         elif is_in_doubt and change.how != "installed":
             changes.append(Change(change.path, "possible", change.by or step.name or "a redirection"))
+        elif change.how == "unstashed":
+            changes.append(replace(change, files=popped_files(text, change.path)))
         else:
             changes.append(change)
     return changes

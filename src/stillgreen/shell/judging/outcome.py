@@ -1,10 +1,11 @@
 """Puts a planned command together with what was seen of it: its runs and its changes, in order."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from stillgreen.core.events import Change, CheckRun
 from stillgreen.core.settings import Patterns
-from stillgreen.shell.judging.banners import read_banners, shows_fixing
+from stillgreen.shell.judging.banners import read_banners, shows_fixing, shows_only_formatting
 from stillgreen.shell.judging.changes import changes_made, may_write, says_nothing_was_fixed
 from stillgreen.shell.judging.git_hooks import hook_runs
 from stillgreen.shell.judging.observation import Observation
@@ -61,7 +62,8 @@ def judge(plan: Plan, observation: Observation, patterns: Patterns) -> ShellOutc
         outcome.effects_until[step] = len(outcome.effects)
         if step.changes:
             ending = decisions.endings.get(step.node, _assumed_ending(observation))
-            outcome.effects += changes_made(step, ending, text, plan)
+            changes = changes_made(step, ending, text, plan)
+            outcome.effects += _with_formatters_credited(step, changes, plan, text, patterns)
         runs = tasks.by_step.get(step, [])
         if any(run.scope.task for run in runs) and not (step.is_followed or step.within):
             _note_fixing(step, runs[0], text, patterns, outcome)
@@ -82,10 +84,23 @@ def _assumed_ending(observation: Observation) -> Endings:
 
 def _note_fixing(step: Step, run: CheckRun, text: str, patterns: Patterns, outcome: ShellOutcome) -> None:
     """Note on `outcome` any fixing that a task was seen to do."""
-    if shows_fixing(read_banners(text, run.scope.directory, patterns)):
+    banners = read_banners(text, run.scope.directory, patterns)
+    if shows_fixing(banners):
         outcome.writes = True
         if not step.changes and not says_nothing_was_fixed(text):
-            outcome.effects.append(Change(run.scope.directory, "fixed", run.command))
+            only_formats = shows_only_formatting(banners)
+            outcome.effects.append(Change(run.scope.directory, "fixed", run.command, by_formatter=only_formats))
+
+
+def _with_formatters_credited(
+    step: Step, changes: list[Change], plan: Plan, text: str, patterns: Patterns
+) -> list[Change]:
+    """Put the work of a task such as `lint:fix` down to a formatter, if its banners show no other writer."""
+    others = [change for change in plan.changes if not change.by_formatter]
+    is_sole_fixer = others == step.changes and [change.how for change in others] == ["fixed"]
+    if not is_sole_fixer or step.is_followed or not shows_only_formatting(read_banners(text, step.directory, patterns)):
+        return changes
+    return [replace(change, by_formatter=True) for change in changes]
 
 
 def _put_failures_after_passes(effects: list[CheckRun | Change]) -> None:

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable
 
-from stillgreen.core.checks.path_kinds import classify, is_scratch
+from msgspec.structs import replace
+
+from stillgreen.core.checks.path_kinds import classify, is_scratch, may_be_tool_state
 from stillgreen.core.events import Change
 from stillgreen.shell.programs.call import Call, copy_changes, is_disposable, move_changes
 from stillgreen.shell.programs.git import git_changes, github_changes
@@ -11,6 +13,7 @@ from stillgreen.shell.programs.harmless import INSTALLING_CALLS, READERS, READIN
 from stillgreen.util.paths import relative, resolve
 
 _QUERIES = frozenset("--version -V --help -h version help -version".split())
+_WITH_FORMAT_COMMAND = frozenset("go golangci-lint terraform tofu zig dprint taplo templ forge".split())
 
 # The flags of sed and perl. `-i` may be bundled with other letters, or carry a suffix.
 _IN_PLACE_FLAG = re.compile(r"(?!-M)(?:-[a-zA-Z0-9]{0,4}i|--in-place)")
@@ -56,7 +59,15 @@ def _by_subcommand(call: Call) -> list[Change]:
             return call.changes_somewhere("installed")
     if call.has("-check"):
         return []
+    if _only_formats(call):
+        return [replace(change, by_formatter=True) for change in call.changes_somewhere("fixed")]
     return call.changes_somewhere("fixed" if _looks_like_formatter(call) else "possible")
+
+
+def _only_formats(call: Call) -> bool:
+    if call.name in ("autopep8", "yapf"):
+        return call.has("-i", "--in-place")
+    return call.name in _WITH_FORMAT_COMMAND and call.words[1:2] == ["fmt"] and not call.has("--check", "--diff")
 
 
 def _looks_like_formatter(call: Call) -> bool:
@@ -73,7 +84,8 @@ def _remove(call: Call) -> list[Change]:
         return call.changes_somewhere("rewritten")
     changes = []
     for change in call.changes_to(files, "deleted"):
-        may_be_output = classify(relative(change.path, call.directory)) == "doubtful"
+        name = relative(change.path, call.directory)
+        may_be_output = classify(name) == "doubtful" or (may_be_tool_state(name) and classify(name) == "source")
         changes.append(Change(change.path, "possible", call.name) if may_be_output else change)
     return changes
 

@@ -91,11 +91,13 @@ def _read_call(runner: Runner, called: str, words: list[str], directory: str) ->
         told_to_check = is_given(runner.needs)
         writes_by_default = not runner.fixes and not told_to_check and not previews
         if fixes or writes_by_default:
-            return Recognised(changes=_rewrites(scope, called, satisfies=scope))
+            return Recognised(changes=_rewrites(scope, called, satisfies=scope, by_formatter=True))
         if not told_to_check and runner.needs != "*":  # it prints the formatted text
             return Recognised()
     check = CheckSpec(scope, word_set(runner.formats), quiet=runner.quiet, lenient=is_given(runner.lenient))
-    return Recognised([check], _rewrites(scope, called) if fixes else [])
+    # Biome's `check` is a formatter and a linter in one. Unless told otherwise, it makes no fix that alters behaviour.
+    only_formats = runner.name == "biome check" and not is_given("--unsafe --apply-unsafe")
+    return Recognised([check], _rewrites(scope, called, by_formatter=only_formats) if fixes else [])
 
 
 def _arguments_of(runner: Runner, words: list[str]) -> Arguments:
@@ -125,8 +127,8 @@ def _environment_scope(scope: Scope) -> Scope:
     return replace(scope, task=True)
 
 
-def _rewrites(scope: Scope, called: str, satisfies: Scope | None = None) -> list[Change]:
+def _rewrites(scope: Scope, called: str, satisfies: Scope | None = None, *, by_formatter: bool) -> list[Change]:
     """Describe the work of a formatter or fixer, which may have changed the files that it was given, or none."""
     files = [target.removesuffix("*") for target in scope.targets if not target.startswith("-")]
     paths = [resolve(scope.directory, file) for file in files] or [scope.directory]
-    return [Change(path, "fixed", by=called, formats=satisfies) for path in paths]
+    return [Change(path, "fixed", by=called, formats=satisfies, by_formatter=by_formatter) for path in paths]

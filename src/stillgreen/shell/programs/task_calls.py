@@ -249,7 +249,8 @@ def recognise_task(
     if task.writes == "yes" or arguments.flags & word_set(_ANY_RUNNER.fixes):
         # A task that fixes and is no check is a formatter, whose work satisfies the format check of that scope.
         satisfied = None if task.kind else scope
-        return Recognised(checks, [Change(directory, "fixed", by=label, formats=satisfied)])
+        only_formats = task.kind is None and task.base == "format"
+        return Recognised(checks, [Change(directory, "fixed", by=label, formats=satisfied, by_formatter=only_formats)])
     if task.writes == "maybe":
         return Recognised(checks, [Change(directory, "possible", by=label)])
     return Recognised(checks)
