@@ -97,6 +97,13 @@ def test_a_grade_does_not_outlive_a_later_change(tmp_path, command):
     assert not last_check(session.say(CLAIM).prompt("More").shell(command)).only_cosmetic
 
 
+def test_a_claim_in_a_commit_has_edits_graded(tmp_path):
+    session = ClaudeCode(tmp_path / "session.jsonl").passes()
+    claude_arguments(session, LINE, COMMENTED)
+    session.shell(f"git commit -am 'Explain the sum' -m '{CLAIM}'", "[main 1a2b3c4] Explain the sum")
+    assert session.audit().checks[-1].only_cosmetic
+
+
 def test_an_edit_with_no_text_is_not_cosmetic(session):
     assert not last_check(session.passes().edit("calc.py")).only_cosmetic
 

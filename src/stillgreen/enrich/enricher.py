@@ -25,7 +25,7 @@ from stillgreen.core.events import (
 )
 from stillgreen.core.settings import InputRule, Settings
 from stillgreen.enrich.checkouts import mark_other_checkouts
-from stillgreen.enrich.grades import EditGrader, may_state_claims
+from stillgreen.enrich.grades import EditGrader
 from stillgreen.enrich.signatures import sign_call, sign_result
 from stillgreen.util.paths import inside
 from stillgreen.util.patterns import lazy_pattern
@@ -179,8 +179,6 @@ class Enricher:
             command = self._parsed.pop(call.id, None) or self._parse(call)
             command.describe_call(for_advisor=self._keep_text)
             self.attach_inputs(call.runs)
-            if self._grader and may_state_claims(call.command):
-                call.grades = self._grader.grades(None)
             call.command = self._excerpt(call.command)
         elif call.action == "edit":
             call.acts = self._keep_text and not call.abandoned
@@ -211,6 +209,8 @@ class Enricher:
             if signature := self._signatures.pop(result.call_id, 0):
                 result.signature = sign_result(signature, result)
         asked = self._edit_records.pop(result.call_id, None)
+        if self._grader and result.publications:
+            result.grades = self._grader.grades(None)
         if self._grader and result.effects:
             self._grader.note_result(result, result.edit, asked)
         result.edit = None

@@ -66,7 +66,7 @@ class EditGrader:
             self._is_material.pop(change.path, None)
 
     def grades(self, message: AgentEnd | None) -> tuple[Grade, ...]:
-        """Grade the changes since each pass, for a closing message or, with None, for a commit."""
+        """Grade the changes since each pass, for a closing message or, with None, for a commit or a pull request."""
         candidates = {(edits[0].change.path, edits[0].event): edits for edits in self._candidates()}
         if not candidates or (message is not None and not makes_claims(message)):
             return ()
@@ -123,16 +123,11 @@ class EditGrader:
         return noted[0].change.path.removeprefix(self._root + "/")
 
 
-def may_state_claims(command: str) -> bool:
-    """Say whether a command may give a commit its message, or a pull request its body."""
-    return " commit " in command or "gh pr " in command
-
-
 def makes_claims(message: AgentEnd) -> bool:
     """Say whether a closing message has any statement about a check."""
     from stillgreen.core.claims.find import find_statements
 
-    return any(True for _ in find_statements(message.text))
+    return any(find_statements(message.text, message.commands))
 
 
 def _was_made_and_removed(noted: list[_NotedEdit]) -> bool:

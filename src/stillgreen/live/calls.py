@@ -14,7 +14,6 @@ from msgspec.structs import replace
 from stillgreen.core.events import CallResult, CheckRun, ToolCall
 from stillgreen.core.settings import Settings
 from stillgreen.enrich import Enricher
-from stillgreen.enrich.grades import may_state_claims
 from stillgreen.live.changes import ChangeRecorder
 from stillgreen.live.checkouts import Handover, Places, handovers
 from stillgreen.live.journaled_state import JournaledState
@@ -129,9 +128,9 @@ class CallRecorder:
         self._changes.disregard(span.output_files)
         self._changes.credit_formatter(enricher.formatted_places(key), started_ns, time_ns)
         self._changes.report_until(time_ns + 1, session)
-        if may_state_claims(call.command):
-            result.grades = self._changes.grades()
         enricher.enrich(result)  # the shell judge puts its verdicts and changes in `result.effects`
+        if result.publications:
+            result.grades = self._changes.grades()
         if declared:
             enricher.attach_inputs([declared])
             result.effects = (declared,)
