@@ -126,7 +126,7 @@ def test_a_command_that_may_run_anything_leaves_nothing_out(shop, command):
         {"packages/c/run.sh": "gen --all", "packages/d/package.json": {"name": "d", "bin": {"gen": "index.js"}}},
         {"packages/c/tsconfig.json": '{"references": [{"path": "../d"},], // why\n}'},
         {"packages/c/tsconfig.json": {"extends": "@shop/d/base.json"}},
-        {"packages/c/tsconfig.json": {"extends": "../../base.json"}, "base.json": {"include": ["packages/*/src"]}},
+        {"packages/c/package.json": {"name": "@shop/c", "scripts": {"pretest": "pnpm run -r build"}}},
         {
             "packages/c/x.ts": "import '~d/index'",
             "tsconfig.base.json": {"compilerOptions": {"baseUrl": "packages", "paths": {"~d/*": ["d/*"]}}},
@@ -158,6 +158,12 @@ def test_what_ties_a_package_to_another(tmp_path, more):
             "tsconfig.json": {"include": ["packages"], "compilerOptions": {"paths": {"~d": ["./packages/d"]}}},
         },
         {"packages/c/test/fixtures/broken/package.json": "{"},
+        {"packages/c/package.json": {"name": "@shop/c", "scripts": {"a": "npm run b", "b": "mocha --recursive"}}},
+        {"packages/c/guard.js": "if (name === '..' || name.startsWith('../')) throw new Error()"},
+        {
+            "packages/c/keys.js": "Buffer.from('packages'); // taken from '[1]'",
+            "tsconfig.json": {"compilerOptions": {"baseUrl": "."}},
+        },
         {"packages/c/README.md": "See ../d/index.js"},
     ],
     ids=lambda more: next(iter(more)),
@@ -170,6 +176,15 @@ def test_what_does_not(tmp_path, more):
 def test_a_linters_settings_count_for_the_linter(tmp_path):
     write(tmp_path, SHOP | {"eslint.config.js": "import '@shop/d'"})
     assert Probe(tmp_path)("cd packages/c && npx eslint .").apart == "a b"
+
+
+def test_the_files_that_a_tsconfig_inherits_count_for_whatever_may_compile_them(tmp_path):
+    base = {"base.json": {"include": ["packages/*/src"]}}
+    write(tmp_path, SHOP | base | {"packages/c/tsconfig.json": {"extends": "../../base.json"}})
+    probe = Probe(tmp_path)
+    assert probe("cd packages/c && npx tsc --noEmit").apart == ""
+    assert probe("cd packages/c && npm test").apart == ""
+    assert probe("cd packages/c && node --test").apart == "a b d"
 
 
 def test_a_package_with_no_tsconfig_is_compiled_with_all_that_the_one_above_takes_in(tmp_path):

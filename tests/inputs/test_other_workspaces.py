@@ -130,6 +130,7 @@ C_AND_D = {
         ("go", {"pkg/c/c_test.go": 'exec.Command("go", "build", "../../d")'}),
         ("go", {"pkg/c/c_test.go": 'os.ReadFile(filepath.Join("..", "..", "d", "d.go"))'}),
         ("go", {"pkg/c/c_test.go": "", "pkg/c/testdata/x.go": 'import "example.com/shop/d"'}),
+        ("go", {"pkg/c/c.go": '// #include "../../d/d.h"\nimport "C"\n'}),
         ("go", {"pkg/c/c.go": "// #cgo CFLAGS: -I${SRCDIR}/../include\n"}),
         ("go", {"pkg/c/c.go": 'import "other"\n', "d/go.mod": "module other\n", "go.work": "use (\n.\n./d\n)\n"}),
         (
@@ -183,6 +184,12 @@ def test_what_go_embeds_counts_even_if_it_is_in_another_package(tmp_path):
     assert "pkg/c/web/page.html" in Probe(tmp_path)("go test ./pkg/a").left_out
     write(tmp_path, {"pkg/c/c.go": "//go:embed all:web/*.html\nvar pages embed.FS\n"})
     assert "pkg/c/web/page.html" not in Probe(tmp_path)("go test ./pkg/a").left_out
+
+
+def test_dots_in_a_comment_or_a_comparison_of_go_lead_nowhere(tmp_path):
+    code = '// isUp says whether p begins with ".."\nvar isUp = p == ".." || strings.HasPrefix(p, "../")\n'
+    write(tmp_path, GO | {"pkg/c/c.go": code})
+    assert Probe(tmp_path)("go test ./pkg/c").apart == "a b d"
 
 
 def test_a_pattern_of_go_stops_at_another_module(tmp_path):

@@ -61,7 +61,7 @@ class Npm:
 
 
 class Uv:
-    """A uv workspace. The root's conftest.py stands in for the editable installs."""
+    """A uv workspace. Its editable installs are in an ignored folder, which the root's conftest.py loads."""
 
     program = "bash"
     ways = ("declared", "undeclared", "through the root", "data", "in a test")
@@ -69,8 +69,9 @@ class Uv:
     def root(self):
         files = {
             "pyproject.toml": '[tool.uv.workspace]\nmembers = ["libs/*"]\n[tool.pytest.ini_options]\n',
-            "conftest.py": "import glob, sys\n"
-            "sys.path += glob.glob(__file__.removesuffix('conftest.py') + 'li' + 'bs' + chr(47) + '*')\n",
+            "conftest.py": "import os, site\nsite.addsitedir(os.path.dirname(__file__) + '/.venv')\n",
+            ".venv/zoo.pth": "".join(f"../libs/{name}\n" for name in NAMES),
+            ".gitignore": ".venv\n",
         }
         return files | {f"shared/to_{name}.py": f"from zoo_{name} import well\n" for name in NAMES}
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from posixpath import normpath
 from typing import Any
 
-from msgspec import DecodeError, ValidationError, convert
+from msgspec import DecodeError, ValidationError, convert, json
 
 from stillgreen.core.checks.packages import ROOT
 from stillgreen.util.files import decode_text, read_bytes
@@ -143,15 +143,13 @@ def is_within(name: str, folder: str) -> bool:
 
 
 def _parsed(text: str, form: str) -> Any:
-    """Raises ValueError. Each parser is slow to load, and most hooks need none."""
+    """Raises ValueError or DecodeError. The parsers of TOML and YAML are slow to load, and most hooks need neither."""
     if form == "toml":
         import tomllib
 
         return tomllib.loads(text)
     if form == "json":
-        import json
-
-        return json.loads(text)
+        return json.decode(text)
     import yaml
 
     try:

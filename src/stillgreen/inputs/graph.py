@@ -14,6 +14,7 @@ from msgspec import DecodeError, Struct, field, msgpack
 
 from stillgreen.core.checks.packages import GO_CODE, GO_TESTS, ROOT, part_holding
 from stillgreen.core.checks.path_kinds import is_prose
+from stillgreen.core.checks.scope import Scope
 from stillgreen.inputs.discovery import discover, is_outdated_by
 from stillgreen.inputs.files import Files, Unreadable, folder_of, joined
 from stillgreen.inputs.layout import Layout
@@ -21,6 +22,8 @@ from stillgreen.inputs.references import references_in
 from stillgreen.inputs.resolution import WHOLE_HUB, Resolver
 
 MAX_NODES = 50_000
+# These load only what a test imports. Jest and Vitest can be set to check types, and a task may run anything.
+_NEVER_COMPILING = ("node --test", "bun test")
 
 
 class ReadingStore(Protocol):
@@ -93,22 +96,27 @@ class Graph:
         for package in stored.layout.packages:
             self._uses.setdefault(package.folder, []).extend(package.uses)
 
-    def parts_reached(self, starts: list[str], *, is_linted: bool) -> set[str]:
-        """Return the parts that can be reached from some paths. Raises Unsettled."""
+    def parts_reached(self, starts: list[str], scope: Scope) -> set[str]:
+        """Return the parts that a check can reach from some paths. Raises Unsettled."""
         reached = set(self._nodes_at(starts))
         pending = list(reached)
         while pending and ROOT not in reached and len(reached) < MAX_NODES:
             node = pending.pop()
-            following = self._edges(node)
-            if is_linted and node.endswith("/"):
-                following = following + self._nodes_at(self._layout.shared_by_linters.get(node[:-1], []))
-            for target in following:
+            for target in self._edges(node) + self._nodes_at(self._read_by_tool(node, scope)):
                 if target not in reached:
                     reached.add(target)
                     pending.append(target)
         if pending or ROOT in reached:
             return self._layout.parts
         return {node.removesuffix("/") for node in reached} & self._layout.parts
+
+    def _read_by_tool(self, node: str, scope: Scope) -> list[str]:
+        """List the paths to which a node leads only for a linter, or only for a check that may run the compiler."""
+        if node.endswith("/"):
+            return self._layout.shared_by_linters.get(node[:-1], []) if scope.kind == "lint" else []
+        if scope.tool in _NEVER_COMPILING:
+            return []
+        return self._layout.compiled.get(node.removesuffix(WHOLE_HUB), [])
 
     def _nodes_at(self, paths: list[str]) -> list[str]:
         return [node for path in paths for node in self._resolver.nodes_at(path)]

@@ -65,6 +65,8 @@ class Layout(Struct):
     #: By folder, the paths that every package within it uses, and those that it uses only when it is linted.
     shared: dict[str, list[str]] = {}
     shared_by_linters: dict[str, list[str]] = {}
+    #: By package, the paths outside it that its tsconfigs have among their files, whether or not it imports them.
+    compiled: dict[str, list[str]] = {}
 
     def share(self, folder: str, paths: Iterable[str]) -> None:
         """Note that every package within a folder uses some paths."""

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from msgspec import Struct
+from msgspec import DecodeError, Struct, json
 
 from stillgreen.inputs.files import Files
 
@@ -44,7 +44,7 @@ _NEXT_PIECE = rf"(?:\s*[,/]\s*|\)\s*\.join\(){_QUOTE}{_PIECE}+{_QUOTE}"
 _PIECES = rf"{_QUOTE}\.\.[./]*{_QUOTE}(?:{_NEXT_PIECE}){{1,20}}"
 _JOINED = rf"(?:oin|esolve|Path)\([^()\"'\n]{{0,80}}({_QUOTE}{_PIECE}+{_QUOTE}(?:{_NEXT_PIECE}){{1,20}})"
 _SCRIPT_IMPORT = (
-    rf"(?:from|import|require|resolve|[mM]ock|Actual|types=|@use|@forward)\s*(?:\(\s*(?:/\*[^*]*\*/\s*)?)?"
+    rf"(?:from(?!\()|import|require|resolve|[mM]ock|Actual|types=|@use|@forward)\s*(?:\(\s*(?:/\*[^*]*\*/\s*)?)?"
     rf"{_QUOTE}([^\"'`\s$]+)"
 )
 _STATIC_IMPORT = rf"(?:from|import\(?|require\()\s*{_QUOTE}[^\"'`\s$]+{_QUOTE}"
@@ -56,9 +56,16 @@ _PYTHON_LOADED = r"(?:import_module\(|__import__\(|importorskip\(|-m[\"'],|pytes
 _PYTHON_PARENTS = r"(?:\.parent\b|\.parents\[\d\]){1,20}"
 _PYTHON_DIRNAMES = r"(?:dirname\(\s*(?:[\w.]+\.)?){2,20}"
 _RUST_MODULE = r"\bmod\s+(\w+)\s*;"
+_GO_COMMENT_LINE = r"(?m)^[ \t]*//.*"
 _GO_EMBED = r"//go:embed[ \t]+(.*)"
 _RUNS_OTHER_PACKAGES = (
-    r"\b(?:turbo|nx|lerna)\b|\s(?:--workspaces|-ws|--recursive|--filter|-F|workspaces)\b|pnpm -[rw]\b"
+    r"\b(?:turbo|nx|lerna)\b|\bpnpm\b.*\s-[rw]\b"
+    r"|\b(?:p?npm|yarn|bun)\b.*\s(?:--workspaces|-ws|--workspace-root|--recursive|--filter|-F|-T|workspaces)\b"
+)
+# Code that guards against `..` compares it with a path, and opens nothing.
+_COMPARED_DOTS = (
+    r"(?:[=!]=\s*|(?:HasPrefix|HasSuffix|Contains)\([\w.]+,\s*|\.(?:starts_?[wW]ith|includes|contains)\()"
+    rf"{_QUOTE}[./\\]+{_QUOTE}"
 )
 
 
@@ -177,6 +184,8 @@ def _in_go(text: str, found: References) -> None:
         found.beside.update(f"./{pattern}" for pattern in words_in(patterns.replace("all:", "")))
     found.specifiers.update(re.findall(r"[\"`]([\w.~-]+)[\"`]\s*(?://.*)?(?:\r?\n|[;)])", _go_header(text)))
     found.is_unbounded = "#cgo" in text and ".." in "".join(re.findall(r"#cgo.*", text))
+    if '"C"' not in text:  # with cgo, a comment may include a file
+        text = re.sub(_GO_COMMENT_LINE, "", text)
     _in_strings(text, found, dots_are_beside=True)
 
 
@@ -191,6 +200,7 @@ def _in_strings(text: str, found: References, *, dots_are_beside: bool) -> None:
     found.paths.update(map(_as_one_path, re.findall(_JOINED, text)))
     paths = set()
     if ".." in text:
+        text = re.sub(_COMPARED_DOTS, "", text)
         text = re.sub(_PIECES, lambda match: f'"{_as_one_path(match[0])}"', text.replace("..\\\\", "../"))
         paths.update(re.findall(rf"(?<![./])/?((?:\./)?{_CLIMB})", text))
     paths.update(re.findall(_LITERAL, text))
@@ -218,13 +228,11 @@ def _in_words(text: str, found: References) -> None:
 
 def _in_manifest(text: str, found: References, is_hub: bool) -> None:
     """The scripts of a workspace's root are no part of its members' checks."""
-    import json
-
     try:
-        manifest = dict(json.loads(text))
-    except (ValueError, TypeError, RecursionError):
+        manifest = json.decode(text, type=dict[str, Any])
+    except (DecodeError, RecursionError):
         return  # a fixture, since `node` has read the others
-    scripts = " ".join(_texts_in(manifest.pop("scripts", None)))
+    scripts = "\n".join(_texts_in(manifest.pop("scripts", None)))
     settings = " ".join(_texts_in([value for key, value in manifest.items() if key not in _PLAIN_KEYS]))
     _in_words(settings if is_hub else f"{settings} {scripts}", found)
     if not is_hub and re.search(_RUNS_OTHER_PACKAGES, scripts):

@@ -154,4 +154,4 @@ def _climbs(path: str) -> bool:
 def _is_specific(path: str) -> bool:
     """Say whether a path begins with a name. `**/*.ts` and `./` are about whichever package is at work."""
     first = path.removeprefix("./").partition("/")[0]
-    return bool(first.strip(".")) and "*" not in first
+    return bool(first.strip(".")) and not any(mark in first for mark in _WILDCARDS)

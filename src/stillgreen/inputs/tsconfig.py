@@ -1,10 +1,8 @@
 """TypeScript's settings: the aliases in `paths`, and the files and projects that a tsconfig takes in."""
 
-import json
 import re
-from typing import Any
 
-from msgspec import Struct, convert, field
+from msgspec import DecodeError, Struct, field, json
 
 from stillgreen.core.checks.packages import ROOT
 from stillgreen.inputs.files import Files, Unreadable, folder_of, folders_above, is_within, joined
@@ -58,6 +56,8 @@ def read(files: Files, names: list[str], layout: Layout) -> None:
                 layout.aliases.append(alias)
         if owner in packages:
             packages[owner].uses += [path for path in _paths(chain, layout) if not is_within(path, owner)]
+            if outer := [path for path in _compiled(chain) if not is_within(path, owner)]:
+                layout.compiled.setdefault(owner, []).extend(outer)
 
 
 class _Reader:
@@ -102,16 +102,16 @@ class _Reader:
     def _config(self, name: str) -> _Config:
         if name not in self._configs:
             try:
-                self._configs[name] = convert(_parsed(self._files.text(name)), _Config)
-            except (ValueError, RecursionError):
+                self._configs[name] = _parsed(self._files.text(name))
+            except (DecodeError, RecursionError):
                 raise Unreadable(f"{name} is not a valid tsconfig") from None
         return self._configs[name]
 
 
-def _parsed(text: str) -> Any:
+def _parsed(text: str) -> _Config:
     """Parse JSON that may have comments and trailing commas."""
     plain = re.sub(_LAST_COMMA, r"\1", re.sub(_COMMENT, r"\1", text))
-    return json.loads(plain.strip() or "{}")
+    return json.decode(plain.strip() or "{}", type=_Config)
 
 
 def _aliases(chain: dict[str, _Config]) -> list[Alias]:
@@ -127,14 +127,21 @@ def _aliases(chain: dict[str, _Config]) -> list[Alias]:
     return aliases
 
 
+def _compiled(chain: dict[str, _Config]) -> list[str]:
+    """List a tsconfig's `files` and `include`. It inherits each unless it sets it."""
+    folder = folder_of(next(iter(chain)))
+    paths = []
+    for key in ("files", "include"):
+        setters = [name for name, config in chain.items() if getattr(config, key) is not None]
+        paths += [_placed(path, name, folder) for name in setters[:1] for path in getattr(chain[name], key)]
+    return paths
+
+
 def _paths(chain: dict[str, _Config], layout: Layout) -> list[str]:
-    """List what a tsconfig takes in. It inherits `files` and `include` unless it sets them, and never `references`."""
+    """List the projects, settings and types that a tsconfig refers to. It never inherits `references`."""
     first_name, first = next(iter(chain.items()))
     folder = folder_of(first_name)
     written = [(first_name, reference.path) for reference in first.references]
-    for key in ("files", "include"):
-        setters = [name for name, config in chain.items() if getattr(config, key) is not None]
-        written += [(name, path) for name in setters[:1] for path in getattr(chain[name], key)]
     named = []
     for name, config in chain.items():
         options = config.compiler_options

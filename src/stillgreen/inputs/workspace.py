@@ -74,7 +74,7 @@ class Workspace:
         left_out = 0
         if with_inputs:
             try:
-                reached = self._graph.parts_reached(choice.starts, is_linted=scope.kind == "lint")
+                reached = self._graph.parts_reached(choice.starts, scope)
             except (Unsettled, UnicodeError):
                 reached = layout.parts
             left_out = _bits(layout.parts - reached, packages) & ~_bits(reached, packages)
