@@ -80,6 +80,8 @@ def test_each_way_to_name_a_package(shop, command, apart, covered):
         "turbo run test --affected",
         "nx affected -t test",
         "nx affected --target=test",
+        "cd packages/c && npm test --prefix ../..",
+        "cd packages/c && node --test $FILES",
         "cd packages/c && pnpm -w test",
         "cd packages/c && pnpm --workspace-root run test",
         "cd packages/c && yarn run -T test",

@@ -75,6 +75,7 @@ def probes(tmp_path_factory):
         ("cargo", "cd crates/b/src && cargo test", "a d", "b"),
         ("cargo", "cd crates/b && cargo test --workspace", "", "a b c d"),
         ("cargo", "cd crates/b && cargo test -p d", "a b c", "d"),
+        ("cargo", "cd crates/b && cargo fmt --all --check", "", ""),
         ("go", "go test ./pkg/b", "a d", "b"),
         ("go", "go test ./pkg/...", "d", "a b c"),
         ("go", "go test ./d ./pkg/c", "a b", "c d"),
@@ -82,6 +83,7 @@ def probes(tmp_path_factory):
         ("go", "go test example.com/shop/pkg/...", "d", "a b c"),
         ("go", "go test ./pkg/b -run TestOne", "a d", ""),
         ("go", "go test ./...", "", ". a b c d"),
+        ("go", "go test -coverpkg=./... ./pkg/c", "", "c"),
         ("go", "go test all", "", ""),
         ("go", "cd pkg/b && go test", "a d", "b"),
         ("go", "cd pkg/c && go test ../b", "a d", "b"),
@@ -92,10 +94,20 @@ def probes(tmp_path_factory):
         ("uv", "pytest libs/c/tests/test_it.py::test_one", "a b d", ""),
         ("uv", "cd libs/c && pytest -k one", "a b d", ""),
         ("uv", "cd libs/c && mypy .", "a b d", "c"),
+        ("uv", "cd libs/c && pytest tests", "a b d", "c"),
+        ("uv", "cd libs/c && mypy -p shop_d", "a b", ""),
+        ("uv", "cd libs/c && python -m unittest shop_d.tests", "a b", ""),
+        ("uv", "cd libs/c && pytest $FILES", "", ""),
+        ("uv", "cd libs/c && cat list | xargs pytest", "", ""),
+        # These would take the root's settings, and check all that those name.
+        ("uv", "cd libs/c && pyright", "", "c"),
+        ("uv", "cd libs/c && ty check", "", "c"),
+        ("uv", "cd libs/c && tox", "", "c"),
         # uv stays in the root, so pytest collects every package's tests.
         ("uv", "uv run --package shop-b pytest", "", ". a b c d"),
         ("uv", "cd libs/c && PYTHONPATH=../d/src pytest", "", ""),
         ("side", "cd backend && pytest", "billing frontend", "backend"),
+        ("side", "cd backend && pyright", "billing frontend", "backend"),
         ("side", "make -C backend test", "billing frontend", "backend"),
         ("side", "cd frontend && npm test", "backend billing", "frontend"),
         ("side", "cd billing && mvn test", "", "billing"),
@@ -130,7 +142,6 @@ C_AND_D = {
         ("go", {"pkg/c/c_test.go": 'exec.Command("go", "build", "../../d")'}),
         ("go", {"pkg/c/c_test.go": 'os.ReadFile(filepath.Join("..", "..", "d", "d.go"))'}),
         ("go", {"pkg/c/c_test.go": "", "pkg/c/testdata/x.go": 'import "example.com/shop/d"'}),
-        ("go", {"pkg/c/c.go": '// #include "../../d/d.h"\nimport "C"\n'}),
         ("go", {"pkg/c/c.go": "// #cgo CFLAGS: -I${SRCDIR}/../include\n"}),
         ("go", {"pkg/c/c.go": 'import "other"\n', "d/go.mod": "module other\n", "go.work": "use (\n.\n./d\n)\n"}),
         (
@@ -190,6 +201,11 @@ def test_dots_in_a_comment_or_a_comparison_of_go_lead_nowhere(tmp_path):
     code = '// isUp says whether p begins with ".."\nvar isUp = p == ".." || strings.HasPrefix(p, "../")\n'
     write(tmp_path, GO | {"pkg/c/c.go": code})
     assert Probe(tmp_path)("go test ./pkg/c").apart == "a b d"
+
+
+def test_a_comment_of_cgo_may_include_a_file_of_another_package(tmp_path):
+    write(tmp_path, GO | {"d/d.h": "", "pkg/c/c.go": '// #include "../../d/d.h"\nimport "C"\n'})
+    assert Probe(tmp_path)("go test ./pkg/c").left_out == {"d/d.go", "pkg/a/a.go", "pkg/b/b.go"}
 
 
 def test_a_pattern_of_go_stops_at_another_module(tmp_path):

@@ -2,6 +2,7 @@
 
     discovery  which packages there are: a `Layout`, from the manifests
     choice     which of them a command names
+    widening   what else it may read, which can be everything
     graph      which others those reach, by their `references`
 
 Each kind of workspace has a module: `node` with `tsconfig`, `cargo`, `go` and `python`.

@@ -8,15 +8,12 @@ from stillgreen.inputs import cargo, go, node
 from stillgreen.inputs.files import Files, folder_of, folders_above, is_within, joined
 from stillgreen.inputs.layout import Choice, Layout, Package, is_listed
 from stillgreen.inputs.references import words_in
+from stillgreen.inputs.widening import READ_LANGUAGES, also_named, may_read_anything
 from stillgreen.util.paths import inside, relative
-from stillgreen.util.text import split_words
 
 _CHOOSERS = {"js": node.choose, "rust": cargo.choose, "go": go.choose}
-_READ_LANGUAGES = ("js", "rust", "go", "python")
 # These take a target for a pattern, which may match within any file's path.
 _MATCHING_RUNNERS = ("jest", "vitest", "bun test", "playwright test")
-# Such a check talks to programs that it does not import, or looks at the whole repository from any folder.
-_UNBOUNDED_WORDS = ("playwright", "cypress", "e2e", "integration", "knip", "cargo deny", "cargo audit", "pre-commit")
 _EXCLUDING = "--exclude="
 
 
@@ -30,11 +27,10 @@ def choose(scope: Scope, command: str, files: Files, layout: Layout) -> Choice:
     filters = [each for each in scope.filters if scope.language != "rust" or not each.startswith(_EXCLUDING)]
     if scope.names or scope.suite or filters:
         choice.in_part = set(choice.packages)
-    runs_others = scope.language == "js" and node.may_run_others(split_words(command))
-    if runs_others or _may_read_anything(scope, directory, choice, files, layout):
+    if may_read_anything(scope, command, directory, choice.starts, files, layout):
         choice.starts = [ROOT]
     else:
-        choice.starts = [*choice.starts, *_paths_in_options(scope, command, directory, layout)]
+        choice.starts = [*choice.starts, *also_named(scope, command, directory, files, layout)]
     return choice
 
 
@@ -54,7 +50,8 @@ def _by_paths(scope: Scope, directory: str, files: Files, layout: Layout) -> Cho
     targets = [target.removeprefix("-p=") if scope.tool == "tsc" else target for target in scope.targets]
     if scope.task or any(target.startswith("-") for target in targets):  # what they name is not known
         places = [here.folder if here and scope.language == "js" else directory]
-        choice.starts = [joined(directory, target) for target in targets if target.startswith(("/", ".."))]
+        outer = [word for word in words_in(" ".join(targets)) if word.startswith(("/", ".."))]
+        choice.starts = [joined(directory, word) for word in outer]
         is_in_part = bool(targets)
     else:
         places = [joined(directory, target.partition("::")[0]) for target in targets]
@@ -80,7 +77,7 @@ def _by_paths(scope: Scope, directory: str, files: Files, layout: Layout) -> Cho
 
 def _can_check(scope: Scope, package: Package) -> bool:
     """A task of no known language may check anything, and a language that is not read is that of any such project."""
-    if scope.language in _READ_LANGUAGES:
+    if scope.language in READ_LANGUAGES:
         return package.language == scope.language or (package.folder == ROOT and not package.language)
     return not package.language or (scope.task and not scope.language)
 
@@ -120,48 +117,8 @@ def _add_packages_at(place: str, scope: Scope, able: dict[str, Package], choice:
 
 
 def _files_matching(pattern: str, directory: str, files: Files) -> list[str]:
-    """Return the folders of the files whose path has a pattern in it, or ROOT if the pattern is more than text."""
+    """Return the files whose path has a pattern in it, or ROOT if the pattern is more than text."""
     if any(mark in pattern for mark in "*?+|()[]{}^$\\"):
         return [ROOT]
     text = max(pattern.lower().split("."), key=len)  # a dot matches any character
-    return sorted({name for name in files.under(directory) if text in name.lower()})
-
-
-def _may_read_anything(scope: Scope, directory: str, choice: Choice, files: Files, layout: Layout) -> bool:
-    if scope.language not in _READ_LANGUAGES and not _is_make_in_package(scope, directory, layout):
-        return True  # `just`, `mise` and `task` look for their file in the folders above
-    if set(scope.filters) & set(scope.variant):
-        return True  # an option that is not known, or that points at other code
-    described = " ".join([scope.tool, scope.suite, *scope.targets]).lower()
-    if any(word in described for word in _UNBOUNDED_WORDS):
-        return True
-    return scope.language == "js" and scope.kind != "test" and _uses_outer_tsconfig(choice, files, layout)
-
-
-def _is_make_in_package(scope: Scope, directory: str, layout: Layout) -> bool:
-    return scope.tool.startswith("make ") and directory in layout.parts
-
-
-def _uses_outer_tsconfig(choice: Choice, files: Files, layout: Layout) -> bool:
-    """In a folder that has no tsconfig, the compiler takes the nearest above, and with it all the files of that."""
-    for start in choice.starts:
-        found = (each for each in (start, *folders_above(start)) if joined(each, "tsconfig.json") in files)
-        folder = next(found, start)
-        if folder != start and (folder in layout.hubs or folder not in layout.parts):
-            return True
-    return False
-
-
-def _paths_in_options(scope: Scope, command: str, directory: str, layout: Layout) -> list[str]:
-    """Return what a command names beside its targets, as in `--require ../b/setup.js` or `-p b_plugin`."""
-    targets = {word for target in scope.targets for word in words_in(target)}
-    words = [word for word in words_in(command) if ("/" in word or word == "..") and "..." not in word]
-    paths = []
-    for word in words:
-        is_target = word in targets or joined(ROOT, word) in targets or f"{joined(ROOT, word)}/*" in targets
-        if not is_target and word.strip("/") not in ("", "."):
-            paths += [joined(directory, word), joined(ROOT, word)] if word[:2] != ".." else [joined(directory, word)]
-        paths += layout.node_names.get(word, []) if not is_target else []
-    for word in words_in(" ".join([*scope.variant, *scope.extras])):
-        paths += layout.node_names.get(word, []) + layout.python_names.get(word.partition(".")[0], [])
-    return paths
+    return [name for name in files.under(directory) if text in name.lower()]

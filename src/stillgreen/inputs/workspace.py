@@ -35,12 +35,11 @@ class Workspace:
     ) -> None:
         self._files = Files(root, index, seconds)
         known = _decoded(stored)
+        self._is_settled = True
         try:
             self._stored = refresh(known, changed, self._files, edition=index.scanned_ns)
-            self._is_settled = True
         except UnicodeError:
             self._stored = StoredGraph(problem="a manifest has a path that is no text")
-            self._is_settled = True
         except Unsettled:
             self._stored = StoredGraph(problem=_UNSETTLED)
             self._is_settled = False
