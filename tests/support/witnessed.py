@@ -16,6 +16,7 @@ from stillgreen.witness.sessions import sourcing_line
 
 #: `bash` is given the command itself. The other two are given it inside an `eval`, between commands of the host's.
 WAYS = ("bash", "bash-eval", "zsh-eval")
+HOSTS_OWN = "{ 'eval' 'case x in y) (true) ;; esac' || :; }"
 
 
 class Shell:
@@ -47,7 +48,7 @@ class Shell:
         script = command
         if self.way != "bash":
             sourcing = sourcing_line() if witnessed else ". /dev/null"
-            script = f"{sourcing}\n: host && eval {shlex.quote(command)} < /dev/null && pwd -P >| /dev/null"
+            script = f"{sourcing}\n{HOSTS_OWN} && eval {shlex.quote(command)} < /dev/null && pwd -P >| /dev/null"
         elif witnessed:
             env["BASH_ENV"] = write_bash_env(users_bash_env)
         program = self.way.removesuffix("-eval")

@@ -95,6 +95,13 @@ def test_the_users_own_bash_env_is_kept(shell):
     assert len(list(shell.records.iterdir())) == 1
 
 
+def test_a_trap_from_the_users_own_bash_env_is_kept(shell, request):
+    if shell.way == "bash-eval":
+        request.applymarker(pytest.mark.xfail(reason="a sourced file cannot see a DEBUG trap", strict=False))
+    (shell.folder / "own.sh").write_text("trap '[[ $BASH_COMMAND != cat ]] || echo next' DEBUG\n")
+    assert_same(shell, "true | cat", users_bash_env="$HOME/project/own.sh")
+
+
 def test_it_starts_no_process(shell):
     """A shell counts the page faults of the children that it has waited for, and any child has some."""
     command = 'true; read -r line </proc/$$/stat; set -- $(echo "$line"); echo "${11}"'

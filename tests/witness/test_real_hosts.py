@@ -1,5 +1,6 @@
 """The witness in the real Claude Code, Codex and Pi, each with a scripted model."""
 
+import json
 import os
 import re
 import shutil
@@ -17,6 +18,11 @@ ACCIDENTS = re.compile(
     r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{12,}|127\.0\.0\.1:\d+"
     r'|(?:chunk_id|wall_time_seconds|Wall time|create_time|_unix_ms)[\\": ]+[0-9a-f.e-]+'
 )
+
+
+def without_accidents(request):
+    """Return a request as lines that two runs of a host agree on. Codex orders some keys at random."""
+    return ACCIDENTS.sub("", json.dumps(json.loads(request), sort_keys=True, indent=1)).splitlines()
 
 
 @pytest.fixture(params=WAYS)
@@ -72,7 +78,8 @@ def test_the_model_gets_the_same_requests(host, home, project, configure, run):
     run("reset", "--yes")
     without = host.run("Go.", *steps)
     assert run("status", "--json").json["checks"][0]["verdict"] == "unknown"
-    assert [ACCIDENTS.sub("", each) for each in with_it] == [ACCIDENTS.sub("", each) for each in without]
+    for one, other in zip(with_it, without, strict=True):
+        assert without_accidents(one) == without_accidents(other)
     assert "own.sh" in with_it[-1]
 
 

@@ -21,13 +21,13 @@ _DIGEST_CHARS = 12
 #: As `shell/replay/record.py` reads them.
 _BETWEEN_VALUES = "\x1f"
 _KEEP_LAST_ARGUMENT = '_stillgreen_last_argument=("$_")'
-_BEGIN = '_stillgreen_begin "$_stillgreen_last_argument" 2>/dev/null'
+_BEGIN = '_stillgreen_begin "${BASH_EXECUTION_STRING-}" "$_stillgreen_last_argument" 2>/dev/null'
 
 
 def write_sourced_file() -> str:
-    """Write the file for a host's shell to source, and return its path. It does nothing in a shell of another kind."""
+    """Write the file for a host's shell to source, and return its path. It watches what the host then gives to `eval`."""
     lines = [
-        f'if [ -n "${{BASH_VERSION-}}" ]; then . {_write_witness("bash")} && _stillgreen_begin 2>/dev/null',
+        f'if [ -n "${{BASH_VERSION-}}" ]; then . {_write_witness("bash")} && _stillgreen_begin_at_eval 2>/dev/null',
         f'elif [ -n "${{ZSH_VERSION-}}" ]; then . {_write_witness("zsh")} && _stillgreen_begin 2>/dev/null',
         "fi",
     ]

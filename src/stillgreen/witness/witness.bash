@@ -5,17 +5,29 @@
 # misled, it does not begin, or it empties its record and takes itself out.
 #
 # The state is in arrays, which `set -a` does not export. `_stillgreen` has the record, how many commands it has seen,
-# whether it set the option by which subshells are followed, and whether the CHLD trap is set.
+# whether it set the option by which subshells are followed, whether the CHLD trap is set, and the text that is run.
 #
 # bash copies a function's whole body at each call, so what is seldom needed is in functions of its own. Lines that are
 # only a comment are left out of the installed copy, since reading them takes time too.
 
+# Where a host gives the command to `eval`, after commands of its own, this waits for that.
+_stillgreen_begin_at_eval() {
+    [[ $- == *[vT]* || -n ${_stillgreen-} ]] ||
+        builtin trap '{ [[ $BASH_COMMAND != eval\ * ]] || _stillgreen_at_eval "$_"; } 2>/dev/null' DEBUG
+}
+
+_stillgreen_at_eval() {
+    builtin trap - DEBUG
+    _stillgreen_begin "$BASH_COMMAND"
+}
+
+# Begins, given the text that is about to run.
 _stillgreen_begin() {
-    local folder=@FOLDER@ text=" ${BASH_EXECUTION_STRING-} " key mask
+    local folder=@FOLDER@ text=" $1 " key mask
     [[ $text != '  ' && -O $folder && ! -L $folder && -w $folder && -z ${_stillgreen-} ]] || return 0
     [[ $- != *[vT]* && ! -o posix && $text != *[!A-Za-z0-9_./-]trap[!A-Za-z0-9_./-]* ]] || return 0
     (( BASH_VERSINFO * 100 + BASH_VERSINFO[1] >= 404 )) || return 0
-    _stillgreen=("$folder/$$-$RANDOM$RANDOM" 0 "" "")
+    _stillgreen=("$folder/$$-$RANDOM$RANDOM" 0 "" "" "$1")
     _stillgreen_loops=()
     _stillgreen_values=()
     [[ ! -e $_stillgreen ]] || return 0
@@ -28,12 +40,15 @@ _stillgreen_begin() {
     # Only here can the mask be read with no process. Elsewhere, the folder alone keeps others out.
     { builtin read -r key; IFS=$' \t' builtin read -r key mask; } </proc/self/status || key=
     [[ $key != Umask: ]] || builtin umask 077
-    builtin printf '%s\0' bash "$PWD" "$BASH_EXECUTION_STRING" "${_stillgreen[2]}" '@NAMES@' $'\036' \
-        >>"$_stillgreen" || :
+    builtin trap -p DEBUG CHLD >>"$_stillgreen" || :
     [[ $key != Umask: ]] || builtin umask "$mask"
+    if [[ -s $_stillgreen ]]; then # the user's own start-up file has set one of those traps
+        : >|"$_stillgreen" || :
+        return 0
+    fi
 
-    # A function can take the DEBUG trap away only if it has this attribute.
-    builtin declare -ft _stillgreen_row _stillgreen_may_stay _stillgreen_leave
+    builtin printf '%s\0' bash "$PWD" "${BASH_EXECUTION_STRING-}" "${_stillgreen[2]}" '@NAMES@' $'\036' \
+        >>"$_stillgreen" || :
     builtin trap '{ _stillgreen_row "$?" "${PIPESTATUS[@]}" "$_"; } 2>/dev/null' DEBUG
     [[ -z ${_stillgreen[2]} ]] || builtin set -T
 }
@@ -54,7 +69,7 @@ _stillgreen_row() {
 # Gets ready for a command, given its first word: notes a loop's variable, and sets the CHLD trap or takes it away.
 _stillgreen_prepare() {
     [[ $1 != for ]] || _stillgreen_note_loop
-    case $BASH_EXECUTION_STRING in
+    case ${_stillgreen[4]} in
         # It may end a pipeline. bash holds the trap back until all the stages are over.
         *[!'|']"| $1"* | *[!'|']"|$1"* | *"|& $1"*) _stillgreen_await "$1" && return ;;
         # Its status may be tested, and go no further.
@@ -69,7 +84,7 @@ _stillgreen_prepare() {
 _stillgreen_await() {
     [[ $BASH_COMMAND != *[\$\<\>]\(* && $BASH_COMMAND != *\`* ]] || return 1
     { builtin type -P -- "$1" && ! builtin declare -F -- "$1"; } >/dev/null || return 1
-    [[ $BASH_EXECUTION_STRING != *[\$\<\>]\(* ]] || ! builtin enable -- "$1" || return 1
+    [[ ${_stillgreen[4]} != *[\$\<\>]\(* ]] || ! builtin enable -- "$1" || return 1
     builtin trap '{ _stillgreen_ended "$_"; } 2>/dev/null' CHLD
     _stillgreen[3]=waiting
 }
@@ -83,7 +98,7 @@ _stillgreen_ended() {
 
 # The trap would keep bash from becoming its last command, and the end of a background job would set it off too soon.
 _stillgreen_await_test() {
-    [[ $BASH_EXECUTION_STRING != *"$BASH_COMMAND"?([[:space:]]) && -z ${!-} ]] || return 1
+    [[ ${_stillgreen[4]} != *"$BASH_COMMAND"?([[:space:]]) && -z ${!-} ]] || return 1
     local _sg_rest=$BASH_COMMAND
     while [[ ${_sg_rest%% *} == *=* && $_sg_rest == *' '* ]]; do
         _sg_rest=${_sg_rest#* }
@@ -121,3 +136,6 @@ _stillgreen_leave() {
     [[ -z ${_stillgreen[2]} ]] || builtin set +T
     [[ ! -s $_stillgreen ]] || : >|"$_stillgreen" || :
 }
+
+# A function sees the DEBUG trap, and can take it away, only if it has this attribute.
+builtin declare -ft _stillgreen_{at_eval,begin,row,may_stay,leave}

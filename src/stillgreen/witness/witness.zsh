@@ -5,11 +5,11 @@
 # witness could be seen or misled, it does not begin, or it empties its record and takes itself out.
 
 _stillgreen_begin() {
-    local folder=@FOLDER@ text=${ZSH_EXECUTION_STRING-} key mask word previous
+    local folder=@FOLDER@ text=${${ZSH_EXECUTION_STRING-}//$'\n'/ } key mask word previous
     [[ $text == *'eval '* && -O $folder && ! -L $folder && -w $folder && -z ${_stillgreen-} ]] || return 0
     [[ -o debugbeforecmd && ! -o ksharrays && ! -o localtraps && ! -o localoptions && ! -o verbose ]] || return 0
     local -a words
-    words=(${=${${text#*eval }//[^A-Za-z0-9_.\/-]/ }})
+    words=(${=${${text#* eval }//[^A-Za-z0-9_.\/-]/ }})
     local -a loop_variables
     for word in $words; do
         case "${previous-} $word" in
@@ -28,7 +28,7 @@ _stillgreen_begin() {
     # Only here can the mask be read with no process. Elsewhere, the folder alone keeps others out.
     [[ ! -r /proc/self/status ]] || { builtin read -r key; IFS=$' \t' builtin read -r key mask; } </proc/self/status
     [[ ${key-} != Umask: ]] || builtin umask 077
-    builtin printf '%s\0' zsh "$PWD" "$text" subshells '@NAMES@' $'\036' >>|"$_stillgreen[1]" || :
+    builtin printf '%s\0' zsh "$PWD" "$ZSH_EXECUTION_STRING" subshells '@NAMES@' $'\036' >>|"$_stillgreen[1]" || :
     [[ ${key-} != Umask: ]] || builtin umask "$mask"
     builtin unsetopt debugbeforecmd
     # Unlike a trap that is given as text, a function leaves `$pipestatus` as it was.
@@ -41,6 +41,8 @@ _stillgreen_row() {
         _stillgreen_leave
         return 0
     fi
+    # A host may have an `eval` of its own before the command's. An empty row parts the two.
+    [[ $ZSH_EVAL_CONTEXT != cmdarg:shfunc:shfunc ]] || builtin printf '\036\0' >>|"$_stillgreen[1]" || _stillgreen_leave
     # The lists of a function, a sourced file or a substitution are part of the one list that they are in.
     [[ $ZSH_EVAL_CONTEXT == cmdarg:eval:shfunc:shfunc ]] || return 0
     # These names must not hide a loop's variable.

@@ -33,7 +33,7 @@ def replay(
         if not parsed.understood:
             return None
         if record.shell == "zsh":
-            tree = zsh.replay(parsed.tree, record.rows, statuses)
+            tree = zsh.replay(parsed.tree, rows_of_the_command(record, command), statuses)
         elif bash.has_subshell(parsed.tree) and not record.follows_subshells:
             return None
         else:

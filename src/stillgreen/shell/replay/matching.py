@@ -9,37 +9,42 @@ from stillgreen.shell.tree import Simple
 def is_record_of(record: Record, command: str) -> bool:
     """Say whether a shell was given `command`: as it is, or inside an `eval` of its host's."""
     try:
-        _hosts_eval(record, command)
+        _hosts_commands(record, command)
     except (Mismatch, TooComplex):
         return False
     return True
 
 
 def rows_of_the_command(record: Record, command: str) -> list[Row]:
-    """Leave out bash's rows of the host's own commands. The one after the `eval` has its statuses collapsed."""
-    hosts = _hosts_eval(record, command)
-    if not hosts:
-        return record.rows
-    start = next((row.number for row in record.rows if row.text.startswith("eval ")), None)
-    if start is None:
-        raise Mismatch
-    rows = record.rows[start + 1 :]
-    for own in reversed(hosts[1:]):
+    """Leave out the rows of the host's own commands. Raises Mismatch."""
+    before, after = _hosts_commands(record, command)
+    if record.shell == "zsh":
+        starts = [row.number for row in record.rows if row.opens_eval]
+        if len(starts) != 1 + sum(map(_is_eval, before)):
+            raise Mismatch
+        return record.rows[starts[-1] :]
+    # bash's rows begin at the `eval`. The row of the command after it has its statuses collapsed, so it is of no use.
+    rows = list(record.rows)
+    for own in reversed(after):
         if rows and _words_of(rows[-1].text) == [own.words]:
             rows.pop()
     return rows
 
 
-def _hosts_eval(record: Record, command: str) -> list[Simple]:
-    """Return the host's `eval` of the command, and its own commands after that; or nothing, if it has none."""
+def _hosts_commands(record: Record, command: str) -> tuple[list[Simple], list[Simple]]:
+    """Return the host's own commands before and after its `eval` of the command. Raises Mismatch."""
     if record.script == command:
-        return []
+        return [], []
     wanted = _words_of(command)
     around = list(simple_commands(parse(record.script).tree))
     for position, each in enumerate(around):
-        if each.words[:1] == ["eval"] and _words_of(" ".join(each.words[1:])) == wanted:
-            return around[position:]
+        if _is_eval(each) and _words_of(" ".join(each.words[1:])) == wanted:
+            return around[:position], around[position + 1 :]
     raise Mismatch
+
+
+def _is_eval(command: Simple) -> bool:
+    return command.words[:1] == ["eval"]
 
 
 def _words_of(script: str) -> list[list[str]]:

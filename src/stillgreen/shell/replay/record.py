@@ -3,7 +3,7 @@
 Every field ends in a NUL, and every row in one more field, which is the record separator. The opening row has the
 shell's name, its folder, the whole text that it was given, whether subshells are followed, and the names of the watched
 variables. Each later one is a `Row`, or is empty. In bash, an empty row says that the row before it was written at the
-end of a pipeline. In zsh, every row is written at an end.
+end of a pipeline. In zsh, every row is written at an end, and empty ones part the rows of one `eval` from the next's.
 """
 
 from msgspec import Struct
@@ -17,13 +17,15 @@ class Mismatch(Exception):
     """A record is torn, or does not fit the command. Nothing in it is then believed."""
 
 
-class Row(Struct, frozen=True):
+class Row(Struct, frozen=True, kw_only=True):
     """What the shell knew at one moment."""
 
     #: Its place in the record.
     number: int
     #: It was written after a pipeline or a list had ended. Otherwise, `text` was about to run.
     is_ending: bool
+    #: In zsh: it is the earliest row of an `eval`.
+    opens_eval: bool = False
     process: str
     #: How many subshells deep it was.
     depth: int
@@ -57,13 +59,13 @@ def read_record(data: bytes) -> Record:
         raise Mismatch
     try:
         shell, directory, script, subshells, names = _fields(rows[0])
+        texts = rows[1:]
         later: list[Row] = []
-        for row in rows[1:]:
-            if row:
-                later.append(_row(len(later), row, names.split(), is_ending=shell == "zsh"))
-            else:
-                later[-1] = replace(later[-1], is_ending=True)
-    except (ValueError, IndexError):
+        for before, text, after in zip(["", *texts], texts, [*texts[1:], None], strict=False):
+            if text:
+                row = _row(len(later), text, names.split(), is_ending=shell == "zsh" or after == "")
+                later.append(replace(row, opens_eval=shell == "zsh" and not before))
+    except ValueError:
         raise Mismatch from None
     return Record(shell=shell, directory=directory, script=script, follows_subshells=bool(subshells), rows=later)
 
