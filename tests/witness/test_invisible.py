@@ -97,7 +97,7 @@ def test_the_users_own_bash_env_is_kept(shell):
 
 def test_a_trap_from_the_users_own_bash_env_is_kept(shell, request):
     if shell.way == "bash-eval":
-        request.applymarker(pytest.mark.xfail(reason="a sourced file cannot see a DEBUG trap", strict=False))
+        request.applymarker(pytest.mark.xfail(reason="a sourced file cannot see a DEBUG trap", strict=True))
     (shell.folder / "own.sh").write_text("trap '[[ $BASH_COMMAND != cat ]] || echo next' DEBUG\n")
     assert_same(shell, "true | cat", users_bash_env="$HOME/project/own.sh")
 
