@@ -95,6 +95,12 @@ def test_the_users_own_bash_env_is_kept(shell):
     assert len(list(shell.records.iterdir())) == 1
 
 
+@pytest.mark.parametrize("own", ["", "greeting=hello\n", ": one two\n"])
+def test_the_last_argument_is_what_the_users_own_bash_env_left(shell, own):
+    (shell.folder / "own.sh").write_text(own)
+    assert_same(shell, 'true | cat; echo "$_"', users_bash_env="$HOME/project/own.sh")
+
+
 def test_a_trap_from_the_users_own_bash_env_is_kept(shell, request):
     if shell.way == "bash-eval":
         request.applymarker(pytest.mark.xfail(reason="a sourced file cannot see a DEBUG trap", strict=True))

@@ -87,7 +87,16 @@ def _preparation(users_bash_env: str, *, is_on: bool) -> list[str]:
     path = '"' + users_bash_env.replace('"', '\\"') + '"'
     if users_bash_env.startswith("~/"):
         path = '~/"' + path.removeprefix('"~/')
-    return [f"BASH_ENV={shlex.quote(users_bash_env)}", f"if [ -r {path} ]; then . {path}; fi", definition]
+    return [
+        f"BASH_ENV={shlex.quote(users_bash_env)}",
+        f"if [ -r {path} ]; then",
+        # `$_` must end up as the user's file left it, and only a trap sees that before `.` replaces it.
+        f"trap '{_KEEP_LAST_ARGUMENT}; trap - RETURN' RETURN",
+        ': "$_stillgreen_last_argument"',
+        f". {path}",
+        "fi",
+        definition,
+    ]
 
 
 def _write_witness(shell: str) -> str:
