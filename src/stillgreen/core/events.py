@@ -86,6 +86,11 @@ class CheckRun(Struct, tag="run", omit_defaults=True, gc=False):
     ran: bool = True
     #: What a `passed` or a `failed` rests on. None for any other verdict, and in format 1.
     basis: Basis | None = None
+    #: The packages that Go's tests reported on, by import path. A plain, whole pass lists none.
+    passed_packages: tuple[str, ...] = ()
+    failed_packages: tuple[str, ...] = ()
+    #: Nothing failed but the tests, files and packages that it names.
+    names_every_failure: bool = False
     #: For a failure: the call of the task or script that failed with it, whose later success clears it.
     entry_point: str = ""
     #: All of `overlapped` is the work of a formatter later in the same call.

@@ -29,6 +29,8 @@ class WorktreeState(Struct, forbid_unknown_fields=True):
     checks: dict[str, Check] = {}
     blockers: dict[str, Blocker] = {}
     closed_blockers: list[Blocker] = []
+    #: Failures that hold no work up, but still stand in the way of proof. See `checks.blockers`.
+    experiments: dict[str, Blocker] = {}
     changes: ChangeLog = field(default_factory=ChangeLog)
     open_calls: dict[str, OpenCall] = {}
     #: Calls that are no checks and last ended in an error, with that event.
@@ -45,6 +47,10 @@ class WorktreeState(Struct, forbid_unknown_fields=True):
     last_snapshot: str = ""
     scan_incomplete: bool = False
     packages: Packages = field(default_factory=Packages)
+
+    def open_failures(self) -> list[Blocker]:
+        """List every failure that nothing has cleared: the blockers, and the experiments that were set aside."""
+        return [*self.blockers.values(), *self.experiments.values()]
 
     def latest_checks(self) -> list[Check]:
         """List the latest run of each check, those still running included, oldest first."""

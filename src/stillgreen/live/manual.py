@@ -58,7 +58,7 @@ def dismiss(root: str, event: str | None, reason: str) -> Blocker:
     """
     with tracking(root, must_write=True) as tracker:
         tracker.sync()
-        blockers = list(tracker.journaled.state.worktree.blockers.values())
+        blockers = tracker.journaled.state.worktree.open_failures()
         chosen = [blocker for blocker in blockers if event in (None, blocker.opened, blocker.event)]
         if not chosen or (event is None and len(chosen) > 1):
             known = ", ".join(f"{blocker.event} (`{blocker.run.command}`)" for blocker in blockers[:10])

@@ -92,6 +92,8 @@ class StateReport(Struct, frozen=True, kw_only=True):
     standings: dict[str, str]
     blockers: list[BlockerReport]
     closed_blockers: list[BlockerReport]
+    #: Failed runs under other settings that were tried and left. They block nothing, but `--require` counts them.
+    experiments: list[BlockerReport] = []
     claims: list[Claim]
     changed_files: list[str]
     relevant_files: list[str]
@@ -145,6 +147,7 @@ def report_state(state: State) -> StateReport:
         standings=standings(state),
         blockers=[_blocker(blocker, root) for blocker in state.worktree.blockers.values()],
         closed_blockers=[_blocker(blocker, root) for blocker in state.worktree.closed_blockers],
+        experiments=[_blocker(blocker, root) for blocker in state.worktree.experiments.values()],
         claims=list(session.claims),
         changed_files=sorted(session.changed_files),
         relevant_files=list(session.relevant_files),

@@ -90,7 +90,7 @@ class RequirementChecker(Struct):
             if not proof.is_green:
                 unmet.append(self._explain(requirement, needed_by, proof))
         other_blockers = []
-        for blocker in self.state.worktree.blockers.values():
+        for blocker in self.state.worktree.open_failures():
             failure = f"`{blocker.run.command}` failed"
             if not any(failure in gap for gap in unmet):
                 other_blockers.append(f"{failure} ({blocker.event}), so mend that and run it again")

@@ -1,21 +1,22 @@
-"""Opens a blocker for each failure, and closes it when later evidence clears it."""
+"""Opens a blocker for each failure, and closes it when later evidence clears it.
+
+1. One failure is one blocker, however often it recurs, and under whichever wider or narrower command.
+2. A pass closes a blocker only if it ran what failed, which `clearing` decides.
+3. An *experiment* is a failed run under other settings, which was tried and then left. At the end of the turn it is
+   set aside: it holds no work up, but it is not closed, and proof still counts it. If it fails again, it is back.
+"""
 
 from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from stillgreen.core.checks.clearing import clears, parts_passed, sole_runner
 from stillgreen.core.checks.path_kinds import is_scratch
 from stillgreen.core.checks.records import Blocker, Check, Resolution
-from stillgreen.core.checks.scope import Scope, covers, covers_targets, holds, is_as_strict, target_paths
+from stillgreen.core.checks.scope import Scope, covers, target_paths
 from stillgreen.core.events import Change, CheckRun, ordinal
 from stillgreen.core.state import MAX_HISTORY, State
 from stillgreen.util.paths import inside, resolve
-
-# These toolchains compile whatever they test or build.
-_COMPILERS = ("go build", "go test -c", "cargo build", "cargo check")
-_MEASURES_COVERAGE = ("--coverage", "--cover")
-#: A failure of one of these categories is about the set-up, and not about the files.
-_SET_UP_CATEGORIES = ("environment", "dependency", "permissions", "network")
 
 
 def record_failure(state: State, check: Check) -> None:
@@ -25,22 +26,26 @@ def record_failure(state: State, check: Check) -> None:
         return  # an experiment in a temporary folder does not hold the project up
     if run.was_watched and run.checkout:
         return  # it holds up the checkout that it ran in
-    if _was_overtaken(state, check):
+    blocker = _blocker_for(state, check)
+    # It was so slow to report that a later run has passed on newer files.
+    if state.freshness(check) != "current" and _is_cleared_on_record(state, blocker):
         return
-    category = run.category or "unknown"
+    if experiment := state.worktree.experiments.pop(run.scope.key, None):
+        open_blocker(state, run.scope.key, experiment)
     known = _blocker_repeated_by(state, run)
     if known is None:
-        blocker = Blocker(run, event=check.event, category=category, opened=check.event, started=check.started)
         open_blocker(state, run.scope.key, blocker)
         return
+    known.passed_parts = ()
     known.event = check.event
     known.started = check.started
     known.repeats += 1
     if known.run.scope != run.scope and covers(known.run.scope, run.scope):
         return  # the wider run has the last word
     old_key = known.run.scope.key
-    known.run = run
-    known.category = category
+    known.run = replace(run, names_every_failure=False) if _stopped_short(run, known.run) else run
+    known.category = blocker.category
+    known.runner = blocker.runner
     # It keeps its place among the blockers, under its new key.
     rekeyed = {old_key: run.scope.key}
     state.worktree.blockers = {rekeyed.get(key, key): each for key, each in state.worktree.blockers.items()}
@@ -53,8 +58,18 @@ def open_blocker(state: State, key: str, blocker: Blocker) -> None:
 
 
 def record_pass(state: State, check: Check) -> None:
-    """Close the blockers that a passed run clears."""
-    _close(state, lambda blocker: _clears(check, blocker.run, blocker.started), "passed", check.event)
+    """Close the blockers that a passed run clears, and note on the others which of their parts it ran."""
+    _close(state, lambda blocker: clears(check, blocker), "passed", check.event)
+    for blocker in state.worktree.open_failures():
+        blocker.passed_parts = tuple(dict.fromkeys([*blocker.passed_parts, *parts_passed(check, blocker)]))
+
+
+def set_experiments_aside(state: State) -> None:
+    """At the end of a turn, stop counting as blockers the failures that were only tried."""
+    worktree = state.worktree
+    for key, blocker in list(worktree.blockers.items()):
+        if blocker.run.scope.variant and _was_only_tried(state, blocker):
+            worktree.experiments[key] = worktree.blockers.pop(key)
 
 
 def record_entry_point(state: State, entry_point: str, started: str, event: str) -> None:
@@ -92,20 +107,70 @@ def close_error(state: State, key: str, how: Resolution, event: str) -> None:
 
 
 def is_open(state: State, check: Check) -> bool:
-    """Say whether a check's failure is still a blocker, its own or one that it repeated."""
+    """Say whether a check's failure is still a blocker or an experiment, its own or one that it repeated."""
     run = check.run
     if run.verdict != "failed":
         return False
     if run.was_watched and run.checkout:  # it has no blocker here
-        return not any(_clears(later, run, check.started) for later in state.worktree.checks.values())
-    return any(each.run.scope == run.scope or _repeats(each.run, run) for each in state.worktree.blockers.values())
+        return not _is_cleared_on_record(state, _blocker_for(state, check))
+    return any(each.run.scope == run.scope or _repeats(each.run, run) for each in state.worktree.open_failures())
 
 
-def _was_overtaken(state: State, failure: Check) -> bool:
-    """Say whether a failure was so slow to report that a later run has passed on newer files."""
-    if state.freshness(failure) == "current":
+def _blocker_for(state: State, check: Check) -> Blocker:
+    run = check.run
+    return Blocker(
+        run,
+        event=check.event,
+        category=run.category or "unknown",
+        opened=check.event,
+        started=check.started,
+        runner=_runner_of(state, run),
+    )
+
+
+def _runner_of(state: State, run: CheckRun) -> Scope | None:
+    """A filter may have hidden the line that names a task's runner, which an earlier run of the task showed."""
+    earlier = state.worktree.checks.get(run.scope.key)
+    if run.includes or earlier is None:
+        return sole_runner(run)
+    known = state.worktree.blockers.get(run.scope.key)
+    return sole_runner(earlier.run) or (known.runner if known else None)
+
+
+def _is_cleared_on_record(state: State, blocker: Blocker) -> bool:
+    return any(clears(later, blocker) for later in state.worktree.checks.values())
+
+
+def _stopped_short(run: CheckRun, earlier: CheckRun) -> bool:
+    """Say whether a run may have ended before it came to tests that failed earlier, as one with `-x` does."""
+    if earlier.names_every_failure and set(earlier.failing) <= set(run.failing):
         return False
-    return any(_clears(later, failure.run, failure.started) for later in state.worktree.checks.values())
+    if run.counts is None or earlier.counts is None:
+        return False
+    return run.counts.passed + run.counts.failed < earlier.counts.passed + earlier.counts.failed
+
+
+def _was_only_tried(state: State, blocker: Blocker) -> bool:
+    """Say whether a variant's failure shows no more than that the project is not checked that way."""
+    run = blocker.run
+    checks = state.worktree.checks
+    latest = checks.get(run.scope.key)
+    found_failing_tests = run.failing or (run.counts and run.counts.failed)
+    if found_failing_tests or (latest and latest.has_passed):
+        return False
+    if not any(_is_usual_way(check.run, run) for check in checks.values()):
+        return False
+    if run.scope.kind == "lint":  # any code breaks some other set of rules
+        return True
+    changed = [resolve(state.root, name) for name in state.session.changed_files]
+    return not any(_names_file(file, run.scope.directory, path) for file in run.failing_files for path in changed)
+
+
+def _is_usual_way(run: CheckRun, variant: CheckRun) -> bool:
+    """Say whether a run checks the same code as a variant does, with no special settings."""
+    language = run.language or run.scope.language
+    is_same_code = run.scope.tool == variant.scope.tool or language == variant.scope.language != ""
+    return is_same_code and not run.scope.variant
 
 
 def _blocker_repeated_by(state: State, run: CheckRun) -> Blocker | None:
@@ -124,86 +189,6 @@ def _repeats(earlier: CheckRun, later: CheckRun) -> bool:
     return is_narrower or is_wider
 
 
-def _clears(check: Check, failure: CheckRun, failure_started: str) -> bool:
-    run = check.run
-    if run.checkout != failure.checkout:
-        return False
-    # A pass that began before the failing run did says nothing about a fix.
-    if run.verdict != "passed" or ordinal(check.started) < ordinal(failure_started):
-        return False
-    scope = replace(run.scope, language=run.language) if run.language else run.scope
-    scope = _as_it_bears_on(scope, failure)
-    if _is_same_command(run, failure):
-        return True
-    if covers(scope, failure.scope) or _did_the_failed_work(scope, failure):
-        return True
-    # A task that was seen to be one command is cleared by that command, and the other way round.
-    if len(failure.includes) == 1 and covers(scope, failure.includes[0]):
-        return True
-    return any(covers(_placed(inner, failure.scope.directory), failure.scope) for inner in run.includes)
-
-
-def _as_it_bears_on(passed: Scope, failure: CheckRun) -> Scope:
-    """Take out of a pass's scope the differences that cannot have hidden this failure."""
-    failed = failure.scope
-    if failed.kind == "test" and failure.failing:  # tests failed, and not a gate beside them
-        measuring = tuple(each for each in failed.extras if each in _MEASURES_COVERAGE)
-        passed = replace(passed, relaxed=(), extras=passed.extras + measuring)
-    # The remedy for a missing service or package is another setting, after which the old command is never run again.
-    if failure.category in _SET_UP_CATEGORIES and _setting_names(failed) <= _setting_names(passed):
-        passed = replace(passed, variant=failed.variant)
-    return passed
-
-
-def _setting_names(scope: Scope) -> set[str]:
-    """Return a variant's options in full, and its variables by name: a wrong address may be put right."""
-    return {each if each.startswith("-") else each.partition("=")[0] for each in scope.variant}
-
-
-def _is_same_command(passed: CheckRun, failure: CheckRun) -> bool:
-    """Say whether the very command that failed has passed. An earlier release may have read its options otherwise."""
-    if passed.command != failure.command or failure.scope.variant:
-        return False
-    one, other = passed.scope, failure.scope
-    is_same_check = (one.kind, one.tool, one.directory, one.suite) == (
-        other.kind,
-        other.tool,
-        other.directory,
-        other.suite,
-    )
-    # A filter that is not in the command was learnt from somewhere else, such as the runner's output.
-    has_hidden_filter = any(each.partition("=")[0] not in passed.command for each in one.filters)
-    return is_same_check and not has_hidden_filter and "$" not in one.key
-
-
-def _placed(scope: Scope, directory: str) -> Scope:
-    """Put a workspace package's run in `directory`, if that can be its folder.
-
-    Its place is known only as `root/*/package`, and a package's name is often its folder's with a prefix.
-    """
-    root, wildcard, package = scope.directory.partition("/*/")
-    folder = directory.rpartition("/")[2]
-    if wildcard and inside(directory, root) and f"-{package}".endswith(f"-{folder}"):
-        return replace(scope, directory=directory)
-    return scope
-
-
-def _did_the_failed_work(passed: Scope, failure: CheckRun) -> bool:
-    """Say whether a pass that is not wider on paper still did all the work that failed."""
-    failed = failure.scope
-    is_filtered = passed.names or passed.filters or passed.suite
-    if is_filtered or not is_as_strict(passed, failed):
-        return False
-    if failed.kind in ("build", "typecheck") and passed.kind in ("test", "build"):
-        same_toolchain = failed.tool in _COMPILERS and not passed.task and passed.language == failed.language
-        return same_toolchain and covers_targets(passed, failed)
-    # `pytest tests/` is the whole suite if that is where every failure was.
-    same_runner = (passed.tool, passed.directory) == (failed.tool, failed.directory)
-    if not same_runner or passed.partial or not failure.failing_files:
-        return False
-    return all(any(holds(target, file) for target in passed.targets) for file in failure.failing_files)
-
-
 def _forget_file(blocker: Blocker, deleted: str) -> bool:
     """Take a deleted file out of a failure. Return True if nothing that failed is left."""
     run = blocker.run
@@ -217,21 +202,21 @@ def _forget_file(blocker: Blocker, deleted: str) -> bool:
     return not left
 
 
-def _names_file(printed: str, directory: str, deleted: str) -> bool:
+def _names_file(printed: str, directory: str, path: str) -> bool:
     # Go prints a test file's name without its folder.
-    is_bare_name = printed.endswith("_test.go") and inside(deleted, directory) and deleted.endswith("/" + printed)
-    return is_bare_name or inside(resolve(directory, printed), deleted)
+    is_bare_name = printed.endswith("_test.go") and inside(path, directory) and path.endswith("/" + printed)
+    return is_bare_name or inside(resolve(directory, printed), path)
 
 
 def _close(state: State, is_settled: Callable[[Blocker], bool], how: Resolution, event: str) -> list[Blocker]:
     worktree = state.worktree
     closed = []
-    for key, blocker in list(worktree.blockers.items()):
-        if is_settled(blocker):
-            del worktree.blockers[key]
-            blocker.resolution = how
-            blocker.closed = event
-            closed.append(blocker)
+    for failures in (worktree.blockers, worktree.experiments):
+        settled = [key for key, blocker in failures.items() if is_settled(blocker)]
+        closed += [failures.pop(key) for key in settled]
+    for blocker in closed:
+        blocker.resolution = how
+        blocker.closed = event
     if closed:
         worktree.closed_blockers = (worktree.closed_blockers + closed)[-MAX_HISTORY:]
     return closed

@@ -68,7 +68,7 @@ def proof_of_kind(state: State, kind: Kind, admits: Callable[[CheckRun], bool] |
 
 def proof_of_scope(state: State, scope: Scope, admits: Callable[[CheckRun], bool] | None = None) -> Proof:
     """Say whether a green run covers `scope`. `admits` narrows the runs that may count."""
-    for blocker in state.worktree.blockers.values():
+    for blocker in state.worktree.open_failures():
         if covers(scope, blocker.run.scope):
             return Proof(obstacle=f"`{blocker.run.command}` failed")
     covering = [check for check in reversed(_known_checks(state, admits)) if _covers(check.run, scope)]
@@ -262,7 +262,7 @@ def _ran_here(check: Check, state: State) -> bool:
 
 
 def _blocker_of_kind(state: State, kind: Kind) -> Blocker | None:
-    return next((each for each in state.worktree.blockers.values() if each.run.scope.kind == kind), None)
+    return next((each for each in state.worktree.open_failures() if each.run.scope.kind == kind), None)
 
 
 def _lacking(state: State, missing: list[Check], green: list[Check]) -> Proof:

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from stillgreen.core.checks.scope import Scope
 from stillgreen.core.events import Category, CheckRun, ToolCall
 
 Resolution = Literal["passed", "test_file_deleted", "formatted", "dismissed", "succeeded", "advised"]
@@ -76,6 +77,10 @@ class Blocker(Struct, omit_defaults=True, forbid_unknown_fields=True):
     resolution: Resolution | None = None
     closed: str = ""
     reason: str = ""
+    #: The one runner that its task is known to come down to, from this run or an earlier one.
+    runner: Scope | None = None
+    #: The keys of those of its failed parts that have since been seen to pass.
+    passed_parts: tuple[str, ...] = ()
 
 
 class OpenCall(Struct, omit_defaults=True, forbid_unknown_fields=True):

@@ -81,7 +81,7 @@ def covers(wide: Scope, narrow: Scope) -> bool:
         return _task_covers_runner(wide, narrow)
     if not set(wide.filters) <= set(narrow.filters):
         return False
-    return _covers_suite(wide, narrow) and _covers_names(wide, narrow) and covers_targets(wide, narrow)
+    return covers_suite(wide, narrow) and _covers_names(wide, narrow) and covers_targets(wide, narrow)
 
 
 def is_as_strict(wide: Scope, narrow: Scope) -> bool:
@@ -111,6 +111,13 @@ def holds(outer: str, inner: str) -> bool:
     return inside(inner, outer) or inner.startswith((outer + ":", outer + "["))
 
 
+def holds_file(target: str, path: str) -> bool:
+    """Say whether a target takes in a file. `folder/*` is one Go package, without those below it."""
+    if target == "*" or target.endswith("/*"):
+        return path.rpartition("/")[0] == target[:-2]
+    return holds(target, path)
+
+
 def _is_source_folder(target: str) -> bool:
     return target.partition("/")[0] in _USUAL_ROOTS and "." not in target
 
@@ -122,7 +129,7 @@ def _may_reach(scope: Scope, other_directory: str) -> bool:
     return bool(scope.targets) or scope.language in _DESCENDING_LANGUAGES
 
 
-def _covers_suite(wide: Scope, narrow: Scope) -> bool:
+def covers_suite(wide: Scope, narrow: Scope) -> bool:
     """`lint` is taken to run `lint:css`, and `test` to run `test:unit` but no other suite."""
     if wide.suite:
         return wide.suite == narrow.suite

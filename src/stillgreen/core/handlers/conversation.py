@@ -1,5 +1,6 @@
 """Handles the turns of a conversation: prompts, closing messages, spend, and its starts and ends."""
 
+from stillgreen.core.checks.blockers import set_experiments_aside
 from stillgreen.core.checks.proof import work_is_verified
 from stillgreen.core.checks.records import Citation
 from stillgreen.core.events import AgentEnd, Compaction, SessionEnd, SessionResume, Tokens, Usage, UserPrompt
@@ -36,6 +37,7 @@ def on_agent_end(state: State, message: AgentEnd) -> None:
     from stillgreen.core.claims import judge_claims  # most hooks never need its patterns
 
     give_up_on_calls(state, message.id, background=False)
+    set_experiments_aside(state)
     session = state.session
     claims = judge_claims(state, message)
     session.claims = (session.claims + claims)[-MAX_HISTORY:]

@@ -68,7 +68,7 @@ def on_dismissal(state: State, event: Dismissal) -> None:
             if runner_name(check.run.scope, state.root) == event.runner and not state.is_green(check):
                 check.dropped = True
         return
-    for key, blocker in worktree.blockers.items():
+    for key, blocker in (worktree.blockers | worktree.experiments).items():
         failed = worktree.checks.get(key)
         if blocker.opened == event.blocker and failed and not failed.has_passed:
             failed.dropped = True  # it was only tried

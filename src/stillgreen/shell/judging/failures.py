@@ -24,7 +24,7 @@ _NOT_STARTED = (
 # From inside a task, these may be the very failure that the task reports.
 _MISUSED = (
     "error: no library targets", "no test target", "error: unexpected argument", "unrecognized arguments",
-    "unknown flag", "flag provided but not defined", "Unknown option", "file or directory not found",
+    "unknown flag", "flag provided but not defined", "Unknown option", "directory not found",
     "can't open file", "Could not find '", "tsc: The TypeScript Compiler",
 )  # fmt: skip
 #: The first category with a hint in the output is the cause.

@@ -9,7 +9,7 @@ from stillgreen.shell.judging.output import SignalMatch, compiled
 from stillgreen.shell.signals import FORMATS, Meaning
 from stillgreen.util.redact import redact
 
-_MAX_FAILING = 50
+MAX_FAILING = 50
 
 
 class Summary(Struct):
@@ -101,7 +101,7 @@ def _says_nothing_ran(matches: list[SignalMatch]) -> bool:
 
 def _distinct(matches: list[SignalMatch], group: str) -> tuple[str, ...]:
     values = dict.fromkeys([match.groups[group] for match in matches if group in match.groups])
-    return tuple(values)[:_MAX_FAILING]
+    return tuple(values)[:MAX_FAILING]
 
 
 def _total(tallies: list[SignalMatch]) -> Counts | None:

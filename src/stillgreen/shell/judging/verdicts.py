@@ -15,6 +15,7 @@ from stillgreen.core.events import Category, CheckRun
 from stillgreen.shell.judging.attribution import CheckOutput, attribute
 from stillgreen.shell.judging.evidence import Evidence, Ruling
 from stillgreen.shell.judging.facts import endings_of
+from stillgreen.shell.judging.failed_parts import names_every_failure, note_packages
 from stillgreen.shell.judging.failures import failure_cause, failure_lines
 from stillgreen.shell.judging.markers import find_markers
 from stillgreen.shell.judging.observation import Observation
@@ -75,7 +76,9 @@ def decide(plan: Plan, observation: Observation) -> Decisions:
             is_one_of_several=len(summaries) > 1,
             proof=prove_pass(output, summary, ending, is_complete=observation.is_complete),
         )
-        runs.append(make_run(output, summary, rule(evidence)))
+        run = make_run(output, summary, rule(evidence))
+        run.names_every_failure = names_every_failure(run, output, summary, is_cut=observation.cut)
+        runs.append(run)
     return Decisions(runs, endings)
 
 
@@ -132,7 +135,7 @@ def _settle_disputes(summaries: _Summaries, endings: dict[Node, Endings]) -> Non
 def make_run(output: CheckOutput, summary: Summary, ruling: Ruling) -> CheckRun:
     """Return the record of a check's run, with what its output says of any failure."""
     scope = output.spec.scope
-    if "omitted" in summary.meanings and scope.kind == "test" and not scope.partial:
+    if "omitted" in summary.meanings and scope.kind == "test" and not (scope.names or scope.filters):
         scope = replace(scope, filters=(LEFT_OUT,))
     run = CheckRun(
         scope=scope,
@@ -151,6 +154,7 @@ def make_run(output: CheckOutput, summary: Summary, ruling: Ruling) -> CheckRun:
         run.output = failure_lines(summary.failures, output.text)
     if ruling.verdict == "failed":
         run.category = failure_cause(output.text) or _usual_cause(output, summary)
+    note_packages(run, output)
     return run
 
 

@@ -153,8 +153,8 @@ FORMATS: dict[str, Format] = {
     ),
     "go-test": form(
         "test", "go",
-        ("ok ", r"ok\s\s+\S+\s+(?:[\d.]+s|\(cached\))(?!.*no tests to run)", "passed"),
-        ("FAIL", r"FAIL(?:$|\s+\S+\s+(?:[\d.]+s|\[.*\])$)", "failed"),
+        ("ok ", r"ok\s\s+(?P<package>\S+)\s+(?:[\d.]+s|\(cached\))(?!.*no tests to run)", "passed"),
+        ("FAIL", r"FAIL(?:$|\s+(?P<package>\S+)\s+(?:[\d.]+s|\[.*\])$)", "failed"),
         ("--- FAIL: ", r"--- FAIL: (?P<name>\S+)", "failed"),
         ("PASS\n", r"PASS$", "clean"),
         ("--- SKIP: ", r"--- SKIP: ", "skipped"),
