@@ -25,7 +25,7 @@ _BEGIN = '_stillgreen_begin "${BASH_EXECUTION_STRING-}" "$_stillgreen_last_argum
 
 
 def write_sourced_file() -> str:
-    """Write the file for a host's shell to source, and return its path. It watches what the host then gives to `eval`."""
+    """Write the file for a host's shell to source, and return its path. It watches the host's `eval`."""
     lines = [
         f'if [ -n "${{BASH_VERSION-}}" ]; then . {_write_witness("bash")} && _stillgreen_begin_at_eval 2>/dev/null',
         f'elif [ -n "${{ZSH_VERSION-}}" ]; then . {_write_witness("zsh")} && _stillgreen_begin 2>/dev/null',
