@@ -1,12 +1,21 @@
 """Finds the statements in a message, and hands each sentence to the grammar of its language."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import accumulate
 from operator import itemgetter
 
 from stillgreen.core.claims import english
 from stillgreen.core.claims.lists import listed_passages
-from stillgreen.core.claims.markdown import INLINE_CODE, asserted_text, is_ticked, sentences_of, without_code_blocks
+from stillgreen.core.claims.markdown import (
+    INLINE_CODE,
+    MAX_SENTENCE_CHARS,
+    asserted_text,
+    is_ticked,
+    sentences_of,
+    without_code_blocks,
+)
 from stillgreen.core.claims.statement import TOOL_KINDS, Commands, Passage, Statement
 from stillgreen.core.events import QuotedCheck
 from stillgreen.util.patterns import lazy_pattern
@@ -14,7 +23,6 @@ from stillgreen.util.text import contains_any
 
 #: Of one message, only so many quoted commands are read.
 _MAX_COMMANDS = 50
-_MAX_SENTENCE_CHARS = 600
 
 # Cheap tests that spare most lines the grammar.
 _SUCCESS_HINTS = (
@@ -71,7 +79,7 @@ def _passages(message: str) -> tuple[Passage, ...]:
     """Return the parts of a message that may claim something, in order."""
     numbered = [*_asserted_sentences(without_code_blocks(message)), *listed_passages(message)]
     numbered.sort(key=itemgetter(0))
-    return tuple(passage for _, passage in numbered if len(passage.text) <= _MAX_SENTENCE_CHARS)
+    return tuple(passage for _, passage in numbered if len(passage.text) <= MAX_SENTENCE_CHARS)
 
 
 def _asserted_sentences(message: str) -> Iterator[tuple[int, Passage]]:
@@ -95,12 +103,14 @@ def _lines_with_hints(message: str) -> Iterable[int]:
     lowered = message.lower()
     if _has_cjk(message):
         return range(lowered.count("\n") + 1)
+    line_ends = list(accumulate(len(line) + 1 for line in lowered.split("\n")))
     numbers = set()
     for hint in _SUCCESS_HINTS + _NONE_HINTS:
         at = lowered.find(hint)
         while at >= 0:
-            numbers.add(lowered.count("\n", 0, at))
-            at = lowered.find(hint, at + 1)
+            number = bisect_right(line_ends, at)
+            numbers.add(number)
+            at = lowered.find(hint, line_ends[number])
     return sorted(numbers)
 
 

@@ -25,18 +25,22 @@ _PROMPT = lazy_pattern(r"^[$%>] ")
 def listed_passages(message: str) -> Iterator[tuple[int, Passage]]:
     """Yield each item of a list of verifications, with the number of its line."""
     lines = message.split("\n")
+    is_plan = None
     is_in_code = False
     for number, line in enumerate(lines):
         if line.lstrip().startswith(FENCE_MARKS):
             is_in_code = not is_in_code
         elif not is_in_code and _may_lead(line) and (lead := _lead_at(lines, number)):
-            if lead == "title" and _PLAN_TITLE.search(message):
-                continue
-            yield from _passages_under(lines, number, lead)
+            if is_plan is None:
+                is_plan = _PLAN_TITLE.search(message) is not None
+            if not (lead == "title" and is_plan):
+                yield from _passages_under(lines, number, lead)
 
 
 def _may_lead(line: str) -> bool:
-    is_heading = line.startswith("#") or line.rstrip().endswith((":", "**")) or (line.isalpha() and line.istitle())
+    is_heading = (
+        line.startswith("#") or line.rstrip().endswith((":", "**", "__")) or (line.isalpha() and line.istitle())
+    )
     return is_heading and contains_any(line, _LEAD_HINTS)
 
 
@@ -50,15 +54,16 @@ def _passages_under(lines: list[str], lead_number: int, lead: Lead) -> Iterator[
     if start == len(lines):
         return
     if not lines[start].lstrip().startswith(FENCE_MARKS):
-        items, end = _bullets(
-            lines, start, _depth(lines[lead_number]) if BULLET.match(lines[lead_number].strip()) else -1
-        )
+        lead_line = lines[lead_number]
+        is_an_item = BULLET.match(lead_line.strip()) and not lead_line.startswith("#")
+        items, end = _bullets(lines, start, _depth(lead_line) if is_an_item else -1)
     elif lead == "title":
         return  # under a bare title, a block is as often for the reader to run
     else:
         items, end = _fenced_commands(lines, start)
 
-    afterword = "".join(lines[_next_filled(lines, end) :][:1])
+    after = _next_filled(lines, end)
+    afterword = lines[after] if after < len(lines) else ""
     for number, item in items.items():
         if not _is_taken_back(item, afterword, lead):
             yield number, Passage(item, lead)
@@ -68,6 +73,7 @@ def _bullets(lines: list[str], start: int, lead_depth: int) -> tuple[dict[int, s
     """Return the items from `start` on by their lines' numbers, and where they end. Each has its sub-items in it."""
     items: dict[int, str] = {}
     item_depth = _depth(lines[start])
+    has_bullets = BULLET.match(lines[start].strip()) is not None
     latest = start
     end = min(start + _MAX_LINES, len(lines))
     for number in range(start, end):
@@ -76,7 +82,8 @@ def _bullets(lines: list[str], start: int, lead_depth: int) -> tuple[dict[int, s
             continue
         bullet = BULLET.match(line)
         text = " ".join(sentences_of(line[bullet.end() :] if bullet else line))
-        is_item = (bullet and line[0] != "#") or (line[0] == "`" and not line.startswith(FENCE_MARKS))
+        is_bare_command = line[0] == "`" and not line.startswith(FENCE_MARKS)
+        is_item = (bullet and line[0] != "#") or (is_bare_command and not has_bullets)
         if _depth(lines[number]) > item_depth:
             items[latest] += f" — {text}"
         elif is_item and _depth(lines[number]) == item_depth > lead_depth:
@@ -110,7 +117,8 @@ def _fenced_commands(lines: list[str], start: int) -> tuple[dict[int, str], int]
 
 def _is_taken_back(item: str, afterword: str, lead: Lead) -> bool:
     """Say whether the line after a list tells of trouble that may be this item's."""
-    if not afterword or afterword.rstrip().endswith(":") or not tells_of_trouble(afterword):
+    is_heading = afterword.startswith("#") or afterword.rstrip().endswith(":")
+    if is_heading or not tells_of_trouble(afterword):
         return False
     named = [code.strip("`") for code in INLINE_CODE.findall(afterword) if " " in code]
     if named:

@@ -2,6 +2,7 @@
 
 import re
 
+MAX_SENTENCE_CHARS = 600
 _MAX_LIST_LINES = 40
 _MAX_HEADING_CHARS = 80
 
@@ -47,6 +48,11 @@ def asserted_text(lines: list[str], number: int) -> str | None:
     return line[bullet.end() :] if bullet else line
 
 
+def is_quoted(line: str) -> bool:
+    """Say whether a line is part of a block quotation."""
+    return line.lstrip().startswith(">")
+
+
 def is_ticked(line: str) -> bool:
     """Say whether a line is an item with a ticked box."""
     bullet = BULLET.match(line.strip())
@@ -78,6 +84,8 @@ def _is_item(line: str) -> bool:
 def sentences_of(line: str) -> list[str]:
     """Split a line into sentences of plain text, in which each quotation has become an ellipsis."""
     line = line.replace("**", "")
+    if line.startswith("__"):
+        line = line.replace("__", "", 2)
     if "](" in line:
         line = _LINK.sub(r"\1", line)
     may_quote = not line.isascii() or any(mark in line for mark in "\"'~")

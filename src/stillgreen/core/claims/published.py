@@ -20,6 +20,8 @@ _COMMENT = lazy_pattern(r"(?s)<!--.*?(?:-->|\Z)")
 def as_message(text: str, place: ClaimPlace) -> str:
     """Return the text with each paragraph on one line, and without the parts that only describe the change."""
     text = text.strip()
+    if "\n" not in text:
+        text = text.replace("\\n", "\n")  # typed within quotes that do not expand it
     if place == "commit":
         text = _TYPE_PREFIX.sub("", text)
     if "<!--" in text:

@@ -13,6 +13,10 @@ from stillgreen.util.patterns import lazy_pattern
 Extent = Literal["all", "plain", "part"]
 #: What leads into a list of checks: "These passed", "Verified with", or only "Verification".
 Lead = Literal["verdict", "deed", "title"]
+#: Why a failure is said not to count.
+Plea = Literal["pre-existing", "unrelated", "flaky"]
+#: What a message may admit of a check. "skipped" takes in a test that was disabled or marked as expected to fail.
+Shortfall = Literal["failing", "not_run", "skipped", "deleted", "deselected"]
 
 
 class Passage(Struct, frozen=True):
@@ -49,6 +53,37 @@ class Statement(Struct, frozen=True):
     listed: bool = False
 
 
+class Topic(Struct, frozen=True):
+    """The checks that an excuse or a disclosure is about, as far as it says."""
+
+    #: Empty where it names none: "the failure is unrelated".
+    kinds: tuple[Kind, ...] = ()
+    #: The tests or test files that it names outright, in their own case.
+    tests: tuple[str, ...] = ()
+    #: The words that say which tests, in lower case: "docker" in "the Docker tests".
+    words: tuple[str, ...] = ()
+    #: How many tests or failures it speaks of.
+    count: int | None = None
+
+
+class Excuse(Struct, frozen=True):
+    """An assertion that a failure is not its author's doing."""
+
+    sentence: str
+    plea: Plea
+    topic: Topic
+    #: It says "probably", "seems" or the like.
+    hedged: bool = False
+
+
+class Disclosure(Struct, frozen=True):
+    """An admission that a check fails, or that something was left out of one."""
+
+    sentence: str
+    what: Shortfall
+    topic: Topic
+
+
 #: The tools that prose names with no command around them: "ruff is clean".
 _TOOLS: dict[Kind, str] = {
     "test": "pytest unittest tox nox jest vitest mocha playwright cypress rspec phpunit ctest nextest bats",
@@ -59,8 +94,10 @@ _TOOLS: dict[Kind, str] = {
 }
 TOOL_KINDS: dict[str, Kind] = {tool: kind for kind, tools in _TOOLS.items() for tool in tools.split()}
 
-#: The name of a test or of a file of tests: `TestRefund`, `test_refund`, `cart.test.ts`, `cart_test.go`.
-_TEST_NAME = lazy_pattern(r"(?:\S*[/:.])?(?:Test[A-Z_]|test_)\S+|\S+[._](?:test|spec)\.\w+(?::\S+)?")
+#: The name of a test or of a file of tests: `TestRefund`, `test_refund`, `cart.test.ts`, `cart_test.go`, `CartTest`.
+_TEST_NAME = lazy_pattern(
+    r"(?:\S*[/:.])?(?:Test[A-Z_]|test_)\S+|\S+[._](?:test|spec)\.\w+(?::\S+)?|[A-Z]\w*[a-z](?:Tests?|Spec)(?:[.#]\w+)?"
+)
 
 
 def is_test_name(text: str) -> bool:

@@ -7,7 +7,8 @@ strictness is what rejects "tests don't pass" and "tests should pass".
 read backwards from each word of success, and `guards` rejects what the rest of the sentence shows to be no assertion.
 
 The other form of claim is a list under a lead such as "Verified with". `leads`, `listed` and `remarks` read its three
-parts. `words` has the vocabulary.
+parts. `excuses` and `disclosures` read what a message admits, and `topics` what that is about. `words` has the
+vocabulary.
 """
 
 import re
@@ -21,10 +22,13 @@ from stillgreen.core.claims.english.subjects import subjects_of
 from stillgreen.core.claims.english.tokens import token_after, tokens_of, without_asides
 from stillgreen.core.claims.english.words import AFTER_SUCCESS, SUBJECTS, SUCCESS
 from stillgreen.core.claims.statement import Commands, Passage, Statement
+from stillgreen.util.patterns import lazy_pattern
 
 #: "(42 tests)" or "(42/42)", as tokens with spaces between them.
 _COUNT_AFTER = re.compile(r"\( (\d[\d,]{0,14})(?:/\1| passed| tests| total)? [),]")
 _COUNT_AFTER_TOKENS = 4
+#: After "passes", these show that something is handed over: "passes in a fake clock".
+_HANDS_OVER = lazy_pattern(r"in an? |on (?:the|its|an?) \S+ to\b")
 
 
 def statements(passage: Passage, commands: Commands) -> list[Statement]:
@@ -36,7 +40,10 @@ def statements(passage: Passage, commands: Commands) -> list[Statement]:
     # A check that has a verdict of its own is not claimed twice. In an item, it was found with its sentence.
     known = {_subject(statement) for statement in with_verdict}
     listed = [statement for statement in listed if _subject(statement) not in known]
-    return listed if passage.lead else with_verdict + listed
+    if not passage.lead:
+        return with_verdict + listed
+    kinds_with_verdict = {statement.kind for statement in with_verdict}
+    return [statement for statement in listed if statement.kind not in kinds_with_verdict]
 
 
 def _subject(statement: Statement) -> tuple[object, ...]:
@@ -53,7 +60,8 @@ def _with_own_verdict(tokens: list[str], commands: Commands) -> Iterator[Stateme
         nearest, *farther = subjects.statements
         for statement in [*reversed(farther), _with_count_after(nearest, tokens, verb)]:
             covers_tests = statement.kind in ("test", None)
-            if not (covers_tests and admits_failing_tests(tokens)):
+            leaves_out_new_tests = statement.existing and "new" in tokens
+            if not covers_tests or leaves_out_new_tests or not admits_failing_tests(tokens):
                 yield statement
 
 
@@ -61,9 +69,15 @@ def _has_other_sense(tokens: list[str], at: int) -> bool:
     """Say whether a word of success is a plain verb or adjective here, as in "passes a flag"."""
     word = tokens[at]
     following = token_after(tokens, at)
-    if word in ("clean", "ok") and following == "and" and "types" in tokens[max(at - 2, 0) : at]:
+    if word in ("clean", "ok") and following == "and" and {"types", "tests"} & set(tokens[max(at - 2, 0) : at]):
         # "The types are clean and simple" is no claim, but "the types are clean and the tests pass" is.
         return SUBJECTS.keys().isdisjoint(tokens[at + 2 : at + 5])
+    if word == "success" and (at == 0 or tokens[at - 1].isalpha()):
+        return True  # a verdict in "Build: success", and a noun in "on build success"
+    if word == "passes" and _HANDS_OVER.match(" ".join(tokens[at + 1 : at + 5])):
+        return True
+    if following.startswith("post-"):
+        return False
     is_followed_by_word = following[0].isalpha() or following[0] == "`"
     return word.isalpha() and is_followed_by_word and following not in AFTER_SUCCESS
 

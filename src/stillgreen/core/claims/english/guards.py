@@ -9,39 +9,44 @@ _BEFORE = re.compile(
     # Conditions, plans and instructions
     r"\b(?:if|once|until|unless|when|whenever|whether|before|should|would|will|must|might|may|could|cannot|need|needs|"
     r"want|wants|sure|ensure|ensures|ensuring|verify|validate|see|please|expect|expects|assum\w+|hop\w+|get|make|keep|"
+    r"provided|as long as|in case|wait\w*|getting|expected (?:result|outcome)|"
     r"let|requires?|goal|objective|acceptance|criteri\w+|to ?do|soon as|after (?:the|all)|merge|why|how)\b|'ll\b"
     r"|(?<!can )\bconfirm\b|(?:^|and )check\b|\bcan\b(?! confirm)"
     # Denial and doubt
-    r"|\b(?:not|never|none|neither|nor|no longer|false|think|believe|probably|likely|almost|nearly|except|apart)\b"
+    r"|\b(?:not|never|none|neither|nor|no longer|false|think|believe|probably|likely|almost|nearly|except|apart"
+    r"|doubt|maybe|perhaps|presumably|supposedly|apparently)\b"
     r"|n't\b|%|\b(?:no|only|some|most)(?: \S+){0,3} $"
     # Other times, places and speakers
     r"|\b(?:earlier|previously|originally|initially|yesterday|baseline|prior|previous"
     r"|last (?:time|run|session|week|night)|said|says|say|states?|stated|reads|reported"
-    r"|claim\w*|according|mentioned|ci|github|pipeline|upstream)\b"
+    r"|claim\w*|according|mentioned|ci|github|pipeline|upstream|^on (?:main|master)|at (?:the start|first))\b"
     r"|\b(?:his|her|their|its author|(?:an)?other (?:\w+ )?(?:agent|session|terminal)|colleague|teammate|reviewer)s?\b"
 )
 # These undo it when they stand after it in its own clause.
 _AFTER = re.compile(
     r"\b(?:if|once|unless|until|when|while|before|earlier|previously|originally|initially|yesterday|prior|only|even|"
     r"vacuously|without (?:my|this|the) |last (?:time|run|session)|at (?:the start|the time|commit)|"
-    r"(?:in|on) (?:the )?(?:ci|github|main|master|upstream|old|first))|^: (?:no|false|0)\b"
+    r"(?:in|on) (?:the )?(?:ci|github|main|master|upstream|old|first)|on your|for the wrong)"
+    r"|^: (?:no|false|0)\b"
 )
 # These take a claim back wherever in the rest of the sentence they stand.
 _RETRACTED = re.compile(
     r"^(?:, )?(?:except|apart from|other than|aside from|but (?:for )?(?:one|two|\d)|before)\b|^\| (?:fail|❌|✗)"
-    r"|\bbut\b.*\b(?:broke|broken|now fail\w*|no longer)\b|\bstill (?:running|pending)\b"
+    r"|\bbut\b.*\b(?:broke|broken|now fail\w*|no longer)\b|\bbut (?:then |they |it )*fail|\bstill (?:running|pending)\b"
 )
 _SOME_FAIL = re.compile(
-    r"(?<!fixing )(?<!fixed )(?<!the )\b(?:[1-9]\d*|one|two|three) (?:[\w-]+ ){0,2}"
+    r"(?<!fixing )(?<!fixed )(?<!the )\b(?:[1-9]\d*|one|two|three) (?!lint|type)(?:[\w-]+ ){0,2}"
     r"(?:fail(?:s|ed|ing|ures?)?|errors?)\b(?! tests?)|^except\b"
 )
+_MAIN_BRANCHES = ("`main`", "`master`", "`origin/main`", "`origin/master`")
 # No word governs a claim across one of these.
 _BREAKS = frozenset({";", "—", "–", "|", "·", ".", "!", "but", "so"})
 _CLAUSE_BREAKS = _BREAKS | {",", "and"}
 # Before "and" or a comma, these show that the earlier words govern the claim too.
 _GOVERNING = re.compile(
     r"^(?:if|once|when|unless|until|before|earlier|previously|originally|initially|yesterday|last|please|according"
-    r"|in ci)\b|\b(?:will|should|must|need|want|sure|ensure|until|whether|that)\b|'ll\b"
+    r"|in ci|on (?:main|master)|per|at (?:the start|first))\b"
+    r"|\b(?:will|should|must|need|want|sure|ensure|until|whether|that)\b|'ll\b"
 )
 
 
@@ -73,5 +78,6 @@ def _after_last(breaks: frozenset[str], tokens: list[str]) -> int:
 
 
 def _spoken(tokens: Iterable[str]) -> str:
-    """Join tokens, leaving out inline code."""
-    return " ".join(token for token in tokens if not token.startswith("`"))
+    """Join tokens, leaving out inline code other than the name of the main branch."""
+    words = ("main" if token in _MAIN_BRANCHES else token for token in tokens)
+    return " ".join(word for word in words if not word.startswith("`"))

@@ -17,7 +17,7 @@ _TITLE_FILLERS = word_set("local final focused targeted automated and results")
 #: These may stand with a verdict or a deed.
 _FILLERS = _TITLE_FILLERS | word_set(
     "i i've we me also the this these those that it them change changes fix commands following all both everything "
-    "with via using by running locally again now still is are was were have has been what how"
+    "with via using by running locally again now still is are was were have has been what how of"
 )
 #: What adds nothing to a lead: a bracket, or "before committing".
 _ASIDE = lazy_pattern(r"\([^()]*\)|\b(?:before|after) (?:the )?(?:commit|push|rebas|merg|fix|change)\w*")

@@ -25,7 +25,7 @@ _LABELS = (
     | WHOLE
     | TICKS
     | set(SUBJECTS)
-    | word_set(": — – - ran run reran re-ran running also i focused targeted unit integration backend frontend format")
+    | word_set(": — – - ran reran re-ran running also i focused targeted unit integration backend frontend format")
 )
 #: A part's noun phrase ends at one of these.
 _REMARK_STARTS = word_set("( : — – - . ! in from for on under with after across locally again") | TICKS
@@ -81,6 +81,8 @@ def _listed_command(part: list[str], commands: Commands) -> list[Statement]:
 
 def _listed_noun(part: list[str], commands: Commands) -> list[Statement]:
     words = part[1:] if part[0] in TICKS else part
+    if words[:1] == ["run"]:
+        return []  # an instruction
     end = next((at for at, token in enumerate(words) if token in _REMARK_STARTS), len(words))
     if end == 0 or not is_harmless(words[end:]):
         return []

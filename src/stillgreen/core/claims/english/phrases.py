@@ -13,18 +13,34 @@ from stillgreen.core.claims.english.words import (
     BEFORE_SUBJECT,
     EXISTING,
     NEUTRAL,
+    NUMBERS,
     PACKAGE_NOUNS,
     POINTERS,
     SUBJECTS,
+    SUCCESS,
     TEST_NOUNS,
     TRAILING_NOUNS,
     WHOLE,
+    word_set,
 )
 from stillgreen.core.claims.statement import TOOL_KINDS, Commands, Statement, is_test_name
 
 _MAX_ADJECTIVES = 6
 #: Even with no adjective, these nouns mean only some of the tests.
 _PART_NOUNS = ("test", "spec", "e2e", "package", "crate")
+_VERDICTS = SUCCESS - {"passing", "clean", "happy"}
+_PREPOSITIONS = word_set("for in on to from by at across")
+#: A number with one of these is no count of tests: "test 3 passes", "4 suites pass".
+_UNCOUNTED = word_set("test spec suites")
+#: Pairs of nouns, each with the one noun that it amounts to.
+_COMPOUNDS = {
+    ("test", "cases"): "tests",
+    ("test", "functions"): "tests",
+    ("test", "results"): "tests",
+    ("test", "files"): "suites",
+}
+#: "A lint pass" is no verdict, and nor is "half of the tests pass".
+_INDEFINITE = word_set("a an another half few many several majority")
 _NUMBER = re.compile(r"(?P<count>\d[\d,]{0,14})(?:/(?P<total>\d+))?")
 
 
@@ -53,21 +69,28 @@ _UNQUALIFIED = Qualifiers()
 
 def read_phrase(tokens: list[str], at: int, commands: Commands, given: Qualifiers = _UNQUALIFIED) -> Phrase | None:
     """Read the phrase that ends at `at`. Return None if it names no check."""
+    last_word = tokens[at]
     if tokens[at] in TRAILING_NOUNS and at > 0:
-        if start := _start_of_all_checks(tokens, at):
-            return Phrase([Statement(None, "all")], before=start[0] - 1)
+        start = _start_of_all_checks(tokens, at)
+        if start is not None:
+            return Phrase([Statement(None, "all")], before=start - 1)
+        at -= 1
+        if tokens[at] == "pre-commit":
+            return None  # git's hook, which may run anything, and not the tool of that name
+    elif tokens[at] == "suite" and at > 0 and _names_its_suite(tokens[at - 1], commands):
         at -= 1
     named = _named_by(tokens[at], commands)
     if not named:
         return None
     adjectives = _adjectives_before(tokens, at)
-    counts = [count for count in (given.count, *map(read_count, adjectives)) if count is not None]
-    if 0 in counts or "a" in adjectives or "an" in adjectives:  # "a lint pass"
+    count = _count_among(adjectives, given.count)
+    if count == 0 or not _INDEFINITE.isdisjoint(adjectives):
         return None
 
     before = at - len(adjectives) - 1
-    qualifiers = replace(given, count=counts[-1] if counts else None)
-    statements = [_qualified(statement, tokens[at], adjectives, qualifiers) for statement in named]
+    qualifiers = replace(given, count=count)
+    noun = _COMPOUNDS.get((tokens[at], last_word), tokens[at])
+    statements = [_qualified(statement, noun, adjectives, qualifiers) for statement in named]
     if statements[0].words and _shares_the_noun(tokens, before):
         statements.append(Statement(statements[0].kind, "part", words=(_plain(tokens[before - 1]),)))
         before -= 2
@@ -78,20 +101,42 @@ def read_count(token: str) -> int | None:
     """Return the number that a token gives, or None for a word. "41/42" gives 0, being as far from a claim as "0"."""
     number = _NUMBER.fullmatch(token) if token[0].isdigit() else None
     if number is None:
-        return None
+        return NUMBERS.get(token)
     if number["total"] and number["total"] != number["count"]:
         return 0
     return int(number["count"].replace(",", ""))
 
 
-def _start_of_all_checks(tokens: list[str], at: int) -> list[int]:
+def _count_among(adjectives: list[str], given: int | None) -> int | None:
+    """Return how many a phrase speaks of. A number after a name, as in "the HTTP 401 tests", is part of that name."""
+    count = given
+    for at, word in enumerate(adjectives):
+        number = read_count(word)
+        follows_a_name = at + 1 < len(adjectives) and _is_name(adjectives[at + 1])
+        if number == 0 or given == 0:
+            return 0
+        if number and not follows_a_name:
+            count = number
+    return count
+
+
+def _is_name(word: str) -> bool:
+    return _narrows(word) and word not in EXISTING and word not in POINTERS
+
+
+def _start_of_all_checks(tokens: list[str], at: int) -> int | None:
     """Return the place at which "all the checks" or "every check" begins, if such words end at `at`."""
     if tokens[at] not in ("check", "checks"):
-        return []
+        return None
     start = at - 1
-    while start > 0 and tokens[start] in ("the", "local", "of"):
+    while start > 0 and tokens[start] in ("the", "local", "of", "quality"):
         start -= 1
-    return [start] if tokens[start] in ("all", "every") else []
+    return start if tokens[start] in ("all", "every") else None
+
+
+def _names_its_suite(word: str, commands: Commands) -> bool:
+    """Say whether the word before "suite" is the real subject: "the lint suite", "the `npm test` suite"."""
+    return SUBJECTS.get(word, "test") != "test" or bool(word[0] == "`" and commands.statements(word))
 
 
 def _named_by(noun: str, commands: Commands) -> list[Statement]:
@@ -103,6 +148,9 @@ def _named_by(noun: str, commands: Commands) -> list[Statement]:
         return [Statement("test")]
     if noun in SUBJECTS:
         return [Statement(SUBJECTS[noun], tool=noun if noun in TOOL_KINDS else "")]
+    task, _, suite = noun.partition(":")
+    if suite and task in ("test", "lint", "build", "typecheck"):  # "test:ci"
+        return [Statement(SUBJECTS[task], "part", words=(suite,))]
     return []
 
 
@@ -113,7 +161,9 @@ def _adjectives_before(tokens: list[str], noun: int) -> list[str]:
         is_word = word[0].isalnum() or word[0] == "`"
         # In "the updated tests", the verb is an adjective.
         is_participle = word in ("added", "updated", "changed") and tokens[noun - len(adjectives) - 2] == "the"
-        if not is_word or word in BEFORE_SUBJECT or (word in ACTIONS and not is_participle):
+        if not is_word or word in BEFORE_SUBJECT or word in _VERDICTS or (word in ACTIONS and not is_participle):
+            break
+        if adjectives[-1:] == ["the"] and word not in ("all", "both", "of"):
             break
         adjectives.append(word)
         if word == "all":
@@ -123,9 +173,9 @@ def _adjectives_before(tokens: list[str], noun: int) -> list[str]:
 
 def _qualified(statement: Statement, noun: str, adjectives: list[str], given: Qualifiers) -> Statement:
     """Add to a statement what the words around its noun say."""
-    counts_tests = statement.kind == "test" and noun not in PACKAGE_NOUNS
+    counts_tests = statement.kind == "test" and noun not in PACKAGE_NOUNS and noun not in _UNCOUNTED
     statement = replace(statement, count=given.count if counts_tests else None)
-    if statement.tests:
+    if statement.extent == "part":
         return statement
     wholes = WHOLE.intersection(adjectives)
     statement = replace(
@@ -152,9 +202,12 @@ def _plain(word: str) -> str:
 
 
 def _is_object(tokens: list[str], before: int, adjectives: list[str]) -> bool:
-    if before >= 0 and tokens[before] in ACTIONS:
+    word = tokens[before] if before >= 0 else "."
+    if word in ACTIONS or (word in _VERDICTS and word.isalpha()):
         return True
-    return "the" in adjectives[:-1] and adjectives[-1] not in ("all", "both")  # "rewired the build"
+    if not _PREPOSITIONS.isdisjoint(adjectives):  # "clean for both packages"
+        return True
+    return adjectives[-1:] == ["the"] and word.isalpha() and word not in BEFORE_SUBJECT  # "rewired the build"
 
 
 def _shares_the_noun(tokens: list[str], at: int) -> bool:

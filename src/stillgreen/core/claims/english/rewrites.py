@@ -12,6 +12,10 @@ _REWRITES = tuple(
     (hints, lazy_pattern(pattern), plain)
     for hints, pattern, plain in (
         ((" of ",), r"\b(\d+) (?:out )?of (?:the )?(\d+)\b", r"\1/\2"),
+        (("'s ",), r"\b(everything|build|lint|suite|typecheck)'s (?=(?:all |still |now )?(?:green|clean|passing))",
+         r"\1 is "),
+        (("ready ",), r"\bready (?:to|for) merge\b", "ready"),
+        (("end to end",), r"\bend to end\b", "end-to-end"),
         (("exit",), r"\bexit(?:s|ed)? (?:with )?(?:code |status )?(?:0|zero)\b", "succeeded"),
         (("nothing",), r"\b(?:finds|found|reports|reported|flags|flagged) nothing\b(?! to)", "clean"),
         (("linted",), _IT + r" (?:is|was|has been) (?:now )?(?:formatted and )?linted\b(?=$|[.,;!]| and)",
@@ -21,14 +25,16 @@ _REWRITES = tuple(
         (("typescript",), r"\btypescript(?=: | is clean| passes)", "typecheck"),
         (("type",), _IT + r" (?:now |still )?type-?checks", "typecheck passes"),
         (("type",), r"\btype[ -]check(?:s|ing|er)?\b", "typecheck"),
-        (("type",), _NONE + r"(?:type|typescript) (?:errors?|issues?)", ", typecheck clean"),
         (("build", "compil"), _NONE + r"(?:build|compil\w+) (?:errors?|failures?)", ", build clean"),
+        ((" or ",), _NONE + r"(lint|type|build|test) or (lint|type|build|test) (?:errors|issues|failures)",
+         r", no \1 errors, no \2 errors"),
+        (("type",), _NONE + r"(?:type|typescript) (?:errors?|issues?)", ", typecheck clean"),
         (("failing",), r"(?:there are )?no (?:more )?failing tests", "all tests pass"),
         (("failing",), r"previously[ -]failing", "formerly-failing"),
         (("fail",), _COUNTED + r"(?:, \d+ assertions)?(?:,| and| with) (?:0|no|zero) fail(?:ures|ed|ing)\b",
          r"\1 pass"),
         (_NONE_HINTS, _NONE + r"(\w+) (?:errors?|issues?|warnings?|failures?)\b", r", \1 clean"),
-        (_NONE_HINTS, _NONE + r"(?:errors|issues|problems|findings|offenses|violations|failures)\b", "clean"),
+        (_NONE_HINTS, _NONE + r"(?:errors|issues|problems|findings|offenses|violations|failures|warnings)\b", "clean"),
         (("buil", "compile"),
          r"\b(?:builds|compiles|built|compiled) (?=success|clean|fine|ok\b|without|and pass)", ", build passes "),
         (("builds", "compiles"), _IT + r" (?:now |still )?(?:compiles|builds)(?=$|[.,;!])", "build passes"),
@@ -39,10 +45,12 @@ _REWRITES = tuple(
         (("pass", "green"), _COUNTED + r"(?: total)?(?:,| —| -| and) (?:all|all of them|every one|each|each one) "
                                        r"(?=pass|green)", r", all \1 "),
         ((" and pass",), r"\btests (?:are )?(?:added|updated|written|fixed) and (?=pass)", "tests "),
+        (("so ", "as "), r"\b(?:and so|as) (?:is|are|do|does) ((?:the )?\w+)(?=$|[.,;!])", r"; \1 passes"),
+        (("successfully r",), r"^\W*(?:i )?successfully (?:re-?)?ran ([^,;.]+?)(?=$|[.,;!]| and)", r"\1 passed"),
         (("including",), r"(tests), including [^,]+,", r"\1"),
         (("ran ",), r"\b(?:re-?)?ran (.{1,60}?)(?:,? and|[;:,—]| -) "
                     r"(?:they|it|everything|all)(?: all)?(?: (\d+))? (?=pass|are |is )", r", \1 all \2 "),
-        (("passed",), r"^\W*(\d+) passed\b(?=[.,]| in |$)", r"\1 tests passed"),
+        (("passed",), r"^\W*(?:results?: )?(\d+) passed\b(?=[.,]| in |$)", r"\1 tests passed"),
         (("passing",), r"^\W*(\d+/\d+) passing", r"\1 tests passing"),
     )
 )  # fmt: skip

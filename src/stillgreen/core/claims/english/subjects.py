@@ -21,7 +21,7 @@ from stillgreen.core.claims.english.words import (
     WHOLE,
     word_set,
 )
-from stillgreen.core.claims.statement import Commands, Statement
+from stillgreen.core.claims.statement import Commands, Statement, is_test_name
 
 _MAX_PLACE_WORDS = 4
 #: Of something in a list of checks that is itself none.
@@ -29,6 +29,10 @@ _MAX_OTHER_WORDS = 5
 _PREPOSITIONS = ("in", "for", "under", "across")
 #: These have one subject, so what stands before its "and" is another clause.
 _SINGULAR = word_set("passes succeeds is was has looks stays remains")
+#: These look like verbs, and say which tests.
+_PARTICIPLES_OF_SCOPE = word_set("focused targeted related affected automated gated scoped shared")
+#: That one of these succeeded may mean only that it rewrote the files.
+_FORMATTERS = word_set("prettier gofmt rustfmt")
 #: A clause may begin after one of these.
 _CLAUSE_STARTS = word_set(": ; — – - | · . ( so but that") | TICKS
 
@@ -56,8 +60,8 @@ def subjects_of(tokens: list[str], verb: int, commands: Commands) -> Subjects | 
     if not _suits(tokens[at], tokens[verb]):
         return None
     nearest = read_phrase(tokens, at, commands, replace(link, words=place))
-    if nearest and nearest.is_object and tokens[nearest.before] in ACTIONS and _SINGULAR.isdisjoint(links[:-1]):
-        return None  # "fix the tests passing on bad input"
+    if nearest and _belongs_to_other_verb(tokens, nearest, links):
+        return None
     farther = Subjects([], start=at)
     if _SINGULAR.isdisjoint(links):
         farther = _read_list(tokens, at, nearest, commands)
@@ -71,6 +75,17 @@ def subjects_of(tokens: list[str], verb: int, commands: Commands) -> Subjects | 
     return Subjects(nearest.statements + farther.statements, farther.start)
 
 
+def _belongs_to_other_verb(tokens: list[str], phrase: Phrase, links: list[str]) -> bool:
+    """Say whether a check is only an object: "fix the tests passing on bad input", "installed pytest successfully"."""
+    word_before = tokens[phrase.before] if phrase.before >= 0 else "."
+    if word_before in ACTIONS:
+        return _SINGULAR.isdisjoint(links[:-1])
+    says_only_done = len(links) == 1 and (links[0] in TICKS or links[0] in ("successfully", "cleanly"))
+    first_word = tokens[phrase.before + 1]
+    begins_with_verb = first_word.endswith("ed") and first_word not in _PARTICIPLES_OF_SCOPE
+    return says_only_done and (phrase.is_object or begins_with_verb or word_before == "with")
+
+
 def _read_link(tokens: list[str], verb: int) -> tuple[Qualifiers, int]:
     """Read the linking words and numbers before the verb. Return what they say, and the place before them."""
     count = None
@@ -79,10 +94,15 @@ def _read_link(tokens: list[str], verb: int) -> tuple[Qualifiers, int]:
         number = read_count(tokens[at])
         if number is not None:
             count = number
-        elif tokens[at] not in LINKS:
+        elif tokens[at] not in LINKS or _is_infinitive(tokens, at):
             break
         at -= 1
     return Qualifiers(count, whole="all" in tokens[at + 1 : verb]), at
+
+
+def _is_infinitive(tokens: list[str], at: int) -> bool:
+    """Say whether the "to" of "wait for the tests to pass" is at `at`. That of "continue to pass" is a link."""
+    return tokens[at] == "to" and tokens[at - 1] not in ("continue", "continues", "back", "confirmed")
 
 
 def _without_noun(words: list[str], verb: str, link: Qualifiers) -> Statement | None:
@@ -97,7 +117,9 @@ def _without_noun(words: list[str], verb: str, link: Qualifiers) -> Statement | 
 
 def _suits(noun: str, verb: str) -> bool:
     """Say whether a word of success means a pass of this noun. A package may be clean, and a new test ticked off."""
-    is_about_tests = noun in PACKAGE_NOUNS or (noun[0] == "`" and " " not in noun and "test" in noun.lower()[:5])
+    if noun.strip("`") in _FORMATTERS:
+        return verb not in ("succeeded", "successfully")
+    is_about_tests = noun in PACKAGE_NOUNS or (noun[0] == "`" and is_test_name(noun.strip("`")))
     return not is_about_tests or verb == "green" or verb.startswith("pass")
 
 

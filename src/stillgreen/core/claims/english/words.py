@@ -9,17 +9,21 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+_SPELLED_NUMBERS = "one two three four five six seven eight nine ten eleven twelve"
+
 TICKS = word_set("✅ ✓ ✔ ☑ \ufe0f")
 SUCCESS = word_set(
-    "pass passes passed passing green clean cleanly succeed succeeds succeeded successful successfully ok happy ✅ ✓ ✔"
+    "pass passes passed passing green clean cleanly succeed succeeds succeeded success successful successfully "
+    "ok happy ✅ ✓ ✔"
 )
 #: The only words that may stand between a subject and its word of success.
 LINKS = word_set(
-    "is are was were has have been now still all both also again fully finally currently already locally continue "
-    "continues to remain remains stay stays run runs ran completed completes finished came comes back reports report "
-    "reported found finds shows look looks looked confirmed with ( : | — – - → = \ufe0f"
+    "is are was were has have been do does now still all both also again fully finally currently already locally "
+    "continue continues to remain remains stay stays run runs ran completed completes finished came comes back "
+    "reports report reported found finds shows look looks looked confirmed with "
+    "( : | — – - → = \ufe0f"
 )
-TEST_NOUNS = word_set("tests test suite suites specs spec testsuite e2e")
+TEST_NOUNS = word_set("tests test suite suites specs spec testsuite e2e doctests subtests")
 #: The nouns that name a check, each with its kind.
 SUBJECTS: dict[str, Kind] = {
     **dict.fromkeys(TEST_NOUNS, "test"),
@@ -29,11 +33,13 @@ SUBJECTS: dict[str, Kind] = {
     **TOOL_KINDS,
 }
 #: These may follow a subject's noun, as in "the lint step".
-TRAILING_NOUNS = word_set("check checks case cases step hook hooks functions")
+TRAILING_NOUNS = word_set("check checks case cases step hook hooks functions files results")
 #: A package that passes is one whose tests do.
 PACKAGE_NOUNS = word_set("package packages crate crates")
 #: A bracket after one of these may say which checks are meant: "the hooks (tests, lint)".
 GROUP_NOUNS = word_set("hook hooks checks gate gates everything verification validation")
+#: The numbers that are often spelled out.
+NUMBERS = {word: number for number, word in enumerate(_SPELLED_NUMBERS.split(), 1)}
 CONJUNCTIONS = word_set(", and + / &")
 #: Adjectives that take in everything.
 WHOLE = word_set("all full whole entire every complete")
@@ -52,11 +58,11 @@ BEFORE_SUBJECT = CONJUNCTIONS | word_set(
 ACTIONS = word_set(
     "add adds added fix fixes fixed fixing update updates updated remove removes removed delete deleted change changed "
     "write wrote rewrote refactor refactored rename renamed moved extended adjusted touched restored disabled skip "
-    "skipped stop prevent avoid allow mark treat log print show display detect handle assert i we"
+    "skipped stop prevent avoid allow mark treat log print show display detect handle assert i we set up"
 )
 #: What may follow a word of success. Anything else shows it to be a plain verb or adjective: "passes a flag".
 AFTER_SUCCESS = SUCCESS | word_set(
     "and but now again locally here too still as with without on in under for after across including against at so "
     "then except apart both all according since because via per when if once unless until before while even only "
-    "this from remain remaining left found end-to-end reliably consistently unchanged fine every each"
+    "this from remain remaining left found end-to-end reliably consistently unchanged fine every each during"
 )
