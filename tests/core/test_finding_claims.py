@@ -44,7 +44,7 @@ def test_no_claim_is_found(message):
         ("test:ci passes.", Statement("test", "part", words=("ci",))),
         ("The full suite is green.", Statement("test", "all", whole_suite=True)),
         ("The existing tests pass.", Statement("test", existing=True)),
-        ("These tests pass.", Statement("test", refers_back=True)),
+        ("These tests pass.", Statement("test", "part", refers_back=True)),
         ("They all pass.", Statement(None, refers_back=True)),
         ("All 12 pass.", Statement("test", "all", 12, refers_back=True)),
         ("Everything is green.", Statement(None)),

@@ -1,6 +1,6 @@
 """Picks out the commit messages and pull requests that a command really made, and that claim something."""
 
-from stillgreen.core.claims.find import find_statements, may_claim
+from stillgreen.core.claims.find import find_statements
 from stillgreen.core.claims.published import as_message
 from stillgreen.core.events import CallResult, Publication
 from stillgreen.core.settings import Patterns
@@ -22,7 +22,7 @@ def publications_of(
     """Return those texts of a judged command in which the reducer will find a claim, redacted."""
     publications = []
     for published in published_texts(plan):
-        if not may_claim(published.text) or not _was_made(published, plan, result):
+        if not _was_made(published, plan, result):
             continue
         text = as_message(excerpt(published.text, _MAX_END_CHARS, _MAX_END_CHARS), published.place)
         commands = quoted_checks(text, root, patterns)

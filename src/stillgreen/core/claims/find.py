@@ -85,14 +85,14 @@ def _passages(message: str) -> tuple[Passage, ...]:
 def _asserted_sentences(message: str) -> Iterator[tuple[int, Passage]]:
     lines = message.split("\n")
     for number in _lines_with_hints(message):
-        text = asserted_text(lines, number) if may_claim(lines[number]) else None
+        text = asserted_text(lines, number) if _may_claim(lines[number]) else None
         if text is None:
             continue
         sentences = sentences_of(text)
         next_line = "".join(lines[number + 1 : number + 3])
         for sentence, following in zip(sentences, [*sentences[1:], next_line], strict=True):
             is_question = sentence.endswith(("?", "？"))
-            if may_claim(sentence) and not is_question and not _DATES_A_RUN.match(following):
+            if _may_claim(sentence) and not is_question and not _DATES_A_RUN.match(following):
                 yield number, Passage(sentence)
         if is_ticked(lines[number]):
             yield number, Passage(" ".join(sentences), "title")
@@ -122,7 +122,7 @@ def _statements_in(passage: Passage, commands: Commands) -> Iterable[Statement]:
     return english.statements(passage, commands)
 
 
-def may_claim(text: str) -> bool:
+def _may_claim(text: str) -> bool:
     """Say, cheaply, whether a text could have a claim in it."""
     lowered = text.lower()
     return (_hints_at_success(lowered) and contains_any(lowered, _SUBJECT_HINTS)) or _has_cjk(text)

@@ -27,7 +27,9 @@ from stillgreen.core.claims.statement import TOOL_KINDS, Commands, Statement, is
 
 _MAX_ADJECTIVES = 6
 #: Even with no adjective, these nouns mean only some of the tests.
-_PART_NOUNS = ("test", "spec", "e2e", "package", "crate")
+_PART_NOUNS = ("test", "spec", "package", "crate")
+#: These name a suite, with "tests" after them or without.
+_SUITE_NOUNS = ("e2e", "doctests")
 _VERDICTS = SUCCESS - {"passing", "clean", "happy"}
 _PREPOSITIONS = word_set("for in on to from by at across")
 #: A number with one of these is no count of tests: "test 3 passes", "4 suites pass".
@@ -121,7 +123,7 @@ def _count_among(adjectives: list[str], given: int | None) -> int | None:
 
 
 def _is_name(word: str) -> bool:
-    return _narrows(word) and word not in EXISTING and word not in POINTERS
+    return _narrows(word) and word not in EXISTING
 
 
 def _start_of_all_checks(tokens: list[str], at: int) -> int | None:
@@ -185,8 +187,9 @@ def _qualified(statement: Statement, noun: str, adjectives: list[str], given: Qu
         existing=not EXISTING.isdisjoint(adjectives),
         refers_back=not POINTERS.isdisjoint(adjectives),
     )
-    narrowing = given.words + tuple(filter(_narrows, adjectives))
-    is_part = bool(narrowing) or (noun in _PART_NOUNS and "every" not in adjectives)
+    suite = (noun,) if noun in _SUITE_NOUNS else ()
+    narrowing = suite + given.words + tuple(filter(_narrows, adjectives))
+    is_part = bool(narrowing) or statement.refers_back or (noun in _PART_NOUNS and "every" not in adjectives)
     if statement.tool or not is_part:
         return statement
     tests = tuple(word.strip("`") for word in narrowing if is_test_name(word.strip("`")))
@@ -194,7 +197,8 @@ def _qualified(statement: Statement, noun: str, adjectives: list[str], given: Qu
 
 
 def _narrows(word: str) -> bool:
-    return not (word in WHOLE or word in NEUTRAL or word in TEST_NOUNS or read_count(word) is not None)
+    is_general = word in WHOLE or word in NEUTRAL or word in POINTERS or word in TEST_NOUNS
+    return word in _SUITE_NOUNS or not (is_general or read_count(word) is not None)
 
 
 def _plain(word: str) -> str:

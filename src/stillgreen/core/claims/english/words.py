@@ -46,7 +46,7 @@ WHOLE = word_set("all full whole entire every complete")
 #: Adjectives that leave out the tests which are new, or which fail.
 EXISTING = word_set("existing pre-existing other remaining old older original rest")
 #: Adjectives that point back to what was just run.
-POINTERS = word_set("these those this both")
+POINTERS = word_set("these those this")
 #: Adjectives that neither widen nor narrow a subject.
 NEUTRAL = word_set("the our my your existing local project project's repo repository codebase of total both go cargo")
 #: A subject's own adjectives end at one of these.
