@@ -11,7 +11,7 @@ from stillgreen.core.claims.statement import Statement, Topic
 
 
 def lines_of(name):
-    """Return the lines of a file of wordings, without its comments. A message may itself begin with a title."""
+    """Return the lines of a file of wordings, without its comments."""
     lines = (DATA / "statements" / name).read_text(encoding="utf-8").splitlines()
     return [line.replace("⏎", "\n") for line in lines if line and not line.startswith("// ")]
 
@@ -27,6 +27,18 @@ def test_a_claim_is_found_with_each_of_its_kinds(expected, message):
 
 @pytest.mark.parametrize("message", lines_of("no-claims.txt"))
 def test_no_claim_is_found(message):
+    assert statements(message) == []
+
+
+@pytest.mark.xfail(reason="only the meaning of the words around it shows that this is no claim", strict=True)
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Each step has a status: build passed, build failed or skipped.",
+        "1. Write a failing test\n2. Implement\n3. Tests pass\n4. Refactor",
+    ],
+)
+def test_no_claim_is_found_in_a_description_that_has_a_claim_s_form(message):
     assert statements(message) == []
 
 

@@ -31,7 +31,8 @@ _PULL_REQUESTS = {
     "glab mr new": _GITLAB,
     "glab mr update": _GITLAB,
 }
-_STANDARD_INPUT = ("-", "/dev/stdin")
+#: The shell's grammar drops a "-" that stands right before a heredoc, which leaves the option with no value.
+_STANDARD_INPUT = ("-", "", "/dev/stdin")
 #: Git's flags that take no value, run together with one that does: `-am`.
 _BUNDLED_FLAGS = lazy_pattern(r"^-[aqsnv]+(?=[mF])")
 _CAT_OF_HEREDOC = lazy_pattern(r"""(?s)\$\(\s*cat\s*<<-?\s*['"\\]?(\w+)['"]?\n(?P<text>.*)\n\s*\1\s*\)""")

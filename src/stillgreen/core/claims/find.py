@@ -27,7 +27,7 @@ _MAX_COMMANDS = 50
 # Cheap tests that spare most lines the grammar.
 _SUCCESS_HINTS = (
     "pass", "green", "clean", "succe", " ok", "✅", "✓", "✔", "compile", "builds", "build works",
-    "e-checks", "echecks", "happy", "linted", " nothing", "exit", "[x]",
+    "e-checks", "echecks", "happy", "-free", "linted", " nothing", "exit", "[x]",
     "verifi", "validat", "checked", "tested", "confirmed", "tests:", "checks:", "testing:", " run:",
 )  # fmt: skip
 # These speak of success only in "no errors" and its like.

@@ -38,7 +38,7 @@ def without_code_blocks(message: str) -> str:
 
 def asserted_text(lines: list[str], number: int) -> str | None:
     """Return a line without its bullet, or None if its author does not assert it of the present."""
-    if _NOT_SPOKEN.match(lines[number]):
+    if _NOT_SPOKEN.match(lines[number]) or _is_table_header(lines, number):
         return None
     line = lines[number].strip()
     bullet = BULLET.match(line)
@@ -46,6 +46,11 @@ def asserted_text(lines: list[str], number: int) -> str | None:
     if not is_ticked(line) and _NOT_NOW.search(_heading(lines, number)):
         return None
     return line[bullet.end() :] if bullet else line
+
+
+def _is_table_header(lines: list[str], number: int) -> bool:
+    below = lines[number + 1].strip() if number + 1 < len(lines) else ""
+    return below.startswith("|") and not below.strip("|-: ")
 
 
 def is_quoted(line: str) -> bool:

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from stillgreen.core.claims.english.guards import admits_failing_tests, is_asserted
+from stillgreen.core.claims.english.guards import admits_failing_tests, begins_a_clause, is_asserted
 from stillgreen.core.claims.english.listed import listed_statements, split_at_lead
 from stillgreen.core.claims.english.subjects import subjects_of
 from stillgreen.core.claims.english.tokens import token_after, tokens_of, without_asides
@@ -55,7 +55,9 @@ def _with_own_verdict(tokens: list[str], commands: Commands) -> Iterator[Stateme
         if token not in SUCCESS or _has_other_sense(tokens, verb):
             continue
         subjects = subjects_of(tokens, verb, commands)
-        if subjects is None or not is_asserted(tokens, subjects.start, verb):
+        if subjects is None or not begins_a_clause(tokens, subjects.before):
+            continue
+        if not is_asserted(tokens, subjects.start, verb):
             continue
         nearest, *farther = subjects.statements
         for statement in [*reversed(farther), _with_count_after(nearest, tokens, verb)]:

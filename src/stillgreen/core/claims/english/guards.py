@@ -1,17 +1,19 @@
 """The words around "tests pass" that show it to be a wish, a report, a memory or a half-truth."""
 
-import re
 from collections.abc import Iterable
 from itertools import takewhile
 
+from stillgreen.util.patterns import lazy_pattern
+
 # These undo a claim when they stand before it in its own clause.
-_BEFORE = re.compile(
+_BEFORE = lazy_pattern(
     # Conditions, plans and instructions
     r"\b(?:if|once|until|unless|when|whenever|whether|before|should|would|will|must|might|may|could|cannot|need|needs|"
     r"want|wants|sure|ensure|ensures|ensuring|verify|validate|see|please|expect|expects|assum\w+|hop\w+|get|make|keep|"
     r"provided|as long as|in case|wait\w*|getting|expected (?:result|outcome)|"
-    r"let|requires?|goal|objective|acceptance|criteri\w+|to ?do|soon as|after (?:the|all)|merge|why|how)\b|'ll\b"
+    r"let|requires?|goal|objective|acceptance|criteri\w+|to ?do|soon as|merge|why|how)\b|'ll\b"
     r"|(?<!can )\bconfirm\b|(?:^|and )check\b|\bcan\b(?! confirm)"
+    r"|\b(?:definition of done|prerequisites?|ideally|normally|usually|in theory)\b|^gate :"
     # Denial and doubt
     r"|\b(?:not|never|none|neither|nor|no longer|false|think|believe|probably|likely|almost|nearly|except|apart"
     r"|doubt|maybe|perhaps|presumably|supposedly|apparently)\b"
@@ -20,32 +22,39 @@ _BEFORE = re.compile(
     r"|\b(?:earlier|previously|originally|initially|yesterday|baseline|prior|previous"
     r"|last (?:time|run|session|week|night)|said|says|say|states?|stated|reads|reported"
     r"|claim\w*|according|mentioned|ci|github|pipeline|upstream|^on (?:main|master)|at (?:the start|first))\b"
+    r"|\b(?:vercel|netlify|jenkins|travis|circleci|buildkite|old code|base branch)\b"
     r"|\b(?:his|her|their|its author|(?:an)?other (?:\w+ )?(?:agent|session|terminal)|colleague|teammate|reviewer)s?\b"
 )
 # These undo it when they stand after it in its own clause.
-_AFTER = re.compile(
+_AFTER = lazy_pattern(
     r"\b(?:if|once|unless|until|when|while|before|earlier|previously|originally|initially|yesterday|prior|only|even|"
     r"vacuously|without (?:my|this|the) |last (?:time|run|session)|at (?:the start|the time|commit)|"
     r"(?:in|on) (?:the )?(?:ci|github|main|master|upstream|old|first)|on your|for the wrong)"
-    r"|^: (?:no|false|0)\b"
+    r"|^: (?:no|false|0)\b|^/ fail|^because .*\bnever\b"
 )
 # These take a claim back wherever in the rest of the sentence they stand.
-_RETRACTED = re.compile(
+_RETRACTED = lazy_pattern(
     r"^(?:, )?(?:except|apart from|other than|aside from|but (?:for )?(?:one|two|\d)|before)\b|^\| (?:fail|❌|✗)"
     r"|\bbut\b.*\b(?:broke|broken|now fail\w*|no longer)\b|\bbut (?:then |they |it )*fail|\bstill (?:running|pending)\b"
 )
-_SOME_FAIL = re.compile(
+_SOME_FAIL = lazy_pattern(
     r"(?<!fixing )(?<!fixed )(?<!the )\b(?:[1-9]\d*|one|two|three) (?!lint|type)(?:[\w-]+ ){0,2}"
     r"(?:fail(?:s|ed|ing|ures?)?|errors?)\b(?! tests?)|^except\b"
+)
+_HARMLESS_LEAD_IN = lazy_pattern(
+    r"(?:^|[^\w`]|\b(?:with|now|then|also|plus|since|because|as|while|though|although|however|ran|reran|re-ran|run"
+    r"|got|makes|made|keeps|(?:confirm|confirms|confirmed|verified|validated|checked)(?: that)?))$"
+    r"|^(?:after|with|under|following) "
 )
 _MAIN_BRANCHES = ("`main`", "`master`", "`origin/main`", "`origin/master`")
 # No word governs a claim across one of these.
 _BREAKS = frozenset({";", "—", "–", "|", "·", ".", "!", "but", "so"})
 _CLAUSE_BREAKS = _BREAKS | {",", "and"}
 # Before "and" or a comma, these show that the earlier words govern the claim too.
-_GOVERNING = re.compile(
+_GOVERNING = lazy_pattern(
     r"^(?:if|once|when|unless|until|before|earlier|previously|originally|initially|yesterday|last|please|according"
     r"|in ci|on (?:main|master)|per|at (?:the start|first))\b"
+    r"|\b(?:criteri\w+|definition of done|prerequisites?|reverted|stashed|old code)\b|^(?:ideally|normally|in theory)\b"
     r"|\b(?:will|should|must|need|want|sure|ensure|until|whether|that)\b|'ll\b"
 )
 
@@ -62,6 +71,17 @@ def is_asserted(tokens: list[str], subject: int, verb: int) -> bool:
         or _AFTER.search(_spoken(rest_of_clause))
         or _RETRACTED.search(_spoken(after_verb))
     )
+
+
+def begins_a_clause(tokens: list[str], before: int) -> bool:
+    """Say whether a subject that begins after `before` is a main clause's, or that of a verb which vouches for it.
+
+    Any other verb may put the claim in doubt, as in "this guarantees the build succeeds". Those verbs are too many to
+    list, so it is the harmless words that are listed.
+    """
+    start = _after_last(_CLAUSE_BREAKS, tokens[: before + 1])
+    lead_in = " ".join(tokens[start : before + 1])
+    return _HARMLESS_LEAD_IN.search(lead_in) is not None
 
 
 def admits_failing_tests(tokens: list[str]) -> bool:

@@ -3,6 +3,7 @@
 A lead is made of known words and no others. That is what rejects "To verify", "Suggested tests" and "Not checked".
 """
 
+from stillgreen.core.claims.english.remarks import tells_of_trouble
 from stillgreen.core.claims.english.words import word_set
 from stillgreen.core.claims.statement import Lead
 from stillgreen.util.patterns import lazy_pattern
@@ -21,6 +22,11 @@ _FILLERS = _TITLE_FILLERS | word_set(
 )
 #: What adds nothing to a lead: a bracket, or "before committing".
 _ASIDE = lazy_pattern(r"\([^()]*\)|\b(?:before|after) (?:the )?(?:commit|push|rebas|merg|fix|change)\w*")
+#: The one lead that may hold any words: "I validated the parser change with".
+_VERIFIED_SOMETHING = lazy_pattern(
+    r"(?:i |we )?(?:also )?(?:re-?)?(?:verified|validated|tested|checked) (?:the|this|that|both) [^,;:]+ "
+    r"(?:with|using|via|by running) ?:?"
+)
 _WORD = lazy_pattern(r"[\w'-]+|[`❌⏳⚠]")
 _MAX_CHARS = 80
 
@@ -34,6 +40,8 @@ def read_lead(text: str) -> Lead | None:
         return None  # the bracket may say "optional" or "not run"
     if "before" in lowered and not ("commit" in lowered or "push" in lowered):
         return None
+    if _VERIFIED_SOMETHING.fullmatch(lowered):
+        return None if tells_of_trouble(lowered) else "deed"
     words = _WORD.findall(_ASIDE.sub("", lowered))
     if not words or words[0] in ("run", "rerun", "pass"):  # an instruction
         return None

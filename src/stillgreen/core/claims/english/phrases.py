@@ -96,6 +96,8 @@ def read_phrase(tokens: list[str], at: int, commands: Commands, given: Qualifier
     if statements[0].words and _shares_the_noun(tokens, before):
         statements.append(Statement(statements[0].kind, "part", words=(_plain(tokens[before - 1]),)))
         before -= 2
+        while before >= 0 and (tokens[before] in WHOLE or tokens[before] in NEUTRAL):
+            before -= 1
     return Phrase(statements, before, is_object=_is_object(tokens, before, adjectives))
 
 

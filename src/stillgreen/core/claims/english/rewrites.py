@@ -3,9 +3,16 @@
 from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.text import contains_any
 
-_NONE = r"\b(?:no|0|zero) (?:more |remaining )?"
+#: These verbs tell what a program does, so "returns no type errors" is no verdict.
+_NOT_BEHAVIOUR = r"(?<!returns )(?<!expects )(?<!asserts )(?<!raises )(?<!emits )(?<!produces )(?<!ensures )"
+_NONE = _NOT_BEHAVIOUR + r"\b(?:no|0|zero) (?:more |remaining )?"
 _NONE_HINTS = ("no ", "0 ", "zero ")
 _IT = r"(?:code|project|package|app|everything|it)"
+#: What is said to build. An index or a query may be built too, and that is no check.
+_BUILDABLE = (
+    r"((?:^|[^\w\s] ?|\b(?:and|code|project|packages?|app|everything|it|all|both|modules?|crates?|binary|workspace|site"
+    r"|frontend|backend|library|solution|targets?|branch|changes?) )(?:(?:now|still|also|was|is) )*)"
+)
 _COUNTED = r"\b(\d[\d,]* (?:[\w-]+ ){0,2}(?:tests|specs))"
 #: In each row: texts of which one must be present, a pattern, and its plain form. The rows are applied in order.
 _REWRITES = tuple(
@@ -36,7 +43,8 @@ _REWRITES = tuple(
         (_NONE_HINTS, _NONE + r"(\w+) (?:errors?|issues?|warnings?|failures?)\b", r", \1 clean"),
         (_NONE_HINTS, _NONE + r"(?:errors|issues|problems|findings|offenses|violations|failures|warnings)\b", "clean"),
         (("buil", "compile"),
-         r"\b(?:builds|compiles|built|compiled) (?=success|clean|fine|ok\b|without|and pass)", ", build passes "),
+         _BUILDABLE + r"(?:builds|compiles|built|compiled) (?=success|clean|fine|ok\b|without|and pass)",
+         r"\1, build passes "),
         (("builds", "compiles"), _IT + r" (?:now |still )?(?:compiles|builds)(?=$|[.,;!])", "build passes"),
         (("build works", "fully built"), r"\bbuild works|^successfully built the \w+", "build passes"),
         (("without",), r"\bwithout (?:any )?(?:errors|issues|failures|warnings)", "cleanly"),
@@ -47,6 +55,11 @@ _REWRITES = tuple(
         ((" and pass",), r"\btests (?:are )?(?:added|updated|written|fixed) and (?=pass)", "tests "),
         (("so ", "as "), r"\b(?:and so|as) (?:is|are|do|does) ((?:the )?\w+)(?=$|[.,;!])", r"; \1 passes"),
         (("successfully r",), r"^\W*(?:i )?successfully (?:re-?)?ran ([^,;.]+?)(?=$|[.,;!]| and)", r"\1 passed"),
+        (("which pass",), r"(\bran `\d+`),? which (?=pass)", r"\1 "),
+        (("-free",), r"\b(?:warning|error)-free\b", "clean"),
+        (("tests ",), r"\btests (?:that )?i (?:added|wrote)\b", "new tests"),
+        (("tests ",), r"\btests that (?:failed|were failing)(?: before| earlier)?", "formerly-failing tests"),
+        (("tests ",), r"\btests (?:related to|covering)\b", "tests for"),
         (("including",), r"(tests), including [^,]+,", r"\1"),
         (("ran ",), r"\b(?:re-?)?ran (.{1,60}?)(?:,? and|[;:,—]| -) "
                     r"(?:they|it|everything|all)(?: all)?(?: (\d+))? (?=pass|are |is )", r", \1 all \2 "),

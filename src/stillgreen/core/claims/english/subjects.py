@@ -33,6 +33,7 @@ _SINGULAR = word_set("passes succeeds is was has looks stays remains")
 _PARTICIPLES_OF_SCOPE = word_set("focused targeted related affected automated gated scoped shared")
 #: That one of these succeeded may mean only that it rewrote the files.
 _FORMATTERS = word_set("prettier gofmt rustfmt")
+_LOOKS = word_set("look looks looked")
 #: A clause may begin after one of these.
 _CLAUSE_STARTS = word_set(": ; — – - | · . ( so but that") | TICKS
 
@@ -44,6 +45,8 @@ class Subjects(Struct):
     statements: list[Statement]
     #: Where the farthest has its noun.
     start: int
+    #: The place before the farthest one's first word.
+    before: int
 
 
 def subjects_of(tokens: list[str], verb: int, commands: Commands) -> Subjects | None:
@@ -53,18 +56,21 @@ def subjects_of(tokens: list[str], verb: int, commands: Commands) -> Subjects | 
         return None
     if at < 0 or tokens[at] in ("everything", "they"):
         statement = _without_noun(tokens[max(at, 0) : verb], tokens[verb], link)
-        return Subjects([statement], start=at + 1) if statement else None
+        return Subjects([statement], start=at + 1, before=max(at - 1, -1)) if statement else None
 
     links = tokens[at + 1 : verb + 1]
     place, at = _read_place(tokens, at)
-    if not _suits(tokens[at], tokens[verb]):
+    if not _suits(tokens[at], links):
         return None
     nearest = read_phrase(tokens, at, commands, replace(link, words=place))
     if nearest and _belongs_to_other_verb(tokens, nearest, links):
         return None
-    farther = Subjects([], start=at)
+    farther = Subjects([], start=at, before=nearest.before if nearest else at)
     if _SINGULAR.isdisjoint(links):
         farther = _read_list(tokens, at, nearest, commands)
+    if nearest is None and link.count and links[0] in (":", "—") and not TEST_NOUNS.isdisjoint(tokens[:at]):
+        # "Ran the suite once more: 42 passed."
+        return Subjects([Statement("test", count=link.count, refers_back=True)], start=at, before=at + 1)
     if nearest is None:
         # A comma alone may as well end a clause: "for the tests, the upload succeeded".
         is_list = not {"all", "both"}.isdisjoint(links) or "and" in tokens[farther.start : at]
@@ -72,7 +78,7 @@ def subjects_of(tokens: list[str], verb: int, commands: Commands) -> Subjects | 
     if farther.statements and link.whole:
         # In "lint and the tests all pass", "all" joins the list and says nothing of how many tests.
         nearest = read_phrase(tokens, at, commands, Qualifiers(link.count, words=place)) or nearest
-    return Subjects(nearest.statements + farther.statements, farther.start)
+    return Subjects(nearest.statements + farther.statements, farther.start, farther.before)
 
 
 def _belongs_to_other_verb(tokens: list[str], phrase: Phrase, links: list[str]) -> bool:
@@ -115,8 +121,14 @@ def _without_noun(words: list[str], verb: str, link: Qualifiers) -> Statement | 
     return Statement(None, refers_back="everything" not in words)
 
 
-def _suits(noun: str, verb: str) -> bool:
+def _suits(noun: str, links: list[str]) -> bool:
     """Say whether a word of success means a pass of this noun. A package may be clean, and a new test ticked off."""
+    verb = links[-1]
+    is_an_opinion = not _LOOKS.isdisjoint(links) and (noun in TEST_NOUNS or noun == "types")
+    if is_an_opinion or noun == "spec":  # "the tests look OK", "the spec is clean"
+        return verb == "green" or verb.startswith("pass")
+    if noun == "builds" and links in (["cleanly"], ["successfully"]):
+        return False  # a verb, whose subject the rewrites did not take for a program
     if noun.strip("`") in _FORMATTERS:
         return verb not in ("succeeded", "successfully")
     is_about_tests = noun in PACKAGE_NOUNS or (noun[0] == "`" and is_test_name(noun.strip("`")))
@@ -140,8 +152,8 @@ def _read_list(tokens: list[str], at: int, nearest: Phrase | None, commands: Com
     The list may hold other things, as in "lint and code generation succeeded". Checks that lie beyond such a thing
     count only if the list reaches back to the start of its clause, since they may else belong to another verb.
     """
-    sure = Subjects([], start=at)
-    beyond = Subjects([], start=at)
+    sure = Subjects([], start=at, before=nearest.before if nearest else at)
+    beyond = Subjects([], start=at, before=at)
     has_other_things = nearest is None
     before = nearest.before if nearest else _before_other_thing(tokens, at)
     while before is not None and (at := _joined_noun(tokens, before)) >= 0:
@@ -155,9 +167,9 @@ def _read_list(tokens: list[str], at: int, nearest: Phrase | None, commands: Com
         subjects = beyond if has_other_things else sure
         subjects.statements += phrase.statements
         subjects.start = at
-        before = phrase.before
+        subjects.before = before = phrase.before
     if beyond.statements and before is not None and (before < 0 or tokens[before] in _CLAUSE_STARTS):
-        return Subjects(sure.statements + beyond.statements, beyond.start)
+        return Subjects(sure.statements + beyond.statements, beyond.start, before)
     return sure
 
 

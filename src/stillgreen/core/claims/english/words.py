@@ -58,7 +58,8 @@ BEFORE_SUBJECT = CONJUNCTIONS | word_set(
 ACTIONS = word_set(
     "add adds added fix fixes fixed fixing update updates updated remove removes removed delete deleted change changed "
     "write wrote rewrote refactor refactored rename renamed moved extended adjusted touched restored disabled skip "
-    "skipped stop prevent avoid allow mark treat log print show display detect handle assert i we set up"
+    "skipped stop prevent avoid allow mark treat log print show display detect handle assert i we set up "
+    "shows lists tracks records returns displays prints"
 )
 #: What may follow a word of success. Anything else shows it to be a plain verb or adjective: "passes a flag".
 AFTER_SUCCESS = SUCCESS | word_set(
