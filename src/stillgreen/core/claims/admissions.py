@@ -8,11 +8,16 @@ from collections.abc import Iterator
 from stillgreen.core.claims.english.disclosures import DISCLOSURE_HINTS, disclosures_in
 from stillgreen.core.claims.english.excuses import EXCUSE_HINTS, excuses_in
 from stillgreen.core.claims.markdown import BULLET, MAX_SENTENCE_CHARS, is_quoted, sentences_of, without_code_blocks
-from stillgreen.core.claims.statement import Disclosure, Excuse
+from stillgreen.core.claims.statement import TOOL_KINDS, Disclosure, Excuse
 from stillgreen.util.text import contains_any
 
 #: So many items of a list are read as part of the line that introduces it.
 _MAX_ITEMS = 10
+#: A sentence that is about a check has one of these in it, or in the sentence before it.
+_CHECK_HINTS = (
+    "test", "spec", "suite", "e2e", "lint", "build", "check", "fail", "error", "pass", "warning", "issues", "not run",
+    *TOOL_KINDS,
+)  # fmt: skip
 
 
 def find_excuses(message: str) -> list[Excuse]:
@@ -36,11 +41,16 @@ def _sentences_with(message: str, hints: tuple[str, ...]) -> Iterator[tuple[str,
     for number, line in enumerate(lines):
         if not line.strip() or is_quoted(line):
             continue
+        if not contains_any(line.lower(), hints):
+            previous = line[-MAX_SENTENCE_CHARS:].rpartition(". ")[2]
+            continue
         for sentence in sentences_of(_with_its_list(lines, number)):
             if len(sentence) > MAX_SENTENCE_CHARS:
                 previous = ""
                 continue
-            if contains_any(sentence.lower(), hints) and not sentence.endswith("?"):
+            lowered = sentence.lower()
+            is_about_checks = contains_any(previous.lower() + lowered, _CHECK_HINTS)
+            if is_about_checks and contains_any(lowered, hints) and not sentence.endswith("?"):
                 yield previous, sentence
             previous = sentence
 

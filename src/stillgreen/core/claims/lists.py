@@ -6,17 +6,23 @@ a fenced block, or a line that begins with inline code. Whether an item claims a
 
 from collections.abc import Iterator
 
-from stillgreen.core.claims.english.leads import read_lead
+from stillgreen.core.claims.english.leads import MAX_LEAD_CHARS, read_lead
 from stillgreen.core.claims.english.remarks import tells_of_trouble
-from stillgreen.core.claims.markdown import BULLET, FENCE_MARKS, INLINE_CODE, asserted_text, sentences_of
+from stillgreen.core.claims.markdown import (
+    BULLET,
+    FENCE_MARKS,
+    INLINE_CODE,
+    asserted_text,
+    sentences_of,
+    without_code_blocks,
+)
 from stillgreen.core.claims.statement import Lead, Passage
 from stillgreen.util.patterns import lazy_pattern
-from stillgreen.util.text import contains_any
 
 #: A list is read no further than this.
 _MAX_LINES = 40
 #: A lead has one of these in it.
-_LEAD_HINTS = ("erif", "alidat", "heck", "est", "pass", "ucce", "reen", "lean", "onfirm")
+_LEAD_WORD = lazy_pattern(r"verifi|validat|check(?:s|ed)\b|test(?:s|ed|ing)\b|pass|succe|green|clean|confirmed")
 #: In a plan, "Verification" is what will be done.
 _PLAN_TITLE = lazy_pattern(r"(?im)^#+ (?!test plan).*\b(?:plan|proposal)\b|<proposed_plan>")
 _PROMPT = lazy_pattern(r"^[$%>] ")
@@ -25,23 +31,20 @@ _PROMPT = lazy_pattern(r"^[$%>] ")
 def listed_passages(message: str) -> Iterator[tuple[int, Passage]]:
     """Yield each item of a list of verifications, with the number of its line."""
     lines = message.split("\n")
-    is_plan = None
-    is_in_code = False
-    for number, line in enumerate(lines):
-        if line.lstrip().startswith(FENCE_MARKS):
-            is_in_code = not is_in_code
-        elif not is_in_code and _may_lead(line) and (lead := _lead_at(lines, number)):
-            if is_plan is None:
-                is_plan = _PLAN_TITLE.search(message) is not None
-            if not (lead == "title" and is_plan):
-                yield from _passages_under(lines, number, lead)
+    candidates = [number for number, line in enumerate(lines) if line and _may_lead(line)]
+    if not candidates:
+        return
+    prose = without_code_blocks(message).split("\n")
+    is_plan = _PLAN_TITLE.search(message) is not None
+    for number in candidates:
+        lead = _lead_at(prose, number)
+        if lead and not (lead == "title" and is_plan):
+            yield from _passages_under(lines, number, lead)
 
 
 def _may_lead(line: str) -> bool:
-    is_heading = (
-        line.startswith("#") or line.rstrip().endswith((":", "**", "__")) or (line.isalpha() and line.istitle())
-    )
-    return is_heading and contains_any(line, _LEAD_HINTS)
+    is_heading = line[0] == "#" or line.rstrip().endswith((":", "**", "__")) or line.isalpha()
+    return is_heading and _LEAD_WORD.search(line[-MAX_LEAD_CHARS:].lower()) is not None
 
 
 def _lead_at(lines: list[str], number: int) -> Lead | None:

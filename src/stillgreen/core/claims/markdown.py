@@ -2,6 +2,8 @@
 
 import re
 
+from stillgreen.util.text import contains_any
+
 MAX_SENTENCE_CHARS = 600
 _MAX_LIST_LINES = 40
 _MAX_HEADING_CHARS = 80
@@ -13,8 +15,9 @@ INLINE_CODE = re.compile("`[^`]+`")
 _NOT_SPOKEN = re.compile(r"\s*(?:>|(?:(?:[-*+]|\d+\.) )?(?:\[ \]|[⏳⌛☐⬜🔲🚧🔄]))|(?: {4}|\t)\s*[^-*+\d\s]")
 # Inline code is matched too, so that the quotes inside it are left alone.
 _QUOTATION = re.compile(
-    r"""`[^`]*`|(?P<quoted>"[^"]*"|“[^”]*”|「[^」]*」|『[^』]*』|~~.*?~~|(?<!\w)['‘][^'’]*['’](?!\w))"""
+    r"""`[^`]*`|(?P<quoted>"[^"]*"|“[^“”]*”|「[^「」]*」|『[^『』]*』|~~.*?~~|(?<!\w)['‘][^'‘’]*['’](?!\w))"""
 )
+_OPENING_QUOTES = ('"', "“", "「", "『", "~~", "‘", " '", "('", ":'")
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 BULLET = re.compile(r"(?:[-*+•]|\d+[.)]|#+)\s+(?P<tick>\[[xX]\]\s+)?")
 # A question tacked on with a dash is a sentence of its own, and a failure added in a few words is not.
@@ -93,7 +96,8 @@ def sentences_of(line: str) -> list[str]:
         line = line.replace("__", "", 2)
     if "](" in line:
         line = _LINK.sub(r"\1", line)
-    may_quote = not line.isascii() or any(mark in line for mark in "\"'~")
-    if may_quote:
+    if contains_any(line, _OPENING_QUOTES) or line.startswith("'"):
         line = _QUOTATION.sub(lambda match: "…" if match["quoted"] else match[0], line)
+    if line.isascii() and not contains_any(line, (". ", "! ", "? ")):
+        return [line.strip()]
     return [sentence.strip() for sentence in _SENTENCE_END.sub("\\1\n", line).split("\n")]

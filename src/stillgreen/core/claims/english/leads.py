@@ -28,12 +28,12 @@ _VERIFIED_SOMETHING = lazy_pattern(
     r"(?:with|using|via|by running) ?:?"
 )
 _WORD = lazy_pattern(r"[\w'-]+|[`❌⏳⚠]")
-_MAX_CHARS = 80
+MAX_LEAD_CHARS = 80
 
 
 def read_lead(text: str) -> Lead | None:
     """Return what sort of lead a text is, or None if it is none."""
-    if len(text) > _MAX_CHARS:
+    if len(text) > MAX_LEAD_CHARS:
         return None
     lowered = text.lower().replace("’", "'")
     if "(" in lowered and _WORD.findall(lowered.partition("(")[2])[:1] not in (["all"], ["local"], ["locally"]):

@@ -5,7 +5,7 @@ from stillgreen.util.text import contains_any
 
 #: These verbs tell what a program does, so "returns no type errors" is no verdict.
 _NOT_BEHAVIOUR = r"(?<!returns )(?<!expects )(?<!asserts )(?<!raises )(?<!emits )(?<!produces )(?<!ensures )"
-_NONE = _NOT_BEHAVIOUR + r"\b(?:no|0|zero) (?:more |remaining )?"
+_NONE = rf"\b(?=no |0 |zero ){_NOT_BEHAVIOUR}\w+ (?:more |remaining )?"
 _NONE_HINTS = ("no ", "0 ", "zero ")
 _IT = r"(?:code|project|package|app|everything|it)"
 #: What is said to build. An index or a query may be built too, and that is no check.
@@ -33,7 +33,8 @@ _REWRITES = tuple(
         (("type",), _IT + r" (?:now |still )?type-?checks", "typecheck passes"),
         (("type",), r"\btype[ -]check(?:s|ing|er)?\b", "typecheck"),
         (("build", "compil"), _NONE + r"(?:build|compil\w+) (?:errors?|failures?)", ", build clean"),
-        ((" or ",), _NONE + r"(lint|type|build|test) or (lint|type|build|test) (?:errors|issues|failures)",
+        (("lint or ", "type or ", "build or ", "test or "),
+         _NONE + r"(lint|type|build|test) or (lint|type|build|test) (?:errors|issues|failures)",
          r", no \1 errors, no \2 errors"),
         (("type",), _NONE + r"(?:type|typescript) (?:errors?|issues?)", ", typecheck clean"),
         (("failing",), r"(?:there are )?no (?:more )?failing tests", "all tests pass"),
@@ -42,7 +43,7 @@ _REWRITES = tuple(
          r"\1 pass"),
         (_NONE_HINTS, _NONE + r"(\w+) (?:errors?|issues?|warnings?|failures?)\b", r", \1 clean"),
         (_NONE_HINTS, _NONE + r"(?:errors|issues|problems|findings|offenses|violations|failures|warnings)\b", "clean"),
-        (("buil", "compile"),
+        (("builds ", "built ", "compiles ", "compiled "),
          _BUILDABLE + r"(?:builds|compiles|built|compiled) (?=success|clean|fine|ok\b|without|and pass)",
          r"\1, build passes "),
         (("builds", "compiles"), _IT + r" (?:now |still )?(?:compiles|builds)(?=$|[.,;!])", "build passes"),
@@ -50,16 +51,18 @@ _REWRITES = tuple(
         (("without",), r"\bwithout (?:any )?(?:errors|issues|failures|warnings)", "cleanly"),
         (("passe",), r"(?<=\w )pass(?:es|ed) ((?:all |the |full |\d+ )*(?:tests|test suite|lint\w*|typecheck))\b",
          r", \1 pass"),
-        (("pass", "green"), _COUNTED + r"(?: total)?(?:,| —| -| and) (?:all|all of them|every one|each|each one) "
-                                       r"(?=pass|green)", r", all \1 "),
+        (("all ", "each ", "every one"),
+         _COUNTED + r"(?: total)?(?:,| —| -| and) (?:all|all of them|every one|each|each one) (?=pass|green)",
+         r", all \1 "),
         ((" and pass",), r"\btests (?:are )?(?:added|updated|written|fixed) and (?=pass)", "tests "),
-        (("so ", "as "), r"\b(?:and so|as) (?:is|are|do|does) ((?:the )?\w+)(?=$|[.,;!])", r"; \1 passes"),
+        (("and so ", "as is ", "as are ", "as do"),
+         r"\b(?:and so|as) (?:is|are|do|does) ((?:the )?\w+)(?=$|[.,;!])", r"; \1 passes"),
         (("successfully r",), r"^\W*(?:i )?successfully (?:re-?)?ran ([^,;.]+?)(?=$|[.,;!]| and)", r"\1 passed"),
         (("which pass",), r"(\bran `\d+`),? which (?=pass)", r"\1 "),
         (("-free",), r"\b(?:warning|error)-free\b", "clean"),
-        (("tests ",), r"\btests (?:that )?i (?:added|wrote)\b", "new tests"),
-        (("tests ",), r"\btests that (?:failed|were failing)(?: before| earlier)?", "formerly-failing tests"),
-        (("tests ",), r"\btests (?:related to|covering)\b", "tests for"),
+        (("tests i ", "tests that i "), r"\btests (?:that )?i (?:added|wrote)\b", "new tests"),
+        (("tests that ",), r"\btests that (?:failed|were failing)(?: before| earlier)?", "formerly-failing tests"),
+        (("tests related", "tests covering"), r"\btests (?:related to|covering)\b", "tests for"),
         (("including",), r"(tests), including [^,]+,", r"\1"),
         (("ran ",), r"\b(?:re-?)?ran (.{1,60}?)(?:,? and|[;:,—]| -) "
                     r"(?:they|it|everything|all)(?: all)?(?: (\d+))? (?=pass|are |is )", r", \1 all \2 "),
