@@ -16,9 +16,12 @@ COMMENTS = [
     ("a.go", "func f() {\n\tg()\n}\n", "// f calls g.\nfunc f() {\n\tg() //nolint:errcheck // best effort\n}\n"),
     ("a.ts", "let a = 1;\n", "/**\n * @param a {the} value\n */\n// eslint-disable-next-line\nlet a = 1;\n"),
     ("a.tsx", "const a = <p>hi</p>;\n", "// a greeting\nconst a = <p>hi</p>;\n"),
+    ("a.tsx", "const a = f<A, 'b'>(<p>hi</p>);\n", "// a greeting\nconst a = f<A, 'b'>(<p>hi</p>);\n"),
     ("a.rs", "/// Old.\nfn f() {}\n", "/// New.\nfn f() {}\n"),
     ("a.rs", "/// Old.\n/// ```\n/// f();\n/// ```\nfn f() {}\n", "/// New.\n/// ```\n/// f();\n/// ```\nfn f() {}\n"),
     ("a.c", "#define A 1\nint a;\n", "#define A 1\n/* a\n   b */\nint a; // c\n"),
+    ("A.PY", "x = 1\n", "# why\nx = 1\n"),
+    ("a.ts", "// a\rlet a = 1\r", "// b\rlet a = 1\r"),
     ("a.rb", "puts 1\n", "# one\nputs 1\n"),
     ("a.sh", "#!/bin/sh\necho a\n", "#!/bin/sh\n# say it\necho a # so\n"),
     ("a.hs", "f = do\n  a\n  b\n", "-- f\nf = do\n  a -- one\n  b\n"),
@@ -125,6 +128,8 @@ MATERIALS = [
     ("setup.cfg", "[a]\nb = c #d\n", "[a]\nb = c #e\n"),
     ("a.toml", "a = [1]\nb = 2\n", "a = [1] b = 2\n"),
     ("package.json", '{"a": 1}\n', '// b\n{"a": 1}\n'),
+    ("a.ts", "// a\rlet a = 1\r", "// a\rlet a = 2\r"),
+    ("a.ts", "// a\u2028let a = 1\n", "// a\u2028let a = 2\n"),
     ("a.jsonl", "[1]\n[2]\n", "[1][2]\n"),
     ("a.scss", "a { #{$b} c {} }\n", "a { #{$b}c {} }\n"),
     ("a.html", "<pre>\na\n</pre>\n", "<pre>\n\na\n</pre>\n"),
@@ -220,6 +225,25 @@ def test_a_formatters_own_run_is_trusted_further_but_not_with_other_words():
 @pytest.mark.parametrize(
     ("name", "before", "after"),
     [
+        ("a.py", "a = 0xb5\n", "a = 0xB5\n"),
+        ("a.py", "import b\nimport a\n", "import a\nimport b\n"),
+        ("a.ts", "type A = B | C\n", "type A =\n  | B\n  | C;\n"),
+        (
+            "a.ts",
+            "import c from 'c'\nimport {\n  b,\n  a,\n} from 'a'\n",
+            "import { a, b } from 'a'\nimport c from 'c'\n",
+        ),
+    ],
+)
+def test_a_formatter_may_respell_numbers_and_unions_and_sort_imports(name, before, after):
+    assert grade(name, before, after, formatted=True) == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("a.js", "a = ' b'\n", "a = 'b'\n"),
+        ("a.js", "a = b || c\n", "a = b | c\n"),
         ("a.js", "user = 1\n", "user = 2\n"),
         ("a.js", "a = 'b c'\n", "a = 'bc'\n"),
         ("a.js", "import a from 'a'\n", "import a from 'b'\n"),

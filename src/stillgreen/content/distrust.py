@@ -11,8 +11,8 @@ from stillgreen.content.lexing import Piece
 _WHOLE_LINES_ONLY = frozenset("ini properties docker tcl vim apacheconf desktop systemd batch".split())
 #: These lexers make a comment of all that follows `#if 0`.
 _PREPROCESSED = frozenset("c cpp objective-c objective-c++ cuda arduino".split())
-#: A comment that goes on into the next line, leaves PHP, or holds a template's tag.
-_REACHES_OUT = re.compile(r"\\$|\?>|^<!--.*(?:\{[{%]|<[%?]|--.*-->$)", re.DOTALL)
+#: A comment that goes on into the next line, may end at one of Unicode's line breaks, leaves PHP, or holds a template.
+_REACHES_OUT = re.compile(r"\\$|[\x85\u2028\u2029]|\?>|^<!--.*(?:\{[{%]|<[%?]|--.*-->$)", re.DOTALL)
 _ALLOWS_COMMENTS = re.compile(r"[tj]sconfig.*|.*\.json[c5]|\.eslintrc\.json|devcontainer\.json")
 
 _HEREDOC = r"""(?s:(?<!<)<<[-~]?[ \t]*["'\\]?(?P<end>[A-Za-z_][\w-]*).*?(?:\n[ \t]*(?P=end)$|\Z))"""

@@ -20,10 +20,6 @@ _ROUGH_COMMENTS = {
 }
 #: What a formatter may add or take away.
 _FORMATTERS_MARKS = b" \t\r\n,;()\"'\\"
-_IMPORT = (
-    r"(?m)^[ \t]*(?:(?:import|from|(?:pub )?use|using|(?:pub )?mod|#include)\b"
-    r"(?:[^\n{(]*(?:\{[^}]*\}|\([^)]*\)))?.*)"  # with its list, which may take several lines
-)
 
 
 def grade(name: str, before: str, after: str, *, is_whole: bool = True, formatted: bool = False) -> tuple[Aspect, ...]:
@@ -34,9 +30,12 @@ def grade(name: str, before: str, after: str, *, is_whole: bool = True, formatte
     """
     if before == after:
         return ()
-    if formatted and _may_be_formatters_work(name, before, after):
-        return ()
-    if is_plainly_material(name, before, after) or _has_long_line(before) or _has_long_line(after):
+    if formatted and not is_data(name) and not _is_too_long(before) and not _is_too_long(after):
+        from stillgreen.content.formatters import may_be_formatters_work
+
+        if may_be_formatters_work(name.rpartition("/")[2], _as_lines(before), _as_lines(after)):
+            return ()
+    if is_plainly_material(name, before, after) or _is_too_long(before) or _is_too_long(after):
         return MATERIAL
     from stillgreen.content.lexing import lexers_for
 
@@ -82,57 +81,22 @@ def _compare(file: str, before: str, after: str, lexer: str, *, is_whole: bool) 
     return aspects
 
 
-def _may_be_formatters_work(name: str, before: str, after: str) -> bool:
-    """Say whether a formatter alone could have made a change.
-
-    This is too loose a test for a change by hand. It guards against one that came unseen just before a formatter ran.
-    """
-    if is_data(name) or name.endswith((".yaml", ".yml")) or not _has_same_words(before, after):
-        return False
-    if name.endswith((".py", ".pyi")):
-        from stillgreen.content.python import is_same_but_for_imports
-
-        return is_same_but_for_imports(before, after)
-    return _strings_in(name, before) == _strings_in(name, after)
-
-
-def _strings_in(name: str, text: str) -> set[str]:
-    """Return a file's strings, without their quotes. A formatter may add a blank one, as in JSX."""
-    from stillgreen.content.lexing import lex, lexers_for
-
-    lexers = [] if _has_long_line(text) else lexers_for(name.rpartition("/")[2])
-    pieces = lex(_as_lines(text), lexers[0]) if lexers else None
-    strings = (piece.text for piece in pieces or () if piece.kind == "string")
-    return {_compiled(r"""["'\\]""").sub("", string).strip() for string in strings} - {""}
-
-
-def _has_same_words(before: str, after: str) -> bool:
-    """Say whether two texts differ only in the marks that formatters move, and in the order of their imports."""
-    old = _letters(before, also=b"{}")
-    new = _letters(after, also=b"{}")
-    if old == new:
-        return True
-    words = _compiled(r"\w+")
-    if set(words.findall(before)) != set(words.findall(after)):
-        return False
-    imports = _compiled(_IMPORT)
-    return _letters(imports.sub("", before), also=b"{}") == _letters(imports.sub("", after), also=b"{}")
-
-
-def _letters(text: str, also: bytes = b"") -> bytes:
-    return text.encode(errors="replace").translate(None, _FORMATTERS_MARKS + also)
+def _letters(text: str) -> bytes:
+    return text.encode(errors="replace").translate(None, _FORMATTERS_MARKS)
 
 
 def _is_prose(name: str) -> bool:
     return name.endswith((".md", ".mdx", ".rst")) or (name.endswith(".txt") and "CMakeLists" not in name)
 
 
-def _has_long_line(text: str) -> bool:
+def _is_too_long(text: str) -> bool:
+    if len(text) > MAX_GRADED_CHARS:
+        return True
     return len(text) > MAX_LINE_CHARS and max(map(len, text.split("\n"))) > MAX_LINE_CHARS
 
 
 def _as_lines(text: str) -> str:
-    return text.replace("\r\n", "\n").removesuffix("\n") + "\n"
+    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n") + "\n"
 
 
 @cache

@@ -44,6 +44,8 @@ class Piece(Struct, gc=False):
 def lexers_for(file: str) -> list[str]:
     """Name the lexers that may be meant for a file name, which has no folder."""
     ending = "*." + file.rpartition(".")[2] if "." in file else ""
+    if ending not in _lexers_by_pattern():
+        ending = ending.lower()
     if ending in _RECORD_ENDINGS:
         return []
     if ending in _PREFERRED:
@@ -69,6 +71,13 @@ def _lexer(name: str) -> Lexer:
 
 def lex(text: str, lexer: str) -> list[Piece] | None:
     """Cut up a text that ends in a line break. Return None if the lexer did not understand all of it."""
+    pieces = _pieces_of(text, lexer)
+    if pieces is None and lexer in ("jsx", "tsx"):  # these take a type's arguments for a tag, and lose their way
+        return _pieces_of(text, "typescript")
+    return pieces
+
+
+def _pieces_of(text: str, lexer: str) -> list[Piece] | None:
     pieces = [Piece("code", "")]
     for _, token, value in _lexer(lexer).get_tokens_unprocessed(text):
         kind = _kind_of(token, lexer)
