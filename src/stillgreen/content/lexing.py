@@ -71,16 +71,20 @@ def _lexer(name: str) -> Lexer:
 
 def lex(text: str, lexer: str) -> list[Piece] | None:
     """Cut up a text that ends in a line break. Return None if the lexer did not understand all of it."""
-    pieces = _pieces_of(text, lexer)
+    # The lexer of CSS knows no nested rules, but finds comments and strings all the same.
+    pieces = _pieces_of(text, lexer, despite_errors=lexer == "css")
     if pieces is None and lexer in ("jsx", "tsx"):  # these take a type's arguments for a tag, and lose their way
-        return _pieces_of(text, "typescript")
+        return _pieces_of(text, "typescript", despite_errors=True)
     return pieces
 
 
-def _pieces_of(text: str, lexer: str) -> list[Piece] | None:
+def _pieces_of(text: str, lexer: str, *, despite_errors: bool) -> list[Piece] | None:
+    """With `despite_errors`, what the lexer does not understand counts to the letter, unless it may open a string."""
     pieces = [Piece("code", "")]
     for _, token, value in _lexer(lexer).get_tokens_unprocessed(text):
         kind = _kind_of(token, lexer)
+        if kind is None and despite_errors and "`" not in value:
+            kind = "string"
         if kind is None:
             return None
         last = pieces[-1]

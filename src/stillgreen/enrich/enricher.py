@@ -25,7 +25,6 @@ from stillgreen.core.events import (
 )
 from stillgreen.core.settings import InputRule, Settings
 from stillgreen.enrich.checkouts import mark_other_checkouts
-from stillgreen.enrich.grades import EditGrader
 from stillgreen.enrich.signatures import sign_call, sign_result
 from stillgreen.util.paths import inside
 from stillgreen.util.patterns import lazy_pattern
@@ -34,6 +33,7 @@ from stillgreen.util.redact import excerpt
 if TYPE_CHECKING:
     from stillgreen.enrich.commands import Command
     from stillgreen.enrich.detached_head import DetachedHead
+    from stillgreen.enrich.grades import EditGrader
     from stillgreen.shell.definitions import TaskFiles
     from stillgreen.shell.replay.record import Record
 
@@ -89,6 +89,7 @@ class Enricher:
     def enrich_session(self, events: Iterable[Event]) -> Iterator[Event]:
         """Number a whole recorded session from E0001, complete it, and close it."""
         from stillgreen.enrich.detached_head import DetachedHead
+        from stillgreen.enrich.grades import EditGrader
 
         self._head = DetachedHead()
         self._grader = EditGrader(self._root)

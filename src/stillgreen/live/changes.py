@@ -20,9 +20,7 @@ from msgspec.structs import replace
 from stillgreen.core.edits import Grade
 from stillgreen.core.events import AgentEnd, Change, FileChange, Snapshot, ordinal
 from stillgreen.core.settings import Settings
-from stillgreen.enrich.grades import makes_claims
 from stillgreen.hosts.registry import settings_folders
-from stillgreen.live.grades import grade_files, ungraded_changes
 from stillgreen.live.journaled_state import JournaledState
 from stillgreen.live.overlap import FileActivity
 from stillgreen.live.reach import ReachFinder
@@ -130,7 +128,12 @@ class ChangeRecorder:
     def grades(self, message: AgentEnd | None = None) -> tuple[Grade, ...]:
         """Grade the changes that keep checks stale. For a closing `message`, do so only if it claims anything."""
         state = self._journaled.state
-        changes = ungraded_changes(state) if self._settings.copies else []
+        if not self._settings.copies or not state.worktree.changes.files:
+            return ()
+        from stillgreen.enrich.grades import makes_claims
+        from stillgreen.live.grades import grade_files, ungraded_changes
+
+        changes = ungraded_changes(state)
         if not changes or (message and not makes_claims(message)):
             return ()
         return grade_files(state, changes)

@@ -21,8 +21,6 @@ GRADING_SECONDS = 1.0
 def ungraded_changes(state: State) -> list[tuple[str, str]]:
     """List each ungraded file that keeps a check stale, with the digest that the check saw; later checks' in front."""
     files = state.worktree.changes.files
-    if not files:
-        return []
     wanted: dict[tuple[str, str], None] = {}
     for check in reversed(state.worktree.checks.values()):
         for name, difference in state.staleness(check).differences.items():
