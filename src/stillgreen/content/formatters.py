@@ -5,7 +5,7 @@ This is too loose a test for a change by hand. It guards against one that came u
 
 import re
 
-from stillgreen.content.lexing import lex, lexers_for
+from stillgreen.content.lexing import cut, lexers_for
 from stillgreen.content.python import is_same_but_for_imports
 
 #: What a formatter may add or take away: blanks, punctuation, and the bar before a union's first member.
@@ -50,7 +50,7 @@ def _has_same_words(before: str, after: str) -> bool:
 def _strings_in(file: str, text: str) -> set[str] | None:
     """Return a file's strings without their quotes, or None if it cannot be lexed."""
     lexers = lexers_for(file)
-    pieces = lex(text, lexers[0]) if lexers else None
+    pieces = cut(text, lexers[0]) if lexers else None
     if pieces is None:
         return None
     strings = {_QUOTING.sub("", piece.text) for piece in pieces if piece.kind == "string"}

@@ -70,16 +70,19 @@ def _lexer(name: str) -> Lexer:
 
 
 def lex(text: str, lexer: str) -> list[Piece] | None:
-    """Cut up a text that ends in a line break. Return None if the lexer did not understand all of it."""
+    """Cut up a text that ends in a line break. Return None if it is not well enough understood."""
     # The lexer of CSS knows no nested rules, but finds comments and strings all the same.
-    pieces = _pieces_of(text, lexer, despite_errors=lexer == "css")
+    pieces = cut(text, lexer, despite_errors=lexer == "css")
     if pieces is None and lexer in ("jsx", "tsx"):  # these take a type's arguments for a tag, and lose their way
-        return _pieces_of(text, "typescript", despite_errors=True)
+        return cut(text, "typescript", despite_errors=True)
     return pieces
 
 
-def _pieces_of(text: str, lexer: str, *, despite_errors: bool) -> list[Piece] | None:
-    """With `despite_errors`, what the lexer does not understand counts to the letter, unless it may open a string."""
+def cut(text: str, lexer: str, *, despite_errors: bool = False) -> list[Piece] | None:
+    """Cut up a text with exactly this lexer, or return None.
+
+    With `despite_errors`, what the lexer does not understand counts to the letter, unless it may open a string.
+    """
     pieces = [Piece("code", "")]
     for _, token, value in _lexer(lexer).get_tokens_unprocessed(text):
         kind = _kind_of(token, lexer)
