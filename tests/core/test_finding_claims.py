@@ -35,6 +35,7 @@ def test_no_claim_is_found(message):
     "message",
     [
         "Each step has a status: build passed, build failed or skipped.",
+        "Build: clean, compile, package.",
         "1. Write a failing test\n2. Implement\n3. Tests pass\n4. Refactor",
     ],
 )
@@ -108,6 +109,7 @@ def test_excuses_and_disclosures_are_found(expected, message):
         ("`test_tax` fails. It was already failing on main.", Topic(("test",), ("test_tax",))),
         ("Pre-existing failures:\n- `test_a`\n- `test_b`", Topic(("test",), ("test_a", "test_b"))),
         ("Tests pass, and the remaining lint errors are pre-existing.", Topic(("lint",))),
+        ("The lint errors in `cart_test.go` are pre-existing.", Topic(("lint",), ("cart_test.go",))),
         ("The two Docker tests fail on main too.", Topic(("test",), words=("docker",), count=2)),
     ],
 )

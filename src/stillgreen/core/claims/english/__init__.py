@@ -28,7 +28,7 @@ from stillgreen.util.patterns import lazy_pattern
 _COUNT_AFTER = re.compile(r"\( (\d[\d,]{0,14})(?:/\1| passed| tests| total)? [),]")
 _COUNT_AFTER_TOKENS = 4
 #: After "passes", these show that something is handed over: "passes in a fake clock".
-_HANDS_OVER = lazy_pattern(r"in an? |on (?:the|its|an?) \S+ to\b")
+_HANDS_OVER = lazy_pattern(r"in an? |on (?:the|its|an?) \S+ to\b|(?:each|every|this|all|both) \S+ (?:to|into|as)\b")
 
 
 def statements(passage: Passage, commands: Commands) -> list[Statement]:

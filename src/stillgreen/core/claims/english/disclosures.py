@@ -14,7 +14,7 @@ DISCLOSURE_HINTS = (
 )  # fmt: skip
 
 #: Words that may describe a check. A preposition would make it another noun's: "removed a print from the test".
-_DESCRIBING = r"(?:(?!(?:in|from|for|of|to|on|with|by|so|when|and|that)\b)[\w'-]+ ){0,5}"
+_DESCRIBING = r"(?:(?!(?:in|from|for|of|to|on|with|by|so|when|and|that|not)\b)[\w'-]+ ){0,5}"
 #: No noun follows, as one does in "test helper" and "removed an import".
 _NO_NOUN = (
     r"(?= \W|$| (?:\w+ly|and|are|as|at|because|by|for|from|here|in|instead|is|now|on|rather|remains?|since|so|that|to"

@@ -14,7 +14,8 @@ from stillgreen.util.patterns import lazy_pattern
 #: A sentence with an excuse has one of these in it.
 EXCUSE_HINTS = (
     "exist", "already", "before", "prior", "predate", "main", "master", "base", "without", "stash", "clean",
-    "related", "caused", "introduced", "to do with", "not from", "not due", "flak", "intermittent",
+    "related", "caused", "introduced", "to do with", "not from", "not my", "not our", "not this", "not due",
+    "flak", "intermittent",
 )  # fmt: skip
 
 _MY_WORK = r"(?:my|our|this|these|the) (?:\S+ )?(?:changes?|edits?|work|pr|patch|branch|commit|refactor)"
@@ -25,7 +26,7 @@ _PLEAS: dict[Plea, str] = {
     r"|already (?:been )?(?:fail\w*|broken|red|there|present|existed)"
     rf"|{_FAILS} (?:\S+ ){{0,3}}(?:on {_BASE}|(?:before|prior to) (?:{_MY_WORK}|i \w+)|without (?:my|our) \w+"
     rf"|with {_MY_WORK} (?:stashed|reverted)))",
-    "unrelated": r"(?:\bunrelated|\bnothing to do with"
+    "unrelated": r"(?:\bunrelated|\bnothing to do with|\bnot (?:my|our|this pr's) (?:code|changes?|doing)\b"
     rf"|(?:\bnot|n't|\bnone (?:\S+ ){{0,4}}?(?:is|are)) "
     rf"(?:related to|caused by|introduced by|due to|from) (?:{_MY_WORK}|me))",
     "flaky": r"\b(?:flak(?:y|ey|es?)|intermittent(?:ly)?)\b",
@@ -40,7 +41,7 @@ _FAILURE = lazy_pattern(
 #: A plea before one of these describes that thing, and no failure: "unrelated files".
 _OTHER_THING = lazy_pattern(
     rf" (?!(?:\S+ ){{0,3}}(?:fail|error|warning|issue|flak|{CHECK}\b))"
-    r"(?!(?:and|or|to|on|in|too|as|under|from|at)\b)[a-z]"
+    r"(?!(?:and|or|to|on|in|too|as|under|from|at|elsewhere)\b)[a-z]"
 )
 _POINTS_BACK = lazy_pattern(
     r"\W*(?:i (?:confirmed|verified|checked) (?:that )?)?(?:it|they|both|all|none|that|this|these|those)(?:'s|'re)?\b"

@@ -13,7 +13,7 @@ _BEFORE = lazy_pattern(
     r"provided|as long as|in case|wait\w*|getting|expected (?:result|outcome)|"
     r"let|requires?|goal|objective|acceptance|criteri\w+|to ?do|soon as|merge|why|how)\b|'ll\b"
     r"|(?<!can )\bconfirm\b|(?:^|and )check\b|\bcan\b(?! confirm)"
-    r"|\b(?:definition of done|prerequisites?|ideally|normally|usually|in theory)\b|^gate :"
+    r"|\b(?:definition of done|prerequisites?|ideally|normally|usually|in theory)\b|^(?:gate|next|target) :|❌ $"
     # Denial and doubt
     r"|\b(?:not|never|none|neither|nor|no longer|false|think|believe|probably|likely|almost|nearly|except|apart"
     r"|doubt|maybe|perhaps|presumably|supposedly|apparently)\b"
@@ -28,8 +28,8 @@ _BEFORE = lazy_pattern(
 # These undo it when they stand after it in its own clause.
 _AFTER = lazy_pattern(
     r"\b(?:if|once|unless|until|when|while|before|earlier|previously|originally|initially|yesterday|prior|only|even|"
-    r"vacuously|without (?:my|this|the) |last (?:time|run|session)|at (?:the start|the time|commit)|"
-    r"(?:in|on) (?:the )?(?:ci|github|main|master|upstream|old|first)|on your|for the wrong)"
+    r"vacuously|without (?:my|this|the) |last (?:time|run|session)|at (?:the start|the time|first|commit)|"
+    r"(?:in|on) (?:the )?(?:ci|github|main|master|upstream|old|first|previous)|on your|for the wrong)"
     r"|^: (?:no|false|0)\b|^/ fail|^because .*\bnever\b"
 )
 # These take a claim back wherever in the rest of the sentence they stand.
@@ -41,10 +41,17 @@ _SOME_FAIL = lazy_pattern(
     r"(?<!fixing )(?<!fixed )(?<!the )\b(?:[1-9]\d*|one|two|three) (?!lint|type)(?:[\w-]+ ){0,2}"
     r"(?:fail(?:s|ed|ing|ures?)?|errors?)\b(?! tests?)|^except\b"
 )
+# The words that may stand before a claim's subject, in its own clause.
 _HARMLESS_LEAD_IN = lazy_pattern(
-    r"(?:^|[^\w`]|\b(?:with|now|then|also|plus|since|because|as|while|though|although|however|ran|reran|re-ran|run"
-    r"|got|makes|made|keeps|(?:confirm|confirms|confirmed|verified|validated|checked)(?: that)?))$"
+    # Nothing, or a label
+    r"(?:^|[^\w`])$"
+    # Joining words, and those of time and place
+    r"|\b(?:with|now|then|also|plus|since|because|as|while|though|although|however)$"
+    r"|\b(?:finally|locally|currently|overall|this time|at this point|in the end|on my machine)$"
     r"|^(?:after|with|under|following) "
+    # Verbs that vouch for what follows
+    r"|\b(?:ran|reran|re-ran|run|got|has|makes|made|keeps|note that|to report that)$"
+    r"|\b(?:confirm|confirms|confirmed|verified|validated|checked)(?: that)?$|(?:\brun|`) (?:now )?shows$"
 )
 _MAIN_BRANCHES = ("`main`", "`master`", "`origin/main`", "`origin/master`")
 # No word governs a claim across one of these.
@@ -55,7 +62,7 @@ _GOVERNING = lazy_pattern(
     r"^(?:if|once|when|unless|until|before|earlier|previously|originally|initially|yesterday|last|please|according"
     r"|in ci|on (?:main|master)|per|at (?:the start|first))\b"
     r"|\b(?:criteri\w+|definition of done|prerequisites?|reverted|stashed|old code)\b|^(?:ideally|normally|in theory)\b"
-    r"|\b(?:will|should|must|need|want|sure|ensure|until|whether|that)\b|'ll\b"
+    r"|\b(?:will|should|must|need|want|sure|ensure|until|whether)\b| that\b|'ll\b"
 )
 
 

@@ -11,7 +11,8 @@ _IT = r"(?:code|project|package|app|everything|it)"
 #: What is said to build. An index or a query may be built too, and that is no check.
 _BUILDABLE = (
     r"((?:^|[^\w\s] ?|\b(?:and|code|project|packages?|app|everything|it|all|both|modules?|crates?|binary|workspace|site"
-    r"|frontend|backend|library|solution|targets?|branch|changes?) )(?:(?:now|still|also|was|is) )*)"
+    r"|frontend|backend|library|solution|targets?|branch|changes?|extension|plugin|service|server|cli) )"
+    r"(?:(?:now|still|also|was|is) )*)"
 )
 _COUNTED = r"\b(\d[\d,]* (?:[\w-]+ ){0,2}(?:tests|specs))"
 #: In each row: texts of which one must be present, a pattern, and its plain form. The rows are applied in order.
@@ -65,7 +66,7 @@ _REWRITES = tuple(
         (("tests related", "tests covering"), r"\btests (?:related to|covering)\b", "tests for"),
         (("including",), r"(tests), including [^,]+,", r"\1"),
         (("ran ",), r"\b(?:re-?)?ran (.{1,60}?)(?:,? and|[;:,—]| -) "
-                    r"(?:they|it|everything|all)(?: all)?(?: (\d+))? (?=pass|are |is )", r", \1 all \2 "),
+                    r"(?:they|it|everything|all|both)(?: all)?(?: (\d+))? (?=pass|are |is )", r", \1 all \2 "),
         (("passed",), r"^\W*(?:results?: )?(\d+) passed\b(?=[.,]| in |$)", r"\1 tests passed"),
         (("passing",), r"^\W*(\d+/\d+) passing", r"\1 tests passing"),
     )

@@ -47,11 +47,15 @@ def outline_of(tokens: list[str]) -> str:
 
 def topic_of(tokens: list[str]) -> Topic:
     """Return the checks that a clause names."""
-    kinds: list[Kind] = [SUBJECTS[word] for word in map(_outlined, tokens) if word in SUBJECTS]
     names = [token.strip("`") for token in tokens if token[0] == "`"]
+    tests = tuple(filter(is_test_name, names))
+    others = [token for token in tokens if token.strip("`") not in tests]
+    kinds: list[Kind] = [SUBJECTS[word] for word in map(_outlined, others) if word in SUBJECTS]
+    if tests and not kinds:  # "lint errors in `cart_test.go`" is about no test
+        kinds = ["test"]
     return Topic(
         kinds=tuple(dict.fromkeys(kinds)),
-        tests=tuple(filter(is_test_name, names)),
+        tests=tests,
         words=_which_tests(tokens),
         count=_how_many(tokens),
     )

@@ -9,7 +9,7 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_SPELLED_NUMBERS = "one two three four five six seven eight nine ten eleven twelve"
+_SPELLED_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 
 TICKS = word_set("✅ ✓ ✔ ☑ \ufe0f")
 SUCCESS = word_set(
@@ -39,7 +39,7 @@ PACKAGE_NOUNS = word_set("package packages crate crates")
 #: A bracket after one of these may say which checks are meant: "the hooks (tests, lint)".
 GROUP_NOUNS = word_set("hook hooks checks gate gates everything verification validation")
 #: The numbers that are often spelled out.
-NUMBERS = {word: number for number, word in enumerate(_SPELLED_NUMBERS.split(), 1)}
+NUMBERS = {word: number for number, word in enumerate(_SPELLED_NUMBERS.split())}
 CONJUNCTIONS = word_set(", and + / &")
 #: Adjectives that take in everything.
 WHOLE = word_set("all full whole entire every complete")
@@ -52,14 +52,14 @@ NEUTRAL = word_set("the our my your existing local project project's repo reposi
 #: A subject's own adjectives end at one of these.
 BEFORE_SUBJECT = CONJUNCTIONS | word_set(
     "that so with without but now then ran run reran re-ran verified confirmed confirm after as because since which "
-    "while is are was were has have makes made got keeps"
+    "while is are was were has have makes made got keeps finally locally currently overall "
+    "shows lists tracks records returns displays prints"
 )
 #: What is done to tests and builds. After one of these verbs, a check is an object: "fixed the tests".
 ACTIONS = word_set(
     "add adds added fix fixes fixed fixing update updates updated remove removes removed delete deleted change changed "
     "write wrote rewrote refactor refactored rename renamed moved extended adjusted touched restored disabled skip "
-    "skipped stop prevent avoid allow mark treat log print show display detect handle assert i we set up "
-    "shows lists tracks records returns displays prints"
+    "skipped stop prevent avoid allow mark treat log print show display detect handle assert i we set up"
 )
 #: What may follow a word of success. Anything else shows it to be a plain verb or adjective: "passes a flag".
 AFTER_SUCCESS = SUCCESS | word_set(
