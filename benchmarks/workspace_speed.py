@@ -4,7 +4,8 @@
 
 Run it from an installed wheel, or where Python may write bytecode. Two copies of one npm workspace differ only in that
 one has `workspaces = false`. Each round times a check's two hooks in both, as new processes, and each figure is the
-median of the rounds' differences. The checked package depends on every other, so the whole graph is walked.
+median of the rounds' differences. The checked package depends on all but one of the others,
+so nearly the whole graph is walked.
 """
 
 import argparse

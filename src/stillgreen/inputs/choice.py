@@ -42,36 +42,49 @@ def _from_folder(target: str, directory: str, root: str) -> str:
 
 
 def _by_paths(scope: Scope, directory: str, files: Files, layout: Layout) -> Choice:
-    """Choose for a runner that is given files and folders, or for a task that runs in one folder."""
+    """Choose for a command that names no package in the way of a workspace, by its folder and its targets."""
     able = {each.folder: each for each in layout.packages if _can_check(scope, each)}
-    here = _holder(directory, able)
-    is_at_hub = here is None or here.folder in layout.hubs
-    choice = Choice([], is_selective=bool(scope.targets) or not is_at_hub)
     targets = [target.removeprefix("-p=") if scope.tool == "tsc" else target for target in scope.targets]
-    if scope.task or any(target.startswith("-") for target in targets):  # what they name is not known
-        places = [here.folder if here and scope.language == "js" else directory]
-        outer = [word for word in words_in(" ".join(targets)) if word.startswith(("/", ".."))]
-        choice.starts = [joined(directory, word) for word in outer]
-        is_in_part = bool(targets)
+    if scope.task or any(target.startswith("-") for target in targets):
+        choice = _in_one_folder(scope, directory, able, layout)
     else:
-        places = [joined(directory, target.partition("::")[0]) for target in targets]
-        places = [folder_of(place) if scope.tool == "tsc" and place.endswith(".json") else place for place in places]
-        is_in_part = False
-    if not is_at_hub and here:  # a package's own settings are loaded, whatever is named
+        choice = _at_targets(scope, targets, directory, able, layout)
+
+    here = _holder(directory, able)
+    if here and here.folder not in layout.hubs:  # a package's own settings are loaded, whatever is named
         choice.starts.append(here.folder)
+        choice.is_selective = True
+    elif scope.tool in _MATCHING_RUNNERS:
+        choice.starts += [name for target in targets for name in _files_matching(target, directory, files)]
+    return choice
+
+
+def _in_one_folder(scope: Scope, directory: str, able: dict[str, Package], layout: Layout) -> Choice:
+    """Choose for a task, or for a runner whose targets are no plain paths. What those name is not known."""
+    here = _holder(directory, able) if scope.language == "js" else None
+    place = here.folder if here else directory
+    outer = [joined(directory, word) for word in words_in(" ".join(scope.targets)) if word.startswith(("/", ".."))]
+    choice = Choice(outer + _starts_at(place, directory, able, layout), is_selective=bool(scope.targets))
+    _add_packages_at(place, scope, able, choice)
+    if scope.task and here:  # npm's scripts stop at a project that is no member
+        choice.packages = [folder for folder in choice.packages if here.folder in (folder, able[folder].workspace)]
+    if scope.targets:
+        choice.in_part = set(choice.packages)
+    return choice
+
+
+def _at_targets(scope: Scope, targets: list[str], directory: str, able: dict[str, Package], layout: Layout) -> Choice:
+    """Choose for a runner that is given files and folders, or none."""
+    places = [joined(directory, target.partition("::")[0]) for target in targets]
+    if scope.tool == "tsc":
+        places = [folder_of(place) if place.endswith(".json") else place for place in places]
+    choice = Choice([], is_selective=bool(targets))
     for place in places or [directory]:
         choice.starts += _starts_at(place, directory, able, layout)
-    if scope.tool in _MATCHING_RUNNERS and is_at_hub:
-        choice.starts += [name for target in targets for name in _files_matching(target, directory, files)]
-
-    if not targets and scope.tool == "pytest" and here and here.folder == directory:
-        places = here.defaults or []
+    if not targets and scope.tool == "pytest" and directory in able:
+        places = able[directory].defaults or []
     for place in places or [directory]:
         _add_packages_at(place, scope, able, choice)
-    if scope.task and scope.language == "js" and here:  # npm's scripts stop at a project that is no member
-        choice.packages = [folder for folder in choice.packages if here.folder in (folder, able[folder].workspace)]
-    if is_in_part:
-        choice.in_part = set(choice.packages)
     return choice
 
 

@@ -8,6 +8,7 @@ It is kept in the journal's records, and filled in only as far as checks need it
 3. Only names of the worktree's own files and packages are kept, and no text from a source file.
 """
 
+from functools import cached_property
 from typing import Protocol
 
 from msgspec import DecodeError, Struct, field, msgpack
@@ -92,9 +93,6 @@ class Graph:
         self._files = files
         self._store = store
         self._resolver = Resolver(stored.layout, files)
-        self._uses: dict[str, list[str]] = {}
-        for package in stored.layout.packages:
-            self._uses.setdefault(package.folder, []).extend(package.uses)
 
     def parts_reached(self, starts: list[str], scope: Scope) -> set[str]:
         """Return the parts that a check can reach from some paths. Raises Unsettled."""
@@ -109,6 +107,13 @@ class Graph:
         if pending or ROOT in reached:
             return self._layout.parts
         return {node.removesuffix("/") for node in reached} & self._layout.parts
+
+    @cached_property
+    def _uses(self) -> dict[str, list[str]]:
+        uses: dict[str, list[str]] = {}
+        for package in self._layout.packages:
+            uses.setdefault(package.folder, []).extend(package.uses)
+        return uses
 
     def _read_by_tool(self, node: str, scope: Scope) -> list[str]:
         """List the paths to which a node leads only for a linter, or only for a check that may run the compiler."""

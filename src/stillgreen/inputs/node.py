@@ -222,6 +222,8 @@ def _select(selector: str, directory: str, members: list[Package]) -> tuple[set[
     named = {each.folder for each in _matching(name.strip("^"), directory, members)}
     surely = set() if "^" in name else set(named)
     possibly = set(named)
+    if name == selector:
+        return surely, possibly
     sure_edges = [(each.folder, folder) for each in members for folder in each.linked]
     possible_edges = [(each.folder, folder) for each in members for folder in each.uses if folder != ROOT]
     if selector.endswith("..."):
@@ -236,6 +238,8 @@ def _select(selector: str, directory: str, members: list[Package]) -> tuple[set[
 def _matching(name: str, directory: str, members: list[Package]) -> list[Package]:
     if "[" in name:  # the packages that have changed since some commit
         return []
+    if exact := [each for each in members if name and each.name == name]:  # the usual case, which needs no glob
+        return exact
     is_path = name.startswith((".", "{"))
     if not is_path and (by_name := [each for each in members if each.name and fnmatchcase(each.name, name)]):
         return by_name
