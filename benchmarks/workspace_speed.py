@@ -3,9 +3,11 @@
     python benchmarks/workspace_speed.py [--packages 500] [--rounds 41]
 
 Run it from an installed wheel, or where Python may write bytecode. Two copies of one npm workspace differ only in that
-one has `workspaces = false`. Each round times a check's two hooks in both, as new processes, and each figure is the
-median of the rounds' differences. The checked package depends on all but one of the others,
-so nearly the whole graph is walked.
+one has `workspaces = false`. Each round times a check's two hooks in both, as new processes. The checked package
+depends on all but one of the others, so nearly the whole graph is walked.
+
+`clock` and `processor` are medians of the rounds' differences. `fastest` is the difference in processor time between
+each side's fastest round, which other work on the machine disturbs least.
 """
 
 import argparse
@@ -73,7 +75,8 @@ def compare(label: str, roots: list[Path], command: str, rounds: int, written: s
     clock = statistics.median(on[0] - off[0] for on, off in pairs)
     processor = statistics.median(on[1] - off[1] for on, off in pairs)
     without = statistics.median(off[0] for _, off in pairs)
-    print(f"{label:20} {clock:+7.1f} ms ({processor:+.1f} ms of the processor), on {without:.0f} ms without the graph")
+    fastest = min(on[1] for on, _ in pairs) - min(off[1] for _, off in pairs)
+    print(f"{label:17} {clock:+8.1f} {processor:+10.1f} {fastest:+8.1f} {without:18.0f}", flush=True)
 
 
 def main() -> None:
@@ -88,6 +91,7 @@ def main() -> None:
         make_workspace(roots[0], options.packages, "")
         make_workspace(roots[1], options.packages, "workspaces = false")
         command = f"npm test -w @shop/p{options.packages - 2}"
+        print("ms                   clock  processor  fastest  without the graph")
         compare("not yet cached", roots, command, 1)
         compare("settling", roots, command, 3)
         compare("nothing changed", roots, command, options.rounds)
