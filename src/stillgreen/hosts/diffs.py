@@ -1,8 +1,8 @@
-"""Turns the lines of a diff into edits."""
+"""The usual records of an edit: a diff, a replacement, or the whole file on both sides."""
 
 from collections.abc import Iterable
 
-from stillgreen.core.edits import Edit
+from stillgreen.core.edits import Edit, EditRecord
 
 
 def edits_of_diff(lines: Iterable[str]) -> list[Edit]:
@@ -22,3 +22,37 @@ def edits_of_diff(lines: Iterable[str]) -> list[Edit]:
             before = []
             after = []
     return edits
+
+
+class UnifiedDiff(EditRecord, frozen=True):
+    """The diff of one file, with any header that git or `diff` would give it."""
+
+    text: str
+
+    def edits(self, path: str) -> list[Edit]:
+        """Return an edit for each hunk."""
+        _, marker, hunks = f"\n{self.text}".partition("\n@@")
+        return edits_of_diff(f"@@{hunks}".rstrip("\n").split("\n")) if marker else []
+
+
+class Replacement(EditRecord, frozen=True):
+    """One piece of a file that was to be replaced with another."""
+
+    old: str
+    new: str
+
+    def edits(self, path: str) -> list[Edit]:
+        """Return the replacement, with none of the text around it."""
+        return [Edit(self.old, self.new)] if self.old else []
+
+
+class WholeFile(EditRecord, frozen=True):
+    """All of a file's text, as it was and as it became."""
+
+    #: None if there was no such file.
+    before: str | None
+    after: str
+
+    def edits(self, path: str) -> list[Edit]:
+        """Return the one edit."""
+        return [Edit(self.before, self.after, is_whole=True)]

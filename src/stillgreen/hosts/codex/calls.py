@@ -11,11 +11,12 @@ into, and every item is reported with its call, even if an answer came first: th
 from stillgreen.core.edits import EditRecord
 from stillgreen.core.events import Action, CallResult, Change, Event, Outcome, ToolCall
 from stillgreen.hosts.codex import scripts, tools, waits
-from stillgreen.hosts.codex.edits import AppliedPatch, Patch
+from stillgreen.hosts.codex.edits import AppliedPatch
 from stillgreen.hosts.codex.rows import Payload
 from stillgreen.hosts.codex.state import Command, LaterCommand, ReaderState, Request
 from stillgreen.hosts.codex.tools import Arguments, Chunk
 from stillgreen.hosts.json_lines import ReaderSetup
+from stillgreen.hosts.patches import Patch, patch_changes
 from stillgreen.hosts.reading import TYPED_TOOL
 from stillgreen.util.jsonl import content_text
 from stillgreen.util.times import iso_time, seconds_of
@@ -122,7 +123,7 @@ class CodexCallPairer:
         if tool == "wait" and str(arguments.cell_id) in self._calls.cells:
             return self._calls.cells.pop(str(arguments.cell_id))
         if tool in tools.PATCH_TOOLS:
-            changes = tools.patch_changes(arguments.input or "", state.cwd)
+            changes = patch_changes(arguments.input or "", state.cwd)
             self._patch_call(call_id, changes, Patch(arguments.input or "", state.cwd))
             return Request("patch", changes=[(change.path, change.how) for change in changes])
         is_delegation = tool in _DELEGATING

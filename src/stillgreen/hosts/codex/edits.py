@@ -1,4 +1,4 @@
-"""The text of Codex's patches."""
+"""The text of the patches that Codex has applied."""
 
 from msgspec import Raw
 from msgspec.json import Decoder
@@ -10,30 +10,6 @@ from stillgreen.util.jsonl import decode_part
 from stillgreen.util.paths import resolve
 
 _TEXT = Decoder(str)
-
-
-class Patch(EditRecord, frozen=True):
-    """A patch as the model wrote it."""
-
-    text: str
-    cwd: str
-
-    def edits(self, path: str) -> list[Edit]:
-        """Return the hunks for a file that is only updated, or the text of one that is added."""
-        edits = []
-        for section in self.text.replace("\n*** End of File", "").split("\n*** ")[1:]:
-            heading, *lines = section.split("\n")
-            action, _, name = heading.partition(": ")
-            if resolve(self.cwd, name.strip()) != path:
-                continue
-            if action == "Add File":
-                edits.append(Edit(None, "".join(line[1:] + "\n" for line in lines), is_whole=True))
-                continue
-            hunks = edits_of_diff(lines) if action == "Update File" else []
-            if not hunks:
-                return []
-            edits += hunks
-        return edits
 
 
 class AppliedPatch(EditRecord, frozen=True):

@@ -1,11 +1,12 @@
 """Codex's hook payloads as events. No hook carries an exit status or a command's folder; the rollout has both."""
 
 from stillgreen.core.events import AgentEnd, CallResult, Event, SessionEnd, ToolCall, UserPrompt
-from stillgreen.hosts.codex import EDIT_TOOL, NAME, PHASES, SHELL_TOOL, sessions, tools
+from stillgreen.hosts.codex import EDIT_TOOL, NAME, PHASES, SHELL_TOOL, sessions
 from stillgreen.hosts.command_hooks import wire
 from stillgreen.hosts.fields import Json, dict_field, text_field, whole_plan
 from stillgreen.hosts.hooking import HookEvent
 from stillgreen.hosts.marked_rows import wrote_since
+from stillgreen.hosts.patches import patch_changes
 from stillgreen.util.paths import resolve
 
 encode = wire.encode_reply
@@ -57,7 +58,7 @@ def _call(payload: Json) -> ToolCall:
         call.command = command
     elif call.tool == EDIT_TOOL:
         call.action = "edit"
-        call.paths = tuple(change.path for change in tools.patch_changes(command, cwd))
+        call.paths = tuple(change.path for change in patch_changes(command, cwd))
     return call
 
 

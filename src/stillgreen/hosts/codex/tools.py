@@ -34,7 +34,6 @@ _STATUS_LINE = (
 )
 #: Words by which an explanation says that a call was not carried out.
 _REFUSAL = r"(?i)reject|block|den(?:y|ied)|declin|approval|fail|error|invalid|unsupported"
-_PATCH_LINE = r"(?m)^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$"
 _POWERSHELL = r"(?i)(?:^|[/\\])(?:powershell|pwsh)(?:\.exe)?$"
 _SLASH_BEFORE_DRIVE = r"^/(?=[A-Za-z]:)"
 
@@ -171,14 +170,6 @@ def may_have_applied(text: str) -> bool:
     if chunk := read_chunk(text):
         return not chunk.exit_code
     return text.startswith("Success") or outcome_of_explanation(text) != "refused"
-
-
-def patch_changes(patch: str, cwd: str) -> tuple[Change, ...]:
-    """Return the changes that the text of a patch asks for."""
-    return tuple(
-        Change(resolve(cwd, path.strip()), "deleted" if action == "Delete File" else "edited")
-        for action, path in re.findall(_PATCH_LINE, patch)
-    )
 
 
 def reported_changes(files: "dict[str, PatchedFile]", cwd: str) -> tuple[Change, ...]:
