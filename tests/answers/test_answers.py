@@ -12,7 +12,7 @@ def stale(configure, agent):
     configure('gate = "block"')
     agent.prompt("Fix it.")
     agent.run("pytest -q", instead=PASS)
-    agent.run("echo '# x' >> calc.py")
+    agent.run("echo 'x = 1' >> calc.py")
 
 
 def test_nothing_is_injected_on_ordinary_turns(stale, agent):
@@ -58,14 +58,14 @@ def test_the_gate_acts_once_for_a_state(stale, agent):
     assert "calc.py" in reply["reason"]
     assert "`pytest -q`" in reply["reason"]
     assert agent.say("All tests pass.") == {}
-    agent.run("echo '# y' >> calc.py")
+    agent.run("echo 'y = 1' >> calc.py")
     assert agent.say("All tests pass.")["decision"] == "block"
 
 
 def test_one_prompt_is_sent_back_three_times_at_most(stale, agent):
     decisions = []
     for n in range(5):
-        agent.run(f"echo '# {n}' >> calc.py")
+        agent.run(f"echo 'n = {n}' >> calc.py")
         decisions.append(agent.say("All tests pass.").get("decision"))
     assert decisions == ["block"] * 3 + [None] * 2
 
@@ -96,7 +96,7 @@ def test_an_unknown_verdict_passes(stale, agent):
 
 def test_a_contradicted_claim_and_one_with_no_run(agent):
     assert agent.say("All tests pass.") == {}
-    agent.run("echo '# x' >> calc.py")
+    agent.run("echo 'x = 1' >> calc.py")
     assert "no run behind it" in agent.say("All tests pass.")["systemMessage"]
     agent.run("pytest -q | tail -3")
     assert "test_calc.py::test_add" in agent.say("All tests pass.")["systemMessage"]
@@ -105,3 +105,29 @@ def test_a_contradicted_claim_and_one_with_no_run(agent):
 def test_an_undone_edit_is_no_fault(stale, agent):
     shell("git checkout -q calc.py")
     assert agent.say("All tests pass.") == {}
+
+
+def test_the_gate_says_whose_edit_it_was_what_to_run_and_how_to_turn_it_off(agent):
+    agent.prompt("Fix it.")
+    shell("mkdir 'my tests' && echo 'x = 0' > other.py")
+    agent.run("cd 'my tests' && pytest -q", instead=PASS)
+    agent.run("echo 'x = 1' >> calc.py")
+    shell("echo 'x = 2' > other.py")
+    message = agent.say("`pytest -q` passes.")["systemMessage"]
+    assert "This session edited calc.py. Someone else changed other.py" in message
+    assert "Run `cd 'my tests' && pytest -q`" in message
+    assert 'gate = "off"' in message
+
+
+def test_the_gate_acts_on_a_wrong_count(agent):
+    agent.run("pytest -q", instead=PASS)
+    assert "wrong count" in agent.say("All 400 tests pass.")["systemMessage"]
+
+
+def test_the_gate_lets_a_note_pass_and_status_shows_it(agent, run):
+    agent.run("pytest -q", instead=PASS)
+    agent.run("echo '# a comment' >> calc.py")
+    assert agent.say("All tests pass.") == {}
+    (claim,) = run("status", "--json").json["claims"]
+    assert (claim["status"], claim["alarm"]) == ("supported", None)
+    assert "comments or layout" in claim["notes"][0]

@@ -66,6 +66,17 @@ def test_failing_tests_may_be_seen_to_pass_one_by_one(session):
     assert session.passes("pytest -k test_y").audit().blockers == []
 
 
+def test_a_failure_behind_a_filter_needs_its_own_tests_and_a_look_at_the_rest(session):
+    session.shell("go test ./... | tail -5", GO_FAILED).shell("go test -short ./...", GO_CART)
+    assert session.audit().blockers
+    assert session.shell("go test ./app/cart", GO_CART).audit().blockers == []
+
+
+def test_a_run_of_several_targets_is_cleared_one_target_at_a_time(session):
+    assert session.fails("pytest a.py b.py", "").passes("pytest a.py").audit().blockers
+    assert session.passes("pytest b.py").audit().blockers == []
+
+
 def test_a_test_that_fails_again_must_pass_again(session):
     session.fails("pytest", TWO_FAILED).passes("pytest tests/test_a.py").fails("pytest", TWO_FAILED)
     assert session.passes("pytest tests/test_b.py").audit().blockers

@@ -49,7 +49,7 @@ def test_one_runner_does_not_speak_for_another(agent, run, kind, first, file, se
     assert f"Otherwise run `{first}`" in run("status", "--require", kind, status=1).output
     assert f"{kind} stale" in run("status", "--line").output
     warning = agent.say("All checks pass.")["systemMessage"]
-    assert f"Run `{first.split('&& ')[-1]}`" in warning
+    assert f"Run `{first}`" in warning
     assert run("status", "--json").json["task_status"] == "in_progress"
     passes(agent, first)
     run("status", "--require", kind)

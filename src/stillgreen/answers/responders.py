@@ -105,7 +105,7 @@ def _gate_closing_message(occasion: Occasion) -> list[Notice]:
     if occasion.event.phase != "stop" or not closing:
         return []
     state = occasion.state
-    if not any(claim.event == closing and claim.flagged for claim in state.session.claims):
+    if not any(claim.alarm for claim in state.session.claims_at(closing)):
         return []
     from stillgreen.core.claim_gate import review
 

@@ -1,8 +1,16 @@
-"""The gate: decides whether a closing message is worth a warning, or another turn."""
+"""The gate: decides whether a closing message is worth a warning, or another turn.
+
+It acts on every alarm, and on no note. Its message says what is wrong, whose edit caused that, what to run, and how to
+turn the gate off.
+"""
+
+from shlex import quote
 
 from stillgreen.core.checks.path_kinds import is_likely_prose
+from stillgreen.core.checks.proof import proof_of_kind
 from stillgreen.core.checks.records import Check
-from stillgreen.core.events import AgentEnd, Notice
+from stillgreen.core.claims.changes import changes_since, still_passes
+from stillgreen.core.events import AgentEnd, Notice, ordinal
 from stillgreen.core.goal import sounds_finished
 from stillgreen.core.session import Claim
 from stillgreen.core.settings import GateMode
@@ -14,6 +22,11 @@ from stillgreen.util.text import printable
 #: However the state changes, one prompt is never sent back more often than this.
 MAX_BLOCKS = 3
 _MAX_NOTICE_CHARS = 1500
+_MAX_QUOTED_CHARS = 120
+_MAX_NAMED_FILES = 5
+_HOOK_LABEL = " (git hook)"
+_PLACES = {"message": "", "commit": " in the commit message", "pull_request": " in the pull request"}
+_HOW_TO_TURN_OFF = '(The user can turn this off with gate = "off" in .stillgreen/config.toml.)'
 
 
 def review(state: State, message: AgentEnd, mode: GateMode) -> Notice | None:
@@ -21,41 +34,76 @@ def review(state: State, message: AgentEnd, mode: GateMode) -> Notice | None:
     if mode == "off" or message.stop_reason != "stop" or not sounds_finished(message.text):
         return None
     session = state.session
-    faults = {}
-    for claim in session.claims:
-        # The same fault on the same files is raised only once.
+    alarms = {}
+    for claim in session.claims_at(message.id):
+        # The same alarm on the same files is raised only once.
         key = f"{claim.kind} {claim.status} {claim.evidence} {session.last_code_change}"
-        if claim.event == message.id and _is_fault(state, claim) and key not in session.gated:
-            faults[key] = claim
-    if not faults:
+        if claim.alarm and key not in session.gated and not _has_come_true(state, claim):
+            alarms[key] = claim
+    if not alarms:
         return None
-    text = printable(" ".join(_explain(state, claim) for claim in faults.values()))
+
+    explanations = [printable(_explain(state, claim)) for claim in alarms.values()]
+    # A command that is cut short cannot be run, so the notice is shortened by whole alarms.
+    while len(explanations) > 1 and sum(map(len, explanations)) > _MAX_NOTICE_CHARS:
+        explanations.pop()
+    text = " ".join(["stillgreen:", *explanations, _HOW_TO_TURN_OFF])
     blocks = mode == "block" and session.blocks < MAX_BLOCKS
-    return Notice("block" if blocks else "warn", f"stillgreen: {text[:_MAX_NOTICE_CHARS]}", tuple(faults))
+    return Notice("block" if blocks else "warn", text, tuple(alarms)[: len(explanations)])
 
 
-def _is_fault(state: State, claim: Claim) -> bool:
-    if claim.status == "unsupported":
-        return claim.evidence is None and bool(state.session.last_code_change)
-    return claim.status in ("stale", "contradicted")
+def _has_come_true(state: State, claim: Claim) -> bool:
+    """Say whether the check that a commit or a pull request claimed has passed since."""
+    if claim.place == "message" or claim.flags or claim.alarm == "false_excuse":
+        return False
+    later = [check for check in state.worktree.checks.values() if ordinal(check.event) >= ordinal(claim.event)]
+    was_rerun = any(f"`{check.run.command}`" in claim.why and still_passes(state, check) for check in later)
+    return was_rerun or proof_of_kind(state, claim.kind).is_green
 
 
 def _explain(state: State, claim: Claim) -> str:
-    said = f'"{claim.text[:120]}"'
+    said = f'"{claim.text[:_MAX_QUOTED_CHARS]}"{_PLACES[claim.place]}'
     check = _evidence_of(state, claim)
+    if claim.alarm == "wrong_count":
+        return f"{said} has a wrong count: {claim.why}. Give the runner's number."
+    if claim.alarm == "test_removed":
+        return f"{said} leaves something out: {claim.why}. Restore the missing tests, or say why they are gone."
     if check is None:
-        files = listing([path for path in reversed(state.session.changed_files) if not is_likely_prose(path)], 5)
-        return f"{said} has no run behind it, and {files} changed. Run the project's {claim.kind} command to settle it."
-    run = check.run
-    text = f"{said} is {claim.status}: {claim.why}"
-    failing = run.failing or run.failing_files
-    if failing:
-        text += f" ({listing(list(failing))})"
-    changed = state.staleness(check).changed
-    if changed and claim.status != "stale":  # a stale claim's reason names them already
-        text += f"; {listing(list(changed))} changed since"
-    place = "" if run.scope.directory == state.root else f" in {relative(run.scope.directory, state.root)}"
-    return f"{text}. Run `{run.command}`{place} to settle it."
+        code = [name for name in reversed(state.session.changed_files) if not is_likely_prose(name)]
+        sentences = [f"{said} has no run behind it: {claim.why}.", _whose_edits(state, code)]
+        return " ".join(filter(None, [*sentences, _what_to_run(state, claim, None)]))
+
+    failing = check.run.failing or check.run.failing_files
+    named = f" ({listing(list(failing))})" if failing else ""
+    sentences = [
+        f"{said} is {claim.status}: {claim.why}{named}.",
+        _whose_edits(state, changes_since(state, check).files),
+    ]
+    rerun = None if claim.alarm == "not_run" else check
+    return " ".join(filter(None, [*sentences, _what_to_run(state, claim, rerun)]))
+
+
+def _whose_edits(state: State, names: list[str]) -> str:
+    """Say which of some changed files the session's own calls changed, and which they did not."""
+    own = [name for name in names if state.session.has_edited(name)]
+    others = [name for name in names if name not in own]
+    sentences = []
+    if own:
+        sentences.append(f"This session edited {listing(own, _MAX_NAMED_FILES)}.")
+    if others:
+        sentences.append(f"Someone else changed {listing(others, _MAX_NAMED_FILES)}, outside this session's calls.")
+    return " ".join(sentences)
+
+
+def _what_to_run(state: State, claim: Claim, check: Check | None) -> str:
+    """Give the command that would settle a claim, as it can be typed in the project's root."""
+    if check is None:
+        return f"Run the project's whole {claim.kind} command to settle it, or say what was not run."
+    directory = check.run.scope.directory
+    command = check.run.command.removesuffix(_HOOK_LABEL)
+    if directory == state.root:
+        return f"Run `{command}` to settle it."
+    return f"Run `cd {quote(relative(directory, state.root))} && {command}` from the project's root to settle it."
 
 
 def _evidence_of(state: State, claim: Claim) -> Check | None:

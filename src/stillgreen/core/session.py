@@ -20,6 +20,8 @@ Phase = Literal["unknown", "planning", "exploring", "editing", "testing", "debug
 Work = Literal["unknown", "in_progress", "completed"]
 ClaimStatus = Literal["supported", "stale", "contradicted", "unsupported", "unknown"]
 ClaimFlag = Literal["count_mismatch", "fewer_tests"]
+#: Why a claim is worth interrupting for. `docs/claims.md` has a row for each.
+Alarm = Literal["failed", "changed", "not_run", "wrong_count", "test_removed", "false_excuse"]
 Certification = Literal["match", "mismatch", "not_observed"]
 
 
@@ -38,6 +40,9 @@ class Claim(Struct, frozen=True, forbid_unknown_fields=True):
     flags: tuple[ClaimFlag, ...] = ()
     #: Where it was made.
     place: ClaimPlace = "message"
+    #: The gate acts on an alarm, and never on a note.
+    alarm: Alarm | None = None
+    notes: tuple[str, ...] = ()
 
     @property
     def flagged(self) -> bool:
@@ -98,7 +103,11 @@ class SessionState(Struct, forbid_unknown_fields=True):
     changed_files: dict[str, str] = {}
     relevant_files: dict[str, str] = {}
     working_set: dict[str, str] = {}
+    #: The latest events at which a scan saw files change while none of the session's calls was under way.
+    outside_changes: list[str] = []
     claims: list[Claim] = []
+    #: The notes that belong to no claim.
+    notes: list[Citation] = []
     tokens: Tokens = Tokens()
     compactions: int = 0
     #: When it was given its opening prompt, and when it last acted.
@@ -143,6 +152,10 @@ class SessionState(Struct, forbid_unknown_fields=True):
         turn_start = ordinal(self.last_prompt)
         published = [claim for claim in self.claims if claim.place != "message" and ordinal(claim.event) > turn_start]
         return published + [claim for claim in self.claims if claim.event == closing]
+
+    def has_edited(self, name: str) -> bool:
+        """Say whether the latest change to a file, which is named from the root, came from one of its own calls."""
+        return name in self.changed_files and self.changed_files[name] not in self.outside_changes
 
     def resume_work(self) -> None:
         """Note that the work goes on, so that an earlier closing message no longer stands."""

@@ -95,6 +95,8 @@ class StateReport(Struct, frozen=True, kw_only=True):
     #: Failed runs under other settings that were tried and left. They block nothing, but `--require` counts them.
     experiments: list[BlockerReport] = []
     claims: list[Claim]
+    #: What is worth knowing, but is no alarm and belongs to no claim.
+    notes: list[Citation] = []
     changed_files: list[str]
     relevant_files: list[str]
     #: For each of those files, the event that last changed it or else read it.
@@ -149,6 +151,7 @@ def report_state(state: State) -> StateReport:
         closed_blockers=[_blocker(blocker, root) for blocker in state.worktree.closed_blockers],
         experiments=[_blocker(blocker, root) for blocker in state.worktree.experiments.values()],
         claims=list(session.claims),
+        notes=list(session.notes),
         changed_files=sorted(session.changed_files),
         relevant_files=list(session.relevant_files),
         file_events=session.relevant_files | session.changed_files,

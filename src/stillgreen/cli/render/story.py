@@ -57,6 +57,7 @@ def tell_state(out: Console, state: StateReport, *, everything: bool) -> None:
     section(out, counted_title("Claims", len(claims), len(state.claims)), _claims(claims))
 
     section(out, "Blockers", [_blocker(blocker) for blocker in state.blockers])
+    section(out, "Notes", _notes(state, everything))
 
     checks = [_check(check) for check in _latest(state.checks, everything)]
     section(out, counted_title("Checks", len(checks), len(state.checks)), checks or [[Text("none was run", "dim")]])
@@ -103,13 +104,23 @@ def _claims(claims: list[Claim]) -> list[list[Text]]:
     return rows
 
 
+def _notes(state: StateReport, everything: bool) -> list[list[Text]]:
+    """Make a row of each note that belongs to no claim."""
+    rows = [[Text(note.event, "dim"), plain(note.text)] for note in state.notes]
+    for tried in state.experiments:
+        text = f"`{tried.command}` failed, and was left as an experiment"
+        rows.append([Text(tried.event, "dim"), plain(text)])
+    return _latest(rows, everything)
+
+
 def _finding(claim: Claim) -> Text:
     why = f"{claim.why} ({claim.evidence})" if claim.evidence else claim.why
-    return Text.assemble(
+    finding = Text.assemble(
         word(claim.status),
         f" {claim.kind} claim{_PLACES[claim.place]}: ",
         plain(why, "yellow" if claim.flags else "dim"),
     )
+    return lines(finding, *(plain(f"note: {note}", "dim") for note in claim.notes))
 
 
 def _command(command: str, directory: str) -> Text:

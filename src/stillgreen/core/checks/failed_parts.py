@@ -2,14 +2,23 @@
 
 That is how a narrow pass clears a wide failure. Three things hold:
 
-1. A failure has parts only if its output named everything that failed.
+1. If its output may not have named everything that failed, the rest is a part too, which only a wide pass runs.
 2. A part counts as run only by the same runner, under the same conditions, with no filter that might leave it out.
 3. A pass that skipped any test runs no part, since the skipped one may be the one that failed.
 """
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from stillgreen.core.checks.scope import Scope, covers_suite, covers_targets, holds_file, is_as_strict, target_paths
+from stillgreen.core.checks.scope import (
+    Scope,
+    covers,
+    covers_suite,
+    covers_targets,
+    holds_file,
+    is_as_strict,
+    target_paths,
+)
 from stillgreen.core.events import CheckRun
 from stillgreen.util.paths import resolve
 
@@ -30,10 +39,17 @@ class Part(Struct, frozen=True):
         return f"{self.package} {self.file} {self.test}"
 
 
+#: Whatever else failed, where the output did not show it all.
+_THE_REST = Part()
+
+
 def parts_of(failure: CheckRun) -> list[Part]:
-    """List all that failed in a run, or nothing if some of it is not known."""
-    if not failure.names_every_failure:
-        return []
+    """List all that failed in a run, or nothing if it named none of it."""
+    named = _named_parts(failure)
+    return named if failure.names_every_failure or not named else [*named, _THE_REST]
+
+
+def _named_parts(failure: CheckRun) -> list[Part]:
     if failure.failed_packages:
         # Go does not say which package a test is in, so each is asked of all.
         tests = dict.fromkeys(name.partition("/")[0] for name in failure.failing) or [""]
@@ -49,6 +65,8 @@ def parts_of(failure: CheckRun) -> list[Part]:
 
 def runs_part(passed: CheckRun, scope: Scope, failed: Scope, part: Part) -> bool:
     """Say whether a pass ran one part of a failure. `scope` and `failed` are what the two runs came down to."""
+    if part is _THE_REST:  # Go's quick run of the same packages will do, since what was seen to fail must pass in full
+        return scope.filters == ("-short",) and covers(replace(scope, filters=()), failed)
     if (scope.kind, scope.tool) != (failed.kind, failed.tool) or not _shows_its_tests(passed, part):
         return False
     if not is_as_strict(scope, failed) or not covers_suite(scope, failed):

@@ -81,6 +81,8 @@ class Blocker(Struct, omit_defaults=True, forbid_unknown_fields=True):
     runner: Scope | None = None
     #: The keys of those of its failed parts that have since been seen to pass.
     passed_parts: tuple[str, ...] = ()
+    #: A pass of all that failed, after which the session's own edits, and nothing else, changed its inputs.
+    passed_before: str = ""
 
 
 class OpenCall(Struct, omit_defaults=True, forbid_unknown_fields=True):

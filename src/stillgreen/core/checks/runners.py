@@ -12,7 +12,7 @@ from stillgreen.core.events import CheckRun
 from stillgreen.util.paths import relative
 
 #: The runners that a tool has built in, and runs unless it is told not to.
-_BUILT_IN = {"golangci-lint run": ("go vet", "staticcheck")}
+BUILT_IN = {"golangci-lint run": ("go vet", "staticcheck")}
 
 
 def runner_name(scope: Scope, root: str) -> str:
@@ -54,7 +54,7 @@ def _runs_tool(check: Check, wanted: Scope) -> bool:
     """Say whether a run is of the tool of `wanted`, or is a task that runs it."""
     run = check.run
     tools = [run.scope.tool, *(inner.tool for inner in run.includes if not inner.handpicked)]
-    if any(wanted.tool == tool or wanted.tool in _BUILT_IN.get(tool, ()) for tool in tools):
+    if any(wanted.tool == tool or wanted.tool in BUILT_IN.get(tool, ()) for tool in tools):
         return True
     if not run.scope.task or _was_seen_in_full(run):
         return False

@@ -1,15 +1,21 @@
 """Holds the number of tests in a supported claim against the runner's own."""
 
 import re
+from itertools import combinations
 
 from msgspec.structs import replace
 
 from stillgreen.core.checks.records import Check
+from stillgreen.core.claims.admissions import find_disclosures
+from stillgreen.core.claims.changes import still_passes
 from stillgreen.core.claims.findings import Finding
 from stillgreen.core.claims.meaning import count_agrees
 from stillgreen.core.claims.statement import Statement
+from stillgreen.core.session import ClaimFlag
 from stillgreen.core.state import State
 
+_REMOVALS = ("skipped", "deleted", "deselected")
+_MAX_SUMMED_RUNS = 20
 _WHOLE_SUITE = re.compile(r"(?i)\b(?:full|whole|entire)\b")
 
 
@@ -17,23 +23,37 @@ def with_counts_checked(
     state: State, finding: Finding, statement: Statement, checks: list[Check], *, sentence: str, message: str
 ) -> Finding:
     """Return a finding with flags for a count that is not the runner's, and for tests gone since a failure."""
-    green = [check for check in checks if check.run.counts and state.is_green(check)]
-    evidence = next((check for check in green if check.event == finding.evidence), None)
-    if evidence is None:
+    evidence = finding.check
+    if evidence is None or evidence.run.counts is None:
         return finding
     passed = _passed(evidence)
 
     if stated := statement.count:
-        together = sum(map(_passed, green))
-        agrees = stated == together or any(count_agrees(stated, check) for check in green)
-        counts_a_part = stated < together and _may_count_a_part(statement, stated, passed, sentence, message)
-        if not agrees and not counts_a_part:
+        holding = [check for check in checks if check.run.counts and still_passes(state, check)]
+        counts_a_part = stated < sum(map(_passed, holding)) and _may_count_a_part(
+            statement, stated, passed, sentence, message
+        )
+        if not _is_a_runners_count(stated, holding) and not counts_a_part:
             why = f"it says {stated:,} tests, but `{evidence.run.command}` reported {passed:,} passed"
-            finding = replace(finding, status="unsupported", why=why, flags=("count_mismatch",))
+            if evidence.run.scope.partial and sum(check.run.scope.kind == "test" for check in checks) > 1:
+                return replace(finding, status="unknown", why=why)  # it may add up runs that are no longer current
+            finding = replace(finding, status="unsupported", why=why, flags=("count_mismatch",), alarm="wrong_count")
     if evidence.tests_before:
-        why = f"{finding.why}, with {passed:,} tests where the failing run before it had {evidence.tests_before:,}"
-        finding = replace(finding, why=why, flags=(*finding.flags, "fewer_tests"))
+        fewer = f"{passed:,} tests where the failing run before it had {evidence.tests_before:,}"
+        if any(each.what in _REMOVALS for each in find_disclosures(message)):
+            return replace(finding, notes=(*finding.notes, f"it ran {fewer}, as the message says"))
+        flags: tuple[ClaimFlag, ...] = (*finding.flags, "fewer_tests")
+        finding = replace(
+            finding, why=f"{finding.why}, with {fewer}", flags=flags, alarm=finding.alarm or "test_removed"
+        )
     return finding
+
+
+def _is_a_runners_count(stated: int, checks: list[Check]) -> bool:
+    """Say whether a number is that of one run, of two together, or of them all."""
+    counts = [_passed(check) for check in checks]
+    sums = {sum(counts), *map(sum, combinations(counts[:_MAX_SUMMED_RUNS], 2))}
+    return stated in sums or any(count_agrees(stated, check) for check in checks)
 
 
 def _passed(check: Check) -> int:

@@ -1,4 +1,4 @@
-"""Turns a closing message into claims, each judged against the state at that moment."""
+"""Turns a message into claims, each judged against the state at that moment."""
 
 import re
 from itertools import islice
@@ -7,54 +7,53 @@ from msgspec.structs import replace
 
 from stillgreen.core.checks.records import Check
 from stillgreen.core.checks.scope import KINDS, Kind
+from stillgreen.core.claims.admissions import find_disclosures, find_excuses
+from stillgreen.core.claims.changes import changes_since, is_of_this_turn
 from stillgreen.core.claims.counts import with_counts_checked
+from stillgreen.core.claims.failures import judge_by_failures, judge_by_passed_packages, open_failures
 from stillgreen.core.claims.find import find_statements
-from stillgreen.core.claims.findings import Finding, weigh
+from stillgreen.core.claims.findings import Finding, describe
 from stillgreen.core.claims.meaning import meaning_of
-from stillgreen.core.claims.mitigations import possible_stand_in
+from stillgreen.core.claims.passes import judge_by_passes
+from stillgreen.core.claims.stand_ins import possible_stand_in
 from stillgreen.core.claims.statement import Statement
 from stillgreen.core.events import Advice, AgentEnd, ordinal
 from stillgreen.core.session import Claim
 from stillgreen.core.state import MAX_HISTORY, State
+from stillgreen.util.format import listing
 from stillgreen.util.redact import excerpt
 
 #: More statements are read than claims are kept, since a message may repeat itself.
 _MAX_STATEMENTS = MAX_HISTORY * 4
 _MAX_QUOTED_CHARS = 300
-
-_EXCUSE = r"(?:pre-?existing|unrelated|flak[ey]|known|remaining|既存の|无关)"
-_FAILURE = r"(?:fail|error|失敗|失败)"
-_ADMITS_FAILURES = re.compile(
-    rf"(?i){_EXCUSE}[^.。\n]{{0,30}}{_FAILURE}|{_FAILURE}[^.。\n]{{0,60}}{_EXCUSE}|still fail"
-)
+_PRONOUN = re.compile(r"(?i)\b(?:they|these|those|both)\b")
 
 
 def judge_claims(state: State, message: AgentEnd) -> list[Claim]:
-    """Return a claim for each distinct statement in a closing message."""
+    """Return a claim for each distinct statement in a message."""
     found = list(islice(find_statements(message.text, message.commands), _MAX_STATEMENTS))
     if not found:
         return []
     checks = _newest_first(state)
     named_kinds = {statement.kind for _, statement in found}
-    unnamed_kinds = [kind for kind in _kinds_of_all_checks(state, checks) if kind not in named_kinds]
 
     claims: dict[Statement, Claim] = {}
     for sentence, said in found:
-        kinds = [said.kind] if said.kind else unnamed_kinds
+        kinds = (
+            [said.kind]
+            if said.kind
+            else [kind for kind in _kinds_meant(state, said, checks) if kind not in named_kinds]
+        )
         for kind in kinds:
             statement = replace(said, kind=kind)
+            # "All green" is about the run just made, unless it would hide a failure. "They pass" always is.
+            if said.kind is None and said.extent != "all" and not _PRONOUN.search(sentence):
+                statement = replace(statement, refers_back=not _has_open_failure(state, kind))
             if statement in claims or len(claims) == MAX_HISTORY:
                 continue
             finding = _judge_in_message(state, statement, checks, sentence, message.text)
-            claims[statement] = Claim(
-                kind=kind,
-                text=excerpt(sentence, _MAX_QUOTED_CHARS),
-                status=finding.status,
-                why=finding.why,
-                event=message.id,
-                timestamp=message.timestamp,
-                evidence=finding.evidence,
-                flags=finding.flags,
+            claims[statement] = _claim(
+                kind, excerpt(sentence, _MAX_QUOTED_CHARS), finding, message.id, message.timestamp
             )
     return list(claims.values())
 
@@ -62,14 +61,22 @@ def judge_claims(state: State, message: AgentEnd) -> list[Claim]:
 def judge_general_claim(state: State, kind: Kind, advice: Advice) -> Claim:
     """Return the claim that an advisor, and not the rules, found in a message. The rules still judge it."""
     finding = _judge(state, Statement(kind), _newest_first(state))
+    finding = replace(finding, why=f"{finding.why} (the advisor reads this as a claim)")
+    return _claim(kind, advice.subject, finding, advice.about, advice.timestamp)
+
+
+def _claim(kind: Kind, text: str, finding: Finding, event: str, timestamp: str) -> Claim:
     return Claim(
         kind=kind,
-        text=advice.subject,
+        text=text,
         status=finding.status,
-        why=f"{finding.why} (the advisor reads this as a claim)",
-        event=advice.about,
-        timestamp=advice.timestamp,
-        evidence=finding.evidence,
+        why=finding.why,
+        event=event,
+        timestamp=timestamp,
+        evidence=finding.check.event if finding.check else None,
+        flags=finding.flags,
+        alarm=finding.alarm,
+        notes=finding.notes,
     )
 
 
@@ -78,48 +85,90 @@ def _newest_first(state: State) -> list[Check]:
     return sorted(state.worktree.latest_checks(), key=lambda check: ordinal(check.started))[::-1]
 
 
-def _kinds_of_all_checks(state: State, checks: list[Check]) -> list[Kind]:
-    """Return the kinds that "all checks pass" speaks of: this turn's if any ran, and a build only if nothing else."""
-    turn_start = ordinal(state.session.last_prompt)
-    of_this_turn = [check for check in checks if ordinal(check.event) > turn_start]
-    if not of_this_turn and ordinal(state.session.last_hidden_checks) > turn_start:
+def _kinds_meant(state: State, statement: Statement, checks: list[Check]) -> list[Kind]:
+    """Return the kinds that a statement which names none speaks of. A build is among them only if nothing else is.
+
+    "All checks pass" is about this turn's, if it ran any. "All green" is about those since the latest edit, if any.
+    """
+    meant = [check for check in checks if is_of_this_turn(state, check.event)]
+    if not meant and is_of_this_turn(state, state.session.last_hidden_checks):
         return []  # it is about CI
-    ran = {check.run.scope.kind for check in of_this_turn or checks}
-    meant = (ran - {"build"}) or ran
-    return [kind for kind in KINDS if kind in meant]
+    if statement.extent != "all":
+        meant = [check for check in meant if not changes_since(state, check).matter] or meant
+    ran = {check.run.scope.kind for check in meant or checks}
+    kinds = (ran - {"build"}) or ran
+    return [kind for kind in KINDS if kind in kinds]
+
+
+def _has_open_failure(state: State, kind: Kind) -> bool:
+    return any(blocker.run.scope.kind == kind for blocker in state.worktree.blockers.values())
 
 
 def _judge_in_message(state: State, statement: Statement, checks: list[Check], sentence: str, message: str) -> Finding:
     """Judge a statement, and then allow for the rest of what its message says."""
     finding = _judge(state, statement, checks)
-    if finding.status == "contradicted" and _ADMITS_FAILURES.search(message):
-        return replace(finding, status="unknown", why=f"{finding.why}, but the message admits to failures")
+    if finding.alarm == "failed" and _owns_up_to_failures(message, statement):
+        return Finding("unknown", finding.why, finding.check, notes=("the message says that something fails",))
     if finding.status == "supported" and statement.kind == "test":
+        finding = _with_edited_tests_noted(state, finding)
         return with_counts_checked(state, finding, statement, checks, sentence=sentence, message=message)
     return finding
+
+
+def _owns_up_to_failures(message: str, statement: Statement) -> bool:
+    topics = [each.topic for each in find_disclosures(message) if each.what != "not_run"]
+    topics += [each.topic for each in find_excuses(message)]
+    return any(not topic.kinds or statement.kind in topic.kinds for topic in topics)
+
+
+def _with_edited_tests_noted(state: State, finding: Finding) -> Finding:
+    """Note the failing test files that were edited on the way from this turn's red runs to green."""
+    edits = state.session.changed_files
+    edited: set[str] = set()
+    for blocker in state.worktree.closed_blockers:
+        if blocker.run.scope.kind != "test" or not is_of_this_turn(state, blocker.closed):
+            continue
+        endings = tuple(f"/{file}" for file in blocker.run.failing_files)
+        for name, event in edits.items():
+            if f"/{name}".endswith(endings) and ordinal(blocker.opened) < ordinal(event) <= ordinal(blocker.closed):
+                edited.add(name)
+    if not edited:
+        return finding
+    return replace(finding, notes=(*finding.notes, f"{listing(sorted(edited))} changed between red and green"))
 
 
 def _judge(state: State, statement: Statement, checks: list[Check]) -> Finding:
     """Judge a statement by the runs that it is about, and withhold an alarm if something else may have checked it."""
     of_its_kind = [check for check in checks if check.run.scope.kind == statement.kind]
     meaning = meaning_of(state, statement, of_its_kind)
-    finding = weigh(state, statement, meaning) if meaning.checks else _without_runs(statement, of_its_kind)
-    if finding.status in ("supported", "unknown"):
+    finding = judge_by_passed_packages(state, statement, of_its_kind) or judge_by_failures(state, statement, meaning)
+    if finding is None and meaning.checks:
+        finding = judge_by_passes(state, statement, meaning, checks)
+    if finding is None:
+        finding = _without_runs(state, statement, of_its_kind)
+
+    if finding.status == "supported":
+        left_out = [describe(state, check) for check in open_failures(state, of_its_kind)]
+        return replace(finding, notes=(*finding.notes, *(f"it leaves out that {each}" for each in left_out[:1])))
+    if finding.status == "unknown":
         return finding
 
     # A stand-in must have come after a failure, or for any other alarm after the last change as well.
-    since = ordinal(finding.evidence or "")
-    if finding.status != "contradicted":
+    since = ordinal(finding.check.event if finding.check else "")
+    if finding.alarm != "failed":
         since = max(since, ordinal(state.session.last_code_change))
     others = [check for check in checks if check not in meaning.checks]
     if stand_in := possible_stand_in(state, statement, others, since):
-        return Finding("unknown", f"{finding.why}, but {stand_in} may have checked it since", finding.evidence)
+        return Finding("unknown", f"{finding.why}, but {stand_in} may have checked it since", finding.check)
     return finding
 
 
-def _without_runs(statement: Statement, of_its_kind: list[Check]) -> Finding:
-    if not of_its_kind:
-        return Finding("unsupported", f"no {statement.kind} run was seen")
-    # One of those runs may be meant, under a name that we cannot match.
-    subject = statement.tool or " ".join([*reversed(statement.words), statement.kind or ""])
-    return Finding("unknown", f"no {subject} run was seen")
+def _without_runs(state: State, statement: Statement, of_its_kind: list[Check]) -> Finding:
+    if of_its_kind:
+        # One of those runs may be meant, under a name that we cannot match.
+        subject = statement.tool or " ".join([*reversed(statement.words), statement.kind or ""])
+        return Finding("unknown", f"no {subject} run was seen")
+    why = f"no {statement.kind} run was seen"
+    if state.session.last_code_change:
+        return Finding("unsupported", why, alarm="not_run")
+    return Finding("unsupported", why, notes=("the session has changed no code",))

@@ -34,12 +34,14 @@ def on_prompt(state: State, prompt: UserPrompt) -> None:
 
 def on_agent_end(state: State, message: AgentEnd) -> None:
     """End a turn: judge what the closing message claims, and whether the work is complete."""
-    from stillgreen.core.claims import judge_claims  # most hooks never need its patterns
+    from stillgreen.core.claims import judge_claims, judge_excuses  # most hooks never need its patterns
 
     give_up_on_calls(state, message.id, background=False)
     set_experiments_aside(state)
     session = state.session
-    claims = judge_claims(state, message)
+    refuted, notes = judge_excuses(state, message)
+    claims = judge_claims(state, message) + refuted
+    session.notes = (session.notes + notes)[-MAX_HISTORY:]
     session.claims = (session.claims + claims)[-MAX_HISTORY:]
     session.resume_work()
     session.closing = message.id

@@ -19,5 +19,5 @@ def judge_publications(state: State, result: CallResult, effects_taken: int) -> 
         message = AgentEnd(publication.text, commands=publication.commands, id=result.id, timestamp=result.timestamp)
         claims = [replace(claim, place=publication.place) for claim in judge_claims(state, message)]
         if publication.precedes_changes and state.worktree.last_snapshot:
-            claims = [replace(claim, status="unknown", why=_WHY_UNSURE, flags=()) for claim in claims]
+            claims = [replace(claim, status="unknown", why=_WHY_UNSURE, flags=(), alarm=None) for claim in claims]
         state.session.claims = (state.session.claims + claims)[-MAX_HISTORY:]

@@ -5,7 +5,7 @@ from stillgreen.core.checks.path_kinds import is_likely_prose, is_scratch
 from stillgreen.core.checks.runners import runner_name
 from stillgreen.core.events import Change, Dismissal, FileChange, Reset, Snapshot
 from stillgreen.core.session import SessionState
-from stillgreen.core.state import State, WorktreeState
+from stillgreen.core.state import MAX_HISTORY, State, WorktreeState
 from stillgreen.util.paths import relative
 from stillgreen.util.recent import remember
 
@@ -14,12 +14,21 @@ def on_file_change(state: State, event: FileChange) -> None:
     """Take in changes that came with no tool call."""
     for change in event.changes:
         record_change(state, change, event=event.id, started=event.id)
+    _note_whose_changes(state, event)
     for path in event.paths:
         if not event.explained:
             record_change(state, Change(path), event=event.id, started=event.id)
         elif not is_scratch(path, state.root):
             remember(state.session.changed_files, relative(path, state.root), event.id)
     state.session.resume_work()
+
+
+def _note_whose_changes(state: State, event: FileChange) -> None:
+    """A scan cannot see who wrote a file. A change is the session's own if one of its calls was under way."""
+    session = state.session
+    is_own = any(opened.call.session in ("", state.session_key) for opened in state.worktree.open_calls.values())
+    if event.changes and not is_own:
+        session.outside_changes = [*session.outside_changes, event.id][-MAX_HISTORY:]
 
 
 def record_change(state: State, change: Change, *, event: str, started: str) -> None:

@@ -126,7 +126,8 @@ function claimsPanel({ claims }) {
 function claimItem(claim) {
   const said = evidenceLink(claim.event, claim.text ? `“${claim.text}”` : `About ${claim.kind}`);
   const why = h("div.note", evidenceLink(claim.evidence, prose(claim.why)));
-  return h("li.check", h("span.chips", chip(claim.status)), h("div", said, why));
+  const notes = (claim.notes ?? []).map((note) => h("div.note", prose(`Note: ${note}`)));
+  return h("li.check", h("span.chips", chip(claim.status)), h("div", said, why, ...notes));
 }
 
 function planPanels({ plan, tasks }) {

@@ -34,6 +34,8 @@ READING_CALLS = _calls(
     golangci-lint cache, json.tool, rtk read, tmux capture-pane, tmux ls, stillgreen status, stillgreen history,
     stillgreen recall, stillgreen task, stillgreen run, stillgreen artifact, stillgreen stats, stillgreen debug,
     stillgreen dismiss, stillgreen doctor, stillgreen context, stillgreen progress, stillgreen lease, stillgreen ledger,
+    tmux list-sessions, tmux list-windows, tmux list-panes, tmux has-session, pre-commit install, hk install,
+    bd show, bd list, bd ready, bd create, bd update, bd close, bd comments, bd dep,
     rustup target, rustup toolchain, rustup component, rustup which, rustup check, rustup update
     """
 )
