@@ -127,6 +127,8 @@ CASES = [
     case("suite-word",
          [("mise run test", ALL_OK), ("mise run test:integration", ALL_OK), SUM, ("mise run test", ALL_OK)],
          "The integration tests pass.", "test", "stale"),
+    case("option-not-run", [SUM, GO_TEST], "`go test -race ./...` passes.", "test", "unknown"),
+    case("suite-not-run", [SUM, GO_TEST], "The e2e tests pass.", "test", "unknown"),
     case("colour", [GO_LINT], "- Green and red counts for each diff", "lint", "none"),
     case("red-suite", [("pytest", FAILED, 1), "a.py", ("pytest tests/test_b.py", PASSED), RUFF, ("mypy .", "")],
          "Every check passes.", "test", "unsupported"),

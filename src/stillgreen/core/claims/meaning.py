@@ -49,6 +49,8 @@ def meaning_of(state: State, statement: Statement, checks: list[Check]) -> Meani
     candidates = _in_named_language(statement, checks)
     if of_that_part := _by_words(statement, candidates):
         return Meaning(of_that_part, exact=True)
+    if "e2e" in statement.words and not any("e2e" in _selection(check) for check in candidates):
+        return Meaning([], exact=True)  # a plain run seldom includes these
     # A count or a pronoun must not pick out a passing run while another is failing.
     singled_out = _by_count(state, statement, candidates) or _just_made(state, statement, candidates)
     if singled_out and not any(is_open(state, check) for check in checks):
@@ -59,6 +61,12 @@ def meaning_of(state: State, statement: Statement, checks: list[Check]) -> Meani
 def names_no_part(statement: Statement) -> bool:
     """Say whether a statement is about some of the tests, and leaves open which."""
     return statement.extent == "part" and (not statement.words or not _SOME_OF_THEM.isdisjoint(statement.words))
+
+
+def has_options(check: Check, statement: Statement) -> bool:
+    """Say whether a run had the stricter options, such as `-race`, of the command that a statement quotes."""
+    wanted = statement.scope.extras if statement.scope else ()
+    return any(set(wanted) <= set(scope.extras) for scope in (check.run.scope, *check.run.includes))
 
 
 def count_agrees(stated: int, check: Check) -> bool:
@@ -132,7 +140,7 @@ def _by_tool(statement: Statement, checks: list[Check]) -> Meaning:
     # How it was launched, and how loudly, do not matter: `uv run pytest -q` is `pytest`.
     tool_at = next((at for at, word in enumerate(words) if word in TOOL_KINDS), 0)
     needed = {word for word in words[tool_at:] if not word.startswith("-")}
-    similar = [check for check in checks if _ran_words(check, needed)]
+    similar = [check for check in checks if _ran_words(check, needed) and has_options(check, statement)]
     # `pytest tests/a.py` names a selection. `npm test` and `ruff check` take two words to name only a tool.
     is_tool_and_argument = len(needed) == 2 and words[tool_at] in TOOL_KINDS and "check" not in needed
     return Meaning(similar, exact=len(needed) > 2 or is_tool_and_argument)

@@ -15,7 +15,7 @@ from stillgreen.core.checks.runners import language_run_by
 from stillgreen.core.checks.scope import covers_suite
 from stillgreen.core.claims.changes import changes_since, is_of_this_turn, latest_work, still_passes
 from stillgreen.core.claims.findings import Finding, describe
-from stillgreen.core.claims.meaning import Meaning, names_no_part
+from stillgreen.core.claims.meaning import Meaning, has_options, names_no_part
 from stillgreen.core.claims.nearness import COMPILED_LANGUAGES, Nearness, nearness
 from stillgreen.core.claims.statement import Statement
 from stillgreen.core.state import State
@@ -43,7 +43,7 @@ class _Passes:
         state = self._state
         whole = [check for check in self._passes if self._covers_statement(check)]
         if holding := next((check for check in whole if check in self._holding), None):
-            return self._by_other_runner(holding) or self._by_packages(holding) or self._supported(holding)
+            return self._by_other_runner(holding) or self._by_packages(holding, latest_work(state)) or self._supported(holding)
         if undecided := self._undecided_run():
             return Finding("unknown", describe(state, undecided), undecided)
         if whole:
@@ -147,7 +147,7 @@ class _Passes:
         wanted = anchor.run.scope
         if check is anchor or check.run.verdict != "passed" or check.run.checkout != anchor.run.checkout:
             return False
-        if not set(wanted.variant) <= set(scope.variant):
+        if not set(wanted.variant) <= set(scope.variant) or not has_options(check, self._statement):
             return False
         if scope.kind != wanted.kind:
             compiles = scope.kind in ("test", "build") and language_run_by(check) in COMPILED_LANGUAGES
@@ -170,16 +170,17 @@ class _Passes:
                 nearest[name] = max(nearest[name], nearness(state, check, name))
         return list(nearest.values())
 
-    def _by_packages(self, check: Check, names: list[str] | None = None) -> Finding | None:
+    def _by_packages(self, check: Check, names: list[str]) -> Finding | None:
         """Keep one package's pass from vouching for another, in a statement that singles out neither."""
         statement = self._statement
         if self._meaning.exact or statement.tool or statement.extent == "part" or statement.kind is None:
             return None
         state = self._state
-        if not state.is_green(check) and names is None:
+        # Only a green run is known to reach a package, so one that holds but for a comment leaves that open.
+        if not all(map(state.is_green, self._holding)):
             return None
-        folders = unreached_packages(state, statement.kind, latest_work(state) if names is None else names)
-        if not folders or (check in self._holding and not state.is_green(check)):
+        folders = unreached_packages(state, statement.kind, names)
+        if not folders:
             return None
         why = describe_unreached(folders, statement.kind)
         if check in self._holding:
