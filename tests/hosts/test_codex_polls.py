@@ -117,3 +117,10 @@ def test_live_polls_are_joined_wherever_a_sync_falls(codex, tmp_path):
         events = follower.append(b"".join(lines[:split])) + follower.append(b"".join(lines[split:]))
         results = [(each.call_id, each.exit_code, each.output) for each in events if isinstance(each, CallResult)]
         assert results == [(call_id, 1, "abcd")]
+
+
+def test_a_claim_rests_on_a_run_that_ended_in_a_poll(codex):
+    script(start(codex), POLL, "....", 5.0)
+    script(codex, POLL, "\n40 passed in 6.10s", 0.3)
+    (claim,) = codex.say("40 unit tests pass.").audit().claims
+    assert claim.status == "supported"

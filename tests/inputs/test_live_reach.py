@@ -234,3 +234,13 @@ def test_the_events_alone_give_the_same_state(shop):
     with worktrees.open_worktree(str(shop.root)) as source:
         replayed = fold(source)
     assert replayed.worktree == codec.decode_state(codec.encode(shop.state())).worktree
+
+
+def test_the_gate_names_the_changed_package_that_no_test_ran_on(shop):
+    shop.agent.prompt("Mend both.")
+    shop.agent.run("echo 'exports.x = 1;' | tee -a packages/a/index.js packages/tui/index.js")
+    shop.test("a")
+    assert "packages/tui changed, and no test has run on it" in shop.agent.say("All tests pass.")["systemMessage"]
+    shop.test("tui")
+    assert shop.agent.say("All tests pass.") == {}
+    assert shop.status()["claims"][-1]["status"] == "supported"

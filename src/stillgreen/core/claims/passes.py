@@ -43,7 +43,11 @@ class _Passes:
         state = self._state
         whole = [check for check in self._passes if self._covers_statement(check)]
         if holding := next((check for check in whole if check in self._holding), None):
-            return self._by_other_runner(holding) or self._by_packages(holding, latest_work(state)) or self._supported(holding)
+            return (
+                self._by_other_runner(holding)
+                or self._by_packages(holding, latest_work(state))
+                or self._supported(holding)
+            )
         if undecided := self._undecided_run():
             return Finding("unknown", describe(state, undecided), undecided)
         if whole:
