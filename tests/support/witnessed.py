@@ -17,6 +17,8 @@ from stillgreen.witness.sessions import sourcing_line
 #: `bash` is given the command itself. The other two are given it inside an `eval`, between commands of the host's.
 WAYS = ("bash", "bash-eval", "zsh-eval")
 HOSTS_OWN = "{ 'eval' 'case x in y) (true) ;; esac' || :; }"
+#: Claude Code puts a function like this in the place of `grep`.
+HOSTS_GREP = 'grep() { /bin/true; local name=$(echo grep); (command "$name" "$@"); }'
 
 
 class Shell:
@@ -48,7 +50,8 @@ class Shell:
         script = command
         if self.way != "bash":
             sourcing = sourcing_line() if witnessed else ". /dev/null"
-            script = f"{sourcing}\n{HOSTS_OWN} && eval {shlex.quote(command)} < /dev/null && pwd -P >| /dev/null"
+            evaluation = f"eval {shlex.quote(command)} < /dev/null && pwd -P >| /dev/null"
+            script = f"{HOSTS_GREP}\n{sourcing}\n{HOSTS_OWN} && {evaluation}"
         elif witnessed:
             env["BASH_ENV"] = write_bash_env(users_bash_env)
         program = self.way.removesuffix("-eval")

@@ -25,6 +25,8 @@ def verdicts(runs):
         "pytest t{} || true",
         "CI=1 pytest t{} || true",
         "pytest t{} | grep -E '(error|failed)'",
+        "{{ pytest t{}; echo ok; }} | cat | grep ok",
+        "grep -c a /dev/null; pytest t{} 2>&1 | grep -v 'a b'",
         "! pytest t{}",
         "if pytest t{}; then echo yes; fi",
         "pytest t{} || (echo failed); echo done",

@@ -80,13 +80,26 @@ _stillgreen_prepare() {
 }
 
 # bash 5.2 misparses a `$(...)` if a CHLD trap runs just before it. So the trap is set only for a program on the PATH
-# that expands none, since its end is sure to take the trap away again. A function may run anything.
+# that expands none, since its end is sure to take the trap away again. A function may run anything, which does no harm
+# only in a pipeline, where it has a process of its own. Claude Code makes functions of `grep` and `rg`.
 _stillgreen_await() {
     [[ $BASH_COMMAND != *[\$\<\>]\(* && $BASH_COMMAND != *\`* ]] || return 1
-    { builtin type -P -- "$1" && ! builtin declare -F -- "$1"; } >/dev/null || return 1
-    [[ ${_stillgreen[4]} != *[\$\<\>]\(* ]] || ! builtin enable -- "$1" || return 1
+    if builtin declare -F -- "$1" >/dev/null; then
+        _stillgreen_is_piped || return 1
+    else
+        builtin type -P -- "$1" >/dev/null || return 1
+        [[ ${_stillgreen[4]} != *[\$\<\>]\(* ]] || ! builtin enable -- "$1" || return 1
+    fi
     builtin trap '{ _stillgreen_ended "$_"; } 2>/dev/null' CHLD
     _stillgreen[3]=waiting
+}
+
+# Says whether the text has this command only after pipes. It goes by the command's start, which no quoting respells.
+_stillgreen_is_piped() {
+    local _sg_start=${BASH_COMMAND%%[\'\"\\\$\<\>|]*} _sg_text=${_stillgreen[4]//'||'/;}
+    _sg_text=${_sg_text//'|&'/|}
+    _sg_text=${_sg_text//'| '/|}
+    [[ $_sg_text == *"|$_sg_start"* && ${_sg_text//"|$_sg_start"/} != *"$_sg_start"* ]] && ! builtin shopt -q lastpipe
 }
 
 # The CHLD trap is a command too, so a row has just been written for it. This says that the row is no command's.
