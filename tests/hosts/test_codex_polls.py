@@ -19,7 +19,9 @@ def codex(tmp_path):
 
 
 def script(codex, source, printed, seconds, status="Script completed"):
-    return codex.result(codex.call("exec", source), f"{status}\nWall time {seconds:.1f} seconds\nOutput:\n{printed}")
+    """Answer a script as Codex does, with its heading and what it printed as two items."""
+    texts = (f"{status}\nWall time {seconds:.1f} seconds\nOutput:\n", printed)
+    return codex.result(codex.call("exec", source), [{"type": "input_text", "text": text} for text in texts])
 
 
 def start(codex, command="pytest"):
@@ -123,4 +125,4 @@ def test_a_claim_rests_on_a_run_that_ended_in_a_poll(codex):
     script(start(codex), POLL, "....", 5.0)
     script(codex, POLL, "\n40 passed in 6.10s", 0.3)
     (claim,) = codex.say("40 unit tests pass.").audit().claims
-    assert claim.status == "supported"
+    assert claim.status == "supported", claim.why

@@ -71,6 +71,14 @@ def decode_session(data: bytes) -> SessionState:
 _WORKTREE_FIELDS_1 = (
     "checks blockers closed_blockers open_calls errors programs last_reset fewest_failing tasks last_snapshot".split()
 )
+#: By a claim's flag, or else by its status.
+_ALARMS_1 = {
+    "count_mismatch": "wrong_count",
+    "fewer_tests": "test_removed",
+    "contradicted": "failed",
+    "stale": "changed",
+    "unsupported": "not_run",
+}
 
 
 def _state_from_1(old: Json) -> Json:
@@ -112,9 +120,12 @@ def _upgrade_check_from_1(check: Json) -> None:
 
 
 def _session_from_1(old: Json) -> Json:
-    """Format 1 stored "blocked", which now follows from the blockers."""
+    """Format 1 stored "blocked", which now follows from the blockers. Each of its flagged claims was an alarm."""
     status = old.pop("task_status", "unknown")
     old["work"] = "in_progress" if status == "blocked" else status
+    for claim in old.get("claims", []):
+        reasons = [*claim.get("flags", []), claim["status"]]
+        claim["alarm"] = _ALARMS_1.get(reasons[0])
     return old
 
 

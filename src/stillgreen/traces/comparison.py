@@ -11,8 +11,8 @@ from stillgreen.errors import InputError
 from stillgreen.sources.trace_files import Json, read_objects
 from stillgreen.util.json_diff import apply_patch
 
-#: Fields of a state that the exports of the first release lack.
-_NEWER_FIELDS = frozenset({"ran", "basis"})
+#: In these parts of a state the keys are data. Elsewhere they are fields, of which an older export lacks some.
+_TABLES = ("standings", "file_events", "skill_state", "event")
 
 
 class Difference(Struct, frozen=True):
@@ -137,7 +137,7 @@ def _unequal(recorded: Any, replayed: Any, path: str) -> Iterator[tuple[str, Any
     """Yield the innermost parts in which two values differ, each with its path."""
     if isinstance(recorded, dict) and isinstance(replayed, dict):
         for key in recorded | replayed:
-            if key in _NEWER_FIELDS and key not in recorded:
+            if key not in recorded and not path.startswith(_TABLES):
                 continue
             if key not in recorded or key not in replayed or recorded[key] != replayed[key]:
                 yield from _unequal(recorded.get(key), replayed.get(key), f"{path}.{key}".lstrip("."))
