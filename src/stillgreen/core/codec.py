@@ -86,6 +86,7 @@ def _state_from_1(old: Json) -> Json:
     worktree = {name: old.pop(name) for name in _WORKTREE_FIELDS_1 if name in old}
     worktree["scan_incomplete"] = old.pop("blind", False)
     worktree["stashed"] = old.pop("shelf", None)
+    worktree["history"] = {"complete_after": old.get("last_event", "")}
     ended = list(worktree.get("checks", {}).values())
     if worktree["stashed"]:
         ended += worktree["stashed"]["checks"].values()

@@ -59,6 +59,34 @@ class Counts(Struct, frozen=True, gc=False):
     skipped: int = 0
 
 
+class EarlierResults(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What the report of an earlier run had on the tests that fail now."""
+
+    #: That run's result, and its `Scope.key`.
+    event: str
+    check: str
+    passed: tuple[str, ...] = ()
+    not_run: tuple[str, ...] = ()
+
+
+class NamedTests(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What a run's output or report said of single tests, beyond which of them failed."""
+
+    #: By failing test, the first line of its failure.
+    messages: dict[str, str] = {}
+    #: Not all that did: the history keeps only those that were failing before. An expected failure counts as skipped.
+    passed: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()
+    #: Tests that were failing before, and that the run's report does not have.
+    not_run: tuple[str, ...] = ()
+    earlier: tuple[EarlierResults, ...] = ()
+    is_from_report: bool = False
+    #: It stopped at a failure, or something failed beside its tests, such as a threshold of coverage.
+    may_hide_more: bool = False
+    #: Why a report file that it wrote was passed over.
+    problem: str = ""
+
+
 class CheckRun(Struct, tag="run", omit_defaults=True, gc=False):
     """One run of one check."""
 
@@ -95,6 +123,7 @@ class CheckRun(Struct, tag="run", omit_defaults=True, gc=False):
     entry_point: str = ""
     #: All of `overlapped` is the work of a formatter later in the same call.
     was_formatted_after: bool = False
+    tests: NamedTests | None = None
 
     @property
     def was_watched(self) -> bool:
@@ -148,6 +177,8 @@ class Change(Struct, tag="change", frozen=True, omit_defaults=True, gc=False):
     by_formatter: bool = False
     #: For `unstashed`, all the files that it may have changed, where git listed them and none is source.
     files: tuple[str, ...] = ()
+    #: For `stashed`: only some of the changes were.
+    is_partial: bool = False
 
     @property
     def names_file(self) -> bool:
@@ -254,6 +285,8 @@ class ToolCall(BaseEvent, tag="tool_call"):
     signature: int = 0
     #: The text of an edit, until the call is enriched.
     edit: EditRecord | None = None
+    #: All that it writes is content that git brings, as by a checkout, a pull or a stash.
+    only_moves: bool = False
 
     @property
     def summary(self) -> str:
@@ -290,6 +323,8 @@ class CallResult(BaseEvent, tag="tool_result"):
     packages: PackagesFound | None = None
     #: As in `ToolCall`. It is the better record of the two.
     edit: EditRecord | None = None
+    #: In a watched worktree, the runs between a `git stash` and its pop. They are not among `effects`.
+    runs_on_stash: tuple[CheckRun, ...] = ()
 
 
 class FileChange(BaseEvent, tag="file_change"):

@@ -58,13 +58,16 @@ def follow_plan(state: State, event: Event, before: Sequence[PlanStep], after: S
         state.session.advance = move
 
 
-def follow_run(state: State, result: CallResult, call: ToolCall | None, run: CheckRun) -> None:
-    """Note whether a run was needless, or an advance. It must not have been recorded yet."""
+def follow_run(state: State, result: CallResult, call: ToolCall | None, run: CheckRun, *, is_luck: bool) -> None:
+    """Note whether a run was needless, or an advance. It must not be its check's latest yet.
+
+    With `is_luck`, the only failures that it lacks are flaky.
+    """
     known = state.worktree.checks.get(run.scope.key)
     has_same_verdict = known is not None and known.run.verdict == run.verdict != "unknown"
     if known and has_same_verdict and state.freshness(known) == "current":
         _count_rerun(state.session, result, call)
-    if run.verdict == "failed" and run.counts and run.counts.failed:
+    if run.verdict == "failed" and run.counts and run.counts.failed and not is_luck:
         _follow_failures(state, result, run, run.counts.failed)
 
 
@@ -110,7 +113,8 @@ def _count_rerun(session: SessionState, result: CallResult, call: ToolCall | Non
 def _follow_failures(state: State, result: CallResult, run: CheckRun, failing: int) -> None:
     """To fail less often is an advance only below the fewest failures since the check was green."""
     worktree = state.worktree
-    worktree.fewest_failing = {key: count for key, count in worktree.fewest_failing.items() if key in worktree.blockers}
+    still_open = worktree.blockers.keys() | worktree.known.keys()
+    worktree.fewest_failing = {key: count for key, count in worktree.fewest_failing.items() if key in still_open}
     fewest = worktree.fewest_failing.get(run.scope.key, failing)
     if failing < fewest:
         observe(state, result, "fewer_failures", f"`{run.command}`: {failing} failing, down from {fewest}")

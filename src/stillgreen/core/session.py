@@ -146,6 +146,9 @@ class SessionState(Struct, forbid_unknown_fields=True):
     last_code_change: str = ""
     #: The latest event behind which checks may have run unseen.
     last_hidden_checks: str = ""
+    #: Its start or its opening prompt, where its work begins; unless it carries on work that was not seen.
+    first_event: str = ""
+    has_unseen_past: bool = False
 
     def claims_at(self, closing: str) -> list[Claim]:
         """List what stands claimed at a closing message: its own claims, and those of this turn's commits and PRs."""

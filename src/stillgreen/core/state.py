@@ -14,6 +14,7 @@ from stillgreen.core.checks.packages import Packages
 from stillgreen.core.checks.records import Blocker, Check, OpenCall, StashedEvidence
 from stillgreen.core.checks.staleness import Freshness, Staleness
 from stillgreen.core.events import TaskUpdate, ordinal
+from stillgreen.core.history_records import History
 from stillgreen.core.session import SessionState
 
 TaskStatus = Literal["unknown", "in_progress", "blocked", "completed"]
@@ -31,6 +32,9 @@ class WorktreeState(Struct, forbid_unknown_fields=True):
     closed_blockers: list[Blocker] = []
     #: Failures that hold no work up, but still stand in the way of proof. See `checks.blockers`.
     experiments: dict[str, Blocker] = {}
+    #: So too for failures that were there before the work, or were dismissed. See `history.known`.
+    known: dict[str, Blocker] = {}
+    history: History = field(default_factory=History)
     changes: ChangeLog = field(default_factory=ChangeLog)
     open_calls: dict[str, OpenCall] = {}
     #: Calls that are no checks and last ended in an error, with that event.
@@ -49,8 +53,8 @@ class WorktreeState(Struct, forbid_unknown_fields=True):
     packages: Packages = field(default_factory=Packages)
 
     def open_failures(self) -> list[Blocker]:
-        """List every failure that nothing has cleared: the blockers, and the experiments that were set aside."""
-        return [*self.blockers.values(), *self.experiments.values()]
+        """List every failure that nothing has cleared: the blockers, and those that were set aside."""
+        return [*self.blockers.values(), *self.experiments.values(), *self.known.values()]
 
     def latest_checks(self) -> list[Check]:
         """List the latest run of each check, those still running included, oldest first."""

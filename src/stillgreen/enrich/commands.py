@@ -7,7 +7,7 @@ from stillgreen.core.events import CallResult, Change, CheckRun, ToolCall
 from stillgreen.core.settings import Patterns
 from stillgreen.shell import Observation, judge, plan
 from stillgreen.shell.definitions import TaskFiles
-from stillgreen.shell.programs.git import checkout_made, git_verb
+from stillgreen.shell.programs.git import checkout_made, git_verb, only_moves_content
 from stillgreen.shell.tree import Node
 from stillgreen.util.paths import inside, resolve
 from stillgreen.util.text import contains_any
@@ -51,6 +51,11 @@ class Command:
             call.runs = tuple(CheckRun(spec.scope, step.shown, "running") for step in checks for spec in step.checks)
         if changes:
             call.risks = tuple(Change(each.path, "possible", each.by or "an unfinished command") for each in changes)
+        if changes and self.may_run_git:
+            writers = [step for step in self._plan.steps if step.changes and not step.checks]
+            own_output = self.output_files()
+            writers = [step for step in writers if any(change.path not in own_output for change in step.changes)]
+            call.only_moves = bool(writers) and all(only_moves_content(step.words) for step in writers)
         if for_advisor and not call.abandoned:
             call.acts = bool(checks or changes or self._plan.hooked)
             unknown = (change.by for change in changes if change.how == "possible")

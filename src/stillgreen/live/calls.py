@@ -17,7 +17,7 @@ from stillgreen.enrich import Enricher
 from stillgreen.live.changes import ChangeRecorder
 from stillgreen.live.checkouts import Handover, Places, handovers
 from stillgreen.live.journaled_state import JournaledState
-from stillgreen.live.overlap import CallSpan, FileActivity, with_overlaps
+from stillgreen.live.overlap import CallSpan, FileActivity, runs_on_stash, with_overlaps
 from stillgreen.live.witnessed import WitnessReader
 from stillgreen.taskfiles import definition_of
 from stillgreen.util.recent import remember
@@ -207,6 +207,7 @@ class CallRecorder:
             result.hidden_checks = False  # a subagent's calls have hooks of their own
         if call.action != "shell" and not result.is_error:
             result.output = ""
+        result.runs_on_stash = runs_on_stash(result.effects)
         result.effects = tuple(with_overlaps(result.effects, span, activity))
         self._changes.reach.attach(result)
         self._journaled.record(result, span.ended_ns)

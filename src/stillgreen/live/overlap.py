@@ -86,6 +86,18 @@ def with_overlaps(
     return kept
 
 
+def runs_on_stash(effects: tuple[CheckRun | Change, ...]) -> tuple[CheckRun, ...]:
+    """Pick the runs that a call made between a stash of all its changes and the pop."""
+    runs = []
+    for position, effect in enumerate(effects):
+        earlier = [change for change in effects[:position] if isinstance(change, Change) and change.is_certain]
+        later = [change.how for change in effects[position + 1 :] if isinstance(change, Change)]
+        is_stashed = bool(earlier) and earlier[-1].how == "stashed" and not earlier[-1].is_partial
+        if isinstance(effect, CheckRun) and is_stashed and "unstashed" in later:
+            runs.append(effect)
+    return tuple(runs)
+
+
 class _RunInCall:
     """One run, with what the rest of its call did before and after it."""
 

@@ -64,6 +64,11 @@ def record_pass(state: State, check: Check) -> None:
         blocker.passed_parts = tuple(dict.fromkeys([*blocker.passed_parts, *parts_passed(check, blocker)]))
 
 
+def close_cleared(state: State, check: Check, is_chosen: Callable[[Blocker], bool]) -> list[Blocker]:
+    """Close those of the blockers that a passed run clears which are chosen, and return them."""
+    return _close(state, lambda blocker: clears(check, blocker) and is_chosen(blocker), "passed", check.event)
+
+
 def set_experiments_aside(state: State) -> None:
     """At the end of a turn, stop counting as blockers the failures that were only tried."""
     worktree = state.worktree
@@ -93,10 +98,12 @@ def record_change(state: State, change: Change, event: str) -> None:
         _close(state, lambda blocker: covers(formatted, blocker.run.scope), "formatted", event)
 
 
-def dismiss(state: State, opened: str, reason: str, event: str) -> None:
-    """Close the blocker that the event `opened` opened, for a person's reason."""
-    for blocker in _close(state, lambda blocker: blocker.opened == opened, "dismissed", event):
+def dismiss(state: State, opened: str, reason: str, event: str) -> list[Blocker]:
+    """Close the blockers that the event `opened` opened, for a person's reason, and return them."""
+    closed = _close(state, lambda blocker: blocker.opened == opened, "dismissed", event)
+    for blocker in closed:
         blocker.reason = reason
+    return closed
 
 
 def close_error(state: State, key: str, how: Resolution, event: str) -> None:
@@ -223,7 +230,7 @@ def _names_file(printed: str, directory: str, path: str) -> bool:
 def _close(state: State, is_settled: Callable[[Blocker], bool], how: Resolution, event: str) -> list[Blocker]:
     worktree = state.worktree
     closed = []
-    for failures in (worktree.blockers, worktree.experiments):
+    for failures in (worktree.blockers, worktree.experiments, worktree.known):
         settled = [key for key, blocker in failures.items() if is_settled(blocker)]
         closed += [failures.pop(key) for key in settled]
     for blocker in closed:

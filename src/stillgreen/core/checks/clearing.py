@@ -6,7 +6,7 @@ it, and otherwise part by part, as `failed_parts` tells.
 
 from msgspec.structs import replace
 
-from stillgreen.core.checks.failed_parts import parts_of, runs_part
+from stillgreen.core.checks.failed_parts import Part, parts_of, runs_part, selects_part
 from stillgreen.core.checks.records import Blocker, Check
 from stillgreen.core.checks.scope import Scope, covers, covers_targets, holds, is_as_strict
 from stillgreen.core.events import CheckRun, ordinal
@@ -45,6 +45,14 @@ def parts_passed(check: Check, blocker: Blocker) -> list[str]:
     failed = blocker.run.scope
     passes = [passed for passed, against in pairs if against is failed]
     return parts + [target for target in failed.targets if any(_covers_target(each, failed, target) for each in passes)]
+
+
+def would_run(run: CheckRun, failure: CheckRun, part: Part | None) -> bool:
+    """Say whether a run, earlier or later, was asked for all of a failed run, or else for one `part` of it."""
+    pairs = _pairs(run, Blocker(failure, event="", category="unknown", opened="", started=""))
+    if _is_same_command(run, failure) or any(covers(*pair) for pair in pairs):
+        return True
+    return part is not None and any(selects_part(run, *pair, part) for pair in pairs)
 
 
 def sole_runner(run: CheckRun) -> Scope | None:

@@ -67,7 +67,21 @@ def runs_part(passed: CheckRun, scope: Scope, failed: Scope, part: Part) -> bool
     """Say whether a pass ran one part of a failure. `scope` and `failed` are what the two runs came down to."""
     if part is _THE_REST:  # Go's quick run of the same packages will do, since what was seen to fail must pass in full
         return scope.filters == ("-short",) and covers(replace(scope, filters=()), failed)
-    if (scope.kind, scope.tool) != (failed.kind, failed.tool) or not _shows_its_tests(passed, part):
+    return _shows_its_tests(passed, part) and selects_part(passed, scope, failed, part)
+
+
+def part_named(failure: CheckRun, test: str) -> Part:
+    """Return the part of a failure that one of its failing tests is."""
+    if test and test.startswith(failure.failing_files):
+        return _placed_test(test, failure.failing_files)
+    if len(failure.failed_packages) == 1:
+        return Part(package=failure.failed_packages[0], test=test.partition("/")[0])
+    return Part(test=test)
+
+
+def selects_part(passed: CheckRun, scope: Scope, failed: Scope, part: Part) -> bool:
+    """Say whether a run was asked for one part of a failure, whatever then became of it."""
+    if (scope.kind, scope.tool) != (failed.kind, failed.tool):
         return False
     if not is_as_strict(scope, failed) or not covers_suite(scope, failed):
         return False

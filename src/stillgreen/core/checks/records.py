@@ -83,6 +83,8 @@ class Blocker(Struct, omit_defaults=True, forbid_unknown_fields=True):
     passed_parts: tuple[str, ...] = ()
     #: A pass of all that failed, after which the session's own edits, and nothing else, changed its inputs.
     passed_before: str = ""
+    #: It has been set aside as known, so a session that has changed nothing yet need not meet it anew.
+    was_known: bool = False
 
 
 class OpenCall(Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -100,3 +102,4 @@ class StashedEvidence(Struct, forbid_unknown_fields=True):
     checks: dict[str, Check]
     blockers: dict[str, Blocker]
     last_code_change: str
+    known: dict[str, Blocker] = {}

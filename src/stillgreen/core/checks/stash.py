@@ -24,10 +24,12 @@ def follow(state: State, change: Change) -> bool:
             checks={key: check.copy() for key, check in worktree.checks.items()},
             blockers={key: replace(blocker) for key, blocker in worktree.blockers.items()},
             last_code_change=state.session.last_code_change,
+            known={key: replace(blocker) for key, blocker in worktree.known.items()},
         )
     if change.how != "unstashed" or stashed is None:
         return False
     worktree.checks = stashed.checks
     worktree.blockers = stashed.blockers
+    worktree.known = stashed.known
     state.session.last_code_change = stashed.last_code_change
     return True

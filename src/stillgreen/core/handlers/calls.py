@@ -11,6 +11,8 @@ from stillgreen.core.events import CallResult, Change, CheckRun, ToolCall, ordin
 from stillgreen.core.handlers import advice
 from stillgreen.core.handlers.publications import judge_publications
 from stillgreen.core.handlers.worktree import record_change
+from stillgreen.core.history import episodes, known, recording
+from stillgreen.core.history_records import Author
 from stillgreen.core.state import State
 from stillgreen.util.paths import inside, relative
 from stillgreen.util.recent import remember
@@ -49,13 +51,18 @@ def on_result(state: State, result: CallResult) -> None:
         advice.follow_result(state, opened.call, result)
     if result.packages:
         state.worktree.packages.update(result.packages)
+    if opened:
+        recording.note_call_end(state, opened, result)
+    for run in result.runs_on_stash:
+        _on_run_on_stash(state, run, result)
     for taken, effect in enumerate(result.effects):
         if result.publications:
             judge_publications(state, result, taken)
         if isinstance(effect, Change):
             # A background call has cast its doubt already, so its changes count from now.
             started = opened.call.id if opened and not opened.background else result.id
-            record_change(state, effect, event=result.id, started=started)
+            author = recording.author_of(opened.call) if opened else Author()
+            record_change(state, effect, event=result.id, started=started, author=author)
         else:
             _on_run(state, effect, result, opened)
     for entry_point in result.passed_entry_points:
@@ -82,7 +89,7 @@ def give_up_on_calls(state: State, event: str, *, background: bool) -> None:
         del state.worktree.open_calls[call_id]
         if not opened.background:
             for risk in opened.call.risks:
-                record_change(state, risk, event=opened.call.id, started=event)
+                record_change(state, risk, event=opened.call.id, started=event, author=recording.author_of(opened.call))
         for check in opened.running:
             check.run = replace(check.run, verdict="unknown", why=NO_RESULT)
             _record_check(state, check)
@@ -105,11 +112,23 @@ def _on_backgrounded(state: State, result: CallResult) -> None:
 
 def _on_run(state: State, run: CheckRun, result: CallResult, opened: OpenCall | None) -> None:
     check = _finished_check(state, run, result, opened)
-    progress.follow_run(state, result, opened.call if opened else None, run)
+    past = recording.note_run(state, check, result)
+    is_luck = past is not None and episodes.mended_nothing(state, past)
+    progress.follow_run(state, result, opened.call if opened else None, run, is_luck=is_luck)
+    known.reopen(state)
     open_before = len(state.worktree.blockers)
     _record_check(state, check, output_incomplete=result.cut and result.exit_code is None)
-    if len(state.worktree.blockers) < open_before:
+    if len(state.worktree.blockers) < open_before and not is_luck:
         progress.observe(state, result, "green", f"`{run.command}` turned green")
+    if past:
+        known.follow_run(state, past)
+    known.sort_blockers(state)
+
+
+def _on_run_on_stash(state: State, run: CheckRun, result: CallResult) -> None:
+    """It says nothing of the files as they are, so only the history takes it in."""
+    recording.note_run(state, Check(run, event=result.id, started=result.id), result, on_stash=True)
+    known.sort_blockers(state)
 
 
 def _finished_check(state: State, run: CheckRun, result: CallResult, opened: OpenCall | None) -> Check:
@@ -149,10 +168,10 @@ def _record_check(state: State, check: Check, *, output_incomplete: bool = False
     """Make a run the latest of its check. With `output_incomplete`, its end was never seen."""
     run = check.run
     worktree = state.worktree
-    known = worktree.checks.get(run.scope.key)
-    if known and _outranks(state, known, check):
+    on_record = worktree.checks.get(run.scope.key)
+    if on_record and _outranks(state, on_record, check):
         return
-    check.has_passed = run.verdict == "passed" or (known is not None and known.has_passed)
+    check.has_passed = run.verdict == "passed" or (on_record is not None and on_record.has_passed)
     if run.verdict == "failed":
         if not (output_incomplete and state.freshness(check) == "stale"):
             blockers.record_failure(state, check)
@@ -166,15 +185,15 @@ def _record_check(state: State, check: Check, *, output_incomplete: bool = False
         freshness.mark_checks(worktree, [check])
 
 
-def _outranks(state: State, known: Check, new: Check) -> bool:
+def _outranks(state: State, on_record: Check, new: Check) -> bool:
     """Say whether the run on record is better evidence than one that has just ended."""
-    if ordinal(known.started) > ordinal(new.started):
+    if ordinal(on_record.started) > ordinal(new.started):
         return True  # a later run has already reported
-    if not new.run.ran and blockers.is_open(state, known):
+    if not new.run.ran and blockers.is_open(state, on_record):
         return True
     # While the files are the same, a run that shows nothing leaves standing what was proved of them.
     shows_nothing = new.run.verdict == "unknown" and not new.run.output
-    return shows_nothing and known.run.verdict != "unknown" and state.freshness(known) == "current"
+    return shows_nothing and on_record.run.verdict != "unknown" and state.freshness(on_record) == "current"
 
 
 def _tests_before(state: State, green: CheckRun) -> int | None:

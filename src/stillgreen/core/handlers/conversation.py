@@ -25,6 +25,8 @@ def on_prompt(state: State, prompt: UserPrompt) -> None:
     session.last_prompt = prompt.id
     session.blocks = 0
     session.recent_calls = []
+    if not (session.began or session.first_event):
+        session.first_event = prompt.id
     session.began = session.began or prompt.timestamp
     session.is_over = False
     if shows_runner_output(prompt.text):
@@ -82,6 +84,9 @@ def on_resume(state: State, event: SessionResume) -> None:
     give_up_on_calls(state, event.id, background=event.reason == "resume")
     session = state.session
     session.is_over = False
+    if not (session.began or session.first_event):
+        session.first_event = event.id
+        session.has_unseen_past = event.reason != "startup"
     if event.goal is not None:
         session.goal = Citation(event.goal, event.id) if event.goal else None
         session.requests = [session.goal] if session.goal else []

@@ -4,6 +4,8 @@ from stillgreen.core.checks import blockers, freshness, stash
 from stillgreen.core.checks.path_kinds import is_likely_prose, is_scratch
 from stillgreen.core.checks.runners import runner_name
 from stillgreen.core.events import Change, Dismissal, FileChange, Reset, Snapshot
+from stillgreen.core.history import known, recording, returning
+from stillgreen.core.history_records import Author, History
 from stillgreen.core.session import SessionState
 from stillgreen.core.state import MAX_HISTORY, State, WorktreeState
 from stillgreen.util.paths import relative
@@ -12,12 +14,15 @@ from stillgreen.util.recent import remember
 
 def on_file_change(state: State, event: FileChange) -> None:
     """Take in changes that came with no tool call."""
+    author = recording.author_of_scanned(state)
     for change in event.changes:
-        record_change(state, change, event=event.id, started=event.id)
+        record_change(state, change, event=event.id, started=event.id, author=author)
     _note_whose_changes(state, event)
+    if event.changes:
+        returning.restore_evidence(state, event.id)
     for path in event.paths:
         if not event.explained:
-            record_change(state, Change(path), event=event.id, started=event.id)
+            record_change(state, Change(path), event=event.id, started=event.id, author=Author())
         elif not is_scratch(path, state.root):
             remember(state.session.changed_files, relative(path, state.root), event.id)
     state.session.resume_work()
@@ -31,17 +36,19 @@ def _note_whose_changes(state: State, event: FileChange) -> None:
         session.outside_changes = [*session.outside_changes, event.id][-MAX_HISTORY:]
 
 
-def record_change(state: State, change: Change, *, event: str, started: str) -> None:
+def record_change(state: State, change: Change, *, event: str, started: str, author: Author) -> None:
     """Take in one change, made between the events `started` and `event`: for checks, blockers and the session."""
     if change.how not in ("possible", "fixed"):  # a script that is run again and again may be the loop
         for session in state.sessions.values():
             session.recent_calls = []
     scratch = not change.was_scanned and is_scratch(change.path, state.root)
+    if not scratch and not (change.files and state.worktree.stashed is None):
+        recording.note_change(state, change, event, author)
     if not scratch and stash.follow(state, change):
         return
     if change.files:
         for path in change.files:
-            record_change(state, Change(path), event=event, started=started)
+            record_change(state, Change(path), event=event, started=started, author=author)
         return
     freshness.record_change(state, change, event=event, started=started)
     blockers.record_change(state, change, event)
@@ -64,6 +71,8 @@ def on_snapshot(state: State, event: Snapshot) -> None:
     """Note a scan. After a complete one, the log of changes can be trusted for every check that has ended."""
     worktree = state.worktree
     worktree.scan_incomplete = not event.complete
+    if not event.complete:
+        recording.note_failed_scan(state)
     if event.complete:
         worktree.last_snapshot = event.id
         freshness.mark_checks(worktree, list(worktree.checks.values()))
@@ -77,11 +86,12 @@ def on_dismissal(state: State, event: Dismissal) -> None:
             if runner_name(check.run.scope, state.root) == event.runner and not state.is_green(check):
                 check.dropped = True
         return
-    for key, blocker in (worktree.blockers | worktree.experiments).items():
+    for key, blocker in (worktree.blockers | worktree.experiments | worktree.known).items():
         failed = worktree.checks.get(key)
         if blocker.opened == event.blocker and failed and not failed.has_passed:
             failed.dropped = True  # it was only tried
-    blockers.dismiss(state, event.blocker, event.reason, event.id)
+    for blocker in blockers.dismiss(state, event.blocker, event.reason, event.id):
+        known.dismiss(state, blocker)
 
 
 def on_reset(state: State, event: Reset) -> None:
@@ -99,6 +109,7 @@ def on_reset(state: State, event: Reset) -> None:
     worktree = state.worktree
     state.worktree = WorktreeState(
         last_reset=event.id,
+        history=History(complete_after=event.id),
         tasks=worktree.tasks,
         last_snapshot=worktree.last_snapshot,
         scan_incomplete=worktree.scan_incomplete,

@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from stillgreen.core.events import Change
 from stillgreen.shell.programs.call import Call, move_changes
 from stillgreen.util.paths import resolve
@@ -15,6 +17,7 @@ _CHANGING_VERBS = frozenset(
     mv rm worktree
     """.split()
 )
+_MOVING_VERBS = frozenset("checkout switch merge rebase pull restore bisect stash reset".split())
 #: With one of these, `git stash`, `git submodule` and `git bisect` leave the working tree alone.
 _HARMLESS_ACTIONS = frozenset("list show drop clear status log".split())
 _VALUED_WHEN_CHECKING_OUT = "-b -B -c -j -o --branch --config --depth --filter --jobs --origin --reason --reference"
@@ -41,6 +44,11 @@ def runs_git_hooks(words: list[str]) -> bool:
     return git_verb(words) in ("commit", "push") and "--no-verify" not in words
 
 
+def only_moves_content(words: list[str]) -> bool:
+    """Say whether a call of git only brings content that is already committed or stashed, and writes none anew."""
+    return git_verb(words) in _MOVING_VERBS or words[:3] == ["gh", "pr", "checkout"]
+
+
 def git_changes(typed: Call) -> list[Change]:
     """Return what a call of git may change in the working tree."""
     at = _verb_index(typed.words)
@@ -63,8 +71,12 @@ def git_changes(typed: Call) -> list[Change]:
         return call.changes_to(arguments[arguments.index("--") + 1 :])
     if verb == "restore":
         return call.changes_to(operands)
+    if verb == "stash" and action in ("pop", "apply"):
+        return call.changes_somewhere("unstashed")
     if verb == "stash":
-        return call.changes_somewhere("unstashed" if action in ("pop", "apply") else "stashed")
+        has_paths = "--" in arguments or (action == "push" and len(operands) > 1)
+        is_partial = has_paths or call.has("-k", "--keep-index", "-p", "--patch", "-S", "--staged")
+        return [replace(change, is_partial=is_partial) for change in call.changes_somewhere("stashed")]
     return call.changes_somewhere("possible" if verb in ("submodule", "clean") else "rewritten")
 
 
