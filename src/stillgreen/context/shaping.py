@@ -69,12 +69,12 @@ def _place_brief(tracker: Tracker, session: str, items: Sequence[Item]) -> Shape
         return "invalid"
     limits = tracker.settings.limits
     state = tracker.journaled.seen_by(session)
-    goal = state.session.goal
+    requests = state.session.requests
 
     def is_on_record(prompt: str) -> bool:
-        if goal is None:
+        if not requests:
             return False
-        return is_continuation(prompt) or excerpt(prompt, limits.prompt_chars) == goal.text
+        return is_continuation(prompt) or excerpt(prompt, limits.prompt_chars) == requests[-1].text
 
     placed = place(items, tracker.settings.projection, is_on_record)
     if not isinstance(placed, Placement):

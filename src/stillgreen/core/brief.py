@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from stillgreen.core.checks.coverage import describe_unreached, missing_checks
 from stillgreen.core.checks.records import Blocker, Check
-from stillgreen.core.events import CheckRun, TaskUpdate
+from stillgreen.core.events import CheckRun, TaskUpdate, ordinal
 from stillgreen.core.settings import RetentionLimits
 from stillgreen.core.state import State
 from stillgreen.util.format import listing
@@ -113,8 +113,11 @@ class _Sections:
             return
         yield f"Goal: {_clip(session.goal.text, self._allowance.width)}"
         if self._allowance.checks:
-            for request in session.requests[-prompts:-1]:
-                yield f"Earlier request: {_clip(request.text, self._allowance.width // 3)}"
+            for request in session.requests[-prompts:]:
+                if request.event == session.goal.event:
+                    continue
+                when = "Earlier" if ordinal(request.event) < ordinal(session.goal.event) else "Later"
+                yield f"{when} request: {_clip(request.text, self._allowance.width // 3)}"
 
     def _plan(self) -> Iterator[str]:
         session = self._state.session

@@ -179,6 +179,10 @@ class Change(Struct, tag="change", frozen=True, omit_defaults=True, gc=False):
     files: tuple[str, ...] = ()
     #: For `stashed`: only some of the changes were.
     is_partial: bool = False
+    #: Git brought it from another commit, as in a rebase. It bears on checks, and is no session's own work.
+    by_git: bool = False
+    #: In a transcript, it deletes a file that the same session had made.
+    removes_own_file: bool = False
 
     @property
     def names_file(self) -> bool:
@@ -333,6 +337,8 @@ class FileChange(BaseEvent, tag="file_change"):
     paths: tuple[str, ...] = ()
     #: The command before it accounts for the change, which is therefore not new.
     explained: bool = False
+    #: That command was git, which brought the files from another commit.
+    by_git: bool = False
     #: In place of `paths`, when the changes were seen on disk.
     changes: tuple[Change, ...] = ()
 

@@ -90,7 +90,10 @@ class InitialContext(Struct, forbid_unknown_fields=True):
 class SessionState(Struct, forbid_unknown_fields=True):
     """What belongs to one conversation."""
 
+    #: The request that the work serves. `handlers.conversation` says which prompt that is.
     goal: Citation | None = None
+    #: A prompt that asked for no work outright, and becomes the goal if it leads to an edit.
+    possible_goal: Citation | None = None
     #: The latest prompts that were more than a "go on", the goal among them.
     requests: list[Citation] = []
     plan: dict[str, PlanStep] = {}
@@ -105,6 +108,8 @@ class SessionState(Struct, forbid_unknown_fields=True):
     working_set: dict[str, str] = {}
     #: The latest events at which a scan saw files change while none of the session's calls was under way.
     outside_changes: list[str] = []
+    #: For a scanned file, the digests at which it is none of this session's work. See `own_work`.
+    found_as: dict[str, tuple[str, ...]] = {}
     claims: list[Claim] = []
     #: The notes that belong to no claim.
     notes: list[Citation] = []

@@ -42,6 +42,11 @@ class Command:
         self._plan = plan(call.command, call.cwd or root, patterns, task_files)
         self._statuses: dict[Node, int] | None = None
 
+    @property
+    def text(self) -> str:
+        """Return the command as it was typed."""
+        return self._plan.command
+
     def describe_call(self, *, for_advisor: bool) -> None:
         """Add to the call the checks that it starts, and what it may do to the files should no result arrive."""
         call = self._call

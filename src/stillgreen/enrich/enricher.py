@@ -34,11 +34,14 @@ if TYPE_CHECKING:
     from stillgreen.enrich.commands import Command
     from stillgreen.enrich.detached_head import DetachedHead
     from stillgreen.enrich.grades import EditGrader
+    from stillgreen.enrich.scratch_files import ScratchFiles
     from stillgreen.shell.definitions import TaskFiles
     from stillgreen.shell.replay.record import Record
 
 MAX_CLOSING_CHARS = 20_000
 _MAX_STEP_CHARS = 200
+#: The commands that bring files from other commits.
+_GIT_MOVES = ("git checkout", "git switch", "git rebase", "git pull", "git merge", "git reset", "gh pr checkout")
 _BATCH = 512
 # Tools of MCP servers and extensions are known only by their names.
 _MAY_CHECK = lazy_pattern(r"(?i)(?<![a-z])(?:tests?|lint|build|exec|shell|terminal|command|subagent)(?![a-z])")
@@ -84,14 +87,17 @@ class Enricher:
         # Only a whole recorded session is graded here. Live, the files themselves are.
         self._grader: EditGrader | None = None
         self._head: DetachedHead | None = None
+        self._scratch_files: ScratchFiles | None = None
         self._edit_records: dict[str, EditRecord] = {}
 
     def enrich_session(self, events: Iterable[Event]) -> Iterator[Event]:
         """Number a whole recorded session from E0001, complete it, and close it."""
         from stillgreen.enrich.detached_head import DetachedHead
         from stillgreen.enrich.grades import EditGrader
+        from stillgreen.enrich.scratch_files import ScratchFiles
 
         self._head = DetachedHead()
+        self._scratch_files = ScratchFiles()
         self._grader = EditGrader(self._root)
         number = 0
         timestamp = ""
@@ -132,6 +138,7 @@ class Enricher:
             )
         elif type(event) is FileChange:
             event.explained = all(map(self._was_just_written, event.paths))
+            event.by_git = event.explained and all(map(_is_move_of_git, self._just_wrote))
             if self._grader and not event.explained:
                 for path in event.paths:
                     self._grader.note_change(event, Change(path))
@@ -210,6 +217,8 @@ class Enricher:
             if signature := self._signatures.pop(result.call_id, 0):
                 result.signature = sign_result(signature, result)
         asked = self._edit_records.pop(result.call_id, None)
+        if self._scratch_files and result.effects:
+            self._scratch_files.note_result(result, command.text if command else "", result.edit, asked)
         if self._grader and result.publications:
             result.grades = self._grader.grades(None)
         if self._grader and result.effects:
@@ -250,6 +259,10 @@ class Enricher:
             return ""
         limits = self._settings.limits
         return excerpt(text, limits.excerpt_head_chars, limits.excerpt_tail_chars)
+
+
+def _is_move_of_git(change: Change) -> bool:
+    return change.how == "rewritten" and change.by.startswith(_GIT_MOVES)
 
 
 @cache

@@ -35,6 +35,7 @@ from stillgreen.util.redact import redact
 from stillgreen.util.times import seconds_of
 from stillgreen.worktree.git import OutOfTime
 from stillgreen.worktree.listing import Selection
+from stillgreen.worktree.moves import head_log_size, moved_by_git
 from stillgreen.worktree.scan import Delta, Index, folders_of, scan
 
 #: More changes at once than this are not named; every check is then stale until it is run again.
@@ -75,6 +76,7 @@ class ChangeRecorder:
         # When the scan before this one began, and the files that a formatter has changed since.
         self._last_scan_ns = 0
         self._formatted: set[bytes] = set()
+        self._moved_by_git: set[bytes] = set()
 
     def scan(self, gone: dict[bytes, int], seconds: float | None = None) -> None:
         """Find what has changed since the last scan. `gone` has deleted files, each with a time by which it went."""
@@ -94,7 +96,11 @@ class ChangeRecorder:
         self._index = new
         self.reach.note_scan(old, new, deltas)
         self._queue(deltas, gone)
+        if self._pending:
+            changed = {delta.path: delta.time_ns for delta in self._pending}
+            self._moved_by_git = moved_by_git(self._root, changed, old)
         if new is not old:
+            new.head_log_size = head_log_size(self._root)
             self._store_index(old, new)
         if self._is_first_scan:
             self._note_first_scan(new)
@@ -155,7 +161,8 @@ class ChangeRecorder:
         changes = []
         for delta in due[-MAX_NAMED:]:
             path = self._path(delta.path)
-            changes.append(self._as_change(path, delta))
+            change = self._as_change(path, delta)
+            changes.append(replace(change, by_git=True) if delta.path in self._moved_by_git else change)
             self._note_activity(path, delta)
         if len(due) > MAX_NAMED:
             changes.append(Change(self._root, "rewritten", f"a change to {len(due):,} files"))

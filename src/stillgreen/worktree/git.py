@@ -76,6 +76,15 @@ class GitCommand:
         return None if done.returncode else done.stdout
 
 
+def git_folder(root: bytes) -> bytes:
+    """Return the folder that has a checkout's `HEAD` and index. In a linked worktree, `.git` only points to it."""
+    try:
+        with open(root + b"/.git", "rb") as pointer:
+            return os.path.join(root, pointer.read(4096).removeprefix(b"gitdir:").strip())
+    except OSError:
+        return root + b"/.git"
+
+
 def why_git_fails(root: str) -> str:
     """Return the first line of git's complaint about a checkout, or "" if git accepts it or it is no checkout."""
     import subprocess

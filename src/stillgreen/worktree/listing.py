@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from stillgreen.core.checks.path_kinds import classify, is_output, output_globs
 from stillgreen.util.globs import fixed_folder, matches
-from stillgreen.worktree.git import GitCommand, OutOfTime
+from stillgreen.worktree.git import GitCommand, OutOfTime, git_folder
 
 _LIST_FILES = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]
 # Files named `.env*` are wanted even if they are ignored, and folders so named, which are virtual environments, not.
@@ -105,11 +105,8 @@ def is_own_checkout(folder: bytes) -> bool:
 
 def _read_git_index(root: bytes) -> bytes | None:
     """Return git's index, or None if it cannot be read or does not spell out every path."""
-    folder = root + b"/.git"
+    folder = git_folder(root)
     try:
-        if os.path.isfile(folder):
-            with open(folder, "rb") as pointer:
-                folder = os.path.join(root, pointer.read(4096).removeprefix(b"gitdir:").strip())
         names = os.listdir(folder)
         if b"index" not in names:
             return b""

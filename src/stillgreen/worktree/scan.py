@@ -36,6 +36,8 @@ class Index(Struct):
     scanned_ns: int = 0
     #: Some files were not hashed for lack of time.
     unfinished: bool = False
+    #: How long git's log of `HEAD` was. See `moves`.
+    head_log_size: int = 0
 
 
 class Delta(Struct, gc=False):

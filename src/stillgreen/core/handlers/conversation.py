@@ -6,22 +6,26 @@ from stillgreen.core.checks.records import Citation
 from stillgreen.core.events import AgentEnd, Compaction, SessionEnd, SessionResume, Tokens, Usage, UserPrompt
 from stillgreen.core.goal import is_continuation, shows_runner_output, sounds_finished
 from stillgreen.core.handlers.calls import give_up_on_calls
+from stillgreen.core.session import SessionState
 from stillgreen.core.state import MAX_HISTORY, State
 
 _KEPT_REQUESTS = 10
 
 
 def on_prompt(state: State, prompt: UserPrompt) -> None:
-    """Begin a turn. The prompt becomes the goal, unless it only says to go on."""
+    """Begin a turn. The prompt may become the goal."""
     if not prompt.steering:
         give_up_on_calls(state, prompt.id, background=False)
     session = state.session
     if session.goal is None or not is_continuation(prompt.text):
-        session.goal = Citation(prompt.text, prompt.id)
-        session.requests = [*session.requests, session.goal][-_KEPT_REQUESTS:]
+        request = Citation(prompt.text, prompt.id)
+        _weigh_as_goal(session, request)
+        session.requests = [*session.requests, request][-_KEPT_REQUESTS:]
         session.phase = "planning"
     elif session.phase == "done":
         session.phase = "planning"
+    if session.possible_goal and session.possible_goal.event != prompt.id and session.work != "completed":
+        session.possible_goal = None  # work that was left unfinished goes on, and still serves the old goal
     session.last_prompt = prompt.id
     session.blocks = 0
     session.recent_calls = []
@@ -32,6 +36,19 @@ def on_prompt(state: State, prompt: UserPrompt) -> None:
     if shows_runner_output(prompt.text):
         session.last_hidden_checks = prompt.id
     session.resume_work()
+
+
+def _weigh_as_goal(session: SessionState, prompt: Citation) -> None:
+    """A request for work is the goal at once, and a new topic only when it leads to an edit. Nothing else ever is."""
+    if session.goal is None:
+        session.goal = prompt
+        return
+    from stillgreen.core.prompts import bearing_on_goal  # most hooks never need its word lists
+
+    bearing = bearing_on_goal(prompt.text, session.goal.text)
+    if bearing == "replaces":
+        session.goal = prompt
+    session.possible_goal = prompt if bearing == "replaces_at_an_edit" else None
 
 
 def on_agent_end(state: State, message: AgentEnd) -> None:
@@ -89,6 +106,7 @@ def on_resume(state: State, event: SessionResume) -> None:
         session.has_unseen_past = event.reason != "startup"
     if event.goal is not None:
         session.goal = Citation(event.goal, event.id) if event.goal else None
+        session.possible_goal = None
         session.requests = [session.goal] if session.goal else []
         session.claims = []
         session.phase = "planning" if session.goal else "unknown"

@@ -1,5 +1,6 @@
 """Handles what happens to the worktree itself: changes to its files, scans of them, and a person's corrections."""
 
+from stillgreen.core import own_work
 from stillgreen.core.checks import blockers, freshness, stash
 from stillgreen.core.checks.path_kinds import is_likely_prose, is_scratch
 from stillgreen.core.checks.runners import runner_name
@@ -23,7 +24,7 @@ def on_file_change(state: State, event: FileChange) -> None:
     for path in event.paths:
         if not event.explained:
             record_change(state, Change(path), event=event.id, started=event.id, author=Author())
-        elif not is_scratch(path, state.root):
+        elif not (event.by_git or is_scratch(path, state.root)):
             remember(state.session.changed_files, relative(path, state.root), event.id)
     state.session.resume_work()
 
@@ -62,8 +63,11 @@ def _note_edit(session: SessionState, name: str, change: Change, event: str) -> 
     session.phase = "editing"
     if not is_likely_prose(name):
         session.last_code_change = event
+    if session.possible_goal and not change.by_git:
+        session.goal = session.possible_goal
+        session.possible_goal = None
     if change.names_file:
-        remember(session.changed_files, name, event)
+        own_work.note_change(session, name, change, event)
         remember(session.working_set, f"change to {name}", event)
 
 

@@ -10,7 +10,7 @@ from stillgreen.core.events import (
     ToolCall,
     UserPrompt,
 )
-from stillgreen.core.goal import is_continuation
+from stillgreen.core.prompts import goal_among
 from stillgreen.hosts.command_hooks import wire
 from stillgreen.hosts.fields import Json, dict_field, text_field
 from stillgreen.hosts.hooking import HookEvent, Reply
@@ -85,15 +85,8 @@ def _resume(payload: Json) -> SessionResume:
     listed = payload.get("prompts")
     prompts = [prompt for prompt in listed if isinstance(prompt, str)] if isinstance(listed, list) else []
     if payload.get("source") == "tree":
-        return SessionResume("branch_switch", _goal_among(prompts))
-    return SessionResume("resume" if prompts else "startup", _goal_among(prompts))
-
-
-def _goal_among(prompts: list[str]) -> str:
-    for prompt in reversed(prompts):
-        if not is_continuation(prompt):
-            return prompt
-    return prompts[0] if prompts else ""
+        return SessionResume("branch_switch", goal_among(prompts))
+    return SessionResume("resume" if prompts else "startup", goal_among(prompts))
 
 
 def _result_events(payload: Json) -> list[Event]:

@@ -1,0 +1,77 @@
+"""A session's changed files are its own net work."""
+
+import pytest
+from support.hooked import shell, tick
+
+from stillgreen import audit
+
+UPSTREAM = """
+git checkout -qb upstream
+echo 'x = 1' > theirs.py && echo more >> README.md && git add . && git commit -qm theirs
+git checkout -q main
+"""
+MINE = "echo 'y = 1' > mine.py && git add . && git commit -qm mine"
+
+
+@pytest.fixture
+def changed(project, run):
+    assert shell(UPSTREAM).returncode == 0
+    tick()
+    return lambda: run("status", "--json").json["changed_files"]
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        [MINE, "git rebase upstream"],
+        [f"{MINE} && git rebase upstream"],
+        [MINE, "git merge --no-edit upstream"],
+        [MINE, "git checkout upstream", "git checkout main"],
+        [MINE, "git checkout upstream"],
+        [MINE, "git merge --no-commit upstream"],
+        [MINE, "git merge --no-commit upstream", "git merge --abort"],
+        [MINE, "echo 1 > scratch.py", "rm scratch.py"],
+        [MINE, "echo '# try' >> calc.py", "echo '# more' >> calc.py", "git checkout -- calc.py"],
+        ["echo 'y = 1' > mine.py", "git stash -u", "git stash pop"],
+    ],
+    ids=lambda commands: "; ".join(commands).replace(MINE, "mine"),
+)
+def test_only_the_sessions_own_lasting_change_is_listed(changed, agent, commands):
+    for command in commands:
+        agent.run(command)
+    assert changed() == ["mine.py"]
+
+
+def test_a_rebase_in_another_terminal_is_not_the_sessions_work(changed, agent):
+    agent.run(MINE)
+    assert shell("git rebase upstream").returncode == 0
+    assert changed() == ["mine.py"]
+
+
+@pytest.mark.parametrize("commit", ["", " && git commit -qam edit"])
+def test_an_edit_to_a_file_that_git_has_just_brought_is_listed(changed, agent, commit):
+    agent.run(f"git merge upstream && sleep 0.02 && echo 'x = 2' > theirs.py{commit}")
+    assert changed() == ["theirs.py"]
+
+
+def test_a_rebase_in_a_linked_worktree(changed, project, monkeypatch, request):
+    assert shell("git worktree add -q ../linked").returncode == 0
+    monkeypatch.chdir(project.parent / "linked")
+    agent = request.getfixturevalue("agent")
+    agent.run(MINE)
+    agent.run("git rebase upstream")
+    assert changed() == ["mine.py"]
+
+
+def test_a_rebase_still_makes_a_check_stale(fixed, changed, agent, checks):
+    agent.run("pytest -q")
+    agent.run("git merge upstream")
+    assert checks() == [("passed", "stale", ["theirs.py"])]
+
+
+def test_a_transcript_leaves_out_a_scratch_file_and_keeps_a_real_deletion(session):
+    session.prompt("Tidy up")
+    session.finish(session.start("cat > try_it.py <<'EOF'\nprint(1)\nEOF"), "", 0)
+    session.finish(session.start("sed -i s/a/b/ old.py"), "", 0)
+    session.finish(session.start("rm try_it.py old.py"), "", 0)
+    assert audit(session.save()).sessions[0].changed_files == ["old.py"]
