@@ -6,7 +6,7 @@ from stillgreen import audit
 from stillgreen.core.prompts import goal_among
 
 GOAL = "Fix the rounding of tax in the cart"
-LOG = "Traceback (most recent call last):\n  File \"cart.py\", line 3\nValueError: no\nUpdate the snapshot with -u"
+LOG = 'Traceback (most recent call last):\n  File "cart.py", line 3\nValueError: no\nUpdate the snapshot with -u'
 KEEP_IT = [
     "commit",
     "push it",
