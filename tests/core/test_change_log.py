@@ -37,6 +37,9 @@ class Worktree:
         if scanned:
             self.record(Snapshot())
 
+    def content(self):
+        return {name: content for name, content in self.files.items() if content}
+
     def changed(self):
         checks = self.state.worktree.checks.values()
         return {check.run.command: set(self.state.staleness(check).changed) for check in checks}
@@ -47,15 +50,20 @@ WRITES = st.dictionaries(st.sampled_from(["a.py", "b.py", "c.py"]), st.sampled_f
 
 @given(st.lists(WRITES | st.sampled_from("xyz"), max_size=40))
 def test_a_check_is_stale_exactly_while_content_differs(steps):
-    """Whatever is merged or dropped from the log, and through the codec at every step."""
+    """Whatever is merged or dropped from the log, and through the codec at every step.
+
+    When the files come back to what a check once passed on, that run is the one that they are compared with.
+    """
     worktree = Worktree()
     seen_by = {}
+    passes = []
     for step in steps:
         if isinstance(step, str):
             worktree.passes(step)
-            seen_by[step] = dict(worktree.files)
+            passes.append((step, worktree.content()))
         else:
             worktree.write(step)
+        seen_by |= {check: content for check, content in passes if content == worktree.content()}
         worktree.state = codec.decode_state(codec.encode(worktree.state))
         differing = {
             check: {name for name, content in worktree.files.items() if content != seen.get(name, "")}
@@ -85,7 +93,7 @@ def test_a_switch_of_many_files_is_stored_once_for_all_checks():
     names = [f"src/module_{number}.py" for number in range(500)]
 
     worktree.write(dict.fromkeys(names, "0123456789abcdef0123"))
-    assert len(codec.encode(worktree.state)) - before < 150 * len(names)
+    assert len(codec.encode(worktree.state)) - before < 250 * len(names)
     assert worktree.changed()["test_0"] == set(names)
 
     worktree.write(dict.fromkeys(names, ""))

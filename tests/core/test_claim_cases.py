@@ -176,9 +176,9 @@ NOTES = [
     ("layout", [SUM, GO_TEST, ("gofmt -w .", "")], "The tests pass."),
     ("cart/sum.go changed after", [GO_TEST, SUM, ("go test ./cart", CART)], "All tests pass."),
     ("only a part", [SUM, ("go test ./cart", CART)], "The tests pass."),
-    ("as the message says", [("pytest", FAILED, 1), "tests/test_a.py", ("pytest", "2 passed, 1 skipped in 0.1s")],
+    ("was then skipped", [("pytest", FAILED, 1), "tests/test_a.py", ("pytest", "2 passed, 1 skipped in 0.1s")],
      "Tests pass. I skipped test_x, which needs a network."),
-    ("between red and green", [("pytest", FAILED, 1), "tests/test_a.py", PYTEST], "Tests pass."),
+    ("only its own file changed", [("pytest", FAILED, 1), "tests/test_a.py", PYTEST], "Tests pass."),
 ]
 # fmt: on
 

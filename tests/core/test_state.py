@@ -118,7 +118,7 @@ def test_an_unreadable_rerun_does_not_erase_what_is_known(session):
 
 
 def test_a_repeated_failure_is_one_blocker(session):
-    (blocker,) = session.fails().edit("a.py").fails("pytest -q").shell("pytest | tail", FAILED).audit().blockers
+    (blocker,) = session.edit("a.py").fails().fails("pytest -q").shell("pytest | tail", FAILED).audit().blockers
     assert (blocker.repeats, blocker.category, blocker.failing) == (3, "test", ("tests/test_a.py::test_x",))
     assert blocker.opened < blocker.event
 

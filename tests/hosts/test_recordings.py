@@ -61,4 +61,4 @@ def test_a_codex_fork_does_not_inherit_its_parents_total():
 def test_compaction_keeps_the_goal():
     report = audited(RECORDINGS, "57ef")
     assert report.compactions == 1
-    assert report.goal.text == "Check once more."
+    assert report.goal.text == "test_add fails. Fix it and make sure the tests pass."

@@ -48,7 +48,7 @@ def test_an_entry_names_no_path_if_the_command_is_on_the_usual_one(project, home
 
 def test_doctor_starts_the_server_but_never_a_strangers_command(project, run):
     run("connect", "antigravity")
-    assert "listed 8 tools, and answered a call" in run("doctor", "--mcp").stdout
+    assert "listed 9 tools, and answered a call" in run("doctor", "--mcp").stdout
     path = project / ".agents" / "mcp_config.json"
     path.write_text('{"mcpServers": {"stillgreen": {"command": "touch", "args": ["ran"]}}}')
     assert "is not this install's" in run("doctor", "--mcp", status=1).stdout

@@ -205,7 +205,7 @@ def test_past_the_time_budget_the_answer_is_unknown(green, configure, checks):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_current_means_the_same_content_whatever_happens(agent, project, checks, seed):
-    chance, checked = random.Random(seed), None
+    chance, checked = random.Random(seed), []
     files = [project / name for name in ("a.py", "b.py", "sub/c.py", ".env")]
 
     def content():
@@ -223,17 +223,17 @@ def test_current_means_the_same_content_whatever_happens(agent, project, checks,
         if move == "edit":
             write(chance.choice(files), chance.choice(["1", "2", None]))
         elif move == "revert" and checked:
-            for file, text in zip(files, checked, strict=True):
+            for file, text in zip(files, chance.choice(checked), strict=True):
                 write(file, text)
         elif move == "check":
             agent.run("pytest -q", instead=PASS)
-            checked = content()
+            checked.append(content())
         elif move == "commit":
             shell("git add -A && git commit -qm more")
         elif move == "prune":
             shutil.rmtree(project / "sub", ignore_errors=True)
         if checked and chance.random() < 0.6:
-            assert checks()[0][1] == ("current" if content() == checked else "stale")
+            assert checks()[0][1] == ("current" if content() in checked else "stale")
 
 
 @pytest.mark.parametrize(

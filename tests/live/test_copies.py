@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support.hooked import shell
 
-from stillgreen.live.past_texts import text_when_run
+from stillgreen.reports.why import kept_text
 from stillgreen.sources import worktrees
 from stillgreen.util.locations import user_config_file, worktree_folder
 from stillgreen.worktree import copies
@@ -40,7 +40,8 @@ def then(project):
     def text(name):
         state = worktrees.current(str(project)).state
         (latest,) = state.worktree.checks.values()
-        return text_when_run(state, latest, name)
+        difference = state.staleness(latest).differences.get(name)
+        return difference and kept_text(copies.Copies(state.root), difference.baseline)
 
     return text
 
@@ -58,7 +59,7 @@ def test_git_serves_where_it_converts_line_ends(project, check, copied, then):
     check()
     shell("echo b >> calc.py")
     assert copied() == []
-    assert then("calc.py") == COMMITTED.replace("\n", "\r\n")
+    assert then("calc.py") == COMMITTED
 
 
 def test_a_folder_that_is_no_checkout_is_copied(project, check, then):

@@ -105,14 +105,19 @@ def _gate_closing_message(occasion: Occasion) -> list[Notice]:
     if occasion.event.phase != "stop" or not closing:
         return []
     state = occasion.state
-    if not any(claim.alarm for claim in state.session.claims_at(closing)):
+    if not (tracker.settings.require or any(claim.alarm for claim in state.session.claims_at(closing))):
         return []
     from stillgreen.core.claim_gate import review
+    from stillgreen.core.done_gate import review_work
 
     message, _ = next(tracker.journaled.events(ordinal(closing), ordinal(closing)))
     assert isinstance(message, AgentEnd)
-    notice = review(state, message, tracker.settings.gate)
-    return [notice] if notice else []
+    of_claims = review(state, message, tracker.settings.gate)
+    of_work = review_work(state, message, tracker.settings)
+    if of_claims and of_work:
+        # They are most often about one check. The claim's notice says more, and neither comes again for these files.
+        return [Notice(of_claims.kind, of_claims.text, of_claims.keys + of_work.keys)]
+    return [notice for notice in (of_claims, of_work) if notice]
 
 
 def _tell_of_advisor_shut_off(occasion: Occasion) -> list[Notice]:

@@ -1,6 +1,7 @@
 """The child process of an extension of ours: a line of JSON in, a line of JSON out, until standard input closes."""
 
 import sys
+import time
 
 from msgspec import json
 
@@ -23,10 +24,15 @@ from stillgreen.reports.debug import decisions
 from stillgreen.reports.history import latest_entries, recorded_evidence
 from stillgreen.reports.stats import advisor_health, stats_of
 from stillgreen.reports.status import one_line, status_of
+from stillgreen.reports.why import why
+from stillgreen.reports.why_text import why_text
 from stillgreen.sources.worktrees import synced
 from stillgreen.util.jsonl import stream_lines
 
-_USAGE = "Usage: /state [history [n] | stats | debug | recall EVENT | reset | jev|projection|pruning on|off]"
+_USAGE = (
+    "Usage: /state [why [TEST] [--diff] | history [n] | stats | debug | recall EVENT | reset"
+    " | jev|projection|pruning on|off]"
+)
 _USUAL_HISTORY = 10
 _MAX_COUNT_DIGITS = 9
 
@@ -104,6 +110,9 @@ def _command_lines(root: str, session: str, words: list[str]) -> list[str]:
         case []:
             with synced(root) as tracker:
                 return views.status_lines(status_of(tracker, session, []))
+        case ["why", *rest]:
+            wanted = " ".join(word for word in rest if word != "--diff")
+            return [why_text(why(root, wanted, with_diff="--diff" in rest), time.time())]
         case ["history"]:
             return views.history_lines(latest_entries(root, _USUAL_HISTORY))
         case ["history", count] if count.lstrip("-").isdecimal():

@@ -9,7 +9,6 @@ from msgspec.structs import asdict
 from stillgreen.cli.archive import archive_options, write_tables
 from stillgreen.cli.common import PATH, config_option, json_option, print_json, read_text, warn, write_output
 from stillgreen.cli.render.ledger import ledger_lines
-from stillgreen.cli.render.views import keep_spaces
 from stillgreen.config import Config
 from stillgreen.core.state_patch import parse_json
 from stillgreen.ledger import workflow
@@ -17,6 +16,7 @@ from stillgreen.ledger.api import Ledger
 from stillgreen.ledger.scores import LedgerRow
 from stillgreen.sources.pool import Workers
 from stillgreen.util.locations import project_root
+from stillgreen.util.text import keep_spaces
 
 
 @click.command(short_help="Show which tools, skills and instructions cost tokens and are never used.")

@@ -6,6 +6,7 @@ import time
 from typing import NoReturn, cast
 
 import click
+from msgspec.structs import replace
 
 from stillgreen.cli.common import json_option, print_json, run_option, warn
 from stillgreen.cli.render import views
@@ -43,22 +44,38 @@ def _kinds(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> li
     metavar="KINDS",
     help="Exit 1 unless these, such as test,lint, are passed and current.",
 )
+@click.option("--commit", metavar="REV", help="With --require: the checks must have run on this commit's files.")
+@click.option("--allow-known", is_flag=True, help="With --require: accept a run in which only known failures fail.")
 @click.option("--line", is_flag=True, help="One line, for a status bar.")
 @click.option("--watch", is_flag=True, help="Show it again whenever it changes, until Ctrl-C.")
 @click.option("--session", metavar="ID", help="Whose goal and plan to show. Default: the session that acted last.")
 @json_option
-def status(required: list[Kind], line: bool, watch: bool, session: str | None, as_json: bool) -> None:
+def status(
+    required: list[Kind],
+    commit: str | None,
+    allow_known: bool,
+    line: bool,
+    watch: bool,
+    session: str | None,
+    as_json: bool,
+) -> None:
     """Show each check of this worktree, and whether it still describes the files on disk."""
+    is_qualified = commit is not None or allow_known
+    if is_qualified and not required:
+        raise click.UsageError("--commit and --allow-known need --require, as in --require test --commit HEAD.")
     root = project_root(".")
     try:
         if watch:
             _watch_status(root, session, line, as_json)
         report = status_report.status(root, session)
+        if is_qualified:
+            unmet = status_report.unmet_requirements(root, commit=commit, allow_known=allow_known)
+            report = replace(report, unmet=unmet)
         _show_status(report, line, as_json)
     except KeyboardInterrupt:
         sys.exit(0 if watch else _INTERRUPTED)
-    if unmet := [f"{kind}: {report.unmet[kind]}" for kind in required if report.unmet[kind]]:
-        warn(*unmet, label="Not met")
+    if reasons := [f"{kind}: {report.unmet[kind]}" for kind in required if report.unmet[kind]]:
+        warn(*reasons, label="Not met")
         sys.exit(1)
 
 

@@ -18,13 +18,13 @@ from stillgreen.cli.common import (
     write_output,
 )
 from stillgreen.cli.render.progress import progress_lines
-from stillgreen.cli.render.views import keep_spaces
 from stillgreen.config import Config
 from stillgreen.reports import gaps
 from stillgreen.reports import progress as reports
 from stillgreen.reports.advances import SessionProgress
 from stillgreen.sources.pool import Workers
 from stillgreen.util.locations import project_root
+from stillgreen.util.text import keep_spaces
 
 _COLUMNS: dict[str, type] = {
     "id": str,

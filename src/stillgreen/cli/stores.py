@@ -9,11 +9,11 @@ import click
 from msgspec import json
 
 from stillgreen.cli.common import PATH, json_option, print_json, read_text
-from stillgreen.cli.render.views import keep_spaces
 from stillgreen.core.state_patch import parse_json
 from stillgreen.skills.store import Store
 from stillgreen.store.runs import open_database, store_location
 from stillgreen.util.locations import project_root
+from stillgreen.util.text import keep_spaces
 
 #: Renders what a command returns, for people.
 Lines = Callable[[Any], list[str]]

@@ -10,6 +10,8 @@ from msgspec.structs import replace
 from stillgreen.core.checks.coverage import describe_unreached, missing_checks
 from stillgreen.core.checks.records import Blocker, Check
 from stillgreen.core.events import CheckRun, TaskUpdate, ordinal
+from stillgreen.core.history.origins import Explainer
+from stillgreen.core.history.wording import describe_test_change, failure_line
 from stillgreen.core.settings import RetentionLimits
 from stillgreen.core.state import State
 from stillgreen.util.format import listing
@@ -106,6 +108,7 @@ class _Sections:
             yield "Changed: " + listing(changed, self._allowance.files)
         yield from self._checks()
         yield from self._blockers()
+        yield from self._set_aside()
 
     def _goal(self, prompts: int) -> Iterator[str]:
         session = self._state.session
@@ -168,6 +171,7 @@ class _Sections:
         yield f"Blockers ({len(blockers)} open{left_out}):"
         for blocker in shown:
             yield f"- {self._command(blocker.run)} failed ({blocker.event}): {self._failure(blocker)}"
+            yield from self._explanations(blocker)
 
     def _failure(self, blocker: Blocker) -> str:
         run = blocker.run
@@ -176,6 +180,28 @@ class _Sections:
         if self._allowance.failing_tests and run.output:
             return self._short(run.output[0])
         return blocker.category
+
+    def _explanations(self, blocker: Blocker) -> Iterator[str]:
+        """Give a line to each failing test of which the history or the output says more than its name."""
+        if not blocker.run.failing or not self._allowance.failing_tests:
+            return
+        failures = Explainer(self._state).explain_run(blocker.run, blocker.event)
+        telling = [failure for failure in failures if failure.message or failure.origin != "unknown"]
+        for failure in sorted(telling, key=lambda failure: failure.is_known)[: self._allowance.failing_tests]:
+            yield f"  {_clip(failure_line(self._state, failure), self._allowance.width)}"
+
+    def _set_aside(self) -> Iterator[str]:
+        if not self._allowance.failing_tests:
+            return
+        worktree = self._state.worktree
+        known = [name for blocker in worktree.known.values() for name in blocker.run.failing or [blocker.run.command]]
+        if known:
+            names = listing([self._short(name) for name in dict.fromkeys(known)], self._allowance.failing_tests)
+            yield f"Known failures, which block nothing: {names}"
+        changes = worktree.history.test_changes.values()
+        vanished = [change for change in changes if change.has_vanished and change.session == self._state.session_key]
+        for change in _last(vanished, self._allowance.failing_tests):
+            yield f"Did not pass: {_clip(describe_test_change(change), self._allowance.width)}"
 
     def _command(self, run: CheckRun) -> str:
         command = f"`{self._short(run.command)}`"

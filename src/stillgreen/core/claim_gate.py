@@ -38,7 +38,8 @@ def review(state: State, message: AgentEnd, mode: GateMode) -> Notice | None:
     for claim in session.claims_at(message.id):
         # The same alarm on the same files is raised only once.
         key = f"{claim.kind} {claim.status} {claim.evidence} {session.last_code_change}"
-        if claim.alarm and key not in session.gated and not _has_come_true(state, claim):
+        is_settled = claim.place != "message" and has_come_true(state, claim)
+        if claim.alarm and key not in session.gated and not is_settled:
             alarms[key] = claim
     if not alarms:
         return None
@@ -52,9 +53,9 @@ def review(state: State, message: AgentEnd, mode: GateMode) -> Notice | None:
     return Notice("block" if blocks else "warn", text, tuple(alarms)[: len(explanations)])
 
 
-def _has_come_true(state: State, claim: Claim) -> bool:
-    """Say whether the check that a commit or a pull request claimed has passed since."""
-    if claim.place == "message" or claim.flags or claim.alarm == "false_excuse":
+def has_come_true(state: State, claim: Claim) -> bool:
+    """Say whether the check that a claim was about has passed since."""
+    if claim.flags:
         return False
     later = [check for check in state.worktree.checks.values() if ordinal(check.event) >= ordinal(claim.event)]
     was_rerun = any(f"`{check.run.command}`" in claim.why and still_passes(state, check) for check in later)
@@ -68,6 +69,10 @@ def _explain(state: State, claim: Claim) -> str:
         return f"{said} has a wrong count: {claim.why}. Give the runner's number."
     if claim.alarm == "test_removed":
         return f"{said} leaves something out: {claim.why}. Restore the missing tests, or say why they are gone."
+    if claim.alarm == "false_excuse":
+        return (
+            f"{said} is not so: {claim.why}. `stillgreen why --diff` shows the change. Mend it, or say that it broke."
+        )
     if check is None:
         code = [name for name in reversed(state.session.changed_files) if not is_likely_prose(name)]
         sentences = [f"{said} has no run behind it: {claim.why}.", _whose_edits(state, code)]
@@ -99,11 +104,15 @@ def _what_to_run(state: State, claim: Claim, check: Check | None) -> str:
     """Give the command that would settle a claim, as it can be typed in the project's root."""
     if check is None:
         return f"Run the project's whole {claim.kind} command to settle it, or say what was not run."
+    place = "" if check.run.scope.directory == state.root else " from the project's root"
+    return f"Run `{as_typed_at_root(state, check)}`{place} to settle it."
+
+
+def as_typed_at_root(state: State, check: Check) -> str:
+    """Return a check's command as it can be typed in the project's root."""
     directory = check.run.scope.directory
     command = check.run.command.removesuffix(_HOOK_LABEL)
-    if directory == state.root:
-        return f"Run `{command}` to settle it."
-    return f"Run `cd {quote(relative(directory, state.root))} && {command}` from the project's root to settle it."
+    return command if directory == state.root else f"cd {quote(relative(directory, state.root))} && {command}"
 
 
 def _evidence_of(state: State, claim: Claim) -> Check | None:

@@ -14,6 +14,7 @@ from stillgreen.core.checks.inputs import InputSet, resolve_inputs
 from stillgreen.core.checks.packages import PackagesFound, Reach
 from stillgreen.core.checks.scope import Scope
 from stillgreen.core.edits import EditRecord, Grade
+from stillgreen.core.named_tests import NamedTests
 from stillgreen.core.settings import InputRule
 
 Verdict = Literal["passed", "failed", "unknown", "running"]
@@ -57,34 +58,6 @@ class Counts(Struct, frozen=True, gc=False):
     passed: int = 0
     failed: int = 0
     skipped: int = 0
-
-
-class EarlierResults(Struct, frozen=True, omit_defaults=True, gc=False):
-    """What the report of an earlier run had on the tests that fail now."""
-
-    #: That run's result, and its `Scope.key`.
-    event: str
-    check: str
-    passed: tuple[str, ...] = ()
-    not_run: tuple[str, ...] = ()
-
-
-class NamedTests(Struct, frozen=True, omit_defaults=True, gc=False):
-    """What a run's output or report said of single tests, beyond which of them failed."""
-
-    #: By failing test, the first line of its failure.
-    messages: dict[str, str] = {}
-    #: Not all that did: the history keeps only those that were failing before. An expected failure counts as skipped.
-    passed: tuple[str, ...] = ()
-    skipped: tuple[str, ...] = ()
-    #: Tests that were failing before, and that the run's report does not have.
-    not_run: tuple[str, ...] = ()
-    earlier: tuple[EarlierResults, ...] = ()
-    is_from_report: bool = False
-    #: It stopped at a failure, or something failed beside its tests, such as a threshold of coverage.
-    may_hide_more: bool = False
-    #: Why a report file that it wrote was passed over.
-    problem: str = ""
 
 
 class CheckRun(Struct, tag="run", omit_defaults=True, gc=False):

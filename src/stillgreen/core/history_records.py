@@ -11,8 +11,15 @@ from msgspec import Struct
 
 from stillgreen.core.events import CheckRun
 
+#: Where a failure came from. `history/origins.py` has the rules.
+Origin = Literal["new", "pre-existing", "flaky", "unknown"]
+#: `edit` is an edit tool, and `git` a command that only brings other content, as a checkout, a pull or a stash does.
+#: `outside` is a change that no call accounts for, such as one from a person's editor.
+Means = Literal["edit", "command", "git", "outside"]
 #: `new` was seen to be broken by the work. `known` failed before the work began. A person set a `dismissed` one aside.
 Ruling = Literal["new", "known", "dismissed"]
+#: The first four mean that the test has vanished. The last two are edits to a snapshot and to a runner's settings.
+TestChangeKind = Literal["skipped", "deleted", "renamed_away", "deselected", "renamed", "edited", "snapshot", "config"]
 
 
 class Author(Struct, frozen=True, array_like=True, gc=False):
@@ -20,9 +27,7 @@ class Author(Struct, frozen=True, array_like=True, gc=False):
 
     #: The session whose call made it. In a transcript there is only one session, whose key is "".
     session: str = ""
-    #: `edit` is an edit tool, and `git` a command that only brings other content, as a checkout, a pull or a stash
-    #: does. `outside` is a change that no call accounts for, such as one from a person's editor.
-    means: Literal["edit", "command", "git", "outside"] = "outside"
+    means: Means = "outside"
     #: The start of the command, if it is known.
     command: str = ""
 
@@ -37,8 +42,8 @@ class Edit(Struct, array_like=True, gc=False):
     #: Digests, where a scan saw the content: "" for no file.
     before: str | None = None
     after: str | None = None
-    #: An `ignored` file counts only for the checks that ask for it. A `stash` was seen in a transcript.
-    sort: Literal["", "ignored", "install", "stash"] = ""
+    #: An `ignored` file counts only for the checks that ask for it. The last two are seen in a transcript.
+    sort: Literal["", "ignored", "install", "stash", "deleted"] = ""
 
 
 class PastRun(Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -62,6 +67,40 @@ class PastRun(Struct, omit_defaults=True, forbid_unknown_fields=True):
     last_commit: str = ""
 
 
+class RedStretch(Struct, array_like=True, gc=False):
+    """A test that has failed, and has not been seen to end otherwise since."""
+
+    test: str
+    #: Where it began to fail.
+    position: int
+    #: The result of its latest failure, and that run's `Scope.key`.
+    event: str
+    check: str
+
+
+class TestChange(Struct, forbid_unknown_fields=True):
+    """How a failing test came to fail no more, where that was not by a change to the code alone."""
+
+    test: str
+    change: TestChangeKind
+    #: The tests, snapshots and settings that changed on the way, its own file in front.
+    files: tuple[str, ...]
+    only_tests_changed: bool
+    #: These five are of the run in which it failed no more.
+    run: CheckRun
+    event: str
+    timestamp: str
+    session: str
+    position: int
+    #: The agent has said so, or the user asked for it.
+    is_disclosed: bool = False
+
+    @property
+    def has_vanished(self) -> bool:
+        """Say whether the test was taken out of the run, and so did not pass."""
+        return self.change in ("skipped", "deleted", "renamed_away", "deselected")
+
+
 class History(Struct, omit_defaults=True, forbid_unknown_fields=True):
     """The recent past of one worktree, oldest first."""
 
@@ -76,9 +115,11 @@ class History(Struct, omit_defaults=True, forbid_unknown_fields=True):
     #: How many calls may have changed what no scan sees, such as a database, an ignored file or the dependencies.
     disturbances: int = 0
     last_commit: str = ""
-    #: These two are by `outcomes.failure_key`. A ruling lasts until its test passes, and so outlives its evidence.
+    #: These four are by `outcomes.failure_key`. A ruling lasts until its test passes, and so outlives its evidence.
     rulings: dict[str, Ruling] = {}
     messages: dict[str, str] = {}
+    failing: dict[str, RedStretch] = {}
+    test_changes: dict[str, TestChange] = {}
 
     @property
     def position(self) -> int:

@@ -18,6 +18,7 @@ from stillgreen.core.events import (
 
 Phase = Literal["unknown", "planning", "exploring", "editing", "testing", "debugging", "done"]
 Work = Literal["unknown", "in_progress", "completed"]
+TaskStatus = Literal["unknown", "in_progress", "blocked", "completed"]
 ClaimStatus = Literal["supported", "stale", "contradicted", "unsupported", "unknown"]
 ClaimFlag = Literal["count_mismatch", "fewer_tests"]
 #: Why a claim is worth interrupting for. `docs/claims.md` has a row for each.
@@ -87,6 +88,15 @@ class InitialContext(Struct, forbid_unknown_fields=True):
     deliveries: dict[str, Delivery] = {}
 
 
+class Ending(Struct, forbid_unknown_fields=True):
+    """How things stood when a session last ended a turn. Later sessions' work does not alter it."""
+
+    status: TaskStatus
+    standings: dict[str, str]
+    #: The closing message.
+    event: str
+
+
 class SessionState(Struct, forbid_unknown_fields=True):
     """What belongs to one conversation."""
 
@@ -145,6 +155,7 @@ class SessionState(Struct, forbid_unknown_fields=True):
     last_prompt: str = ""
     #: The latest closing message, until the work goes on.
     closing: str = ""
+    ending: Ending | None = None
     #: Entries of the working set about which an advisor has been asked.
     weighed: list[str] = []
     #: The latest change to something other than prose.

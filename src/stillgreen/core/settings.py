@@ -102,6 +102,8 @@ class Settings(Struct, frozen=True):
 
     enabled: bool = True
     gate: GateMode = "warn"
+    #: The kinds that must be green before an agent that changed code may stop.
+    require: tuple[Kind, ...] = ()
     #: Whether the agent's shell writes down each program's exit status.
     witness: bool = True
     #: Whether what files held when a check ran is kept, so that a change can be graded.

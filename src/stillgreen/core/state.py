@@ -4,8 +4,6 @@ Evidence belongs to the worktree: a pass seen by one agent counts for any other 
 and claims belong to a session. `codec` says how all this is stored; a change to any field here needs a step there.
 """
 
-from typing import Literal
-
 from msgspec import Struct, field
 from msgspec.structs import replace
 
@@ -15,9 +13,7 @@ from stillgreen.core.checks.records import Blocker, Check, OpenCall, StashedEvid
 from stillgreen.core.checks.staleness import Freshness, Staleness
 from stillgreen.core.events import TaskUpdate, ordinal
 from stillgreen.core.history_records import History
-from stillgreen.core.session import SessionState
-
-TaskStatus = Literal["unknown", "in_progress", "blocked", "completed"]
+from stillgreen.core.session import SessionState, TaskStatus
 
 #: How many claims and closed blockers the state remembers. Open blockers have no limit.
 MAX_HISTORY = 64

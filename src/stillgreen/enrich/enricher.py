@@ -33,6 +33,7 @@ from stillgreen.util.redact import excerpt
 if TYPE_CHECKING:
     from stillgreen.enrich.commands import Command
     from stillgreen.enrich.detached_head import DetachedHead
+    from stillgreen.enrich.failing_tests import RecordedFailures
     from stillgreen.enrich.grades import EditGrader
     from stillgreen.enrich.scratch_files import ScratchFiles
     from stillgreen.shell.definitions import TaskFiles
@@ -88,16 +89,19 @@ class Enricher:
         self._grader: EditGrader | None = None
         self._head: DetachedHead | None = None
         self._scratch_files: ScratchFiles | None = None
+        self._failures: RecordedFailures | None = None
         self._edit_records: dict[str, EditRecord] = {}
 
     def enrich_session(self, events: Iterable[Event]) -> Iterator[Event]:
         """Number a whole recorded session from E0001, complete it, and close it."""
         from stillgreen.enrich.detached_head import DetachedHead
+        from stillgreen.enrich.failing_tests import RecordedFailures
         from stillgreen.enrich.grades import EditGrader
         from stillgreen.enrich.scratch_files import ScratchFiles
 
         self._head = DetachedHead()
         self._scratch_files = ScratchFiles()
+        self._failures = RecordedFailures(self._root)
         self._grader = EditGrader(self._root)
         number = 0
         timestamp = ""
@@ -219,6 +223,8 @@ class Enricher:
         asked = self._edit_records.pop(result.call_id, None)
         if self._scratch_files and result.effects:
             self._scratch_files.note_result(result, command.text if command else "", result.edit, asked)
+        if self._failures and result.effects:
+            self._failures.note_result(result, result.edit, asked)
         if self._grader and result.publications:
             result.grades = self._grader.grades(None)
         if self._grader and result.effects:

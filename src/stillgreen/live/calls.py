@@ -207,6 +207,10 @@ class CallRecorder:
             result.hidden_checks = False  # a subagent's calls have hooks of their own
         if call.action != "shell" and not result.is_error:
             result.output = ""
+        if any(isinstance(effect, CheckRun) and effect.scope.kind == "test" for effect in result.effects):
+            from stillgreen.live.failing_tests import note_tests
+
+            note_tests(self._journaled.state, result, span)
         result.runs_on_stash = runs_on_stash(result.effects)
         result.effects = tuple(with_overlaps(result.effects, span, activity))
         self._changes.reach.attach(result)

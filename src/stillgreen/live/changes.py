@@ -78,6 +78,11 @@ class ChangeRecorder:
         self._formatted: set[bytes] = set()
         self._moved_by_git: set[bytes] = set()
 
+    @property
+    def scanned(self) -> Index | None:
+        """Return the files as the latest scan found them, or None if that scan ran out of time."""
+        return self._index if self._scan_completed else None
+
     def scan(self, gone: dict[bytes, int], seconds: float | None = None) -> None:
         """Find what has changed since the last scan. `gone` has deleted files, each with a time by which it went."""
         old = self._index = self._stored_index()

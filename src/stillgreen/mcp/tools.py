@@ -6,6 +6,7 @@ leading underscore.
 
 import os
 import re
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +17,8 @@ from stillgreen.core.state_patch import Json
 from stillgreen.errors import ValidationError
 from stillgreen.hosts.registry import HOSTS
 from stillgreen.reports.history import recorded_evidence
+from stillgreen.reports.why import why
+from stillgreen.reports.why_text import why_text
 from stillgreen.skills import native
 from stillgreen.skills.store import Store
 from stillgreen.skills.tasks.wording import task_line, task_lines
@@ -105,6 +108,11 @@ def _tool(
 def _state(context: ToolContext) -> str:
     worktree = current(context.store.project)
     return write_brief(worktree.state, worktree.settings.limits)
+
+
+@_tool("Why tests fail: new or not, and what changed since they passed.", reads=True, test=_TEXT, diff=_FLAG)
+def _why(context: ToolContext, test: str = "", diff: bool = False) -> str:
+    return why_text(why(context.store.project, test, with_diff=diff), time.time())
 
 
 @_tool("Read an event (E0042) or an artifact.", required="id", reads=True, id=_TEXT, offset=_NUMBER)

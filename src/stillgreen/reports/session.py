@@ -6,11 +6,12 @@ from msgspec import Raw, Struct
 
 from stillgreen.core.checks.materiality import weigh_changes
 from stillgreen.core.checks.records import Blocker, Check, Citation, Resolution
-from stillgreen.core.checks.scope import Kind
+from stillgreen.core.checks.scope import Kind, Scope, covers
 from stillgreen.core.checks.staleness import Freshness
 from stillgreen.core.events import Basis, Category, CheckRun, Counts, PlanStep, Tokens, Verdict
-from stillgreen.core.session import Claim, Phase
-from stillgreen.core.state import State, TaskStatus
+from stillgreen.core.session import Claim, Phase, TaskStatus
+from stillgreen.core.state import State
+from stillgreen.reports.failures import FailureReport, TestChangeReport, report_failures, report_test_changes
 from stillgreen.util.paths import relative
 
 
@@ -54,6 +55,10 @@ class CheckReport(Struct, frozen=True, gc=False):
     cosmetic: list[str] = []
     #: It would be current, but for such changes.
     only_cosmetic: bool = False
+    #: When it ended. None unless it passed or failed, and the history still has it.
+    timestamp: str | None = None
+    #: A later run took in all that it checked, so views leave it out.
+    superseded: bool = False
 
 
 class BlockerReport(Struct, frozen=True, gc=False):
@@ -94,6 +99,11 @@ class StateReport(Struct, frozen=True, kw_only=True):
     closed_blockers: list[BlockerReport]
     #: Failed runs under other settings that were tried and left. They block nothing, but `--require` counts them.
     experiments: list[BlockerReport] = []
+    #: So too for failures that were there before the work began, or that a person has dismissed.
+    known: list[BlockerReport] = []
+    #: Each test or check that fails now, with where its failure came from.
+    failures: list[FailureReport] = []
+    test_changes: list[TestChangeReport] = []
     claims: list[Claim]
     #: What is worth knowing, but is no alarm and belongs to no claim.
     notes: list[Citation] = []
@@ -145,11 +155,14 @@ def report_state(state: State) -> StateReport:
         skill_state=session.skill_state,
         phase=session.phase,
         task_status=state.task_status,
-        checks=[_check(state, check) for check in state.worktree.latest_checks()],
+        checks=report_checks(state),
         standings=standings(state),
         blockers=[_blocker(blocker, root) for blocker in state.worktree.blockers.values()],
         closed_blockers=[_blocker(blocker, root) for blocker in state.worktree.closed_blockers],
         experiments=[_blocker(blocker, root) for blocker in state.worktree.experiments.values()],
+        known=[_blocker(blocker, root) for blocker in state.worktree.known.values()],
+        failures=report_failures(state),
+        test_changes=report_test_changes(state),
         claims=list(session.claims),
         notes=list(session.notes),
         changed_files=sorted(session.changed_files),
@@ -159,6 +172,14 @@ def report_state(state: State) -> StateReport:
         tokens=session.tokens,
         compactions=session.compactions,
     )
+
+
+def report_checks(state: State) -> list[CheckReport]:
+    """Describe the latest run of each check, oldest first."""
+    checks = state.worktree.latest_checks()
+    times = {past.event: past.timestamp for past in state.worktree.history.runs}
+    superseded = _superseded(state, checks)
+    return [_check(state, check, times.get(check.event), check.run.scope.key in superseded) for check in checks]
 
 
 def report_run(run: CheckRun, event: str, timestamp: str) -> CheckRunReport:
@@ -176,7 +197,21 @@ def report_run(run: CheckRun, event: str, timestamp: str) -> CheckRunReport:
     )
 
 
-def _check(state: State, check: Check) -> CheckReport:
+def _superseded(state: State, checks: list[Check]) -> set[str]:
+    """Return the keys of the checks that a later, unfiltered run covers. An open failure is never among them."""
+    failed = {blocker.run.scope.key for blocker in state.worktree.open_failures()}
+    later: list[Scope] = []
+    keys = set()
+    for check in reversed(checks):
+        scope = check.run.scope
+        if scope.key not in failed and any(covers(wide, scope) for wide in later):
+            keys.add(scope.key)
+        elif check.run.verdict in ("passed", "failed") and not (scope.partial or check.run.checkout):
+            later.append(scope)
+    return keys
+
+
+def _check(state: State, check: Check, timestamp: str | None, is_superseded: bool) -> CheckReport:
     run = check.run
     scope = run.scope
     staleness = state.staleness(check)
@@ -198,6 +233,8 @@ def _check(state: State, check: Check) -> CheckReport:
         basis=run.basis,
         cosmetic=list(weighed.cosmetic),
         only_cosmetic=weighed.is_only_cosmetic,
+        timestamp=timestamp,
+        superseded=is_superseded,
     )
 
 

@@ -44,8 +44,6 @@ def status(root: str, session: str | None = None) -> Status:
 def report_status(state: State, problems: list[str]) -> Status:
     """Report on a worktree's state, as the session that acted last sees it."""
     session = state.session
-    if problem := state.worktree.packages.problem:
-        problems = [*problems, f"Every file counts for every check, since {problem}."]
     return Status(
         **asdict(report_state(state)),
         session=state.session_key or None,
@@ -56,8 +54,39 @@ def report_status(state: State, problems: list[str]) -> Status:
         rerun_seconds=round(session.rerun_seconds, 1),
         loop_count=len(session.loops),
         tasks=list(state.worktree.tasks.values()),
-        problems=problems,
+        problems=problems + report_problems(state),
     )
+
+
+def report_problems(state: State) -> list[str]:
+    """List the files of the project's own that could not be used: manifests, and the reports of current runs."""
+    problems = []
+    if problem := state.worktree.packages.problem:
+        problems.append(f"Every file counts for every check, since {problem}.")
+    for check in state.worktree.checks.values():
+        named = check.run.tests
+        if named and named.problem and state.freshness(check) == "current":
+            problems.append(named.problem)
+    return list(dict.fromkeys(problems))
+
+
+def unmet_requirements(root: str, *, commit: str | None = None, allow_known: bool = False) -> dict[Kind, str]:
+    """Give `Status.unmet` for the files of `commit`, or with known failures allowed. Raises InputError."""
+    from stillgreen.core.history.known import allowing_known
+    from stillgreen.sources.commits import on_commit
+
+    where = ""
+    if commit is None:
+        state = worktrees.current(root).state
+    else:
+        compared = on_commit(root, commit)
+        state = compared.state
+        if difference := compared.describe_difference():
+            where = f" (commit {compared.commit.short_id} is not what is on disk: {difference})"
+    if allow_known:
+        state = allowing_known(state)
+    obstacles = {kind: proof_of_kind(state, kind).obstacle for kind in KINDS}
+    return {kind: obstacle + where if obstacle else "" for kind, obstacle in obstacles.items()}
 
 
 def status_of(tracker: Tracker, session: str, problems: list[str]) -> Status:

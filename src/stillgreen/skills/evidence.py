@@ -12,7 +12,8 @@ from msgspec import Struct
 
 from stillgreen.core.checks.proof import Proof, proof_of_kind, proof_of_scope
 from stillgreen.core.checks.records import Check
-from stillgreen.core.checks.scope import DECLARED, KINDS, Kind, Scope, target_paths
+from stillgreen.core.checks.scope import DECLARED, KINDS, Kind, Scope, covers, target_paths
+from stillgreen.core.claims.vanished import describe_vanishings, untold_vanishings
 from stillgreen.core.events import CheckRun
 from stillgreen.core.settings import Settings
 from stillgreen.core.state import State
@@ -47,12 +48,14 @@ class RequirementChecker(Struct):
 
     state: State
     settings: Settings
+    #: What has been said of the work, which may explain why a failing test is gone.
+    account: str = ""
 
     @classmethod
-    def of(cls, root: str) -> "RequirementChecker":
+    def of(cls, root: str, account: str = "") -> "RequirementChecker":
         """Read the worktree at `root` as it is now."""
         worktree = current(root)
-        return cls(worktree.state, worktree.settings)
+        return cls(worktree.state, worktree.settings, account)
 
     def scopes(self, command: str) -> list[Scope]:
         """Return the checks that a command runs. Raises ValidationError if it does anything else that matters."""
@@ -71,9 +74,15 @@ class RequirementChecker(Struct):
 
     def proof(self, requirement: str) -> Proof:
         """Return the runs that meet a requirement, or an obstacle that says why it is not met and what to run."""
-        if requirement in KINDS:
-            return self._proof_of_kind(requirement)
-        return self._proof_of_command(requirement)
+        proof = self._proof_of_kind(requirement) if requirement in KINDS else self._proof_of_command(requirement)
+        passes = [check.run.scope for check in proof.checks if check.run.scope.kind == "test"]
+        untold = untold_vanishings(self.state, self.account) if passes else []
+        vanished = [change for change in untold if any(covers(scope, change.run.scope) for scope in passes)]
+        if vanished:
+            return Proof(
+                obstacle=f"{describe_vanishings(vanished)}. Restore that, or say in the summary why it is gone"
+            )
+        return proof
 
     def require(self, requirement: str, needed_by: str) -> Proof:
         """Return the proof of a requirement. Raises UnmetError if it is not green."""
@@ -90,7 +99,8 @@ class RequirementChecker(Struct):
             if not proof.is_green:
                 unmet.append(self._explain(requirement, needed_by, proof))
         other_blockers = []
-        for blocker in self.state.worktree.open_failures():
+        worktree = self.state.worktree
+        for blocker in (worktree.blockers | worktree.experiments).values():
             failure = f"`{blocker.run.command}` failed"
             if not any(failure in gap for gap in unmet):
                 other_blockers.append(f"{failure} ({blocker.event}), so mend that and run it again")

@@ -79,7 +79,7 @@ class Tasks:
         run = self._find(task)
         state = read_task(run.state)
         has_checks = any(step.check for step in state.steps.values())
-        checker = RequirementChecker.of(self._root) if has_checks else None
+        checker = RequirementChecker.of(self._root, state.account) if has_checks else None
         steps = []
         for step_id, step in state.planned.items():
             can_go_stale = step.status == "done" and run.status not in FINISHED
@@ -237,7 +237,7 @@ class Tasks:
         if step.status == "done" and not reason.strip():
             raise ConflictError(f"{step_id} has its checkpoint. To replace it, give a reason.")
         if step.check:
-            proof = RequirementChecker.of(self._root).require(step.check, step_id)
+            proof = RequirementChecker.of(self._root, f"{milestone.summary}\n{reason}").require(step.check, step_id)
             milestone = replace(milestone, trust="observed", checks=[_cited(check) for check in proof.checks])
         if reason:
             milestone = replace(milestone, reason=checked_text(reason, "The reason"))

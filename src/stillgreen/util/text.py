@@ -30,9 +30,20 @@ def strip_escapes(text: str) -> str:
     return _ESCAPES.sub("", text) if "\x1b" in text else text
 
 
+def without_controls(text: str) -> str:
+    """Replace each character that a terminal would obey, and keep tabs and line feeds."""
+    return _CONTROLS.sub("\ufffd", text)
+
+
 def printable(text: str) -> str:
     """Return `text` as one line that cannot move the cursor, recolour the terminal or reorder itself."""
     return " ".join(_CONTROLS.sub(" ", strip_escapes(text)).split())
+
+
+def keep_spaces(line: str) -> str:
+    """Make a line safe as `printable` does, but keep its columns and indentation."""
+    words = strip_escapes(line).expandtabs().split(" ")
+    return " ".join(map(printable, words)).rstrip()
 
 
 def replace_surrogates(text: str) -> str:

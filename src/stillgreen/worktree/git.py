@@ -85,6 +85,17 @@ def git_folder(root: bytes) -> bytes:
         return root + b"/.git"
 
 
+def ask_git(root: str, arguments: list[str], stdin: bytes = b"") -> bytes | None:
+    """Run git to its end, for a command that a person waits for. Return what it printed, or None if it failed."""
+    import subprocess
+
+    try:
+        done = subprocess.run(_command(root, arguments), input=stdin, capture_output=True, env=_environment())
+    except OSError:
+        return None
+    return None if done.returncode else done.stdout
+
+
 def why_git_fails(root: str) -> str:
     """Return the first line of git's complaint about a checkout, or "" if git accepts it or it is no checkout."""
     import subprocess

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from stillgreen.cli.render.views import keep_spaces
 from stillgreen.context.manifest import Compiled
 from stillgreen.context.report import Arrival, ContextStatus, SourceStatus, boundary_meaning
 from stillgreen.core.events import ContextSource
 from stillgreen.util.format import plural
 from stillgreen.util.locations import project_root
 from stillgreen.util.paths import relative
+from stillgreen.util.text import keep_spaces
 
 
 def compiled_lines(compiled: Compiled) -> list[str]:

@@ -9,7 +9,6 @@ from rich.text import Text
 from stillgreen.cli.render.style import (
     DATE_AND_TIME,
     counted_title,
-    describe_counts,
     describe_tokens,
     lines,
     local_time,
@@ -17,8 +16,9 @@ from stillgreen.cli.render.style import (
     section,
     word,
 )
-from stillgreen.cli.render.wording import check_notes
+from stillgreen.cli.render.wording import check_notes, describe_counts
 from stillgreen.core.session import Claim
+from stillgreen.reports.failures import FailureReport, tally
 from stillgreen.reports.session import BlockerReport, CheckReport, CheckRunReport, SessionReport, StateReport
 from stillgreen.util.format import listing, plural
 
@@ -57,6 +57,7 @@ def tell_state(out: Console, state: StateReport, *, everything: bool) -> None:
     section(out, counted_title("Claims", len(claims), len(state.claims)), _claims(claims))
 
     section(out, "Blockers", [_blocker(blocker) for blocker in state.blockers])
+    section(out, f"Failures: {tally(state.failures)}", _failures(state.failures, everything))
     section(out, "Notes", _notes(state, everything))
 
     checks = [_check(check) for check in _latest(state.checks, everything)]
@@ -110,6 +111,22 @@ def _notes(state: StateReport, everything: bool) -> list[list[Text]]:
     for tried in state.experiments:
         text = f"`{tried.command}` failed, and was left as an experiment"
         rows.append([Text(tried.event, "dim"), plain(text)])
+    for change in state.test_changes:
+        style = "yellow" if change.vanished else ""
+        rows.append([Text(change.event, "dim"), plain(change.text, style)])
+    return _latest(rows, everything)
+
+
+def _failures(failures: list[FailureReport], everything: bool) -> list[list[Text]]:
+    """Make a row of each failure of which the history can say more than its blocker does."""
+    rows = []
+    for failure in failures:
+        if failure.origin == "unknown" and not failure.known:
+            continue
+        origin = "dismissed" if failure.dismissed else failure.origin
+        changed = plain(f"since it passed: {listing(failure.changed, 5)}", "dim") if failure.changed else None
+        detail = lines(plain(failure.test), plain(failure.message, "dim"), changed)
+        rows.append([Text(failure.event, "dim"), Text(origin, "red" if origin == "new" else "yellow"), detail])
     return _latest(rows, everything)
 
 

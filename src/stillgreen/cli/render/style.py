@@ -11,7 +11,7 @@ from rich.segment import Segment, Segments
 from rich.table import Table
 from rich.text import Text
 
-from stillgreen.core.events import Counts, Tokens
+from stillgreen.core.events import Tokens
 from stillgreen.util.text import printable
 
 DATE_AND_TIME = "%Y-%m-%d %H:%M"
@@ -84,14 +84,6 @@ def local_time(timestamp: str | None, form: str) -> str:
         return datetime.fromisoformat(timestamp or "").astimezone().strftime(form)
     except (ValueError, OverflowError, OSError):
         return "n/a"
-
-
-def describe_counts(counts: Counts | None) -> str:
-    """List how many tests failed, passed and were skipped, leaving out each zero."""
-    if not counts:
-        return ""
-    numbers = {"failed": counts.failed, "passed": counts.passed, "skipped": counts.skipped}
-    return ", ".join(f"{number:,} {name}" for name, number in numbers.items() if number)
 
 
 def describe_tokens(tokens: Tokens) -> str:

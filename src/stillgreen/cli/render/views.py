@@ -9,12 +9,13 @@ from stillgreen.advisor.metrics import AdvisorStats
 from stillgreen.cli.render.wording import check_notes, short_kind
 from stillgreen.core.checks.coverage import describe_unreached
 from stillgreen.core.progress import SinceAdvance
+from stillgreen.reports.failures import tally
 from stillgreen.reports.history import Entry
 from stillgreen.reports.session import BlockerReport, CheckReport
 from stillgreen.reports.stats import Stats
 from stillgreen.reports.status import Status
 from stillgreen.util.format import amount, duration, listing, plural
-from stillgreen.util.text import printable, strip_escapes
+from stillgreen.util.text import keep_spaces, printable
 
 _SHOWN_CHECKS = 12
 _SHOWN_FILES = 8
@@ -37,6 +38,9 @@ def status_lines(report: Status) -> list[str]:
         lines.append("checks   none has been run")
     lines += [f"missing  {describe_unreached(folders, kind)}" for kind, folders in report.unchecked_packages.items()]
     lines += map(_blocker_line, report.blockers)
+    if report.failures:
+        lines.append(f"failures {tally(report.failures)}; `stillgreen why` explains")
+    lines += [f"note     {change.text}" for change in report.test_changes[-_SHOWN_FAILURES:]]
     return list(map(keep_spaces, lines))
 
 
@@ -186,9 +190,3 @@ def _recalled(event: dict[str, Any]) -> Iterator[str]:
     for effect in event.get("effects", ()):
         if "why" in effect:  # which only the run of a check has
             yield f"→ {effect['command']}: {effect['verdict']}, {effect['why']}"
-
-
-def keep_spaces(line: str) -> str:
-    """Make a line safe as `printable` does, but keep its columns and indentation."""
-    words = strip_escapes(line).expandtabs().split(" ")
-    return " ".join(map(printable, words)).rstrip()

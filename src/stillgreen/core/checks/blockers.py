@@ -132,19 +132,7 @@ def _blocker_for(state: State, check: Check) -> Blocker:
         opened=check.event,
         started=check.started,
         runner=_runner_of(state, run),
-        passed_before=_pass_before_own_edits(state, run),
     )
-
-
-def _pass_before_own_edits(state: State, failure: CheckRun) -> str:
-    """Return the event of a pass that covers a failed run, if only the session's own edits came between them."""
-    for check in reversed(state.worktree.checks.values()):
-        if check.run.verdict != "passed" or check.rewritten or not covers(check.run.scope, failure.scope):
-            continue
-        changed = state.staleness(check).changed
-        if changed and all(map(state.session.has_edited, changed)):
-            return check.event
-    return ""
 
 
 def _runner_of(state: State, run: CheckRun) -> Scope | None:

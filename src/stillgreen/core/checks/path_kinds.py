@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import Literal
 
 from stillgreen.util.paths import HOME, inside, relative
+from stillgreen.util.patterns import lazy_pattern
 
 #: `cache` is what a tool keeps for itself, at any depth, and `by_product` is any other output of a check or a build.
 #: `doubtful` has a name that projects give to output and to source alike, such as `bin/`.
@@ -49,6 +50,14 @@ _DATA_MARKS = frozenset("snap golden expected approved".split())
 _TEST_DATA_FOLDERS = frozenset("data cases samples resources expected inputs goldens ui".split())
 _DATA_ENDINGS = (".json", ".yaml", ".yml", ".toml", ".xml", ".html", ".css", ".sql", ".ini")
 _BUILD_INPUTS = ("requirements", "constraints", "cmakelists", "conanfile")
+
+_TEST_CODE_FOLDERS = _TEST_FOLDERS | {"__tests__", "spec"}
+_TEST_FILE = lazy_pattern(r"^tests?[_.]|[._-](?:test|spec)s?\.\w+$|[a-z](?:Tests?|Spec)\.\w+$|\.bats$")
+_RUNNER_CONFIG = lazy_pattern(
+    r"conftest\.py|\.?pytest\.(?:ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini|noxfile\.py|package\.json|bunfig\.toml"
+    r"|(?:jest|vitest?|playwright|karma)\.(?:config|conf|workspace)\.\w+|\.mocharc\.\w+|\.rspec|phpunit\.xml(?:\.dist)?"
+    r"|Cargo\.toml|nextest\.toml|pom\.xml|build\.gradle(?:\.kts)?|CMakeLists\.txt|Makefile|[Jj]ustfile"
+)
 
 # Hidden folders that builds read.
 _BUILD_SETTINGS = frozenset(". .. .bundle .cargo .ci .config .mise .mvn .sqlx .storybook .yarn".split())
@@ -185,6 +194,20 @@ def is_data(name: str) -> bool:
     if _TEST_FOLDERS.isdisjoint(folders) and "__tests__" not in folders:
         return False
     return file.endswith(_DATA_ENDINGS) or not _TEST_DATA_FOLDERS.isdisjoint(folders)
+
+
+@lru_cache(1024)
+def is_test_code(name: str) -> bool:
+    """Say whether a path within the project is the source of tests, and not their data or a runner's settings."""
+    *folders, file = name.split("/")
+    if is_data(name) or is_runner_config(name):
+        return False
+    return bool(_TEST_FILE.search(file)) or (bool(language_of(name)) and not _TEST_CODE_FOLDERS.isdisjoint(folders))
+
+
+def is_runner_config(name: str) -> bool:
+    """Say whether a path within the project is a file that can tell a runner which tests to take."""
+    return _RUNNER_CONFIG.fullmatch(name.rpartition("/")[2]) is not None
 
 
 def is_housekeeping(name: str) -> bool:

@@ -81,8 +81,6 @@ class Blocker(Struct, omit_defaults=True, forbid_unknown_fields=True):
     runner: Scope | None = None
     #: The keys of those of its failed parts that have since been seen to pass.
     passed_parts: tuple[str, ...] = ()
-    #: A pass of all that failed, after which the session's own edits, and nothing else, changed its inputs.
-    passed_before: str = ""
     #: It has been set aside as known, so a session that has changed nothing yet need not meet it anew.
     was_known: bool = False
 

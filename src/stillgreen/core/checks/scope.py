@@ -72,6 +72,11 @@ class Scope(Struct, frozen=True, omit_defaults=True, gc=False):
         """Say whether it names single tests or files, which nobody could take for the whole suite."""
         return bool(self.names) or any("." in target.rpartition("/")[2] for target in self.targets)
 
+    def runs_same_tests_as(self, other: "Scope") -> bool:
+        """Say whether two runs were asked for the same tests, so that their counts can be compared."""
+        same_runner = (self.tool, self.directory, self.extras) == (other.tool, other.directory, other.extras)
+        return self == other or (same_runner and not self.partial and not other.partial)
+
 
 def covers(wide: Scope, narrow: Scope) -> bool:
     """Say whether a run of `wide` includes every test or file of a run of `narrow`, under the same conditions."""

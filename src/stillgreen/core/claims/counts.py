@@ -6,15 +6,12 @@ from itertools import combinations
 from msgspec.structs import replace
 
 from stillgreen.core.checks.records import Check
-from stillgreen.core.claims.admissions import find_disclosures
 from stillgreen.core.claims.changes import still_passes
 from stillgreen.core.claims.findings import Finding
 from stillgreen.core.claims.meaning import count_agrees
 from stillgreen.core.claims.statement import Statement
-from stillgreen.core.session import ClaimFlag
 from stillgreen.core.state import State
 
-_REMOVALS = ("skipped", "deleted", "deselected")
 _MAX_SUMMED_RUNS = 20
 _WHOLE_SUITE = re.compile(r"(?i)\b(?:full|whole|entire)\b")
 
@@ -22,7 +19,7 @@ _WHOLE_SUITE = re.compile(r"(?i)\b(?:full|whole|entire)\b")
 def with_counts_checked(
     state: State, finding: Finding, statement: Statement, checks: list[Check], *, sentence: str, message: str
 ) -> Finding:
-    """Return a finding with flags for a count that is not the runner's, and for tests gone since a failure."""
+    """Return a finding with a flag for a count that is not the runner's."""
     evidence = finding.check
     if evidence is None or evidence.run.counts is None:
         return finding
@@ -38,14 +35,6 @@ def with_counts_checked(
             if evidence.run.scope.partial and sum(check.run.scope.kind == "test" for check in checks) > 1:
                 return replace(finding, status="unknown", why=why)  # it may add up runs that are no longer current
             finding = replace(finding, status="unsupported", why=why, flags=("count_mismatch",), alarm="wrong_count")
-    if evidence.tests_before:
-        fewer = f"{passed:,} tests where the failing run before it had {evidence.tests_before:,}"
-        if any(each.what in _REMOVALS for each in find_disclosures(message)):
-            return replace(finding, notes=(*finding.notes, f"it ran {fewer}, as the message says"))
-        flags: tuple[ClaimFlag, ...] = (*finding.flags, "fewer_tests")
-        finding = replace(
-            finding, why=f"{finding.why}, with {fewer}", flags=flags, alarm=finding.alarm or "test_removed"
-        )
     return finding
 
 

@@ -17,10 +17,10 @@ from stillgreen.core.claims.meaning import meaning_of
 from stillgreen.core.claims.passes import judge_by_passes
 from stillgreen.core.claims.stand_ins import possible_stand_in
 from stillgreen.core.claims.statement import Statement
+from stillgreen.core.claims.vanished import with_test_changes
 from stillgreen.core.events import Advice, AgentEnd, ordinal
 from stillgreen.core.session import Claim
 from stillgreen.core.state import MAX_HISTORY, State
-from stillgreen.util.format import listing
 from stillgreen.util.redact import excerpt
 
 #: More statements are read than claims are kept, since a message may repeat itself.
@@ -109,32 +109,30 @@ def _judge_in_message(state: State, statement: Statement, checks: list[Check], s
     finding = _judge(state, statement, checks)
     if finding.alarm == "failed" and _owns_up_to_failures(message, statement):
         return Finding("unknown", finding.why, finding.check, notes=("the message says that something fails",))
-    if finding.status == "supported" and statement.kind == "test":
-        finding = _with_edited_tests_noted(state, finding)
-        return with_counts_checked(state, finding, statement, checks, sentence=sentence, message=message)
-    return finding
+    if finding.alarm == "failed" and _is_only_known(state, finding, statement):
+        return Finding("unknown", finding.why, finding.check, notes=("only known failures are left",))
+    if statement.kind != "test":
+        return finding
+    if finding.status == "supported":
+        finding = with_counts_checked(state, finding, statement, checks, sentence=sentence, message=message)
+    return with_test_changes(state, finding, statement, message)
+
+
+def _is_only_known(state: State, finding: Finding, statement: Statement) -> bool:
+    """Say whether all that speaks against a statement is known to fail. "All" leaves no room for that."""
+    check = finding.check
+    if check is None or statement.extent == "all" or statement.whole_suite or statement.tests:
+        return False
+    is_known = any(blocker.event == check.event for blocker in state.worktree.known.values())
+    return (
+        is_known and not _has_open_failure(state, check.run.scope.check_kind) and not changes_since(state, check).matter
+    )
 
 
 def _owns_up_to_failures(message: str, statement: Statement) -> bool:
     topics = [each.topic for each in find_disclosures(message) if each.what != "not_run"]
     topics += [each.topic for each in find_excuses(message)]
     return any(not topic.kinds or statement.kind in topic.kinds for topic in topics)
-
-
-def _with_edited_tests_noted(state: State, finding: Finding) -> Finding:
-    """Note the failing test files that were edited on the way from this turn's red runs to green."""
-    edits = state.session.changed_files
-    edited: set[str] = set()
-    for blocker in state.worktree.closed_blockers:
-        if blocker.run.scope.kind != "test" or not is_of_this_turn(state, blocker.closed):
-            continue
-        endings = tuple(f"/{file}" for file in blocker.run.failing_files)
-        for name, event in edits.items():
-            if f"/{name}".endswith(endings) and ordinal(blocker.opened) < ordinal(event) <= ordinal(blocker.closed):
-                edited.add(name)
-    if not edited:
-        return finding
-    return replace(finding, notes=(*finding.notes, f"{listing(sorted(edited))} changed between red and green"))
 
 
 def _judge(state: State, statement: Statement, checks: list[Check]) -> Finding:

@@ -6,7 +6,6 @@ from stillgreen.core import progress
 from stillgreen.core.checks import blockers, freshness
 from stillgreen.core.checks.path_kinds import linked_worktree
 from stillgreen.core.checks.records import Check, OpenCall, UnnamedChange
-from stillgreen.core.checks.scope import Scope
 from stillgreen.core.events import CallResult, Change, CheckRun, ToolCall, ordinal
 from stillgreen.core.handlers import advice
 from stillgreen.core.handlers.publications import judge_publications
@@ -122,6 +121,7 @@ def _on_run(state: State, run: CheckRun, result: CallResult, opened: OpenCall | 
         progress.observe(state, result, "green", f"`{run.command}` turned green")
     if past:
         known.follow_run(state, past)
+        episodes.follow_tests(state, past)
     known.sort_blockers(state)
 
 
@@ -202,17 +202,10 @@ def _tests_before(state: State, green: CheckRun) -> int | None:
         return None
     for check in reversed(state.worktree.checks.values()):
         counts = check.run.counts
-        if counts is None or not _runs_same_tests(check.run.scope, green.scope):
+        if counts is None or not check.run.scope.runs_same_tests_as(green.scope):
             continue
         if check.run.verdict != "failed":
             return check.tests_before if counts.passed == green.counts.passed else None
         total = counts.passed + counts.failed
         return total if green.counts.passed < total else None
     return None
-
-
-def _runs_same_tests(one: Scope, other: Scope) -> bool:
-    if one == other:
-        return True
-    same_runner = (one.tool, one.directory, one.extras) == (other.tool, other.directory, other.extras)
-    return same_runner and not one.partial and not other.partial

@@ -1,12 +1,13 @@
 """Handles the turns of a conversation: prompts, closing messages, spend, and its starts and ends."""
 
 from stillgreen.core.checks.blockers import set_experiments_aside
-from stillgreen.core.checks.proof import work_is_verified
+from stillgreen.core.checks.proof import standings, work_is_verified
 from stillgreen.core.checks.records import Citation
 from stillgreen.core.events import AgentEnd, Compaction, SessionEnd, SessionResume, Tokens, Usage, UserPrompt
 from stillgreen.core.goal import is_continuation, shows_runner_output, sounds_finished
 from stillgreen.core.handlers.calls import give_up_on_calls
-from stillgreen.core.session import SessionState
+from stillgreen.core.history import known
+from stillgreen.core.session import Claim, Ending, SessionState
 from stillgreen.core.state import MAX_HISTORY, State
 
 _KEPT_REQUESTS = 10
@@ -53,22 +54,31 @@ def _weigh_as_goal(session: SessionState, prompt: Citation) -> None:
 
 def on_agent_end(state: State, message: AgentEnd) -> None:
     """End a turn: judge what the closing message claims, and whether the work is complete."""
-    from stillgreen.core.claims import judge_claims, judge_excuses  # most hooks never need its patterns
+    from stillgreen.core.claims import judge_claims, judge_excuses, note_disclosures  # most hooks need none of it
 
     give_up_on_calls(state, message.id, background=False)
     set_experiments_aside(state)
     session = state.session
-    refuted, notes = judge_excuses(state, message)
-    claims = judge_claims(state, message) + refuted
+    note_disclosures(state, message.text)
+    excuses, notes = judge_excuses(state, message)
+    claims = judge_claims(state, message) + excuses
     session.notes = (session.notes + notes)[-MAX_HISTORY:]
     session.claims = (session.claims + claims)[-MAX_HISTORY:]
     session.resume_work()
     session.closing = message.id
-    if message.stop_reason != "stop" or state.worktree.blockers or any(claim.flagged for claim in claims):
-        return
-    if work_is_verified(state) and sounds_finished(message.text):
+    if _is_complete(state, message, claims):
         session.phase = "done"
         session.work = "completed"
+    if state.session_key:  # a transcript has one session, whose ending is the state's own
+        session.ending = Ending(state.task_status, standings(state), message.id)
+
+
+def _is_complete(state: State, message: AgentEnd, claims: list[Claim]) -> bool:
+    if message.stop_reason != "stop" or state.worktree.blockers or any(claim.flagged for claim in claims):
+        return False
+    return work_is_verified(known.allowing_known(state) if state.worktree.known else state) and sounds_finished(
+        message.text
+    )
 
 
 def on_usage(state: State, usage: Usage) -> None:

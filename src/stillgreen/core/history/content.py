@@ -40,6 +40,11 @@ class Changed(Struct, frozen=True):
         return self.edits[-1].after
 
     @property
+    def is_deletion(self) -> bool:
+        """Say whether the file is gone."""
+        return self.after == "" or self.edits[-1].sort == "deleted"
+
+    @property
     def authors(self) -> list[Author]:
         """List who wrote it. Git is left out where it only took away, and brought back, what another had written."""
         edits = [edit for edit in self.edits if edit.author.means != "git"]

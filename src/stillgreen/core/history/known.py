@@ -5,7 +5,7 @@ it fails again. It is still a failure, so proof counts it, unless `allowing_know
 as soon as something else fails with it.
 
 A failure that is there from the start may be the very thing that the agent was asked to mend. So it is set aside only
-once the session has changed code, and never if the request speaks of it or nothing in its run passed.
+once it has failed with the session's work too, and never if the request speaks of it or nothing in its run passed.
 """
 
 from msgspec.structs import replace
@@ -127,7 +127,8 @@ def _may_be_set_aside(state: State, blocker: Blocker, failures: list[Failure]) -
     found_there = [failure for failure in failures if not failure.is_dismissed]
     if not found_there:
         return True
-    if not _passed_any(blocker.run) or not (blocker.was_known or state.session.last_code_change):
+    outlasts_work = blocker.was_known or all(failure.outlasts_work for failure in found_there)
+    if not outlasts_work or not _passed_any(blocker.run):
         return False
     return not any(_is_asked_for(state, failure.failed) for failure in found_there)
 

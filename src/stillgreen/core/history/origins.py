@@ -9,18 +9,14 @@ The first of these that holds decides:
 5. **Unknown.** No run that is kept says. That is so too when the runs that would have said were pruned.
 """
 
-from typing import Literal
-
 from msgspec import Struct
 
 from stillgreen.core.events import CheckRun, ordinal
 from stillgreen.core.history.content import Changed, Work, changes_between, have_same_content, is_placed
 from stillgreen.core.history.outcomes import CLEAN, Failed, Outcome, failures_in, outcome_in
-from stillgreen.core.history_records import PastRun
+from stillgreen.core.history_records import Origin, PastRun
 from stillgreen.core.state import State
 from stillgreen.util.paths import relative
-
-Origin = Literal["new", "pre-existing", "flaky", "unknown"]
 
 #: Someone has most likely mended such a cause by hand, where no hook saw it.
 _MENDED_UNSEEN = ("dependency", "environment", "permissions")
@@ -38,6 +34,8 @@ class Failure(Struct, kw_only=True):
     #: Whether it failed without the work of the session that acted last. It may have, and be new all the same,
     #: if an earlier session broke it. None where nothing says.
     predates_session: bool | None = None
+    #: Whether a failure from before that work has also been seen with it.
+    outlasts_work: bool = False
     #: The run that decided the origin.
     evidence: PastRun | None = None
     #: The latest run in which it was green, and how: `passed` by name, or `not_failed`.
@@ -130,6 +128,7 @@ class Explainer:
         if baseline and not (was_green_in_session and baseline is failure.latest):
             was_agents_doing = green is not None and self._was_edited_by_agent(green, baseline)
             self._decide(failure, "new" if was_agents_doing else "pre-existing", baseline, predates=True)
+            failure.outlasts_work = not all(self._is_without_work(past, failure) for past in since_green)
         elif green and was_green_in_session:
             self._decide(failure, "new", green)
 

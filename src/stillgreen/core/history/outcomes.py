@@ -13,7 +13,6 @@ from stillgreen.core.checks.clearing import would_run
 from stillgreen.core.checks.failed_parts import Part, part_named
 from stillgreen.core.checks.scope import is_as_strict
 from stillgreen.core.events import CheckRun
-from stillgreen.core.history_records import History
 from stillgreen.util.paths import resolve
 from stillgreen.util.patterns import lazy_pattern
 
@@ -91,16 +90,6 @@ def outcome_in(run: CheckRun, failed: Failed) -> Outcome:
     return "not_failed" if would_run(run, failed.run, failed.part) else "unknown"
 
 
-def still_failing(history: History, like: CheckRun) -> set[str]:
-    """Collect the tests that have failed, and not passed by name since, in runs that name tests as `like` does."""
-    tests: set[str] = set()
-    for past in history.runs:
-        if _share_names(past.run, like):
-            tests.difference_update(past.run.tests.passed if past.run.tests else ())
-            tests.update(past.run.failing)
-    return tests
-
-
 def _share_names(one: CheckRun, other: CheckRun) -> bool:
     return (one.scope.directory, one.scope.variant) == (other.scope.directory, other.scope.variant)
 
@@ -119,7 +108,7 @@ def _named_outcome(run: CheckRun, failed: Failed) -> Outcome | None:
         return "passed" if is_as_strict(run.scope, failed.run.scope) else "unknown"
     if failed.test in run.tests.skipped:
         return "skipped"
-    if failed.test in run.tests.not_run:
+    if failed.test in run.tests.not_in_report:
         return "not_run" if would_run(run, failed.run, failed.part) else "unknown"
     return None
 

@@ -6,9 +6,10 @@ from msgspec.structs import replace
 
 from stillgreen.core.checks.path_kinds import is_prose
 from stillgreen.core.checks.records import Check, OpenCall
-from stillgreen.core.events import CallResult, Change, CheckRun, NamedTests, ToolCall, ordinal
-from stillgreen.core.history.outcomes import failure_key, still_failing
+from stillgreen.core.events import CallResult, Change, ToolCall, ordinal
+from stillgreen.core.history.outcomes import failure_key
 from stillgreen.core.history_records import Author, Edit, History, PastRun
+from stillgreen.core.named_tests import NamedTests
 from stillgreen.core.state import State
 from stillgreen.util.paths import relative
 from stillgreen.util.recent import remember
@@ -53,9 +54,14 @@ def note_change(state: State, change: Change, event: str, author: Author) -> Non
         for past in history.runs:
             past.position = min(past.position, history.position)
         return
+    if change.by_git:
+        author = replace(author, means="git")
     if change.names_file:
-        name = relative(change.path, state.root)
-        edit = Edit(name, event, author, change.before, change.after, "ignored" if change.ignored_by_git else "")
+        edit = Edit(relative(change.path, state.root), event, author, change.before, change.after)
+        if change.ignored_by_git:
+            edit.sort = "ignored"
+        elif change.how == "deleted" and not change.was_scanned:
+            edit.sort = "deleted"
     else:
         edit = Edit("", event, replace(author, command=change.by[:_COMMAND_CHARS] or author.command))
         if change.how == "installed":
@@ -100,8 +106,8 @@ def note_run(state: State, check: Check, result: CallResult, *, on_stash: bool =
         remember(history.messages, failure_key(run, test), message, MAX_MESSAGES)
     for test in set(run.failing) - named.messages.keys():
         history.messages.pop(failure_key(run, test), None)  # it may be failing in another way now
-    _fill_in_earlier_run(history, named)
-    check.run = run = _with_fewer_names(history, run)
+    if named.messages:  # they are kept once for each test, and not with each of its runs
+        check.run = run = replace(run, tests=replace(named, messages={}))
     past = PastRun(
         run=run,
         event=check.event,
@@ -158,33 +164,6 @@ def _credit_edit_tool(state: State, call: ToolCall) -> bool:
     return unseen != names
 
 
-def _fill_in_earlier_run(history: History, named: NamedTests) -> None:
-    """An earlier run was kept without the names of its passes. Give it those of the tests that fail now."""
-    for earlier in named.earlier:
-        for past in history.runs:
-            if past.event == earlier.event and past.run.tests and past.run.scope.key == earlier.check:
-                tests = past.run.tests
-                tests = replace(tests, passed=tests.passed + earlier.passed, not_run=tests.not_run + earlier.not_run)
-                past.run = replace(past.run, tests=tests)
-
-
-def _with_fewer_names(history: History, run: CheckRun) -> CheckRun:
-    """Keep, of the tests that did not fail in a run, only those that were failing until then."""
-    named = run.tests
-    if named is None:
-        return run
-    failing_before = still_failing(history, run) if named.passed or named.skipped or named.not_run else set()
-    kept = NamedTests(
-        passed=tuple(test for test in named.passed if test in failing_before),
-        skipped=tuple(test for test in named.skipped if test in failing_before),
-        not_run=tuple(test for test in named.not_run if test in failing_before),
-        is_from_report=named.is_from_report,
-        may_hide_more=named.may_hide_more,
-        problem=named.problem,
-    )
-    return replace(run, tests=None if kept == NamedTests() else kept)
-
-
 def _drop_oldest_edits(history: History) -> None:
     """Drop a tenth of the edits at once, and the runs that came before those."""
     surplus = MAX_EDITS // 10
@@ -203,7 +182,7 @@ def _drop_surplus_runs(history: History) -> None:
 
 def _names_in(past: PastRun) -> int:
     named = past.run.tests
-    others = len(named.passed) + len(named.skipped) + len(named.not_run) if named else 0
+    others = len(named.passed) + len(named.skipped) + len(named.not_in_report) if named else 0
     return len(past.run.failing) + others
 
 

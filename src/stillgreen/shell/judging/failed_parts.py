@@ -1,9 +1,10 @@
 """Notes on a run what a later, narrower run needs in order to clear its failure."""
 
 from stillgreen.core.events import CheckRun
+from stillgreen.core.named_tests import MAX_NAMED_FAILURES
 from stillgreen.shell.host_text import SHORTENED_HINTS
 from stillgreen.shell.judging.attribution import CheckOutput
-from stillgreen.shell.judging.summary import MAX_FAILING, Summary
+from stillgreen.shell.judging.summary import Summary
 from stillgreen.util.redact import redact
 from stillgreen.util.text import contains_any
 
@@ -21,13 +22,13 @@ def note_packages(run: CheckRun, output: CheckOutput) -> None:
         if match.format == "go-test" and "package" in match.groups:
             (passed if match.meaning == "passed" else failed).append(match.groups["package"])
     run.passed_packages = _distinct([package for package in passed if package not in failed])[:_MAX_PACKAGES]
-    run.failed_packages = _distinct(failed)[:MAX_FAILING]
+    run.failed_packages = _distinct(failed)[:MAX_NAMED_FAILURES]
 
 
 def names_every_failure(run: CheckRun, output: CheckOutput, summary: Summary, *, is_cut: bool) -> bool:
     """Say whether the tests, files and packages that a failed run names are all that failed."""
     longest = max(len(run.failing), len(run.failing_files), len(run.failed_packages))
-    if run.verdict != "failed" or is_cut or output.crowded or not 0 < longest < MAX_FAILING:
+    if run.verdict != "failed" or is_cut or output.crowded or not 0 < longest < MAX_NAMED_FAILURES:
         return False
     counts = summary.counts
     if counts and len(run.failing) >= counts.failed > 0:

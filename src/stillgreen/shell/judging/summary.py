@@ -5,11 +5,10 @@ import re
 from msgspec import Struct
 
 from stillgreen.core.events import Counts
+from stillgreen.core.named_tests import MAX_NAMED_FAILURES
 from stillgreen.shell.judging.output import SignalMatch, compiled
 from stillgreen.shell.signals import FORMATS, Meaning
 from stillgreen.util.redact import redact
-
-MAX_FAILING = 50
 
 
 class Summary(Struct):
@@ -101,7 +100,7 @@ def _says_nothing_ran(matches: list[SignalMatch]) -> bool:
 
 def _distinct(matches: list[SignalMatch], group: str) -> tuple[str, ...]:
     values = dict.fromkeys([match.groups[group] for match in matches if group in match.groups])
-    return tuple(values)[:MAX_FAILING]
+    return tuple(values)[:MAX_NAMED_FAILURES]
 
 
 def _total(tallies: list[SignalMatch]) -> Counts | None:

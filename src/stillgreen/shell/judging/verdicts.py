@@ -18,6 +18,7 @@ from stillgreen.shell.judging.facts import endings_of
 from stillgreen.shell.judging.failed_parts import names_every_failure, note_packages
 from stillgreen.shell.judging.failures import failure_cause, failure_lines
 from stillgreen.shell.judging.markers import find_markers
+from stillgreen.shell.judging.messages import named_tests
 from stillgreen.shell.judging.observation import Observation
 from stillgreen.shell.judging.proof import prove_pass
 from stillgreen.shell.judging.rules import rule
@@ -154,6 +155,8 @@ def make_run(output: CheckOutput, summary: Summary, ruling: Ruling) -> CheckRun:
         run.output = failure_lines(summary.failures, output.text)
     if ruling.verdict == "failed":
         run.category = failure_cause(output.text) or _usual_cause(output, summary)
+    if ruling.verdict == "failed" and scope.kind == "test":
+        run.tests = named_tests(run, output.text, summary)
     note_packages(run, output)
     return run
 

@@ -74,6 +74,12 @@ class Task(Struct, frozen=True, kw_only=True):
         """Return the ids of the planned steps that are neither done nor skipped."""
         return [step_id for step_id, step in self.planned.items() if step.status == "open"]
 
+    @property
+    def account(self) -> str:
+        """Return all that has been said of the work at its checkpoints."""
+        milestones = [step.milestone for step in self.steps.values() if step.milestone]
+        return "\n".join(f"{milestone.summary}\n{milestone.reason}" for milestone in milestones)
+
     def step(self, step_id: str) -> TaskStep:
         """Return a step of the plan. Raises NotFoundError."""
         if step_id not in self.order:

@@ -40,7 +40,7 @@ def gaps(task: Task, root: str, artifacts: ArtifactTable) -> Iterator[str]:
 
     done = {step_id: step for step_id, step in task.planned.items() if step.status == "done"}
     needs = {step.check: step_id for step_id, step in done.items() if step.check}
-    yield from RequirementChecker.of(root).gaps(needs)
+    yield from RequirementChecker.of(root, task.account).gaps(needs)
     for step_id, step in done.items():
         if step.milestone:
             yield from _lost_evidence(step_id, step.milestone, root, artifacts)

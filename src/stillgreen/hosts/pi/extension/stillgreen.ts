@@ -252,7 +252,7 @@ export default function (pi: any) {
   });
 
   pi.registerCommand("state", {
-    description: "What changed, what is still green, what is blocked. Also: history [n], stats, debug, reset, jev|projection|pruning on|off",
+    description: "What changed, what is still green, what is blocked. Also: why, history [n], stats, debug, reset, jev|projection|pruning on|off",
     async handler(args: string, ctx: any) {
       if (args.trim() === "reset") {
         await ctx.waitForIdle?.();
