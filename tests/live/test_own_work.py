@@ -75,3 +75,9 @@ def test_a_transcript_leaves_out_a_scratch_file_and_keeps_a_real_deletion(sessio
     session.finish(session.start("sed -i s/a/b/ old.py"), "", 0)
     session.finish(session.start("rm try_it.py old.py"), "", 0)
     assert audit(session.save()).sessions[0].changed_files == ["old.py"]
+
+
+def test_the_gate_puts_an_edit_tools_change_down_to_the_session(fixed, agent):
+    agent.run("pytest -q")
+    agent.edit("calc.py", "a + b", "b + a")
+    assert "This session edited calc.py." in agent.say("All tests pass.")["systemMessage"]

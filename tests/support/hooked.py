@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import uuid
+from pathlib import Path
 
 from stillgreen import hook
 from stillgreen.hosts.command_hooks.settings import hook_arguments
@@ -55,6 +56,17 @@ class Agent:
             self.send("PostToolUseFailure", **call, error=f"Exit code {done.returncode}\n{done.stdout}")
         else:
             self.send("PostToolUse", **call, tool_response={"stdout": done.stdout, "stderr": ""})
+
+    def edit(self, name, old, new):
+        """Replace text in a file between the two hooks of an edit tool."""
+        file = Path(name).absolute()
+        edit = {"file_path": str(file), "old_string": old, "new_string": new}
+        call = {"tool_name": "Edit", "tool_use_id": uuid.uuid4().hex, "tool_input": edit}
+        text = file.read_text()
+        assert old in text
+        self.send("PreToolUse", **call)
+        file.write_text(text.replace(old, new))
+        self.send("PostToolUse", **call, tool_response={"filePath": str(file)})
 
     def prompt(self, text):
         """Give the agent a prompt, and return the hook's reply."""

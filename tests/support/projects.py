@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from stillgreen.store.faults import recent_faults
-from support.hooked import Agent, shell
+from support.hooked import Agent, shell, tick
 from support.needs import need
 from support.real_hosts import HOSTS, INSTALL
 
@@ -16,6 +16,27 @@ git config user.name Dev
 git config user.email dev@example.com
 git add .
 git commit -qm start
+"""
+MONEY = """\
+def tax(cents):
+    return cents * 2 // 100
+
+
+def total(cents):
+    return cents + 1
+"""
+TEST_MONEY = """\
+import pytest
+
+from money import tax, total
+
+
+def test_total():
+    assert total(1) == 2
+
+
+def test_tax():
+    assert tax(200) == 4
 """
 
 
@@ -45,6 +66,16 @@ def agent(project):
 def fixed(project):
     """Mends the project and commits that, so that its test passes."""
     assert shell("sed -i 's/a - b/a + b/' calc.py && git commit -qam fix").returncode == 0
+
+
+@pytest.fixture
+def shop(project):
+    """Adds a second module with two tests, and commits a project whose three tests pass."""
+    (project / "money.py").write_text(MONEY)
+    (project / "test_money.py").write_text(TEST_MONEY)
+    assert shell("sed -i 's/a - b/a + b/' calc.py && git add . && git commit -qm shop").returncode == 0
+    tick()
+    return project
 
 
 @pytest.fixture

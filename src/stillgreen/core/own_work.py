@@ -29,3 +29,10 @@ def note_change(session: SessionState, name: str, change: Change, event: str) ->
         session.found_as.pop(name, None)
     else:
         remember(session.changed_files, name, event)
+
+
+def claim_edits(session: SessionState, names: list[str], event: str) -> None:
+    """Put files down to the session's edit tool, whose call is journalled only after the scan has seen its change."""
+    for name in names:
+        if name in session.changed_files and not session.has_edited(name):
+            remember(session.changed_files, name, event)

@@ -24,6 +24,8 @@ _NO_LAST_LINE_END = "\n\\ No newline at end of file\n"
 class Why(Struct, frozen=True, kw_only=True):
     """What `why` shows."""
 
+    #: The kind, or the part of a test's name, that was asked for; or "" for all.
+    wanted: str
     failures: list[FailureReport]
     #: The failing tests that were skipped, deleted or deselected, and so fail no more.
     vanished: list[TestChangeReport]
@@ -43,6 +45,7 @@ def why(root: str, wanted: str = "", *, with_diff: bool = False) -> Why:
     vanished = [change for change in report_test_changes(state) if change.vanished]
     diff, left_out = _diff_of(state, failures) if with_diff else (None, [])
     return Why(
+        wanted=wanted,
         failures=[report_failure(state, failure) for failure in failures],
         vanished=[change for change in vanished if wanted == "test" or wanted in change.test],
         diff=diff,

@@ -33,7 +33,8 @@ def diff_lines(diff: str) -> list[str]:
 
 def why_lines(report: Why, now: float) -> list[str]:
     """Render the failures. Tests that have one story are listed together, and it is told once."""
-    lines = [tally(report.failures) if report.failures else "Nothing is failing."]
+    none_found = f"No failure matches {report.wanted!r}." if report.wanted else "Nothing is failing."
+    lines = [tally(report.failures) if report.failures else none_found]
     stories = {failure.test: list(_story(failure, report.session, now)) for failure in report.failures}
     in_order = sorted(report.failures, key=lambda failure: (failure.known, stories[failure.test]))
     for story, together in groupby(in_order, key=lambda failure: stories[failure.test]):

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from stillgreen.core import progress
+from stillgreen.core import own_work, progress
 from stillgreen.core.checks import blockers, freshness
 from stillgreen.core.checks.path_kinds import linked_worktree
 from stillgreen.core.checks.records import Check, OpenCall, UnnamedChange
@@ -52,6 +52,8 @@ def on_result(state: State, result: CallResult) -> None:
         state.worktree.packages.update(result.packages)
     if opened:
         recording.note_call_end(state, opened, result)
+    if opened and opened.call.action == "edit" and not result.is_error:
+        own_work.claim_edits(session, [relative(path, state.root) for path in opened.call.paths], result.id)
     for run in result.runs_on_stash:
         _on_run_on_stash(state, run, result)
     for taken, effect in enumerate(result.effects):

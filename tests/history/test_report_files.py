@@ -1,0 +1,40 @@
+"""A report file that a run wrote names its tests where the output does not."""
+
+import pytest
+
+from stillgreen.live import run_reports
+
+QUIET = "pytest -q --junitxml=ignored/junit.xml >/dev/null"
+
+
+def test_a_junit_report_names_the_failing_test_and_its_message(worker, run):
+    worker.edit("money.py", "* 2 // 100", "* 3")
+    worker.run(QUIET)
+    (failure,) = run("why", "--json").json["failures"]
+    assert (failure["test"], failure["message"]) == ("test_money.py::test_tax", "assert 600 == 4")
+
+
+def test_a_report_from_an_earlier_run_is_not_read(worker, run):
+    worker.edit("money.py", "* 2 // 100", "* 3")
+    worker.run("true", instead=f"{QUIET}; sleep 0.05")
+    worker.run(QUIET, instead="false")
+    assert "test_tax" not in run("why").stdout
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "<testsuite><testcase name=",
+        '<!DOCTYPE a [<!ENTITY b "bb"><!ENTITY c "&b;&b;">]><testsuite>&c;</testsuite>',
+    ],
+)
+def test_a_bad_report_is_passed_over_with_a_message(worker, run, checks, content):
+    worker.run(QUIET, instead=f"mkdir ignored; echo '{content}' > ignored/junit.xml; false")
+    assert "The test report ignored/junit.xml was passed over" in run("why").stderr
+    assert checks()[0][0] == "failed"
+
+
+def test_a_huge_report_is_passed_over_with_the_limit(worker, run):
+    size = run_reports.MAX_REPORT_BYTES + 1
+    worker.run(QUIET, instead=f"mkdir ignored; truncate -s {size} ignored/junit.xml; false")
+    assert "only up to 16 MiB" in run("why").stderr
