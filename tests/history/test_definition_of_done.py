@@ -2,13 +2,14 @@
 
 import pytest
 
-LINT = "ruff check --no-cache --select F821 ."
+LINT = "ruff check --no-cache ."
 
 
 @pytest.fixture
 def edited(shop, configure, agent):
     """An agent that has changed code in a project that requires tests and lint, and has run neither."""
     configure('gate = "block"\nrequire = ["test", "lint"]')
+    (shop / "ruff.toml").write_text("lint.select = ['F821']")
     agent.prompt("Tidy the total.")
     agent.edit("money.py", "cents + 1", "1 + cents")
     return agent
