@@ -26,3 +26,10 @@ def test_a_run_that_checked_nothing_is_not_run_unless_its_runner_hides_that():
     runs = {name: replayed(scenario, "", witnessed=False) for name, scenario in empty.items()}
     taken_to_have_run = {name for name, run in runs.items() if run and run.ran}
     assert taken_to_have_run == empty.keys() & KINDS["unreported"]["without-witness"].keys()
+
+
+@pytest.mark.parametrize("name", [name for name in SCENARIOS if name.endswith(":failing")])
+def test_every_runner_names_its_failing_test(name):
+    run = replayed(SCENARIOS[name], "", witnessed=True)
+    assert len(run.failing) == 1
+    assert run.names_every_failure

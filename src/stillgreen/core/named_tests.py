@@ -40,6 +40,7 @@ def own_name(test: str) -> str:
     function, _, place = name.partition(" (")
     if function.isidentifier() and "." in place:  # as unittest has it
         return function
-    if all(part.isidentifier() for part in name.split(".")):
-        name = name.rpartition(".")[2]
+    parts = name.replace("#", ".").split(".")  # Ruby writes a method as `CartTest#test_tax`
+    if all(part.isidentifier() for part in parts):
+        name = parts[-1]
     return name + bracket + parameters

@@ -72,7 +72,8 @@ def formats_worth_scanning(text: str, formats: frozenset[str]) -> frozenset[str]
     if len(text) < 3 * END_CHARS:
         return formats
     ends = ends_of(text)
-    return frozenset(name for hint, signals in _signals_by_hint(formats).items() if hint in ends for name, _ in signals)
+    hinted = [each for hint, signals in _signals_by_hint(formats).items() if hint in ends for each in signals]
+    return frozenset(name for name, signal in hinted if signal.meaning != "detail")
 
 
 @lru_cache(256)
