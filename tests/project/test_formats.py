@@ -2,6 +2,9 @@
 
 import json
 import shutil
+import signal
+import subprocess
+import sys
 from contextlib import closing
 
 import psycopg
@@ -15,6 +18,31 @@ from stillgreen.live.journaled_state import JournaledState
 from stillgreen.reports.session import report_state
 from stillgreen.store import inbox
 from stillgreen.store.journal import Journal
+
+#: Brings a journal up to date, and is killed at the statement that the second argument counts to.
+KILLED_MIGRATION = """
+import itertools, os, signal, sqlite3, sys
+from stillgreen.core.settings import RetentionLimits
+from stillgreen.core.events import Snapshot
+from stillgreen.live.journaled_state import JournaledState
+from stillgreen.store.journal import Journal
+
+statements = itertools.count()
+connect = sqlite3.connect
+
+def connect_until_killed(*arguments, **options):
+    database = connect(*arguments, **options)
+    database.execute("PRAGMA cache_size = 1")  # so that pages reach the file before the commit
+    database.set_trace_callback(lambda _: next(statements) == int(sys.argv[2]) and os.kill(os.getpid(), signal.SIGKILL))
+    return database
+
+sqlite3.connect = connect_until_killed
+journal = Journal(sys.argv[1], write=True, wait=1)
+journaled = JournaledState(journal, "/home/dev/app", RetentionLimits())
+journaled.record(Snapshot())
+journaled.save()
+journal.commit()
+"""
 
 
 def for_each_format_with(name):
@@ -49,6 +77,23 @@ def test_a_journal(stored, expected, checkpoint):
         assert len(list(journaled.events())) == sum(expected["events"].values())
     (waiting,) = inbox.waiting(str(stored))
     assert inbox.read(str(stored), waiting)[0]["payload"]["prompt"] == "Still in the inbox."
+
+
+@pytest.mark.upgrade
+def test_a_migration_that_is_killed_at_any_statement_loses_nothing(tmp_path):
+    expected = json.loads((DATA / "formats" / "1" / "expected.json").read_bytes())
+    for statement in range(100):
+        stored = shutil.copytree(DATA / "formats" / "1", tmp_path / str(statement))
+        status = subprocess.run([sys.executable, "-c", KILLED_MIGRATION, stored, str(statement)]).returncode
+        if status != -signal.SIGKILL:
+            break
+        with closing(Journal(str(stored), write=True, wait=1)) as journal:
+            journal.verify()
+            journaled = JournaledState(journal, "/home/dev/app", RetentionLimits())
+            assert_holds(expected["state"], report_state(journaled.state))
+            assert len(list(journaled.events())) == sum(expected["events"].values())
+    assert status == 0
+    assert statement > 5
 
 
 @pytest.mark.parametrize("kind", ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
