@@ -1,5 +1,8 @@
 """`report`, `status --commit` and `sessions`: what was verified on a commit, and by which sessions."""
 
+import re
+from pathlib import Path
+
 import pytest
 from support.hooked import Agent, shell
 
@@ -91,3 +94,14 @@ def test_sessions_lists_what_each_was_asked_and_its_alarms(broken, run):
     assert (latest["goal"], latest["alarms"]) == ("Explain how the total is worked out.", [])
     assert (earlier["goal"], len(earlier["alarms"])) == ("Round the tax to whole cents.", 1)
     assert "All tests pass." in run("sessions").stdout
+
+
+def test_the_documented_pre_push_hook_stops_a_commit_that_was_not_tested(branch, shop):
+    page = (Path(__file__).parents[2] / "docs" / "history.md").read_text()
+    hook = shop / ".git" / "hooks" / "pre-push"
+    hook.write_text(re.search(r"(?s)#!/bin/sh.*?done\n", page)[0])
+    hook.chmod(0o755)
+    shell("git init -q --bare ../remote && git remote add origin ../remote")
+    assert shell("git commit -qam tested && git push -q origin tidy").returncode == 0
+    assert shell("echo 'x = 1' >> calc.py && git commit -qam untested && git push -q origin tidy").returncode == 1
+    assert shell("git push -q origin :tidy").returncode == 0

@@ -1,7 +1,10 @@
 """A report file that a run wrote names its tests where the output does not."""
 
+import json
+
 import pytest
 
+from stillgreen.compat.run_reports import read_report
 from stillgreen.live import run_reports
 
 QUIET = "pytest -q --junitxml=ignored/junit.xml >/dev/null"
@@ -38,3 +41,26 @@ def test_a_huge_report_is_passed_over_with_the_limit(worker, run):
     size = run_reports.MAX_REPORT_BYTES + 1
     worker.run(QUIET, instead=f"mkdir ignored; truncate -s {size} ignored/junit.xml; false")
     assert "only up to 16 MiB" in run("why").stderr
+
+
+JSON_REPORTS = {
+    "jest": {
+        "testResults": [
+            {
+                "name": "/app/cart.test.js",
+                "assertionResults": [
+                    {"ancestorTitles": [], "title": "sums", "status": "failed", "failureMessages": ["1 is not 2"]}
+                ],
+            }
+        ]
+    },
+    "pytest": {"tests": [{"nodeid": "test_cart.py::test_sums", "outcome": "failed"}]},
+    "go": {"Action": "fail", "Package": "shop", "Test": "TestSums"},
+}
+
+
+@pytest.mark.parametrize("runner", JSON_REPORTS)
+def test_each_kind_of_json_report_is_read(runner):
+    (case,) = read_report(json.dumps(JSON_REPORTS[runner]).encode(), is_xml=False)
+    assert case.name.lower().endswith("sums")
+    assert case.result == "failed"

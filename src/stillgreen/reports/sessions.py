@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from stillgreen.core.claims.open_alarms import open_alarms
+from stillgreen.core.claims.open_alarms import distinct_alarms, open_alarms
 from stillgreen.core.session import Claim, TaskStatus
 from stillgreen.core.session_keys import split_session_key
 from stillgreen.core.state import State
@@ -65,7 +65,7 @@ def _from_journal(view: State) -> SessionSummary:
         task_status=ending.status if ending else session.work,
         standings=session.ending.standings if session.ending else {},
         changed_files=sorted(session.changed_files),
-        alarms=[claim for claim in session.claims if claim.alarm],
+        alarms=distinct_alarms(session.claims),
         open_alarms=len(open_alarms(view)),
         watched=True,
     )
@@ -81,7 +81,7 @@ def _from_transcript(report: SessionReport) -> SessionSummary:
         task_status=report.task_status,
         standings=report.standings,
         changed_files=report.changed_files,
-        alarms=[claim for claim in report.claims if claim.alarm],
+        alarms=distinct_alarms(report.claims),
         open_alarms=None,
         watched=False,
     )

@@ -35,7 +35,7 @@ def report_markdown(report: Report) -> str:
         " ".join(_summary(report)),
         "\n".join(_table(report.checks_on_commit)),
         _section("Changed, and not checked", [_code(name) for name in report.unchecked]),
-        _section(f"Failures: {tally(report.failures)}", [_failure(failure) for failure in report.failures]),
+        _section(tally(report.failures), [_failure(failure) for failure in report.failures]),
         _section("Changes to failing tests", [_test_change(change) for change in report.test_changes]),
         _section("Open alarms", [_alarm(alarm) for alarm in report.alarms]),
     ]

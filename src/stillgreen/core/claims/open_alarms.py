@@ -1,5 +1,7 @@
 """Which of a session's alarms still stand, after all that has happened since they were raised."""
 
+from collections.abc import Iterable
+
 from stillgreen.core.checks.proof import is_whole, proof_of_kind
 from stillgreen.core.claims.vanished import untold_vanishings
 from stillgreen.core.events import ordinal
@@ -9,7 +11,12 @@ from stillgreen.core.state import State
 
 def open_alarms(state: State) -> list[Claim]:
     """List the alarms of the session that acted last which nothing has settled, each sentence once."""
-    alarms = [claim for claim in state.session.claims if claim.alarm and not _is_settled(state, claim)]
+    return distinct_alarms(claim for claim in state.session.claims if claim.alarm and not _is_settled(state, claim))
+
+
+def distinct_alarms(claims: Iterable[Claim]) -> list[Claim]:
+    """Pick the claims that raised an alarm. Of a sentence that was repeated, the latest is kept."""
+    alarms = [claim for claim in claims if claim.alarm]
     return list({(claim.kind, claim.text, claim.alarm): claim for claim in alarms}.values())
 
 

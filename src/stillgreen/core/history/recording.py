@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from stillgreen.core.checks.path_kinds import is_prose
 from stillgreen.core.checks.records import Check, OpenCall
-from stillgreen.core.events import CallResult, Change, ToolCall, ordinal
+from stillgreen.core.events import CallResult, Change, CheckRun, ToolCall, ordinal
 from stillgreen.core.history.outcomes import failure_key
 from stillgreen.core.history_records import Author, Edit, History, PastRun
 from stillgreen.core.named_tests import NamedTests
@@ -102,10 +102,9 @@ def note_run(state: State, check: Check, result: CallResult, *, on_stash: bool =
     if run.verdict not in ("passed", "failed"):
         return None
     named = run.tests or NamedTests()
-    for test, message in named.messages.items():
-        remember(history.messages, failure_key(run, test), message, MAX_MESSAGES)
-    for test in set(run.failing) - named.messages.keys():
-        history.messages.pop(failure_key(run, test), None)  # it may be failing in another way now
+    on_stash = on_stash or _is_stashed(history)
+    if not on_stash:  # a message should be that of the files as they are
+        _note_messages(history, run, named)
     if named.messages:  # they are kept once for each test, and not with each of its runs
         check.run = run = replace(run, tests=replace(named, messages={}))
     past = PastRun(
@@ -118,7 +117,7 @@ def note_run(state: State, check: Check, result: CallResult, *, on_stash: bool =
         fingerprint=history.fingerprint,
         disturbances=history.disturbances,
         is_unplaced=bool(run.checkout) or state.freshness(check) != "current",
-        on_stash=on_stash or _is_stashed(history),
+        on_stash=on_stash,
         last_commit=history.last_commit,
     )
     history.runs.append(past)
@@ -131,6 +130,13 @@ def note_failed_scan(state: State) -> None:
     for past in state.worktree.history.runs:
         if ordinal(past.event) > ordinal(state.worktree.last_snapshot):
             past.is_unplaced = True
+
+
+def _note_messages(history: History, run: CheckRun, named: NamedTests) -> None:
+    for test, message in named.messages.items():
+        remember(history.messages, failure_key(run, test), message, MAX_MESSAGES)
+    for test in set(run.failing) - named.messages.keys():
+        history.messages.pop(failure_key(run, test), None)  # it may be failing in another way now
 
 
 def _is_stashed(history: History) -> bool:

@@ -31,7 +31,9 @@ def message_of(failure: Failure) -> str:
     """Return the line that says why a test or a whole check failed, or "" if none was seen."""
     if failure.test:
         return failure.message
-    return failure.run.output[0] if failure.run.output else ""
+    # Ruff and rustc give a fault's place on a line of its own, which says nothing alone.
+    lines = [line for line in failure.run.output if not line.lstrip().startswith("--> ")]
+    return next(iter(lines or failure.run.output), "")
 
 
 def describe_test_change(change: TestChange) -> str:
