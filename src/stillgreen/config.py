@@ -13,7 +13,7 @@ from stillgreen.compat import reflex_settings
 from stillgreen.core.settings import Patterns, Settings
 from stillgreen.errors import InputError
 from stillgreen.util import files
-from stillgreen.util.locations import PROJECT_FILE, project_root, user_config_file
+from stillgreen.util.locations import PROJECT_FILE, project_config_file, project_root, user_config_file
 from stillgreen.util.redact import redact
 from stillgreen.util.safe_regex import runs_away, span_of
 from stillgreen.util.text import plain_line_ends
@@ -71,7 +71,7 @@ class Config(Struct):
             self._optional(reflex_settings.user_file()),
             self._optional(user_config_file()),
             self._of_project(os.path.join(root, reflex_settings.PROJECT_FILE)),
-            self._of_project(os.path.join(root, PROJECT_FILE)),
+            self._of_project(project_config_file(root)),
             *(table for (variable, value), table in _SWITCHES.items() if os.environ.get(variable) == value),
             {section: {"enabled": is_on} for section, is_on in self.toggles.items()},
             self.named(),

@@ -61,6 +61,18 @@ def main(host: str, home: str = "", part: "tuple[int, int, str] | None" = None, 
         os._exit(0)
 
 
+def run() -> None:
+    """Be the program that a committed set-up runs: `stillgreen-hook HOST [--part N COUNT | --lease]`."""
+    match sys.argv[1:]:
+        case [host, "--part", part, count] if part.isdecimal() and count.isdecimal():
+            main(host, part=(int(part), int(count), "shared"))
+        case [host, "--lease"]:
+            main(host, lease=True)
+        case [host] if not host.startswith("-"):
+            main(host)
+    print("A host runs this program for each event, once `stillgreen init --shared` has set it up.", file=sys.stderr)
+
+
 def handle(host: str, payload: "Payload") -> "Payload | None":
     """Leave one payload in the inbox, and return what the host should be told; None if the engine was not needed."""
     seen = _glance(host, payload)
@@ -99,7 +111,7 @@ def carry_context(host: str, payload: "Payload", part: int, slots: int, hook_sco
     root = root_of(host, payload)
     signs_of_context = (
         locations.context_mark(root),
-        os.path.join(root, locations.PROJECT_FILE),
+        locations.project_config_file(root),
         os.path.join(root, locations.YOKODORI_FOLDER),
         os.path.join(seen.cwd, locations.YOKODORI_FOLDER),
     )

@@ -14,7 +14,7 @@ from stillgreen.live.sync import Tracker, tracking
 from stillgreen.store import records
 from stillgreen.store.faults import log_fault
 from stillgreen.util.files import write_private
-from stillgreen.util.locations import lease_mark, projection_mark
+from stillgreen.util.locations import lease_mark, main_checkout, projection_mark
 
 
 def answer(host: str, root: str, payload: Json, posted: str) -> Json:
@@ -73,7 +73,7 @@ def _respond(root: str, event: HookEvent, posted: str, settings: Settings) -> li
     with tracking(root, settings=settings, must_write=True) as tracker:
         since = ordinal(tracker.journaled.state.last_event)
         tracker.sync()
-        if not settings.enabled:
+        if not settings.enabled or posted in tracker.memory.twins.dropped:
             return []
         needs_worker = update_advisor(tracker, event.session, since, afresh=is_fresh_start)
         notices = [] if awaits_advisor else gather_notices(Occasion(tracker, event, posted))
@@ -91,6 +91,8 @@ def _respond(root: str, event: HookEvent, posted: str, settings: Settings) -> li
     if not HOSTS[event.host].shapes_requests:
         _keep_mark(projection_mark(root), is_wanted=settings.projection.enabled)
     _keep_mark(lease_mark(root), is_wanted=settings.lease.enabled)
+    if settings.lease.enabled:  # a linked worktree may run the main checkout's hooks, whose guard looks there
+        _keep_mark(lease_mark(main_checkout(root)), is_wanted=True)
     return notices
 
 

@@ -67,7 +67,7 @@ def status(
     try:
         if watch:
             _watch_status(root, session, line, as_json)
-        report = status_report.status(root, session)
+        report = _status_for_bar(root) if line and not (session or required) else status_report.status(root, session)
         if is_qualified:
             unmet = status_report.unmet_requirements(root, commit=commit, allow_known=allow_known)
             report = replace(report, unmet=unmet)
@@ -77,6 +77,13 @@ def status(
     if reasons := [f"{kind}: {report.unmet[kind]}" for kind in required if report.unmet[kind]]:
         warn(*reasons, label="Not met")
         sys.exit(1)
+
+
+def _status_for_bar(root: str) -> status_report.Status:
+    from stillgreen.cli.status_line import status_from, viewpoint_on_input
+
+    viewpoint = viewpoint_on_input()
+    return status_from(viewpoint) if viewpoint else status_report.status(root)
 
 
 def _watch_status(root: str, session: str | None, line: bool, as_json: bool) -> NoReturn:

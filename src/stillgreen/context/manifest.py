@@ -14,7 +14,7 @@ from stillgreen.core.events import ContextCompiled, ContextSource
 from stillgreen.errors import InputError
 from stillgreen.hosts.registry import HOSTS
 from stillgreen.util.files import decode_text
-from stillgreen.util.locations import PROJECT_FILE, project_root
+from stillgreen.util.locations import PROJECT_FILE, project_config_file, project_root
 from stillgreen.util.redact import redact
 from stillgreen.util.text import estimate_tokens
 
@@ -109,7 +109,7 @@ def _required_manifest(folder: str) -> Manifest:
 
 
 def _our_manifest(root: str) -> Manifest | None:
-    path = os.path.join(root, PROJECT_FILE)
+    path = project_config_file(root)
     if not os.path.isfile(path):
         return None
     try:

@@ -5,7 +5,7 @@ needed, and the type checker holds that module to its protocol.
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
 
@@ -14,7 +14,7 @@ from stillgreen.hosts.witnessing import WitnessWay
 if TYPE_CHECKING:
     from stillgreen.hosts import FastPath
     from stillgreen.hosts.hooking import ContextChannel, Hooks
-    from stillgreen.hosts.installing import Installer, McpFormat
+    from stillgreen.hosts.installing import Installer, McpFormat, Sharing, StatusLine
     from stillgreen.hosts.reading import Sessions
     from stillgreen.hosts.serving import Extension
 
@@ -70,6 +70,12 @@ class Host(Client, frozen=True, kw_only=True):
     context: "Callable[[], ContextChannel]"
     installer: "Callable[[], Installer]"
     sessions: "Callable[[], Sessions]"
+    #: In a linked worktree, whose project settings it takes hooks from: that worktree's, the main checkout's, or both.
+    in_linked_worktree: Literal["own", "main", "both"] = "own"
+    #: Only for a host whose set-up can be committed.
+    sharing: "Callable[[], Sharing] | None" = None
+    #: Only for a host that shows a command's output as its status line.
+    status_line: "Callable[[], StatusLine] | None" = None
     #: How its shells come to read the witness; None if they cannot.
     witness: WitnessWay | None = None
     #: Only for a host in which an extension of ours runs, and asks a child process of ours.

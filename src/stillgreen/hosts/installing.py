@@ -61,6 +61,43 @@ class Installer(Protocol):
         """Say why the host would not run the entries in the file at `path`, with a sentence for each reason."""
 
 
+class Sharing(Protocol):
+    """A set-up that can be committed. It names no path, and is silent where stillgreen is not installed.
+
+    The host's `Installer` knows these entries for its own, and takes them out.
+    """
+
+    def shared_file(self, root: str) -> str:
+        """Return the file that holds them, which may be the `Installer`'s too."""
+
+    def add_shared(self, text: str, parts: int = 0) -> str:
+        """Put them in, in place of any others of ours. It is like `Installer.add` in all else."""
+
+
+class Viewpoint(Struct, frozen=True):
+    """Where a status line is shown."""
+
+    folder: str
+    #: The session's id, or "".
+    session: str
+
+
+class StatusLine(Protocol):
+    """The module `hosts/<host>/status_line.py`. The setting is in the file that has our hooks."""
+
+    def rival(self, root: str | None) -> str:
+        """Return a settings file that has a status line which ours would replace or hide, or ""."""
+
+    def add(self, text: str) -> str:
+        """Put our status line in, unless the text has another. Raises ValueError."""
+
+    def remove(self, text: str) -> str:
+        """Take our status line out. Raises ValueError."""
+
+    def viewpoint(self, payload: Json) -> Viewpoint | None:
+        """Read what the host sends the command, or return None if `payload` is not that."""
+
+
 class ServerCommand(Struct, frozen=True):
     """How a client starts our MCP server."""
 

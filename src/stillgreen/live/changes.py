@@ -24,6 +24,7 @@ from stillgreen.hosts.registry import settings_folders
 from stillgreen.live.journaled_state import JournaledState
 from stillgreen.live.overlap import FileActivity
 from stillgreen.live.reach import ReachFinder
+from stillgreen.live.unwatched import unwatched_places
 from stillgreen.store import records
 from stillgreen.store.faults import log_fault
 from stillgreen.store.inbox import FOLDERS_FILE
@@ -91,6 +92,7 @@ class ChangeRecorder:
         selection = Selection(
             extra_globs=tuple(glob for rule in self._settings.inputs for glob in rule.also),
             settings_folders=(".stillgreen", *settings_folders()),
+            unwatched=unwatched_places(self._root),
         )
         try:
             new, deltas = scan(self._root, old, seconds or self._settings.limits.scan_seconds, selection)

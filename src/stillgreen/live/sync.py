@@ -44,6 +44,7 @@ class Tracker:
 
     def __init__(self, root: str, journal: Journal, settings: Settings) -> None:
         self.settings = settings
+        self._root = root
         self._store = worktree_folder(root)
         try:
             self.journaled = JournaledState(journal, root.replace(os.sep, "/"), settings.limits)
@@ -59,9 +60,9 @@ class Tracker:
 
     def sync(self, *, scan_seconds: float | None = None, then: Callable[[], None] | None = None) -> None:
         """Record all that has happened since the last sync. `then` may record calls of its own, after the hooks'."""
-        posted = read_new_hooks(self._store, self.memory)
+        posted = read_new_hooks(self._root, self._store, self.memory)
         omitted = self._read_transcripts(posted)
-        posted += read_new_hooks(self._store, self.memory)
+        posted += read_new_hooks(self._root, self._store, self.memory)
         self.changes.scan(earliest_deletions(posted), scan_seconds)
         self._hooks.record(posted if self.settings.enabled else [], omitted)
         if then:

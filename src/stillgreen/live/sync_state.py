@@ -4,6 +4,7 @@ from msgspec import DecodeError, Struct, field, json
 
 from stillgreen.live.calls import CallMemory
 from stillgreen.live.transcripts import Cursor
+from stillgreen.live.twins import TwinMemory
 
 
 class SyncState(Struct):
@@ -18,6 +19,7 @@ class SyncState(Struct):
     heard: dict[str, float] = {}
     #: For recent closing messages, their event, by inbox file. The sync that records one may be another process's.
     closings: dict[str, str] = {}
+    twins: TwinMemory = field(default_factory=TwinMemory)
 
 
 def decode_sync_state(stored: bytes) -> SyncState:

@@ -91,6 +91,16 @@ def remove_member(text: str, outer: str, key: str) -> str:
     return _without(text, top, holder)
 
 
+def set_top_member(text: str, key: str, value: object) -> str:
+    """Give a top-level key a value in place of any that it has; None takes the key out. Raises ValueError."""
+    top = parse(text)
+    if not isinstance(top.value, dict):
+        raise ValueError("its top level is not an object")
+    if member := top.child(key):
+        text = _without(text, top, member)
+    return text if value is None else _insert(text, parse(text), value, depth=1, key=key)
+
+
 def remove(text: str, is_unwanted: Callable[[Any], bool], labels: Collection[str] = ()) -> str:
     """Take out each list item that `is_unwanted`, and each list or object that held nothing else.
 

@@ -8,6 +8,9 @@ import sys
 
 from stillgreen.util.locations import chosen_home
 
+#: What a set-up that is committed runs for each event. It is looked for on the PATH.
+SHARED_HOOK_PROGRAM = "stillgreen-hook"
+
 
 def launch_command(module: str, *arguments: str, keywords: str = "", site: bool = True) -> list[str]:
     """Return the command that calls `main` of `stillgreen.<module>`.

@@ -76,6 +76,29 @@ def is_project(folder: str, start: str = "") -> bool:
     return os.path.exists(os.path.join(folder, PROJECT_FILE)) or os.path.exists(set_up_mark(folder))
 
 
+def main_checkout(root: str) -> str:
+    """Return the main checkout of the repository of which `root` is a linked worktree, or else `root`."""
+    pointer = os.fsdecode(_content(root, ".git")).strip()
+    if not pointer.startswith("gitdir:") or "\0" in pointer:
+        return root
+    own_folder = os.path.join(root, pointer.removeprefix("gitdir:").strip())
+    # A submodule has no such file, and the common folder of a bare repository has another name.
+    common = os.fsdecode(_content(own_folder, "commondir")).strip()
+    if not common or "\0" in common:
+        return root
+    main, name = os.path.split(os.path.realpath(os.path.join(own_folder, common)))
+    return main if name == ".git" else root
+
+
+def project_config_file(root: str) -> str:
+    """Return the path of a project's settings. A linked worktree that has none has its main checkout's."""
+    own = os.path.join(root, PROJECT_FILE)
+    if os.path.exists(own):
+        return own
+    inherited = os.path.join(main_checkout(root), PROJECT_FILE)
+    return inherited if os.path.exists(inherited) else own
+
+
 def _disowns(repository: str, below: str) -> bool:
     """Say whether a repository ignores `*`, with no exception for the folder `below` it and no tracked file there."""
     folder = os.fsencode(below.replace(os.sep, "/")).strip(b"/")

@@ -28,6 +28,12 @@ class Selection(Struct, frozen=True):
     extra_globs: tuple[str, ...] = ()
     #: Folders at the top that hold our own settings or a host's.
     settings_folders: tuple[str, ...] = ()
+    #: Full paths of files and folders that are left out whatever git or a glob says.
+    unwatched: tuple[bytes, ...] = ()
+
+    def is_unwatched(self, path: bytes) -> bool:
+        """Say whether a full path is one of `unwatched`, or lies below one."""
+        return any(path == place or path.startswith(place + b"/") for place in self.unwatched)
 
     def leaves_out(self, name: str) -> bool:
         """Say whether a file or folder is left out unless git tracks it."""
@@ -64,7 +70,7 @@ class Listing:
                 name = folder + entry.name
                 is_folder = entry.is_dir(follow_symlinks=False)
                 spelled = name + b"/" if is_folder else name
-                if os.fsdecode(entry.name) in _VERSION_CONTROL:
+                if os.fsdecode(entry.name) in _VERSION_CONTROL or entry.path in self._selection.unwatched:
                     continue
                 if self._selection.leaves_out(os.fsdecode(spelled)) and not _may_be_tracked(spelled, git_index):
                     continue

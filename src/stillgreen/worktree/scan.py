@@ -129,6 +129,9 @@ class _Scan:
         if extras:
             extras.difference_update(names)
             stamps.update((name, stamp_of(base + name)) for name in extras)
+        if self._selection.unwatched:
+            names = [name for name in names if not self._selection.is_unwatched(base + name)]
+            extras = {name for name in extras if not self._selection.is_unwatched(base + name)}
         return {name: stamps[name] for name in (*names, *extras) if stamps[name] > 0}, extras
 
     def _deletion(self, name: bytes) -> Delta:

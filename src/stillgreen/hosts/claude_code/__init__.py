@@ -16,6 +16,8 @@ NAME = "claude-code"
 PHASES: "dict[str, Phase]" = {**COMMON_PHASES, "PostToolUseFailure": "after_tool", "StopFailure": "aborted"}
 SHELL_TOOLS = ("Bash", "PowerShell")
 EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+#: In the path of each worktree that Claude Code makes.
+OWN_WORKTREES = "/.claude/worktrees/"
 #: Whole files travel in these fields of a tool's input and response, and nothing reads them.
 _UNREAD = ("content", "old_string", "new_string", "edits", "new_source", "originalFile", "structuredPatch", "file")
 
@@ -49,7 +51,7 @@ def project_folder(payload: "Payload") -> str:
     A payload's `cwd` follows the model's `cd`, so it counts only in such a worktree.
     """
     cwd = cwd_of(payload)
-    if "/.claude/worktrees/" in cwd:
+    if OWN_WORKTREES in cwd:
         return cwd
     return os.environ.get("CLAUDE_PROJECT_DIR") or cwd
 

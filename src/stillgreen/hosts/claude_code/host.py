@@ -8,7 +8,7 @@ from stillgreen.hosts.witnessing import ByEnvFile
 
 if TYPE_CHECKING:
     from stillgreen.hosts.hooking import ContextChannel, Hooks
-    from stillgreen.hosts.installing import Installer
+    from stillgreen.hosts.installing import Installer, Sharing, StatusLine
     from stillgreen.hosts.reading import Sessions
 
 
@@ -28,6 +28,18 @@ def _installer() -> "Installer":
     from stillgreen.hosts.claude_code import install
 
     return install
+
+
+def _sharing() -> "Sharing":
+    from stillgreen.hosts.claude_code import install
+
+    return install
+
+
+def _status_line() -> "StatusLine":
+    from stillgreen.hosts.claude_code import status_line
+
+    return status_line
 
 
 def _sessions() -> "Sessions":
@@ -58,5 +70,8 @@ CLAUDE_CODE = Host(
     context=_context,
     installer=_installer,
     sessions=_sessions,
+    in_linked_worktree="both",
+    sharing=_sharing,
+    status_line=_status_line,
     witness=ByEnvFile("CLAUDE_ENV_FILE"),
 )

@@ -4,7 +4,7 @@ import json
 import os
 
 from stillgreen.hosts.claude_code import EDIT_TOOLS, NAME, SHELL_TOOLS
-from stillgreen.hosts.command_hooks import settings, wire
+from stillgreen.hosts.command_hooks import settings, shared, wire
 from stillgreen.hosts.installing import consult_json
 
 #: The first to give a Stop hook the closing message.
@@ -40,8 +40,23 @@ def settings_file(root: str | None) -> str:
 def add(text: str, root: str | None = None, parts: int = 0) -> str:
     """Put our hooks in, with room for an initial context of so many `parts`."""
     count = min(max(parts + _SPARE_CONTEXT_HOOKS, _FEWEST_CONTEXT_HOOKS), _MOST_CONTEXT_HOOKS)
-    context = settings.context_group(NAME, root, count)
-    entries = [
+    return settings.add_entries(text, _entries(root, count))
+
+
+def shared_file(root: str) -> str:
+    """Return the project's settings that are meant to be committed."""
+    return os.path.join(root, ".claude", "settings.json")
+
+
+def add_shared(text: str, parts: int = 0) -> str:
+    """Put in hooks that can be committed. No guard spares them a start of Python, so there are few for the context."""
+    count = min(parts + _SPARE_CONTEXT_HOOKS, _MOST_CONTEXT_HOOKS)
+    return settings.add_entries(text, shared.as_shared(NAME, _entries(None, count)))
+
+
+def _entries(root: str | None, context_hooks: int) -> list[settings.Entry]:
+    context = settings.context_group(NAME, root, context_hooks)
+    return [
         ("SessionStart", settings.event_group(NAME)),
         ("UserPromptSubmit", settings.event_group(NAME)),
         # Copilot CLI runs these hooks too, and denies a call if one for this event fails. The other events' may
@@ -57,7 +72,6 @@ def add(text: str, root: str | None = None, parts: int = 0) -> str:
         ("SubagentStart", context),
         ("PreToolUse", settings.never_failing(settings.lease_group(NAME, root, SHELL_TOOLS + EDIT_TOOLS))),
     ]
-    return settings.add_entries(text, entries)
 
 
 def approval(root: str | None) -> str:
@@ -74,7 +88,7 @@ def shortcomings(text: str) -> list[str]:
 
 def obstacles(root: str, path: str, text: str) -> list[str]:
     """Say why Claude Code would not run the hooks in the file at `path`."""
-    files = (settings_file(None), os.path.join(root, ".claude", "settings.json"), settings_file(root))
+    files = (settings_file(None), shared_file(root), settings_file(root))
     found = [f"`disableAllHooks` is set in {file}." for file in files if consult_json(file, "disableAllHooks")]
     try:
         json.loads(text)

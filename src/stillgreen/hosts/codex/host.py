@@ -8,7 +8,7 @@ from stillgreen.hosts.witnessing import BashEnvSettings, BySettings
 
 if TYPE_CHECKING:
     from stillgreen.hosts.hooking import ContextChannel, Hooks
-    from stillgreen.hosts.installing import Installer
+    from stillgreen.hosts.installing import Installer, Sharing
     from stillgreen.hosts.reading import Sessions
 
 
@@ -25,6 +25,12 @@ def _context() -> "ContextChannel":
 
 
 def _installer() -> "Installer":
+    from stillgreen.hosts.codex import install
+
+    return install
+
+
+def _sharing() -> "Sharing":
     from stillgreen.hosts.codex import install
 
     return install
@@ -63,5 +69,7 @@ CODEX = Host(
     context=_context,
     installer=_installer,
     sessions=_sessions,
+    in_linked_worktree="main",
+    sharing=_sharing,
     witness=BySettings(settings=_witness, session_variable="CODEX_SESSION_ID", wrapper_start="__CODEX_SNAPSHOT"),
 )

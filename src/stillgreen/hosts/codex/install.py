@@ -7,10 +7,11 @@ import re
 import tomllib
 
 from stillgreen.hosts.codex import EDIT_TOOL, NAME, SHELL_TOOL
-from stillgreen.hosts.command_hooks import settings, wire
+from stillgreen.hosts.command_hooks import settings, shared, wire
 from stillgreen.hosts.fields import Json
 from stillgreen.hosts.installing import MAX_CONSULTED_BYTES, value_at
 from stillgreen.util.files import read_text
+from stillgreen.util.locations import main_checkout
 
 #: The first to run hooks by default.
 OLDEST_VERSION = (0, 124, 0)
@@ -41,9 +42,23 @@ def settings_file(root: str | None) -> str:
 
 def add(text: str, root: str | None = None, parts: int = 0) -> str:
     """Put our hooks in. One carries the whole initial context, since a limit of 0 is no limit."""
+    return settings.add_entries(text, _entries(root))
+
+
+def shared_file(root: str) -> str:
+    """Return the project's only file for hooks."""
+    return settings_file(root)
+
+
+def add_shared(text: str, parts: int = 0) -> str:
+    """Put in hooks that can be committed."""
+    return settings.add_entries(text, shared.as_shared(NAME, _entries(None)))
+
+
+def _entries(root: str | None) -> list[settings.Entry]:
     context = settings.context_group(NAME, root, 1, additionalContextLimit=0)
     parting = settings.event_group(NAME, timeout=settings.PARTING_TIMEOUT_SECONDS)
-    entries = [
+    return [
         ("SessionStart", settings.event_group(NAME)),
         ("UserPromptSubmit", settings.event_group(NAME)),
         ("PreToolUse", settings.event_group(NAME, (SHELL_TOOL,))),
@@ -57,7 +72,6 @@ def add(text: str, root: str | None = None, parts: int = 0) -> str:
         ("PreToolUse", context),
         ("PreToolUse", settings.lease_group(NAME, root, (SHELL_TOOL, EDIT_TOOL))),
     ]
-    return settings.add_entries(text, entries)
 
 
 def approval(root: str | None) -> str:
@@ -79,7 +93,8 @@ def obstacles(root: str, path: str, text: str) -> list[str]:
     found = []
     if value_at(config, "features", "hooks") is False:
         found.append("Hooks are switched off by `[features] hooks = false` in Codex's config.toml.")
-    if path != settings_file(None) and value_at(config, "projects", root, "trust_level") != "trusted":
+    levels = (value_at(config, "projects", folder, "trust_level") for folder in (root, main_checkout(root)))
+    if path != settings_file(None) and next(filter(None, levels), None) != "trusted":
         found.append("The project is not trusted, so Codex ignores its hooks. Start `codex` here and trust it.")
     hashes = trust_hashes(path, text)
     untrusted = [key for key in hashes if value_at(config, "hooks", "state", key, "trusted_hash") != hashes[key]]

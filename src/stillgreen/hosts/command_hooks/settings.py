@@ -15,15 +15,17 @@ from stillgreen.hosts.fields import Json
 from stillgreen.hosts.hooking import HOOK_TIMEOUT_SECONDS
 from stillgreen.hosts.installing import value_at
 from stillgreen.util import json_edit
-from stillgreen.util.launcher import launch_command, string_literal
+from stillgreen.util.launcher import SHARED_HOOK_PROGRAM, launch_command, string_literal
 from stillgreen.util.locations import PROJECT_FILE, YOKODORI_FOLDER, context_mark, lease_mark
+from stillgreen.util.text import contains_any
 
 #: For an event after which the host is on its way out.
 PARTING_TIMEOUT_SECONDS = 3
 _LEASE_TIMEOUT_SECONDS = 620
 _OUR_MARK = "from stillgreen.hook import main"
-_PART_MARK = ",part=("
-_LEASE_MARK = ",lease="
+#: Each as it is in the usual commands, and in those that can be committed.
+_PART_MARKS = (",part=(", " --part ")
+_LEASE_MARKS = (",lease=", " --lease ")
 #: Ends a command whose failure must not be seen. Unlike `|| true`, it means the same in every shell.
 _NEVER_FAILS = "; exit 0"
 _EXEC = "; exec "
@@ -134,7 +136,7 @@ def ordinary_command(text: str) -> list[str] | None:
     """Return the command of our ordinary handler, with its exit status left to show, or None if there is none."""
     for handler in our_handlers(text):
         command = handler.definition["command"].removesuffix(_NEVER_FAILS)
-        if _PART_MARK not in command and _LEASE_MARK not in command:
+        if not contains_any(command, _PART_MARKS + _LEASE_MARKS):
             return shlex.split(command) if os.name == "nt" else ["/bin/sh", "-c", command]
     return None
 
@@ -142,7 +144,7 @@ def ordinary_command(text: str) -> list[str] | None:
 def count_context_handlers(text: str) -> int:
     """Count our handlers that carry a part of the initial context when a session starts."""
     at_start = [handler for handler in our_handlers(text) if handler.event == "SessionStart"]
-    return sum(_PART_MARK in handler.definition["command"] for handler in at_start)
+    return sum(contains_any(handler.definition["command"], _PART_MARKS) for handler in at_start)
 
 
 def our_handlers(text: str) -> Iterator[InstalledHandler]:
@@ -165,4 +167,5 @@ def _as_list(value: object) -> list[Json]:
 
 
 def _is_ours(handler: object) -> bool:
-    return isinstance(handler, dict) and _OUR_MARK in str(handler.get("command"))
+    command = str(value_at(handler, "command"))
+    return _OUR_MARK in command or command.startswith(f"{SHARED_HOOK_PROGRAM} ")

@@ -8,7 +8,7 @@ from stillgreen.hosts.witnessing import ByReply
 
 if TYPE_CHECKING:
     from stillgreen.hosts.hooking import ContextChannel, Hooks
-    from stillgreen.hosts.installing import Installer
+    from stillgreen.hosts.installing import Installer, Sharing
     from stillgreen.hosts.reading import Sessions
     from stillgreen.hosts.serving import Extension
 
@@ -26,6 +26,12 @@ def _context() -> "ContextChannel":
 
 
 def _installer() -> "Installer":
+    from stillgreen.hosts.pi import install
+
+    return install
+
+
+def _sharing() -> "Sharing":
     from stillgreen.hosts.pi import install
 
     return install
@@ -64,6 +70,7 @@ PI = Host(
     context=_context,
     installer=_installer,
     sessions=_sessions,
+    sharing=_sharing,
     witness=ByReply(),
     extension=_extension,
     shapes_requests=True,

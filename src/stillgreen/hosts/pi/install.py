@@ -40,10 +40,24 @@ def settings_file(root: str | None) -> str:
 
 def add(text: str, root: str | None = None, parts: int = 0) -> str:
     """Return the extension with the child's command filled in. Raises ValueError if the file is another's."""
+    return _with_command(text, launch_command("cli.pi_child"))
+
+
+def shared_file(root: str) -> str:
+    """Return the place for the project's only copy of the extension."""
+    return settings_file(root)
+
+
+def add_shared(text: str, parts: int = 0) -> str:
+    """Return an extension that looks for stillgreen on the PATH. Raises ValueError if the file is another's."""
+    return _with_command(text, ["stillgreen", "pi-child"])
+
+
+def _with_command(text: str, child: list[str]) -> str:
     if text.strip() and not _COMMAND_LINE.search(text):
         raise ValueError("it is not stillgreen's extension")
     source = Path(PACKAGE, _FILE).read_text(encoding="utf-8")
-    line = f"const INSTALLED: string[] = {json.dumps(launch_command('cli.pi_child'))};"
+    line = f"const INSTALLED: string[] = {json.dumps(child)};"
     return _COMMAND_LINE.sub(lambda _: line, source)  # a function, so that backslashes stay as they are
 
 

@@ -1,0 +1,31 @@
+"""Our entries in a form that can be committed: they name no path, and say nothing where stillgreen is missing.
+
+Like the ordinary ones, their text must never change.
+"""
+
+import re
+
+from stillgreen.hosts.command_hooks.settings import Entry
+from stillgreen.hosts.fields import Json
+from stillgreen.util.launcher import SHARED_HOOK_PROGRAM
+
+_PART = re.compile(r",part=\((\d+),(\d+),")
+#: Without the program, the payload is still read, since a host that cannot finish writing it reports an error.
+_SILENT_IF_MISSING = "2>/dev/null || cat >/dev/null; exit 0"
+
+
+def as_shared(host: str, entries: list[Entry]) -> list[Entry]:
+    """Return `entries` with commands that look for our program on the PATH."""
+    return [
+        (event, group | {"hooks": [_shared_handler(host, handler) for handler in group["hooks"]]})
+        for event, group in entries
+    ]
+
+
+def _shared_handler(host: str, handler: Json) -> Json:
+    words = [SHARED_HOOK_PROGRAM, host]
+    if part := _PART.search(handler["command"]):
+        words += ["--part", *part.groups()]
+    elif ",lease=" in handler["command"]:
+        words.append("--lease")
+    return handler | {"command": " ".join([*words, _SILENT_IF_MISSING])}
