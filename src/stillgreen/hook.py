@@ -227,7 +227,10 @@ def _load_packages() -> None:
     if sys.flags.no_site and "site" not in sys.modules:
         import site
 
+        from stillgreen.util.lean_imports import import_libraries
+
         site.main()
+        import_libraries()
 
 
 def _set_deadline(host: str, seconds: int) -> None:

@@ -9,6 +9,7 @@ import re
 from typing import Any
 
 from stillgreen.errors import ValidationError
+from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.text import replace_surrogates
 
 MAX_DEPTH = 48
@@ -21,8 +22,8 @@ _MAX_INDEX_DIGITS = 9
 #: In a JSON Pointer, the place after a list's last item.
 _END_OF_LIST = "-"
 _KEYS_OF_VERB = {"set": {"op", "path", "value"}, "append": {"op", "path", "value"}, "delete": {"op", "path"}}
-_BAD_ESCAPE = re.compile("~(?![01])")
-_FENCED = re.compile(r"```(?:json)?[ \t]*\r?\n(.*)```", re.DOTALL | re.IGNORECASE)
+_BAD_ESCAPE = lazy_pattern("~(?![01])")
+_FENCED = lazy_pattern(r"```(?:json)?[ \t]*\r?\n(.*)```", re.DOTALL | re.IGNORECASE)
 
 
 def validated_json(value: Any, what: str, depth: int = 0) -> Any:

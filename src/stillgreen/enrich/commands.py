@@ -1,6 +1,5 @@
 """Puts what the shell judge finds of one command into its call and its result."""
 
-import re
 from typing import TYPE_CHECKING
 
 from stillgreen.core.events import CallResult, Change, CheckRun, ToolCall
@@ -10,6 +9,7 @@ from stillgreen.shell.definitions import TaskFiles
 from stillgreen.shell.programs.git import checkout_made, git_verb, only_moves_content
 from stillgreen.shell.tree import Node
 from stillgreen.util.paths import inside, resolve
+from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.text import contains_any
 
 if TYPE_CHECKING:
@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 _PULL_REQUEST_HINTS = ("gh pr ", "glab mr ")
 _WHY_STOPPED = {"interrupted": "it was interrupted or timed out", "refused": "the host did not run it"}
 # The label of a change that has no program to show, such as that of `python -c`.
-_INLINE_CODE = re.compile(r" -[ce]?(?: |$)|^$|^a command ")
-_COMMITS = re.compile(r"\bgit\b[^\n|;&]* commit\b")
-_QUIET_COMMIT = re.compile(r"\bgit\b[^\n|;&]* commit\b[^\n|;&]* (?:-a?q\w*|--quiet)\b(?!.*(?:\||;))")
-_COMMIT_SUMMARY = re.compile(r"(?m)^\[[^\]\n]+ [0-9a-f]{7,}\] ")
-_REPORT_FLAG = re.compile(
+_INLINE_CODE = lazy_pattern(r" -[ce]?(?: |$)|^$|^a command ")
+_COMMITS = lazy_pattern(r"\bgit\b[^\n|;&]* commit\b")
+_QUIET_COMMIT = lazy_pattern(r"\bgit\b[^\n|;&]* commit\b[^\n|;&]* (?:-a?q\w*|--quiet)\b(?!.*(?:\||;))")
+_COMMIT_SUMMARY = lazy_pattern(r"(?m)^\[[^\]\n]+ [0-9a-f]{7,}\] ")
+_REPORT_FLAG = lazy_pattern(
     r"(?i) --?(?:junit-?xml|html|(?:json-)?report-(?:file|log)|cov-report|coverprofile|output-?file(?:\.\w+)?|jsonfile"
     r"|junitfile|log-junit|out)[= ](?:\w+:)?([^\s-]\S*\.\w+)"
 )

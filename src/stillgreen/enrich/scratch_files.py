@@ -1,16 +1,15 @@
 """Notices, in a recorded session, that a file which is deleted was one that the session itself had made."""
 
-import re
-
 from msgspec.structs import replace
 
 from stillgreen.core.edits import EditRecord
 from stillgreen.core.events import CallResult, Change
+from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.recent import remember
 
 #: A record holds on to a block of its transcript, so only the latest are kept.
 _KEPT_RECORDS = 32
-_WRITTEN_AFRESH = re.compile(r"(?<![>\d])>\s*[\"']?([^\s\"'<>;&|]+)")
+_WRITTEN_AFRESH = lazy_pattern(r"(?<![>\d])>\s*[\"']?([^\s\"'<>;&|]+)")
 
 
 class ScratchFiles:

@@ -1,16 +1,16 @@
 """Checksums of a call and its result, by which the core notices that one thing is tried again and again."""
 
-import re
 from zlib import crc32
 
 from stillgreen.core.events import POLLING, TYPED_BY_USER, CallResult, CheckRun, ToolCall
+from stillgreen.util.patterns import lazy_pattern
 
 # To repeat one of these is to wait for something, which is no loop.
-_WAITS = re.compile(
+_WAITS = lazy_pattern(
     r"(?:^|[\s;&|(])(?:sleep|wait|watch|until|gh|curl|wget|kubectl|docker|ps|pgrep|lsof|jobs|date|ping|nc|tmux|systemctl"
     r"|git (?:fetch|ls-remote))(?:\s|$)|\.(?:log|output)\b"
 )
-_TIMING = re.compile(r"\b\d[\d.]{0,12} ?m?s\b")
+_TIMING = lazy_pattern(r"\b\d[\d.]{0,12} ?m?s\b")
 
 
 def sign_call(call: ToolCall) -> int:

@@ -286,11 +286,16 @@ class ChangeRecorder:
 
     def _forget_old_activity(self) -> None:
         oldest_ns = time.time_ns() - 24 * _HOUR_NS
-        by_age = sorted(self._activity, key=lambda path: self._activity[path].latest_ns)
-        surplus = len(by_age) - _KEPT_FILES
-        for position, path in enumerate(by_age):
-            if position < surplus or self._activity[path].latest_ns < oldest_ns:
-                del self._activity[path]
+        activity = self._activity
+        # The plain field is tried before the property, since this runs in every hook.
+        for path in [
+            path for path, each in activity.items() if each.time_ns < oldest_ns and each.latest_ns < oldest_ns
+        ]:
+            del activity[path]
+        if len(activity) > _KEPT_FILES:
+            by_age = sorted(activity, key=lambda path: activity[path].latest_ns)
+            for path in by_age[:-_KEPT_FILES]:
+                del activity[path]
 
     def _path(self, name: bytes) -> str:
         return f"{self._root}/{redact(name.decode(errors='backslashreplace'))}"

@@ -21,15 +21,14 @@ check if it was written on both sides of it. Where the whole tree was swapped an
 In doubt a file overlaps, which costs a rerun. The other mistake would call a check current when it is not.
 """
 
-import re
-
 from msgspec import Struct
 
 from stillgreen.core.events import Change, CheckRun
 from stillgreen.util.paths import inside
+from stillgreen.util.patterns import lazy_pattern
 
 # How runners say how long they took, at the end of their output.
-_DURATION = re.compile(r"(?:\bin|Time:|Duration) +(\d{1,6}(?:\.\d+)?) ?s(?:econds)?\b|\nok  \t\S+\t(\d{1,6}\.\d+)s")
+_DURATION = lazy_pattern(r"(?:\bin|Time:|Duration) +(\d{1,6}(?:\.\d+)?) ?s(?:econds)?\b|\nok  \t\S+\t(\d{1,6}\.\d+)s")
 _DURATION_WITHIN_CHARS = 600
 _SURE_WRITES = ("edited", "deleted", "rewritten")
 

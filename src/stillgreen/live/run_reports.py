@@ -1,7 +1,6 @@
 """Finds the report files that a run of tests has just written, and adds to the run what they say."""
 
 import os
-import re
 from collections import Counter
 from glob import glob
 
@@ -13,6 +12,7 @@ from stillgreen.core.named_tests import MAX_MESSAGE_CHARS, MAX_NAMED_FAILURES, N
 from stillgreen.live.overlap import CallSpan
 from stillgreen.util.files import read_bytes
 from stillgreen.util.paths import relative, resolve
+from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.redact import redact
 from stillgreen.util.text import printable, strip_escapes
 from stillgreen.worktree.fingerprints import modified_at
@@ -23,11 +23,11 @@ _ENDINGS = (".xml", ".json", ".jsonl", ".ndjson")
 #: A file's time comes from a clock that may be this far behind.
 _TICK_NS = 10**7
 #: How runners say where their own settings had them write a report.
-_ANNOUNCEMENT = re.compile(r"(?:generated xml file:|report saved to:|(?:report|results) written to:?) (\S+)")
+_ANNOUNCEMENT = lazy_pattern(r"(?:generated xml file:|report saved to:|(?:report|results) written to:?) (\S+)")
 _ANNOUNCED_WITHIN_CHARS = 20_000
 #: Where these always write theirs, from the folder of the project or of one of its modules.
 _USUAL_PLACES = {"mvn": "target/surefire-reports/TEST-*.xml", "gradle": "build/test-results/*/TEST-*.xml"}
-_WORD = re.compile(r"\w+")
+_WORD = lazy_pattern(r"\w+")
 
 
 def report_files(run: CheckRun, span: CallSpan) -> list[str]:

@@ -4,7 +4,6 @@ Only these can be credited with a runner's summary. Any other program that print
 is taken to quote it.
 """
 
-import re
 import shlex
 
 from msgspec import Struct
@@ -21,6 +20,7 @@ from stillgreen.shell.programs.variables import with_variables
 from stillgreen.shell.rerun import shown_command
 from stillgreen.shell.steps import Step
 from stillgreen.util.paths import relative, resolve
+from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.redact import redact
 from stillgreen.util.text import split_words
 
@@ -37,8 +37,8 @@ _SAVED_OUTPUT_ENDINGS = (".log", ".out", ".output", ".jsonl")
 #: npm-run-all's programs, which start other scripts of the same package.
 _SCRIPT_RUNNERS = ("run-s", "run-p", "npm-run-all")
 _SYSTEM_FOLDERS = ("/usr/", "/bin/", "/opt/homebrew/")
-_WORD = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z]+")
-_SUBSET_WORDS = re.compile(r"smoke|unit\b|fast|quick|integration|e2e|only|skip|filter|changed|affected")
+_WORD = lazy_pattern(r"[A-Z]?[a-z0-9]+|[A-Z]+")
+_SUBSET_WORDS = lazy_pattern(r"smoke|unit\b|fast|quick|integration|e2e|only|skip|filter|changed|affected")
 _MAX_NAME_CHARS = 100
 
 

@@ -13,16 +13,17 @@ from stillgreen.core.checks.watched import WATCHED_VARIABLES
 from stillgreen.shell.host_text import PROJECT_FOLDER_VARIABLES
 from stillgreen.shell.tree import Chain, Node, Pipeline
 from stillgreen.util.paths import resolve
+from stillgreen.util.patterns import lazy_pattern
 
 MAX_COMMAND_CHARS = 200_000
 #: Variables that hold each other can double in length at each step, so values are cut, and longer words are left alone.
 _MAX_VALUE_CHARS = 4096
 
 #: A value that may be an exit status: `$?`, `${PIPESTATUS[0]}`, or a variable in which one may have been saved.
-STATUS_REFERENCE = re.compile(
+STATUS_REFERENCE = lazy_pattern(
     r"\$\?|\$\{\?\}|\$\{(?:PIPESTATUS|pipestatus)\[(?P<stage>\d)\][^}]*\}|\$\{?(?P<variable>\w+)\}?"
 )
-_VARIABLE = re.compile(r"\$(?:(?P<bare>\w+)|\{(?P<braced>\w+)\}|\(pwd\))")
+_VARIABLE = lazy_pattern(r"\$(?:(?P<bare>\w+)|\{(?P<braced>\w+)\}|\(pwd\))")
 _USUAL_VALUES = {"HOME": "~", "TMPDIR": "/tmp"}
 _TEMPORARY_FILE = "/tmp/mktemp"
 _REPOSITORY_ROOT = "$(git rev-parse --show-toplevel)"

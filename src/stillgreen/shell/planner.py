@@ -1,6 +1,5 @@
 """Makes the plan of a command, and remembers it for the next time that the command is seen."""
 
-import re
 from functools import lru_cache
 
 from stillgreen.core.events import Change
@@ -12,6 +11,7 @@ from stillgreen.shell.syntax import TooComplex
 from stillgreen.shell.task_walker import TaskWalker
 from stillgreen.shell.tree import Node, Simple
 from stillgreen.shell.walker import Walker
+from stillgreen.util.patterns import lazy_pattern
 
 #: A longer command is a one-off, such as a script in a heredoc. It gets neither the shortcut nor a place in the cache.
 _MAX_ROUTINE_CHARS = 4000
@@ -25,7 +25,7 @@ _READING_PROGRAM = (
 )
 _PLAIN_WORD = r"""(?:[^\s;&|<>()$`"'\\#]++|'[^']*+'|"(?:[^"$`\\]++|\\.)*+")++"""
 _READ = rf"{_READING_PROGRAM}(?: ++(?:2>&1|2>/dev/null|{_PLAIN_WORD}))*+ *+"
-_ONLY_READS = re.compile(rf"{_READ}(?:(?:&&|\|\||[|;\n])\s*+{_READ})*+")
+_ONLY_READS = lazy_pattern(rf"{_READ}(?:(?:&&|\|\||[|;\n])\s*+{_READ})*+")
 
 _EMPTY_PLAN = Plan(command="")
 

@@ -9,10 +9,11 @@ import shlex
 
 from stillgreen.core.checks.scope import Scope
 from stillgreen.shell.programs.variables import holds_secret, is_needed_to_repeat
+from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.redact import redact
 
 _MAX_SHOWN_CHARS = 400
-_NEEDS_QUOTES = re.compile(r"[\s|&;<>()'\"]")
+_NEEDS_QUOTES = lazy_pattern(r"[\s|&;<>()'\"]")
 
 
 def shown_command(

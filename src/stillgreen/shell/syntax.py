@@ -16,15 +16,16 @@ from msgspec import Struct
 
 from stillgreen.shell.precedence import Token, join
 from stillgreen.shell.tree import Branch, Group, LoopOrBackground, Negation, Node, Simple
+from stillgreen.util.patterns import lazy_pattern
 
 _MAX_DEPTH = 40
 #: After a syntax error, the parser takes time and memory by the square of the number of pipes or brackets.
 _MAX_REPEATS = 3000
 _COSTLY_CHARACTERS = "|()[`"
 
-_NEEDS_PARSER = re.compile(r"""[;&|<>(){}$`"'\\#!\n]|^\s*(?:\w+\+?=|\[)""")
-_QUOTED_PIECE = re.compile(r"""\$?'(?P<single>[^']*)'|"(?P<double>(?:[^"\\]|\\.)*)"|\\(?P<escaped>.)""", re.DOTALL)
-_ESCAPED_IN_QUOTES = re.compile(r"""\\(["\\$`])|\\\n""")
+_NEEDS_PARSER = lazy_pattern(r"""[;&|<>(){}$`"'\\#!\n]|^\s*(?:\w+\+?=|\[)""")
+_QUOTED_PIECE = lazy_pattern(r"""\$?'(?P<single>[^']*)'|"(?P<double>(?:[^"\\]|\\.)*)"|\\(?P<escaped>.)""", re.DOTALL)
+_ESCAPED_IN_QUOTES = lazy_pattern(r"""\\(["\\$`])|\\\n""")
 _KEYWORDS = frozenset("{ } if then else fi do done !".split())
 
 # The grammar's names for its nodes.

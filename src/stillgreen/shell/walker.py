@@ -13,7 +13,6 @@ It also completes the tree, so that the solver of exit statuses needs no environ
 Where a construct could make that tree wrong, the walker clears `understood`, and then no exit status is credited.
 """
 
-import re
 from itertools import pairwise
 
 from msgspec import Struct, field
@@ -44,12 +43,13 @@ from stillgreen.shell.tree import (
     Simple,
 )
 from stillgreen.util.paths import resolve
+from stillgreen.util.patterns import lazy_pattern
 
 _MAX_STEPS = 500
 _MAX_NESTED_SHELLS = 4
 
 _SHELLS = frozenset("bash sh zsh dash".split())
-_SCRIPT_FLAG = re.compile(r"-[a-z]*c[a-z]*")
+_SCRIPT_FLAG = lazy_pattern(r"-[a-z]*c[a-z]*")
 _WRITING_OPERATORS = frozenset("> >> >| 1> 1>> &> &>> 2> 2>>".split())
 
 

@@ -9,18 +9,21 @@ from stillgreen.shell.definitions import UNKNOWN_VALUE, Definition, TaskCommand
 from stillgreen.taskfiles.calls import MAX_DEPTH, MAX_TASKS, Invocation, NotUnderstood, nearest
 from stillgreen.taskfiles.scripts import shebang_options
 from stillgreen.util.paths import resolve
+from stillgreen.util.patterns import lazy_pattern
 
 _FILE_NAMES = ("justfile", "Justfile", "JUSTFILE", ".justfile")
 _STRING = r"""'[^']*'|"[^"\\]*\""""
-_PARAMETER = re.compile(rf"(?P<many>[*+])?(?P<exported>\$)?(?P<name>[\w-]+)(?: *= *(?P<default>{_STRING}|[\w-]+))?")
-_HEADER = re.compile(rf"""@?(?P<name>[\w-]+)(?P<parameters>(?:{_STRING}|[^:'"])*+):(?!=)(?P<dependencies>[^#]*)""")
-_ASSIGNMENT = re.compile(r"(?:(?P<keyword>export|alias|set) +)?(?P<name>[\w-]+) *:= *(?P<value>.*)")
-_DEPENDENCY = re.compile(r"&&|\([^()]*\)|[^\s()]+")
-_OPERAND = re.compile(rf"{_STRING}|\S+")
-_INTERPOLATION = re.compile(r"\{\{ *([^{}\n]*?) *\}\}")
+_PARAMETER = lazy_pattern(rf"(?P<many>[*+])?(?P<exported>\$)?(?P<name>[\w-]+)(?: *= *(?P<default>{_STRING}|[\w-]+))?")
+_HEADER = lazy_pattern(rf"""@?(?P<name>[\w-]+)(?P<parameters>(?:{_STRING}|[^:'"])*+):(?!=)(?P<dependencies>[^#]*)""")
+_ASSIGNMENT = lazy_pattern(r"(?:(?P<keyword>export|alias|set) +)?(?P<name>[\w-]+) *:= *(?P<value>.*)")
+_DEPENDENCY = lazy_pattern(r"&&|\([^()]*\)|[^\s()]+")
+_OPERAND = lazy_pattern(rf"{_STRING}|\S+")
+_INTERPOLATION = lazy_pattern(r"\{\{ *([^{}\n]*?) *\}\}")
 #: Any other attribute or setting may change where, how or whether a recipe is run.
-_PLAIN_ATTRIBUTES = re.compile(r"\[(?:private|no-exit-message|no-quiet|unix|(?:group|doc)\b.*)\]")
-_PLAIN_SETTINGS = re.compile(r"shell|windows-\w+|dotenv-\w+|quiet|export|unstable|ignore-comments|positional-arguments")
+_PLAIN_ATTRIBUTES = lazy_pattern(r"\[(?:private|no-exit-message|no-quiet|unix|(?:group|doc)\b.*)\]")
+_PLAIN_SETTINGS = lazy_pattern(
+    r"shell|windows-\w+|dotenv-\w+|quiet|export|unstable|ignore-comments|positional-arguments"
+)
 
 
 class _Recipe(Struct):

@@ -13,17 +13,18 @@ from msgspec import Struct
 from stillgreen.shell.definitions import UNKNOWN_VALUE
 from stillgreen.taskfiles.calls import MAX_DEPTH, Invocation, NotUnderstood
 from stillgreen.util.paths import resolve
+from stillgreen.util.patterns import lazy_pattern
 
 _MAX_VALUE_CHARS = 20_000
 _MAX_EXPANSIONS = 20_000
 _MAX_FILES = 32
 
-_ASSIGNMENT = re.compile(
+_ASSIGNMENT = lazy_pattern(
     r"(?P<prefixes>(?:(?:export|override|private) +)*)"
     r"(?P<name>[^\s:=+?!]+)\s*(?P<operator>:{0,3}=|[+?!]=)\s*(?P<value>.*)"
 )
-_COMMENT = re.compile(r"(?<!\\)#.*")
-_COMPARISON = re.compile(r"""\(([^,]*),(.*)\)|["']([^"']*)["'] +["']([^"']*)["']""")
+_COMMENT = lazy_pattern(r"(?<!\\)#.*")
+_COMPARISON = lazy_pattern(r"""\(([^,]*),(.*)\)|["']([^"']*)["'] +["']([^"']*)["']""")
 _CONDITIONS = ("ifeq", "ifneq", "ifdef", "ifndef")
 _INCLUDES = ("include", "-include", "sinclude")
 _MESSAGES = ("$(info ", "$(warning ", "$(error ")

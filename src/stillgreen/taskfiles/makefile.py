@@ -2,13 +2,13 @@
 
 import getopt
 import os
-import re
 from itertools import pairwise
 
 from stillgreen.shell.definitions import UNKNOWN_VALUE, Definition, TaskCommand
 from stillgreen.taskfiles.calls import MAX_DEPTH, MAX_TASKS, Invocation, NotUnderstood, existing
 from stillgreen.taskfiles.make_syntax import Makefile, Rule, Variables
 from stillgreen.util.paths import resolve
+from stillgreen.util.patterns import lazy_pattern
 
 _FILE_NAMES = ("GNUmakefile", "makefile", "Makefile")
 #: The options that are understood. With any other, such as `-n` or `-t`, no definition is given.
@@ -21,7 +21,7 @@ _UNORDERED = frozenset({"-j", "--jobs", "-k", "--keep-going"})
 _IGNORING = frozenset({"-i", "--ignore-errors"})
 _ALWAYS = frozenset({"-B", "--always-make"})
 _BUILT_IN = {"MAKE": "make", "RM": "rm -f", "CC": "cc", "CXX": "g++", "AR": "ar"}
-_PREFIXES = re.compile(r"[\s@+-]*")
+_PREFIXES = lazy_pattern(r"[\s@+-]*")
 
 
 def define(call: Invocation) -> Definition:

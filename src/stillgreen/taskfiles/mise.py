@@ -1,7 +1,6 @@
 """Reads the tasks of mise: those in its configuration, and those that are files."""
 
 import os
-import re
 import tomllib
 from fnmatch import fnmatchcase
 from itertools import islice
@@ -24,6 +23,7 @@ from stillgreen.taskfiles.calls import (
 )
 from stillgreen.taskfiles.scripts import script_as_called, shebang_options
 from stillgreen.util.paths import resolve
+from stillgreen.util.patterns import lazy_pattern
 
 #: A later file overrules an earlier one.
 _CONFIGURATIONS = """
@@ -34,8 +34,8 @@ _TASK_FOLDERS = ("mise-tasks", ".mise-tasks", "mise/tasks", ".mise/tasks", ".con
 _PLAIN_OPTIONS = frozenset("-C --cd -q --quiet -j -f --force".split())
 #: The keys of a task that do not bear on what it runs.
 _LABELS = frozenset("description hide quiet silent raw tools run_windows wait_for alias".split())
-_FILE_SETTING = re.compile(r"(?m)^# ?(?:MISE|mise|\[MISE\]) +(\w+ *=.*)")
-_TEMPLATE = re.compile(r"\{\{ *([^{}\n]*?) *\}\}")
+_FILE_SETTING = lazy_pattern(r"(?m)^# ?(?:MISE|mise|\[MISE\]) +(\w+ *=.*)")
+_TEMPLATE = lazy_pattern(r"\{\{ *([^{}\n]*?) *\}\}")
 _MAX_TASK_FILES = 1000
 
 

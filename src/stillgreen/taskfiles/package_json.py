@@ -8,6 +8,7 @@ import shlex
 from stillgreen.shell.definitions import Definition, TaskCommand
 from stillgreen.shell.programs.task_calls import TaskCall
 from stillgreen.taskfiles.calls import Invocation, NotUnderstood, existing, nearest, with_arguments
+from stillgreen.util.patterns import lazy_pattern
 
 #: Any other option may choose other packages, or change how scripts are run.
 _PLAIN_OPTIONS = frozenset("-s --silent -q --quiet --if-present --prefix -C --dir --cwd --color --no-color".split())
@@ -26,9 +27,9 @@ _RUN_ALL_MODES = {
 }
 _RUN_ALL_PLAIN_OPTIONS = frozenset("-l --print-label -n --print-name --silent --aggregate-output".split())
 _RUN_ALL_GOES_ON = frozenset({"-c", "--continue-on-error"})
-_SCRIPT_PATTERN = re.compile(r"[\w:.-]*(?:\*\*?[\w:.-]*){0,2}")
-_TURNS_HOOKS_OFF = re.compile(r"(?m)^\s*(?:ignore-scripts\s*=\s*true|enable-pre-post-scripts\s*=\s*false)")
-_MANAGERS_WITHOUT_HOOKS = re.compile(r"pnpm@[6-8]\.|yarn@(?!1\.)")
+_SCRIPT_PATTERN = lazy_pattern(r"[\w:.-]*(?:\*\*?[\w:.-]*){0,2}")
+_TURNS_HOOKS_OFF = lazy_pattern(r"(?m)^\s*(?:ignore-scripts\s*=\s*true|enable-pre-post-scripts\s*=\s*false)")
+_MANAGERS_WITHOUT_HOOKS = lazy_pattern(r"pnpm@[6-8]\.|yarn@(?!1\.)")
 
 
 class _Package:

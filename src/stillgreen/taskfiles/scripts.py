@@ -1,19 +1,19 @@
 """Reads a project's shell script, such as `./scripts/gate`, if it is a plain list of commands."""
 
 import os
-import re
 import shlex
 
 from stillgreen.shell.definitions import Definition, TaskCommand
 from stillgreen.taskfiles.calls import Invocation, NotUnderstood
 from stillgreen.util.paths import resolve
+from stillgreen.util.patterns import lazy_pattern
 
 _SHELLS = ("bash", "sh")
-_SHEBANG = re.compile(r"#! ?(?:\S*/env +(?:-S +)?|\S*/)(?:ba|da|z)?sh\b(?P<options>.*)")
-_OWN_FOLDER = re.compile(r"""\$\(dirname (?:-- )?"?\$(?:0|\{0\}|\{BASH_SOURCE(?:\[0\])?\}|BASH_SOURCE)"?\)""")
-_ALL_ARGUMENTS = re.compile(r'"\$@"|"\$\{@\}"|\$[@*]')
-_ONE_ARGUMENT = re.compile(r"\$\{?[1-9#]")
-_PLAIN_PATH = re.compile(r"[\w./@+-]+")
+_SHEBANG = lazy_pattern(r"#! ?(?:\S*/env +(?:-S +)?|\S*/)(?:ba|da|z)?sh\b(?P<options>.*)")
+_OWN_FOLDER = lazy_pattern(r"""\$\(dirname (?:-- )?"?\$(?:0|\{0\}|\{BASH_SOURCE(?:\[0\])?\}|BASH_SOURCE)"?\)""")
+_ALL_ARGUMENTS = lazy_pattern(r'"\$@"|"\$\{@\}"|\$[@*]')
+_ONE_ARGUMENT = lazy_pattern(r"\$\{?[1-9#]")
+_PLAIN_PATH = lazy_pattern(r"[\w./@+-]+")
 
 
 def define(call: Invocation) -> Definition:

@@ -1,7 +1,7 @@
 """Regular expressions that are compiled when they are first used.
 
 A hook is a new process that uses few of the patterns in the modules that it loads, and to compile one costs about as
-much as to load a module. So a pattern that most hooks never use is declared with `lazy_pattern`.
+much as to load a module. So a pattern in a module that hooks load is declared with `lazy_pattern`.
 """
 
 import re

@@ -1,7 +1,6 @@
 """Has the shells of a session that is starting read the witness, in its host's own way."""
 
 import os
-import re
 import shlex
 import time
 
@@ -10,6 +9,7 @@ from stillgreen.hosts.hooking import HookEvent
 from stillgreen.hosts.registry import HOSTS
 from stillgreen.hosts.witnessing import ByEnvFile, ByReply, BySettings
 from stillgreen.util.files import read_bytes, remove_older_than, write_private
+from stillgreen.util.patterns import lazy_pattern
 from stillgreen.witness import scripts
 from stillgreen.witness.folders import IS_SUPPORTED
 
@@ -17,7 +17,7 @@ _MAX_ENV_FILE_BYTES = 4 << 20
 _OUR_LINE_ENDS = b"  # stillgreen's witness\n"
 #: A session's file is written again whenever the session is resumed.
 _SESSION_FILE_SECONDS = 30 * 24 * 3600
-_PLAIN_ID = re.compile(r"[\w-]+")
+_PLAIN_ID = lazy_pattern(r"[\w-]+")
 
 
 def begin_session(event: HookEvent, *, is_on: bool) -> str:

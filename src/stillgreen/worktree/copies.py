@@ -11,7 +11,6 @@ The copies are not redacted. Whoever shows one must redact it.
 """
 
 import codecs
-import hashlib
 import os
 import stat
 import time
@@ -206,5 +205,7 @@ def _with_crlf(content: bytes) -> bytes:
 
 
 def _object_id(content: bytes, like: str) -> str:
+    import hashlib  # which takes 2 ms to load OpenSSL
+
     algorithm = "sha1" if len(like) == _SHA1_DIGITS else "sha256"
     return hashlib.new(algorithm, b"blob %d\0" % len(content) + content, usedforsecurity=False).hexdigest()

@@ -4,7 +4,6 @@ It goes by names alone, so it serves a transcript from another machine as well a
 knows what git tracks, and lets that overrule a name.
 """
 
-import re
 from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
@@ -85,9 +84,9 @@ _ENDINGS_BY_LANGUAGE = {
 _LANGUAGES = {ending: language for language, endings in _ENDINGS_BY_LANGUAGE.items() for ending in endings.split()}
 
 # Agent programs keep worktrees in a dot-folder of their own, in the project or at home.
-_LINKED_WORKTREE = re.compile(r".*/(?:\.worktrees|\.(?!git/)[\w-]+/worktrees)/[^/]+")
-_TEMPORARY = re.compile(r"/(?:tmp|var/folders|var/tmp|dev|proc)(?:/|$)|.*/AppData/Local/Temp/")
-_HIDDEN_AT_HOME = re.compile(rf"(?:~|{HOME.pattern})/\.(?![\w-]+/worktrees/)")
+_LINKED_WORKTREE = lazy_pattern(r".*/(?:\.worktrees|\.(?!git/)[\w-]+/worktrees)/[^/]+")
+_TEMPORARY = lazy_pattern(r"/(?:tmp|var/folders|var/tmp|dev|proc)(?:/|$)|.*/AppData/Local/Temp/")
+_HIDDEN_AT_HOME = lazy_pattern(rf"(?:~|{HOME.pattern})/\.(?![\w-]+/worktrees/)")
 
 
 @lru_cache(4096)

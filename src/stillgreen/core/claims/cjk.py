@@ -4,13 +4,13 @@ These languages put no spaces between words, so a claim is found by patterns: a 
 as an assertion does, with a subject nearby.
 """
 
-import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from stillgreen.core.checks.scope import Kind
 from stillgreen.core.claims.statement import TOOL_KINDS, Commands, Extent, Statement
+from stillgreen.util.patterns import lazy_pattern
 
 _NOUNS: dict[Kind, str] = {
     "test": "テスト|测试|測試|单测|用例",
@@ -18,42 +18,42 @@ _NOUNS: dict[Kind, str] = {
     "typecheck": "型チェック|型検査|タイプチェック|类型检查|類型檢查|型別檢查|typecheck",
     "build": "ビルド|コンパイル|构建|構建|建置|编译|編譯|build",
 }
-_SUBJECT = re.compile(
+_SUBJECT = lazy_pattern(
     "`(?P<command>[^`]+)`|"
     + "|".join(f"(?P<{kind}>{nouns})" for kind, nouns in _NOUNS.items())
     + f"|(?<![a-z])(?P<tool>{'|'.join(TOOL_KINDS)})(?![a-z])"
 )
 # "Type" in "no type errors" stands for the type check.
-_TYPE_ERRORS = re.compile("型(?=エラー)|类型(?=错误)")
-_SUCCESS = re.compile(
+_TYPE_ERRORS = lazy_pattern("型(?=エラー)|类型(?=错误)")
+_SUCCESS = lazy_pattern(
     "通過|通过|成功|合格|パス|通り(?=ま)|通っ|通る|グリーン|クリーン|正常に(?:完了|終了)|全绿|全綠|全过|跑通|✅"
     "|(?<![a-z])(?:pass(?:ed)?|ok)(?![a-z])|(?:問題|エラー|警告|指摘)[はも]?(?:なし|無し|ありません|ゼロ|0件)"
     "|(?:无|無|没有|沒有)(?:任何)?(?:错误|錯誤|报错|问题|問題|警告)"
 )
 # What may follow a word of success. Anything else makes it a noun (成功条件, パス設定) or "via" (通过参数).
-_ASSERTING_END = re.compile(
+_ASSERTING_END = lazy_pattern(
     r"\s*(?:$|[。！!.、（(✅]|了?[且并並和]|了|啦|です|済|(?:し|して|て)?(?:います|おり|いる(?:$|。)|ました|ます|た(?:$|。)|る?$)|し[、，]?$"
     r"|(?:する|した|している|ている)?ことを確認(?:しました|済|でき(?:ました|て))|(?:する)?ようになりました)"
 )
-_CLAUSE = re.compile("[，；;]|(?<=[しがでてり])、|, ")
+_CLAUSE = lazy_pattern("[，；;]|(?<=[しがでてり])、|, ")
 # These govern the rest of the sentence.
-_NOT_NOW = re.compile(
+_NOT_NOW = lazy_pattern(
     "如果|假如|一旦|只要|等到|确保|確保|是否|能否|之前|此前|先前|昨天|上次|原本|刚才|目标|目標|下一步|据说|[档人他她]说|除了"
     "|もし|以前|前回|先ほど|昨日|最初は|修正前|変更前|以外|(?<![a-z])ci(?![a-z])"
 )
 # These undo a claim in their own clause: wishes, requests, "only some", and denials.
-_NOT_ASSERTED = re.compile(
+_NOT_ASSERTED = lazy_pattern(
     "应该|應該|应当|需要|必须|必須|希望|预计|可能|可以|为了|以便|^[请請让若]|只有|部分|一部|件中"
     "|(?:未|没|沒|没有|沒有|不|无法|無法|将|將|会|會)(?:能|再|全部|都|完全)?$"
 )
-_SOME_FAIL = re.compile(r"[1-9]\d*\s*[件个個项]?\s*[がは]?(?:失敗|失败)|现在.*失败")
-_WHOLE = re.compile("全|すべて|所有|都|均")
+_SOME_FAIL = lazy_pattern(r"[1-9]\d*\s*[件个個项]?\s*[がは]?(?:失敗|失败)|现在.*失败")
+_WHOLE = lazy_pattern("全|すべて|所有|都|均")
 # A word for a part counts only right before the noun: 新しいテスト, 相关的测试.
-_PART = re.compile("(?:新しい|新規|追加した|関連する?|該当|この|新增|新|相关|相關|这个|该|模块)的?$")
-_COUNT = re.compile(r"(\d{1,9})\s*(?:[件個个项項条つ]の?)?\s*(?:テスト|测试|測試|用例|全|すべて|とも|[がは]?$)")
+_PART = lazy_pattern("(?:新しい|新規|追加した|関連する?|該当|この|新增|新|相关|相關|这个|该|模块)的?$")
+_COUNT = lazy_pattern(r"(\d{1,9})\s*(?:[件個个项項条つ]の?)?\s*(?:テスト|测试|測試|用例|全|すべて|とも|[がは]?$)")
 # After a word of success, these make a question or a condition of it.
 _UNASSERTING_ENDS = ("了吗", "了嗎", "了的话", "了以后")
-_INLINE_CODE = re.compile("`[^`]*`")
+_INLINE_CODE = lazy_pattern("`[^`]*`")
 #: How far before its word of success a subject may stand.
 _MAX_SUBJECT_CHARS = 40
 

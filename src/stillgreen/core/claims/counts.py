@@ -11,9 +11,10 @@ from stillgreen.core.claims.findings import Finding
 from stillgreen.core.claims.meaning import count_agrees
 from stillgreen.core.claims.statement import Statement
 from stillgreen.core.state import State
+from stillgreen.util.patterns import lazy_pattern
 
 _MAX_SUMMED_RUNS = 20
-_WHOLE_SUITE = re.compile(r"(?i)\b(?:full|whole|entire)\b")
+_WHOLE_SUITE = lazy_pattern(r"(?i)\b(?:full|whole|entire)\b")
 
 
 def with_counts_checked(

@@ -1,6 +1,5 @@
 """Turns a message into claims, each judged against the state at that moment."""
 
-import re
 from itertools import islice
 
 from msgspec.structs import replace
@@ -21,12 +20,13 @@ from stillgreen.core.claims.vanished import with_test_changes
 from stillgreen.core.events import Advice, AgentEnd, ordinal
 from stillgreen.core.session import Claim
 from stillgreen.core.state import MAX_HISTORY, State
+from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.redact import excerpt
 
 #: More statements are read than claims are kept, since a message may repeat itself.
 _MAX_STATEMENTS = MAX_HISTORY * 4
 _MAX_QUOTED_CHARS = 300
-_PRONOUN = re.compile(r"(?i)\b(?:they|these|those|both)\b")
+_PRONOUN = lazy_pattern(r"(?i)\b(?:they|these|those|both)\b")
 
 
 def judge_claims(state: State, message: AgentEnd) -> list[Claim]:

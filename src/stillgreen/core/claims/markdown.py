@@ -2,30 +2,31 @@
 
 import re
 
+from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.text import contains_any
 
 MAX_SENTENCE_CHARS = 600
 _MAX_LIST_LINES = 40
 _MAX_HEADING_CHARS = 80
 
-_FENCE = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", re.MULTILINE | re.DOTALL)
+_FENCE = lazy_pattern(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", re.MULTILINE | re.DOTALL)
 FENCE_MARKS = ("```", "~~~")
-INLINE_CODE = re.compile("`[^`]+`")
+INLINE_CODE = lazy_pattern("`[^`]+`")
 # A block quotation, a box that is not ticked, the sign of a step still to do, or indented code.
-_NOT_SPOKEN = re.compile(r"\s*(?:>|(?:(?:[-*+]|\d+\.) )?(?:\[ \]|[⏳⌛☐⬜🔲🚧🔄]))|(?: {4}|\t)\s*[^-*+\d\s]")
+_NOT_SPOKEN = lazy_pattern(r"\s*(?:>|(?:(?:[-*+]|\d+\.) )?(?:\[ \]|[⏳⌛☐⬜🔲🚧🔄]))|(?: {4}|\t)\s*[^-*+\d\s]")
 # Inline code is matched too, so that the quotes inside it are left alone.
-_QUOTATION = re.compile(
+_QUOTATION = lazy_pattern(
     r"""`[^`]*`|(?P<quoted>"[^"]*"|“[^“”]*”|「[^「」]*」|『[^『』]*』|~~.*?~~|(?<!\w)['‘][^'‘’]*['’](?!\w))"""
 )
 _OPENING_QUOTES = ('"', "“", "「", "『", "~~", "‘", " '", "('", ":'")
-_LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
-BULLET = re.compile(r"(?:[-*+•]|\d+[.)]|#+)\s+(?P<tick>\[[xX]\]\s+)?")
+_LINK = lazy_pattern(r"\[([^\[\]]*)\]\([^()]*\)")
+BULLET = lazy_pattern(r"(?:[-*+•]|\d+[.)]|#+)\s+(?P<tick>\[[xX]\]\s+)?")
 # A question tacked on with a dash is a sentence of its own, and a failure added in a few words is not.
-_SENTENCE_END = re.compile(
+_SENTENCE_END = lazy_pattern(
     r"([.!?](?=\s+[A-Z`\d(])(?!\s+\d+ (?:\w+ )?fail)|[。！？]| —(?= (?:shall|should|want|do you) ))"
 )
 # What stands under such a heading is wished for, or history.
-_NOT_NOW = re.compile(
+_NOT_NOW = lazy_pattern(
     r"(?i)\b(?:next|to-?do|plan|criteria|definition of done|done when|goals?|requirements|checklist|before|expected|"
     r"should|will|make sure|ensure|remaining|previous\w*|earlier|baseline|said|says|wrote)\b|^\W*(?:\w+ )?ci\W*$"
     r"|次の|予定|条件|下一步|计划|待办"

@@ -1,6 +1,5 @@
 """How closely a run looked at a changed file, going by what it was asked to run."""
 
-import re
 from enum import IntEnum
 
 from stillgreen.core.checks.coverage import covered_by
@@ -10,11 +9,12 @@ from stillgreen.core.checks.runners import language_run_by
 from stillgreen.core.checks.scope import Scope, holds_file, target_paths
 from stillgreen.core.state import State
 from stillgreen.util.paths import inside, resolve
+from stillgreen.util.patterns import lazy_pattern
 
 #: In these, a run of any test compiles and links all the code around it.
 COMPILED_LANGUAGES = frozenset({"go", "rust", "jvm", "dotnet", "swift", "c", "elixir"})
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_WORD = lazy_pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 #: These are in the names of too many files to tie a test to one.
 _COMMON_WORDS = frozenset("test tests spec specs src lib index main mod init".split())
 

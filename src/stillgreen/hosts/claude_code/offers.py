@@ -1,6 +1,5 @@
 """What Claude Code's transcript says was offered to the model, and what the model used."""
 
-import re
 from collections.abc import Callable, Iterator
 
 from msgspec import Raw, Struct
@@ -11,6 +10,7 @@ from stillgreen.hosts.claude_code.rows import Attachment, Block, Row
 from stillgreen.hosts.offers import MCP_INSTRUCTIONS, RAW_LIST, decode_list, injection, listed_skills
 from stillgreen.hosts.sizes import raw_tokens
 from stillgreen.util.jsonl import decode_part
+from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.text import estimate_tokens
 
 
@@ -26,7 +26,7 @@ class _Named(Struct):
 _TEXT = Decoder(str)
 _TEXTS = Decoder(list[str])
 _NAMED = Decoder(_Named)
-_SLASH_COMMAND = re.compile(r"<command-name>/?([^<]+)<")
+_SLASH_COMMAND = lazy_pattern(r"<command-name>/?([^<]+)<")
 
 
 def offers_and_uses(row: Row, *, is_main: bool) -> Iterator[Event]:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import re
 import tomllib
 
 from stillgreen.hosts.codex import EDIT_TOOL, NAME, SHELL_TOOL
@@ -12,11 +11,12 @@ from stillgreen.hosts.fields import Json
 from stillgreen.hosts.installing import MAX_CONSULTED_BYTES, value_at
 from stillgreen.util.files import read_text
 from stillgreen.util.locations import main_checkout
+from stillgreen.util.patterns import lazy_pattern
 
 #: The first to run hooks by default.
 OLDEST_VERSION = (0, 124, 0)
 WRITES_PROGRAM = False
-_WORD_BOUNDARY = re.compile("(?<=[a-z])(?=[A-Z])")
+_WORD_BOUNDARY = lazy_pattern("(?<=[a-z])(?=[A-Z])")
 
 remove = settings.remove_entries
 command = settings.ordinary_command

@@ -1,6 +1,5 @@
 """What a Codex rollout says was offered to the model, and what the model used. Its built-in tools are not listed."""
 
-import re
 from collections.abc import Iterator
 
 from msgspec import Raw, Struct
@@ -12,6 +11,7 @@ from stillgreen.hosts.codex.rows import Payload
 from stillgreen.hosts.offers import RAW_LIST, decode_list, injection, listed_skills
 from stillgreen.hosts.sizes import raw_tokens
 from stillgreen.util.jsonl import content_text, decode_part
+from stillgreen.util.patterns import lazy_pattern
 
 
 class _Tool(Struct, rename="camel"):
@@ -29,8 +29,8 @@ class _Text(Struct):
 
 _TOOL = Decoder(_Tool)
 _TEXTS = Decoder(list[_Text])
-_OPENING_TAG = re.compile(r"<([A-Za-z][\w -]{0,40})>")
-_SKILL = re.compile(r"<skill>\s*<name>([^<]+)<")
+_OPENING_TAG = lazy_pattern(r"<([A-Za-z][\w -]{0,40})>")
+_SKILL = lazy_pattern(r"<skill>\s*<name>([^<]+)<")
 
 
 def offers_and_uses(kind: str, payload: Payload, *, is_main: bool) -> Iterator[Event]:

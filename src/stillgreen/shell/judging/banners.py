@@ -14,15 +14,16 @@ from stillgreen.shell.planner import plan
 from stillgreen.shell.programs.runner_calls import RUNNER_PROGRAMS
 from stillgreen.shell.programs.wrappers import program
 from stillgreen.shell.steps import Plan
+from stillgreen.util.patterns import lazy_pattern
 
 _MAX_BANNERS = 30
 #: make and just print each command bare. A line is tried as one only if it begins with a runner or one of these.
 _LAUNCHERS = frozenset("python uv poetry npx bundle coverage".split())
 # bun and yarn print `$ cmd`, mise `[task] $ cmd`, and npm `> package@1.0 task` and then `> cmd`.
-_BANNER = re.compile(
+_BANNER = lazy_pattern(
     r"\n(?:> (?:@[\w.-]+/)?(?P<package>[\w.-]+)@\S+ .*\n)?(?:\[[\w:.-]+\] )?[$>] (?P<command>.{1,300})"
 )
-_ECHOED = re.compile(r"^[a-z./][\w./-]*(?: [^\n]{1,300})?$", re.MULTILINE)
+_ECHOED = lazy_pattern(r"^[a-z./][\w./-]*(?: [^\n]{1,300})?$", re.MULTILINE)
 
 
 class Banner(Struct):

@@ -1,7 +1,5 @@
 """Which of a plan's changes happened, going by how each command ended and by what was printed."""
 
-import re
-
 from msgspec.structs import replace
 
 from stillgreen.core.checks.path_kinds import is_scratch
@@ -10,10 +8,11 @@ from stillgreen.shell.judging.git_output import popped_files
 from stillgreen.shell.judging.status import FAIL, OK, SKIPPED, Endings
 from stillgreen.shell.programs.git import git_verb
 from stillgreen.shell.steps import Plan, Step
+from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.text import contains_any
 
 # What formatters and fixers print when they did change a file, and when they did not.
-_REFORMATTED = re.compile(r"\n[1-9]\d* files? reformatted|\([1-9]\d* fixed|\. Fixed [1-9]")
+_REFORMATTED = lazy_pattern(r"\n[1-9]\d* files? reformatted|\([1-9]\d* fixed|\. Fixed [1-9]")
 _UNTOUCHED = ("left unchanged", "No fixes applied", "All checks passed!")
 #: For each of git's verbs, what it prints when it leaves the files as they are.
 _NOTHING_MOVED = {

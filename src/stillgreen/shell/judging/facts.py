@@ -10,14 +10,13 @@ Output can mislead where an exit status cannot. So when the facts conflict, the 
 If even those conflict, nothing is known of any command.
 """
 
-import re
-
 from stillgreen.shell.judging.markers import Marker
 from stillgreen.shell.judging.observation import Observation
 from stillgreen.shell.judging.output import END_CHARS, compiled
 from stillgreen.shell.judging.status import EITHER, FAIL, OK, Endings, Facts, endings_for, solve
 from stillgreen.shell.steps import Plan, Step, fed_by_pipes
 from stillgreen.shell.tree import Node
+from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.text import contains_any
 
 #: Commands that fail only in ways that they would print. The empty name is an assignment's.
@@ -27,7 +26,9 @@ _RELIABLE_FILTERS = frozenset("head tail cat tee sort uniq wc cut tr nl".split()
 #: What each task runner prints as it starts a task.
 _BANNERS = {"mise": r"\n\[[\w:.-]+\] \$ ", "npm": r"\n> \S+@\S+ [\w:-]+\n> "}
 _SETUP_ERROR_HINTS = ("o such", "denied", "can't cd")
-_SETUP_ERROR = re.compile(r"(?:cd|pushd|source|mkdir|\.):[^\n]{0,300}(?:[Nn]o such|denied|can't cd)|activate: No such")
+_SETUP_ERROR = lazy_pattern(
+    r"(?:cd|pushd|source|mkdir|\.):[^\n]{0,300}(?:[Nn]o such|denied|can't cd)|activate: No such"
+)
 
 
 def endings_of(

@@ -24,12 +24,13 @@ from stillgreen.shell.programs.specs import CheckSpec
 from stillgreen.shell.programs.task_names import read_task_name
 from stillgreen.shell.signals import FORMATS
 from stillgreen.shell.steps import Plan, Step, fed_by_pipes
+from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.text import contains_any
 
 #: Git's line for a new commit, or for a branch that was pushed.
-_WENT_THROUGH = re.compile(r"\n(?:\[[^\]\n]+ [0-9a-f]{7,}\] | [ +*] ?(?:\[new branch\]|[0-9a-f]{7,}\.\.))")
+_WENT_THROUGH = lazy_pattern(r"\n(?:\[[^\]\n]+ [0-9a-f]{7,}\] | [ +*] ?(?:\[new branch\]|[0-9a-f]{7,}\.\.))")
 #: A line of the pre-commit framework, or of lefthook's summary.
-_MANAGER_LINE = re.compile(
+_MANAGER_LINE = lazy_pattern(
     r"\n(?:(?P<title>\w.{0,70}?)\.{3,}(?P<result>Passed|Failed)"
     r"|(?P<icon>✔️|🥊) +(?P<job>[\w:-]+)(?: \([\d.]+ seconds\))?)(?=\n)"
 )

@@ -4,10 +4,11 @@ import re
 
 from stillgreen.core.checks.path_kinds import is_housekeeping, is_likely_prose
 from stillgreen.util.paths import resolve
+from stillgreen.util.patterns import lazy_pattern
 
 # After a pop, git prints its whole status between these two lines.
-_STATUS_AFTER_POP = re.compile(r"^(?:On branch|HEAD detached) .*?^Dropped ", re.MULTILINE | re.DOTALL)
-_LISTED_FILE = re.compile(r"^\t(?:[a-z ]+: +)?(.+)", re.MULTILINE)
+_STATUS_AFTER_POP = lazy_pattern(r"^(?:On branch|HEAD detached) .*?^Dropped ", re.MULTILINE | re.DOTALL)
+_LISTED_FILE = lazy_pattern(r"^\t(?:[a-z ]+: +)?(.+)", re.MULTILINE)
 _DETACHED = ("HEAD detached at ", "HEAD detached from ", "## HEAD (no branch)", "in 'detached HEAD' state")
 
 

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from stillgreen.core.events import Counts
 from stillgreen.shell.signals import FORMATS, Meaning, Signal
+from stillgreen.util.patterns import lazy_pattern
 
 #: How much of each end of a long output is taken to say what happened.
 END_CHARS = 2000
@@ -20,7 +21,7 @@ _MAX_QUOTED_CHARS = 120
 _MAX_DIGITS = 12
 
 # What task runners put before each line of a task's output: "[lint] ", "web:test: ", "@acme/ui test: ".
-_LABEL = re.compile(r"(?:\[[a-z][\w:./-]*\]|[\w@/.-]+[: ](?:test|lint|build|typecheck|check)[\w:-]*:|[\w-]+ +\|) +")
+_LABEL = lazy_pattern(r"(?:\[[a-z][\w:./-]*\]|[\w@/.-]+[: ](?:test|lint|build|typecheck|check)[\w:-]*:|[\w-]+ +\|) +")
 
 _COUNT_GROUPS = ("passed", "failed", "skipped", "total")
 #: For each word that follows a number in a tally, the count to which that number is added.
@@ -29,7 +30,7 @@ _COUNTED_AS = {
     **dict.fromkeys(("failed", "error", "timed out"), "failed"),
     **dict.fromkeys(("skipped", "ignored", "xfailed"), "skipped"),
 }
-_NUMBER_AND_WORD = re.compile(rf"(\d+) ({'|'.join(_COUNTED_AS)})")
+_NUMBER_AND_WORD = lazy_pattern(rf"(\d+) ({'|'.join(_COUNTED_AS)})")
 
 compiled = cache(re.compile)  # most signals are never needed, so none is compiled before its hint is seen
 

@@ -16,13 +16,14 @@ from stillgreen.shell.judging.output import SignalMatch, compiled
 from stillgreen.shell.judging.status import OK, SKIPPED, Endings
 from stillgreen.shell.judging.summary import Summary, has_one_pass
 from stillgreen.shell.signals import FORMATS, Format
+from stillgreen.util.patterns import lazy_pattern
 
 _TASK_RUNNER_LINE = r"[$>] .*|\[[\w:.-]+\] (?:\$|Finished in) .*|Finished in [\d.]+\w+"
-_TASK_STARTED = re.compile(rf"^(?:{_TASK_RUNNER_LINE})", re.MULTILINE)
+_TASK_STARTED = lazy_pattern(rf"^(?:{_TASK_RUNNER_LINE})", re.MULTILINE)
 _HOST_NOTICE = "|".join([*map(re.escape, NO_OUTPUT_NOTICES), *(f"{note}.*" for note in HOST_NOTES)])
-_NO_OUTPUT = re.compile(rf"(?:\s+|{_HOST_NOTICE}|go: downloading .*|{_TASK_RUNNER_LINE})*+")
+_NO_OUTPUT = lazy_pattern(rf"(?:\s+|{_HOST_NOTICE}|go: downloading .*|{_TASK_RUNNER_LINE})*+")
 #: A word of trouble that is not part of a name or a path, and is not counted as zero.
-_TROUBLE = re.compile(
+_TROUBLE = lazy_pattern(
     r"(?i)(?<![\w/-])(?<!\b0 )(?<!\bno )"
     r"(?:errors?|fail\w*|fatal|panic|killed|terminated|aborted|timed out)(?![\w/.-]\w|:? +0\b)"
 )

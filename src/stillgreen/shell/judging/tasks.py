@@ -19,9 +19,10 @@ from stillgreen.shell.programs.specs import CheckSpec
 from stillgreen.shell.programs.task_runners import SCRIPT
 from stillgreen.shell.signals import COMMANDS
 from stillgreen.shell.steps import Plan, Step, has_unknown_part
+from stillgreen.util.patterns import lazy_pattern
 
-_FAILED_TOX_ENVIRONMENT = re.compile(r"^  ([\w.-]+): FAIL code", re.MULTILINE)
-_JVM_TESTS_FAILED = re.compile(
+_FAILED_TOX_ENVIRONMENT = lazy_pattern(r"^  ([\w.-]+): FAIL code", re.MULTILINE)
+_JVM_TESTS_FAILED = lazy_pattern(
     r"There (?:are test failures|were failing tests)|:test FAILED|, Errors: [1-9]"
     r"|-(?:surefire|failsafe)-plugin:\S+ \(\S+\) on project"
 )

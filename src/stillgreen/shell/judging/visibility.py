@@ -13,6 +13,7 @@ from stillgreen.shell.host_text import SHORTENED_HINTS
 from stillgreen.shell.steps import CAPTURED, WITH_STDOUT, Plan, Step
 from stillgreen.shell.tree import Node, Simple
 from stillgreen.util.paths import resolve
+from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.text import contains_any
 
 #: Lines are counted in what was recorded. A host may have shortened an output that is longer than this.
@@ -23,26 +24,26 @@ _TRIMMED_LINES = 2
 #: These pass on every distinct line.
 _TRANSPARENT = frozenset("cat tee nl less more sort uniq echo Out-String Out-Host Tee-Object".split())
 #: A script of sed or awk that may leave before its input ends.
-_QUITS = re.compile(r"(?:sed|awk) .*(?:[\d/;{ ]q\b|\bexit\b)")
+_QUITS = lazy_pattern(r"(?:sed|awk) .*(?:[\d/;{ ]q\b|\bexit\b)")
 _GREPS = frozenset("grep egrep rg".split())
 _FILE_PRINTERS = _GREPS | {"cat", "head", "tail", "echo"}
 
-_LINE_COUNT = re.compile(r"-(?:n|-lines=)?(\d+)")
+_LINE_COUNT = lazy_pattern(r"-(?:n|-lines=)?(\d+)")
 _DEFAULT_LINE_COUNT = 10
 _MAX_COUNT_DIGITS = 9
 
-_SHORT_FLAGS = re.compile(r"-[A-Za-z]+\d*")
+_SHORT_FLAGS = lazy_pattern(r"-[A-Za-z]+\d*")
 #: With one of these, grep prints something other than the matching lines, or matches in another way.
 _RESHAPING_FLAGS = frozenset("colqmxwF")
 #: A pattern that means the same to grep and to Python, and is quick to match.
-_PLAIN_PATTERN = re.compile(r"[\w\s|^$:.()\[\]=/,!?✓✗×—-]*(?:\\[sSdwbt.?\[\]()][+*]?[\w\s|^$:.()\[\]=/,!-]*)*")
+_PLAIN_PATTERN = lazy_pattern(r"[\w\s|^$:.()\[\]=/,!?✓✗×—-]*(?:\\[sSdwbt.?\[\]()][+*]?[\w\s|^$:.()\[\]=/,!-]*)*")
 _MAX_PATTERN_CHARS = 300
 _MAX_OPTIONAL_PARTS = 4
 #: With one of these, grep stops reading at a match.
 _EARLY_FLAGS = frozenset("lmq")
 #: What `grep -v` drops with these is no result: blank lines, and Go's headings and packages without tests.
 _NOISE = frozenset({"^$", r"^\s*$", "^#", "^# ", "no test files", r"\[no test files\]"})
-_SED_HEAD = re.compile(r"-n 1,(\d{1,9})p")
+_SED_HEAD = lazy_pattern(r"-n 1,(\d{1,9})p")
 _POWERSHELL_LIMITS = {"-first": "head", "-last": "tail"}
 
 

@@ -4,7 +4,6 @@ What is not known is never taken to be harmless. An unknown option makes a run p
 value, if it has one, is taken for a target.
 """
 
-import re
 from collections import deque
 from functools import cache
 
@@ -15,14 +14,15 @@ from stillgreen.core.checks.scope import Scope
 from stillgreen.shell.programs.options.roles import UNKNOWN, Role, Table
 from stillgreen.shell.programs.runners import Runner
 from stillgreen.util.paths import relative, resolve
+from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.redact import redact
 
 #: With one of these, no program checks anything.
 QUERIES = frozenset("--version --help -h -help -version version help".split())
 
-_NUMBER = re.compile(r"\d+(?:\.\d+)?")
-_ALTERNATION = re.compile(r"\|| or ")
-_PLAIN_NAME = re.compile(r"[\w:/ .-]+")
+_NUMBER = lazy_pattern(r"\d+(?:\.\d+)?")
+_ALTERNATION = lazy_pattern(r"\|| or ")
+_PLAIN_NAME = lazy_pattern(r"[\w:/ .-]+")
 _LOGICAL_WORDS = frozenset({"not", "and"})
 #: An option, and its value if that is in the same word.
 _Option = tuple[str, str | None]

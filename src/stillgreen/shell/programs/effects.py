@@ -11,32 +11,33 @@ from stillgreen.shell.programs.call import Call, copy_changes, is_disposable, mo
 from stillgreen.shell.programs.git import git_changes, github_changes
 from stillgreen.shell.programs.harmless import INSTALLING_CALLS, READERS, READING_CALLS
 from stillgreen.util.paths import relative, resolve
+from stillgreen.util.patterns import lazy_pattern
 
 _QUERIES = frozenset("--version -V --help -h version help -version".split())
 _WITH_FORMAT_COMMAND = frozenset("go golangci-lint terraform tofu zig dprint taplo templ forge".split())
 
 # The flags of sed and perl. `-i` may be bundled with other letters, or carry a suffix.
-_IN_PLACE_FLAG = re.compile(r"(?!-M)(?:-[a-zA-Z0-9]{0,4}i|--in-place)")
-_FILTER_FLAG = re.compile(r"-\w*[np]\w*")
-_SCRIPT_FLAG = re.compile(r"-\w*[ef]|--expression")
+_IN_PLACE_FLAG = lazy_pattern(r"(?!-M)(?:-[a-zA-Z0-9]{0,4}i|--in-place)")
+_FILTER_FLAG = lazy_pattern(r"-\w*[np]\w*")
+_SCRIPT_FLAG = lazy_pattern(r"-\w*[ef]|--expression")
 
 # What a script on the command line may do, in Python, JavaScript or Ruby.
 _INLINE_FLAGS = ("-c", "-e", "-p", "--eval")
-_INLINE_WRITES = re.compile(
+_INLINE_WRITES = lazy_pattern(
     r"""write_text|write_bytes|writeFile|appendFile|Bun\.write|File\.write|open\([^\n]{0,200}["'][wax]b?\+?["']"""
 )
-_INLINE_PRINTS = re.compile(r"\b(?:print|console\.log|puts|p|say)\b")
-_INLINE_ACTS = re.compile(
+_INLINE_PRINTS = lazy_pattern(r"\b(?:print|console\.log|puts|p|say)\b")
+_INLINE_ACTS = lazy_pattern(
     r"subprocess|os\.(?:system|re|un|mk)|shutil|child_process|exec|spawn|unlink|rename|rm\w*\(|\.save|dump\(|main\(|run\("
 )
-_INLINE_PATHS = re.compile(
+_INLINE_PATHS = lazy_pattern(
     r"""(?:open|Path|writeFile(?:Sync)?|write)\(\s*["']([\w./-]+\.\w+)["']"""
     r"""|\b\w+ ?= ?["']([\w./-]+/[\w.-]+\.\w+|[\w-]+\.[a-z]{1,4})["']"""
 )
 
-_PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
-_SETUP_SCRIPT = re.compile(r"activate|env|rc$|profile|nvm")
-_EXTRACT_MODE = re.compile(r"-{0,2}\w*x")
+_PATCHED_FILE = lazy_pattern(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
+_SETUP_SCRIPT = lazy_pattern(r"activate|env|rc$|profile|nvm")
+_EXTRACT_MODE = lazy_pattern(r"-{0,2}\w*x")
 
 
 def changes_of(call: Call) -> list[Change]:

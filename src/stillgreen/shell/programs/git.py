@@ -1,12 +1,11 @@
 """Which git and gh commands change the working tree."""
 
-import re
-
 from msgspec.structs import replace
 
 from stillgreen.core.events import Change
 from stillgreen.shell.programs.call import Call, move_changes
 from stillgreen.util.paths import resolve
+from stillgreen.util.patterns import lazy_pattern
 
 #: Git's own options, before the verb, that take a value.
 _VALUED_OPTIONS = frozenset("-c -C --git-dir --work-tree".split())
@@ -21,7 +20,7 @@ _MOVING_VERBS = frozenset("checkout switch merge rebase pull restore bisect stas
 #: With one of these, `git stash`, `git submodule` and `git bisect` leave the working tree alone.
 _HARMLESS_ACTIONS = frozenset("list show drop clear status log".split())
 _VALUED_WHEN_CHECKING_OUT = "-b -B -c -j -o --branch --config --depth --filter --jobs --origin --reason --reference"
-_DRY_RUN_FLAG = re.compile(r"-\w*n\w*")
+_DRY_RUN_FLAG = lazy_pattern(r"-\w*n\w*")
 
 
 def git_verb(words: list[str]) -> str:

@@ -1,6 +1,5 @@
 """Decides what one program call is: a user's own check, a runner, a task, a script, or some other program."""
 
-import re
 import shlex
 from collections.abc import Callable
 
@@ -20,14 +19,15 @@ from stillgreen.shell.programs.task_names import read_script_name
 from stillgreen.shell.programs.task_runners import SCRIPT, TASK_RUNNERS
 from stillgreen.shell.programs.variables import with_variables
 from stillgreen.shell.programs.wrappers import program
+from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.redact import redact
 from stillgreen.util.text import split_words
 
 #: These are called often and are never checks.
 _NEVER_CHECKS = ("git", "gh", "sed")
 #: A file that runs its own tests when it is given to its interpreter.
-_TEST_FILE = re.compile(r"(?:^|/)(?:test_\w+\.(?:py|rb)|\w+_test\.(?:py|rb))$")
-_SUGGESTS_CHECKS = re.compile(r"test|check|verif|valid|lint|e2e|\bci\b|precommit|smoke|^gh run|^make$")
+_TEST_FILE = lazy_pattern(r"(?:^|/)(?:test_\w+\.(?:py|rb)|\w+_test\.(?:py|rb))$")
+_SUGGESTS_CHECKS = lazy_pattern(r"test|check|verif|valid|lint|e2e|\bci\b|precommit|smoke|^gh run|^make$")
 _MAX_NAME_WORDS = 3
 _MAX_NAME_CHARS = 200
 

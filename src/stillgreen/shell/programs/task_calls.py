@@ -1,6 +1,5 @@
 """Reads the call of a task runner: which tasks, where, and narrowed to what."""
 
-import re
 from functools import cache
 from itertools import pairwise
 
@@ -17,12 +16,13 @@ from stillgreen.shell.programs.specs import CheckSpec, Recognised
 from stillgreen.shell.programs.task_names import FORMAT_CHECK, TaskName, read_task_name
 from stillgreen.shell.programs.task_runners import TASK_RUNNERS, TaskRunner
 from stillgreen.util.paths import resolve
+from stillgreen.util.patterns import lazy_pattern
 
 #: Programs that run the script whose name follows theirs.
 INTERPRETERS = frozenset("bash sh zsh python php node ruby".split())
 
-_TASK_NAME = re.compile(r"[\w:-]+")
-_SKIPS_TESTS = re.compile(
+_TASK_NAME = lazy_pattern(r"[\w:-]+")
+_SKIPS_TESTS = lazy_pattern(
     r"-D ?(?:skipTests|maven\.test\.skip(?:\.exec)?)(?:=true)?(?= |$)|(?:-x|--exclude-task)[ =]:?(?:test|check)(?= |$)"
 )
 #: The builds that run the tests on their way.

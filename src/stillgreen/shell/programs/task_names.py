@@ -1,11 +1,11 @@
 """Project tasks and scripts, which are checks by their name alone: `make test`, `npm run lint:fix`."""
 
-import re
 from typing import Literal
 
 from msgspec import Struct
 
 from stillgreen.core.checks.scope import Kind
+from stillgreen.util.patterns import lazy_pattern
 
 
 class TaskName(Struct, frozen=True):
@@ -51,8 +51,8 @@ _JVM_LIFECYCLE: dict[str, Kind] = {
 }
 _JVM_OTHER_PLUGINS = ("dependency:", "help:", "versions:")
 
-_WORD = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z]+")
-_TYPECHECK_SPELLING = re.compile(r"(?i)type[-_:]?check|check[-_:]?types?|^type$")
+_WORD = lazy_pattern(r"[A-Z]?[a-z0-9]+|[A-Z]+")
+_TYPECHECK_SPELLING = lazy_pattern(r"(?i)type[-_:]?check|check[-_:]?types?|^type$")
 
 
 def read_task_name(name: str, language: str = "") -> TaskName:

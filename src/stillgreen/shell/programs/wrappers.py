@@ -1,6 +1,5 @@
 """Programs that only start another: `uv run pytest` is a run of `pytest`. To teach stillgreen a new one, add a row."""
 
-import re
 from collections import deque
 from functools import lru_cache
 from typing import Literal
@@ -13,6 +12,7 @@ from stillgreen.shell.programs.options import wrappers as options
 from stillgreen.shell.programs.options.roles import table_of
 from stillgreen.shell.programs.options.rows import COMMON, Options
 from stillgreen.util.paths import resolve
+from stillgreen.util.patterns import lazy_pattern
 
 
 class Unwrapped(Struct):
@@ -84,10 +84,10 @@ _MAX_WORDS_BEFORE_SUBCOMMAND = 8
 _SEPARATORS = frozenset({"--", "--command", "-c"})
 #: These run a project's tasks as well as programs, and a name like the following is taken for a task.
 _ALSO_TASK_RUNNERS = ("hatch", "pdm", "pipenv")
-_TASK_NAME = re.compile(r"tests?|lint|types|typecheck|check|fmt|format|build|cov|\w+[:-](?:test|lint|check)\w*")
+_TASK_NAME = lazy_pattern(r"tests?|lint|types|typecheck|check|fmt|format|build|cov|\w+[:-](?:test|lint|check)\w*")
 
-_PYTHON = re.compile(r"(?:python|pypy)[\d.]*|py")
-_ASSIGNMENT = re.compile(r"\w+=")
+_PYTHON = lazy_pattern(r"(?:python|pypy)[\d.]*|py")
+_ASSIGNMENT = lazy_pattern(r"\w+=")
 
 
 @lru_cache(1024)

@@ -11,7 +11,6 @@ parts. `excuses` and `disclosures` read what a message admits, and `topics` what
 vocabulary.
 """
 
-import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -25,7 +24,7 @@ from stillgreen.core.claims.statement import Commands, Passage, Statement
 from stillgreen.util.patterns import lazy_pattern
 
 #: "(42 tests)" or "(42/42)", as tokens with spaces between them.
-_COUNT_AFTER = re.compile(r"\( (\d[\d,]{0,14})(?:/\1| passed| tests| total)? [),]")
+_COUNT_AFTER = lazy_pattern(r"\( (\d[\d,]{0,14})(?:/\1| passed| tests| total)? [),]")
 _COUNT_AFTER_TOKENS = 4
 #: After "passes", these show that something is handed over: "passes in a fake clock".
 _HANDS_OVER = lazy_pattern(r"in an? |on (?:the|its|an?) \S+ to\b|(?:each|every|this|all|both) \S+ (?:to|into|as)\b")

@@ -3,8 +3,6 @@
 Every `at` is a place in the tokens, and a phrase is read backwards from its noun.
 """
 
-import re
-
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -24,6 +22,7 @@ from stillgreen.core.claims.english.words import (
     word_set,
 )
 from stillgreen.core.claims.statement import TOOL_KINDS, Commands, Statement, is_test_name
+from stillgreen.util.patterns import lazy_pattern
 
 _MAX_ADJECTIVES = 6
 #: Even with no adjective, these nouns mean only some of the tests.
@@ -43,7 +42,7 @@ _COMPOUNDS = {
 }
 #: "A lint pass" is no verdict, and nor is "half of the tests pass".
 _INDEFINITE = word_set("a an another half few many several majority")
-_NUMBER = re.compile(r"(?P<count>\d[\d,]{0,14})(?:/(?P<total>\d+))?")
+_NUMBER = lazy_pattern(r"(?P<count>\d[\d,]{0,14})(?:/(?P<total>\d+))?")
 
 
 class Qualifiers(Struct, frozen=True):

@@ -14,11 +14,11 @@ from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.text import contains_any
 
 #: Inline code, a number such as "1,200" or "41/42", a word, or one mark of punctuation.
-_TOKEN = re.compile(r"`\d+`|\d+(?:,\d{3})*(?:/\d+)?(?![\w.-]*\w)|[^\W_]+(?:[-'.:_]+[^\W_]+)*|[^\w\s`]")
-_CODE = re.compile(r"(`[^`]+`)")
+_TOKEN = lazy_pattern(r"`\d+`|\d+(?:,\d{3})*(?:/\d+)?(?![\w.-]*\w)|[^\W_]+(?:[-'.:_]+[^\W_]+)*|[^\w\s`]")
+_CODE = lazy_pattern(r"(`[^`]+`)")
 _NAME = lazy_pattern(r"\w[\w./:-]*\w")
 _TEST_NAME_HINTS = ("test_", "_test", ".test.", ".spec.", "_spec.")
-_CAMEL_TEST_NAME = re.compile("Test[A-Z]")
+_CAMEL_TEST_NAME = lazy_pattern("Test[A-Z]")
 
 
 def tokens_of(sentence: str) -> list[str]:
