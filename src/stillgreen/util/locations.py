@@ -127,6 +127,8 @@ def _content(folder: str, name: str) -> bytes:
 
 def worktree_folder(root: str) -> str:
     """Return the folder in which one worktree's journal and inbox are kept."""
+    if sys.platform == "win32":
+        root = os.path.realpath(root)  # one spelling, whichever slashes and letter case it came with
     digest = _FNV_OFFSET
     for byte in os.fsencode(root):  # FNV-1a, since `hashlib` takes longer to import than a hook may
         digest = (digest ^ byte) * _FNV_PRIME & _64_BITS

@@ -4,57 +4,42 @@ import re
 from functools import lru_cache
 from posixpath import normpath
 
+from stillgreen.util.windows_paths import has_drive, is_windows, resolve_on_windows, respelt, starts_in_any_case
+
 #: A user's home folder, on each of the three systems.
 HOME = re.compile(r"/(?:home|Users)/[^/]+|/root(?=/|$)|[A-Za-z]:/Users/[^/]+")
-_DRIVE = re.compile(r"[A-Za-z]:[/\\]")
-#: Compiled on first use, which only a session on Windows makes.
-_DRIVE_AS_FOLDER = r"(?:/cygdrive)?/([A-Za-z])(?:/|$)"
 
 
 @lru_cache(1024)
 def resolve(directory: str, path: str) -> str:
     """Return `path` as seen from `directory`, normalised, with forward slashes."""
-    is_windows = _DRIVE.match(path) or "\\" in directory or directory[1:2] == ":"
-    if is_windows:
+    on_windows = is_windows(directory) or has_drive(path) or path.startswith("\\\\")
+    if on_windows:
         path = path.replace("\\", "/")
-        directory = directory.replace("\\", "/")
-        path = _with_drive(path)
-    if path == "~" or path.startswith("~/"):
-        home = HOME.match(directory)
-        if home:
-            path = home[0] + path[1:]
-    elif directory and not path.startswith("/") and not _has_drive(path):
+    is_from_home = path == "~" or path.startswith("~/")
+    if is_from_home:
+        home = HOME.match(respelt(directory) if on_windows else directory)
+        if home is None:
+            return normpath(path)
+        path = home[0] + path[1:]
+    if on_windows:
+        return resolve_on_windows(directory, path)
+    if directory and not path.startswith("/"):
         path = f"{directory}/{path}"
-    if _has_drive(path):
-        path = path[0].upper() + path[1:]
     # On macOS, /private/tmp and /tmp are two names for one folder.
     if path.startswith(("/private/tmp", "/private/var")):
         path = path.removeprefix("/private")
     return normpath(path)
 
 
-def _with_drive(path: str) -> str:
-    """Return `d:/shop` for `/d/shop`, as Git Bash spells it, or for Cygwin's `/cygdrive/d/shop`."""
-    spelt = re.match(_DRIVE_AS_FOLDER, path)
-    return f"{spelt[1]}:/{path[spelt.end() :]}" if spelt else path
-
-
-def _has_drive(path: str) -> bool:
-    return path[1:3] == ":/"
-
-
 @lru_cache(4096)
 def inside(path: str, directory: str) -> bool:
-    """Say whether `path` is `directory` or lies below it. On a Windows drive, case does not count."""
+    """Say whether `path` is `directory` or lies below it. On Windows, case does not count."""
     if directory == ".":  # the project's place is not recorded, so relative paths are its own
         return not path.startswith(("/", "~", "../"))
-    if not path.startswith(directory) and not _starts_in_any_case(path, directory):
+    if not path.startswith(directory) and not starts_in_any_case(path, directory):
         return False
     return len(path) == len(directory) or path[len(directory)] == "/" or directory == "/"
-
-
-def _starts_in_any_case(path: str, directory: str) -> bool:
-    return directory[1:2] == ":" and path[: len(directory)].lower() == directory.lower()
 
 
 @lru_cache(4096)

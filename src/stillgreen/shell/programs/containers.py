@@ -6,6 +6,7 @@ of Compose and another machine may hold any code, so a run there is partial and 
 
 from stillgreen.shell.programs.arguments import Arguments
 from stillgreen.util.paths import inside, resolve
+from stillgreen.util.windows_paths import has_drive
 
 #: The options that were said to the wrapper, each with its value.
 _Given = list[tuple[str, str | None]]
@@ -24,7 +25,7 @@ def _mounted_folders(given: _Given, directory: str) -> list[str]:
     sources = []
     for option, value in given:
         if value and option in ("-v", "--volume"):
-            drive_length = 2 if value[1:3] in (":/", ":\\") else 0
+            drive_length = 2 if has_drive(value) else 0
             sources.append(value[:drive_length] + value[drive_length:].partition(":")[0])
         elif value and option == "--mount":
             fields = (field.partition("=") for field in value.split(","))
