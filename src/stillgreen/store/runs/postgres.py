@@ -22,10 +22,11 @@ _OPENING_PAUSE = 0.25
 _FIRST_RECONNECTING_PAUSE = 0.05
 _LONGEST_RECONNECTING_PAUSE = 1.0
 _RESTARTING = re.compile("refused|database system is|closed the connection|terminating")
+# These last for one transaction, because a pooler such as PgBouncer then gives the connection to another client.
 # A worker that is paused inside a transaction must not hold its run for ever.
-_SESSION_SETTINGS = (
-    "SET search_path = stillgreen; SET synchronous_commit = on; "
-    f"SET idle_in_transaction_session_timeout = '20s'; SET lock_timeout = '{WAIT_SECONDS:g}s'"
+_TRANSACTION_SETTINGS = (
+    "SET LOCAL search_path = stillgreen; SET LOCAL synchronous_commit = on; "
+    f"SET LOCAL idle_in_transaction_session_timeout = '20s'; SET LOCAL lock_timeout = '{WAIT_SECONDS:g}s'"
 )
 
 
@@ -89,15 +90,17 @@ class PostgresDatabase:
             raise self._explained(error) from None
 
     def _connect(self) -> None:
-        connection = psycopg.connect(self._url, autocommit=True, connect_timeout=_CONNECT_SECONDS)
-        connection.execute(_SESSION_SETTINGS)
-        self._connection = connection
+        # A prepared statement belongs to one of the server's connections, which a pooler does not keep for us.
+        self._connection = psycopg.connect(
+            self._url, autocommit=True, connect_timeout=_CONNECT_SECONDS, prepare_threshold=None
+        )
 
     def _transact_once(self, work: Callable[[], Result], *, write: bool) -> Result:
         if self._connection.closed:
             self._connect()
         self._connection.isolation_level = None if write else psycopg.IsolationLevel.REPEATABLE_READ
         with self._connection.transaction():
+            self._connection.execute(_TRANSACTION_SETTINGS)
             return work()
 
     def _is_connection_lost(self, error: BaseException) -> bool:
