@@ -8,6 +8,7 @@ from typing import Any
 
 from stillgreen.advisor.base import Advisor, AdvisorFailure
 from stillgreen.core.settings import Jev
+from stillgreen.util.addresses import is_loopback
 
 HOSTED = "https://api.typesafe.ai"
 _NO_SDK = "its SDK is not installed. Install stillgreen with the `jev` extra"
@@ -66,8 +67,11 @@ class JevAdvisor:
     """An `Advisor` that asks over HTTP."""
 
     def __init__(self, settings: Jev) -> None:
+        import httpx2
         import typesafe_sdk as sdk
 
+        # The SDK's own client would send even a local server's requests, and their evidence, to a proxy.
+        direct = httpx2.Client(trust_env=False) if is_loopback(base_url(settings)) else None
         try:
             self._client = sdk.TypeSafeClient(
                 # The SDK refuses an empty key, which local servers do not need.
@@ -77,6 +81,7 @@ class JevAdvisor:
                 timeout=settings.timeout_ms / 1000,
                 retry=sdk.RetryPolicy(max_retries=settings.max_retries),
                 compression=False,
+                http_client=direct,
             )
         except sdk.TypeSafeError:
             raise AdvisorFailure(
