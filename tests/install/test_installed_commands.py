@@ -90,6 +90,7 @@ def test_claude_codes_hooks(install, expected):
         "PreToolUse": [
             expected.plain(host, "Bash|PowerShell", ending="; exit 0"),
             expected.lease(host, "Bash|PowerShell|Edit|Write|MultiEdit|NotebookEdit", start="", ending="; exit 0"),
+            expected.lease(host, "^Monitor$|^mcp__.*", start="", ending="; exit 0"),
         ],
         "PostToolUse": [expected.plain(host, CLAUDE_CODE_TOOLS)],
         "PostToolUseFailure": [expected.plain(host, "Bash|PowerShell")],

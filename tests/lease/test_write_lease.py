@@ -17,7 +17,7 @@ from stillgreen import hook
 def may_write(agent, command=None, **fields):
     """Return True if a command, or else an edit, may go ahead; otherwise the reason why not."""
     call = {"tool_name": "Bash", "tool_input": {"command": command}} if command else {"tool_name": "Write"}
-    payload = agent.payload("PreToolUse", tool_use_id="t", **{"tool_input": {"file_path": "a.py"}} | call, **fields)
+    payload = agent.payload("PreToolUse", tool_use_id="t", **{"tool_input": {"file_path": "a.py"}} | call | fields)
     said = (hook.guard_write("claude-code", payload) or {}).get("hookSpecificOutput", {})
     return said.get("permissionDecisionReason", True)
 
@@ -59,6 +59,28 @@ def test_one_writer_a_turn(pair, run):
     assert found["contended_holds"] == 0
     assert found["endings"] == {"gave_up": 3, "released": 1}
     assert "session two" in found["holder"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "command", "waits"),
+    [
+        ("Monitor", "npm run build -- --watch", True),
+        ("Monitor", "while true; do date > a.py; done", True),
+        ("Monitor", "tail -f build.log | grep error", False),
+        ("mcp__filesystem__write_file", "", True),
+        ("mcp__git__git_commit", "", True),
+        ("mcp__editor__find_and_replace", "", True),
+        ("mcp__tracker__update_task_list", "", True),
+        ("mcp__filesystem__read_text_file", "", False),
+        ("mcp__git__git_status", "", False),
+        ("mcp__ide__getDiagnostics", "", False),
+        ("mcp__stillgreen__task_start", "", False),
+    ],
+)
+def test_monitors_and_mcp_tools_wait_if_they_may_write(pair, tool, command, waits):
+    one, two = pair()
+    may_write(one)
+    assert (may_write(two, tool_name=tool, tool_input={"command": command}) is not True) == waits
 
 
 def test_a_turn_that_is_sent_back_keeps_it(pair, monkeypatch):

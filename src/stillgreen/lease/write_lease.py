@@ -18,6 +18,7 @@ from stillgreen.core.session_keys import split_session_key
 from stillgreen.core.settings import Settings
 from stillgreen.hosts.hooking import HookEvent, Reply
 from stillgreen.hosts.registry import host_of
+from stillgreen.lease.mcp_tools import is_writing_mcp_tool
 from stillgreen.live.sync import Tracker, tracking
 from stillgreen.store import records
 from stillgreen.util.format import short_id
@@ -161,7 +162,10 @@ def _stored_holder(tracker: Tracker) -> Holder | None:
 
 
 def _may_write(call: ToolCall, root: str, settings: Settings) -> bool:
-    """A program that is not known may write. A read, a check alone, or a write elsewhere needs no lease."""
+    """A program or an MCP tool that is not known may write.
+
+    A read, a check alone, or a write elsewhere needs no lease.
+    """
     checkout = _real(root)
     for path in map(_real, _written_paths(call, root, settings)):
         has_unknown_variable = "$" in path
@@ -174,7 +178,7 @@ def _written_paths(call: ToolCall, root: str, settings: Settings) -> list[str]:
     if call.action == "edit":
         return list(call.paths) or [root]
     if call.action != "shell":
-        return []
+        return [root] if is_writing_mcp_tool(call.tool) else []
     from stillgreen.shell import plan
 
     planned = plan(_OUR_WRAPPER.sub("", call.command), call.cwd, settings.checks)

@@ -37,7 +37,7 @@ def _events(hook: HookEvent, payload: Json) -> list[Event]:
         case "prompt":
             return _prompt_events(text_field(payload, "prompt"))
         case "before_tool":
-            return [_call(payload)]
+            return [_coming_call(payload)]
         case "after_tool":
             return _result_events(hook, payload)
         case "stop":
@@ -61,6 +61,15 @@ def _call(payload: Json) -> ToolCall:
     tool = text_field(payload, "tool_name")
     cwd = resolve("", text_field(payload, "cwd"))
     return tools.tool_call(call_id, tool, wire.raw_tool_input(payload), cwd, "")
+
+
+def _coming_call(payload: Json) -> ToolCall:
+    """Monitor runs a command in the background. Only the lease's hook hears of it, and must know what it may write."""
+    call = _call(payload)
+    if call.tool == "Monitor":
+        call.action = "shell"
+        call.command = text_field(dict_field(payload, "tool_input"), "command")
+    return call
 
 
 def _result_events(hook: HookEvent, payload: Json) -> list[Event]:

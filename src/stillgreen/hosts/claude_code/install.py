@@ -11,6 +11,8 @@ from stillgreen.hosts.installing import consult_json
 OLDEST_VERSION = (2, 1, 47)
 WRITES_PROGRAM = False
 _RECORDED_TOOLS = (*SHELL_TOOLS, "Read", *EDIT_TOOLS, "TodoWrite", "TaskCreate", "TaskUpdate")
+#: Regular expressions, which would match within a longer name without their anchors.
+_OTHER_WRITERS = ("^Monitor$", "^mcp__.*")
 # A manifest may come, or grow, after `init`, so there are more hooks than the context has parts.
 _SPARE_CONTEXT_HOOKS = 2
 _FEWEST_CONTEXT_HOOKS = 8
@@ -71,6 +73,7 @@ def _entries(root: str | None, context_hooks: int) -> list[settings.Entry]:
         ("SessionStart", context),
         ("SubagentStart", context),
         ("PreToolUse", settings.never_failing(settings.lease_group(NAME, root, SHELL_TOOLS + EDIT_TOOLS))),
+        ("PreToolUse", settings.never_failing(settings.lease_group(NAME, root, _OTHER_WRITERS))),
     ]
 
 
