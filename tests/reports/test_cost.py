@@ -46,6 +46,36 @@ def test_prices_and_prefix_are_stated_and_can_be_set(run):
     assert "cache reads at 1 and writes at 1" in run(*options).stdout
 
 
+def reply_row(number, *, plain=0, short=0, hour=0):
+    usage = {
+        "input_tokens": plain,
+        "cache_creation_input_tokens": short + hour,
+        "cache_creation": {"ephemeral_5m_input_tokens": short, "ephemeral_1h_input_tokens": hour},
+    }
+    message = {"id": f"m{number}", "role": "assistant", "content": [{"type": "text", "text": "Hi."}], "usage": usage}
+    return {"type": "assistant", "uuid": f"u{number}", "sessionId": "s", "cwd": "/p", "message": message}
+
+
+@pytest.mark.parametrize(
+    ("replies", "price"),
+    [
+        ([{"hour": 900}], 2),
+        ([{"short": 900}], 1.25),
+        ([{"plain": 900}], 1),
+        ([{"hour": 300}, {"short": 100}, {"plain": 100}], 1.65),
+        ([{}], 1.25),
+    ],
+)
+def test_writes_are_priced_as_the_session_records_them(run, replies, price):
+    rows = [reply_row(number, **counts) for number, counts in enumerate(replies)]
+    Path("s.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    report = run("replay", "--cost", "s.jsonl", "--json").json
+    assert report["assumptions"]["cache_write"] == report["sessions"][0]["cache_write"] == price
+    stated = run("replay", "--cost", "s.jsonl", "--cache-write", price, "--json").json
+    assert stated["policies"] == report["policies"]
+    assert run("replay", "--cost", "s.jsonl", "--cache-write", 3, "--json").json["assumptions"]["cache_write"] == 3
+
+
 def test_a_session_with_no_request_is_refused(run, tmp_path):
     (tmp_path / "s.jsonl").write_text(json.dumps({"type": "session", "id": "a", "cwd": "/p"}))
     assert "records no request" in run("replay", "--cost", "s.jsonl", status=2).stderr

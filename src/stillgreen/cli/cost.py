@@ -29,12 +29,16 @@ def show_cost(path: str, prices: dict[str, Any], config_file: str | None, as_jso
     rules = replace(config.settings().pruning, **prices)
     if math.isnan(rules.cache_read) or math.isnan(rules.cache_write):
         raise click.UsageError("A price must be a number.")
-    report = price(path, rules, prefix, config)
+    as_recorded = "cache_write" not in prices and rules.cache_write == Pruning().cache_write
+    report = price(path, rules, prefix, config, as_recorded=as_recorded)
     warn(*report.problems)
     if as_json:
         print_json(report)
     else:
-        click.echo("\n".join([*_table_lines(report), "", *_assumption_lines(rules, prefix)]))
+        writes = f"{report.assumptions['cache_write']:g}"
+        if as_recorded:
+            writes += f", the mean of what each session records ({rules.cache_write:g} if it records nothing)"
+        click.echo("\n".join([*_table_lines(report), "", *_assumption_lines(rules, writes, prefix)]))
 
 
 def _table_lines(report: CostReport) -> Iterator[str]:
@@ -47,8 +51,8 @@ def _table_lines(report: CostReport) -> Iterator[str]:
         yield f"{_NAMES[row.policy]:27}{row.cost:13,}{ratio:>7}{row.tokens:15,}{row.prunes:8,}{row.rereads:10,}"
 
 
-def _assumption_lines(rules: Pruning, prefix: int) -> list[str]:
-    prices = f"cache reads at {rules.cache_read:g} and writes at {rules.cache_write:g}"
+def _assumption_lines(rules: Pruning, writes: str, prefix: int) -> list[str]:
+    prices = f"cache reads at {rules.cache_read:g} and writes at {writes}"
     return [
         f"Cost is in uncached input tokens, with {prices}.",
         f"It is an estimate: four bytes a token, a fixed prefix of {prefix:,}, and a cache that never expires.",

@@ -77,7 +77,7 @@ def export(
 @click.option("--dry-run", is_flag=True, help="Print what `jev` would be sent, and send nothing.")
 @click.option("--cost", is_flag=True, help="Price the input under four pruning policies, and write nothing.")
 @click.option("--cache-read", type=click.FloatRange(0, 1, min_open=True), help="For --cost. Default: 0.1.")
-@click.option("--cache-write", type=click.FloatRange(1, 10), help="For --cost. Default: 1.25.")
+@click.option("--cache-write", type=click.FloatRange(1, 10), help="For --cost. Default: what each session records.")
 @click.option(
     "--prefix", type=click.IntRange(0, 10**7), help="For --cost: tokens of system prompt and tools. Default: 15000."
 )

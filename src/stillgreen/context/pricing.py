@@ -1,16 +1,20 @@
 """Prices a recorded conversation as if a pruning policy had been in force, under an ideal prefix cache."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from stillgreen.context.outline import Item
 from stillgreen.context.pruning import Standing, choose, stub
+from stillgreen.core.events import Usage
 from stillgreen.core.settings import Pruning
 from stillgreen.util.text import estimate_tokens
 
 BATCHED_EVERY = 20
+#: What a token costs to write to the cache for five minutes, and for an hour, against one that is only sent.
+_SHORT_WRITE = 1.25
+_HOUR_WRITE = 2.0
 #: Chooses the next batch of stubs. Its arguments are those of `pruning.choose`.
 Policy = Callable[[Sequence[Item], Mapping[str, str], Standing, int, Pruning], dict[str, str]]
 
@@ -26,6 +30,20 @@ class Bill(Struct):
     prunes: int = 0
     #: Edits of a file whose latest read had been pruned.
     rereads: int = 0
+
+
+def recorded_write_price(usages: Iterable[Usage]) -> float | None:
+    """Return the mean price of the input tokens that these replies did not read from the cache, if there were any.
+
+    A provider that charges nothing for a write records such tokens as plain input.
+    """
+    tokens = 0
+    cost = 0.0
+    for usage in usages:
+        short = usage.cache_write - usage.cache_write_hour
+        tokens += usage.input + usage.cache_write
+        cost += usage.input + short * _SHORT_WRITE + usage.cache_write_hour * _HOUR_WRITE
+    return round(cost / tokens, 3) if tokens else None
 
 
 def _mask(every: int) -> Policy:

@@ -333,6 +333,8 @@ class Usage(BaseEvent, tag="usage"):
     cache_read: int = 0
     cache_write: int = 0
     output: int = 0
+    #: The part of `cache_write` that is kept for an hour, and so costs more.
+    cache_write_hour: int = 0
 
 
 class Compaction(BaseEvent, tag="compaction"):

@@ -1,12 +1,16 @@
 """What recorded sessions' input would have cost under each pruning policy."""
 
+from collections.abc import Callable
+from functools import partial
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from stillgreen.config import Config
 from stillgreen.context.outline import Item
 from stillgreen.context.outputs import Outputs
-from stillgreen.context.pricing import POLICIES, Bill, Meter
-from stillgreen.core.events import Compaction, Event, MessageSize
+from stillgreen.context.pricing import POLICIES, Bill, Meter, recorded_write_price
+from stillgreen.core.events import Compaction, Event, MessageSize, Usage
 from stillgreen.core.settings import Pruning
 from stillgreen.errors import InputError
 from stillgreen.hosts.reading import ReadOptions
@@ -38,6 +42,8 @@ class SessionCost(Struct, frozen=True):
     requests: int
     edits: int
     policies: list[PolicyCost]
+    #: The price at which its writes to the cache were charged.
+    cache_write: float
 
 
 class CostReport(Struct, frozen=True):
@@ -51,14 +57,19 @@ class CostReport(Struct, frozen=True):
     problems: list[str]
 
 
-def price(path: str, rules: Pruning, prefix: int, config: Config) -> CostReport:
-    """Price a transcript, a folder of them, or a trace that was exported from one. Raises InputError."""
+def price(path: str, rules: Pruning, prefix: int, config: Config, *, as_recorded: bool) -> CostReport:
+    """Price a transcript, a folder of them, or a trace that was exported from one. Raises InputError.
+
+    With `as_recorded`, a session's writes to the cache cost what its own usage says, if it has any.
+    """
+    pricer = partial(_Pricer, rules=rules, prefix=prefix, as_recorded=as_recorded)
     if is_trace(path):
-        sessions = [_Pricer(open_trace(path), rules, prefix).price(path)]
+        sessions = [pricer(open_trace(path)).price(path)]
         problems: list[str] = []
     else:
-        sessions, problems = _price_transcripts(path, rules, prefix, config)
-    if not any(session.requests for session in sessions):
+        sessions, problems = _price_transcripts(path, pricer, config)
+    requests = sum(session.requests for session in sessions)
+    if not requests:
         raise InputError(
             f"{path} records no request to a model. A live journal and ReflexState's traces do not either: "
             "name the host's transcript."
@@ -66,11 +77,11 @@ def price(path: str, rules: Pruning, prefix: int, config: Config) -> CostReport:
     return CostReport(
         assumptions={
             "cache_read": rules.cache_read,
-            "cache_write": rules.cache_write,
+            "cache_write": round(sum(session.cache_write * session.requests for session in sessions) / requests, 3),
             "keep_results": rules.keep_results,
             "prefix": prefix,
         },
-        requests=sum(session.requests for session in sessions),
+        requests=requests,
         edits=sum(session.edits for session in sessions),
         policies=_compared(_total_bills(sessions)),
         sessions=sessions,
@@ -78,13 +89,15 @@ def price(path: str, rules: Pruning, prefix: int, config: Config) -> CostReport:
     )
 
 
-def _price_transcripts(path: str, rules: Pruning, prefix: int, config: Config) -> tuple[list[SessionCost], list[str]]:
+def _price_transcripts(
+    path: str, pricer: Callable[[EventSource], "_Pricer"], config: Config
+) -> tuple[list[SessionCost], list[str]]:
     recordings, problems = find_recordings([path], [])
     sessions = []
     for recording in recordings:
         settings = config.settings(recording.transcript.root)
         source = TranscriptSource(recording, settings, ReadOptions(sizes=True), keep_text=True)
-        sessions.append(_Pricer(source, rules, prefix).price(recording.transcript.path))
+        sessions.append(pricer(source).price(recording.transcript.path))
         problems += source.findings.problems
     return sessions, problems + config.warnings
 
@@ -92,8 +105,12 @@ def _price_transcripts(path: str, rules: Pruning, prefix: int, config: Config) -
 class _Pricer:
     """Builds one session's conversation up, message by message, under a meter for each policy."""
 
-    def __init__(self, source: EventSource, rules: Pruning, prefix: int) -> None:
-        self._source = source
+    def __init__(self, source: EventSource, rules: Pruning, prefix: int, as_recorded: bool) -> None:
+        self._events = list(source.events())
+        if as_recorded:
+            usages = [event for event in self._events if isinstance(event, Usage) and not event.agent]
+            rules = replace(rules, cache_write=recorded_write_price(usages) or rules.cache_write)
+        self._cache_write = rules.cache_write
         self._fold = Fold(source.start(), source.settings.limits)
         self._meters = [Meter(policy, rules, prefix) for policy in POLICIES]
         self._outputs = Outputs()
@@ -104,14 +121,16 @@ class _Pricer:
         self._replies: set[str] = set()
 
     def price(self, path: str) -> SessionCost:
-        for event in self._source.events():
+        for event in self._events:
             # An event's messages came before it, so their requests are priced on the state before it.
             for message in event.messages:
                 self._take_message(message)
             self._fold.take(event)
             self._take_event(event)
         policies = _compared([meter.bill for meter in self._meters])
-        return SessionCost(path=path, requests=self._requests, edits=self._edits, policies=policies)
+        return SessionCost(
+            path=path, requests=self._requests, edits=self._edits, policies=policies, cache_write=self._cache_write
+        )
 
     def _take_message(self, message: MessageSize) -> None:
         self._messages += 1

@@ -196,7 +196,9 @@ class ClaudeReader:
                 return
             rise = tuple(map(int.__sub__, highest, counted))
         state.shared.usage[reply] = highest
-        self._out.append(Usage(reply, *rise, agent=agent, timestamp=state.time))
+        usage = Usage(reply, *rise, agent=agent, timestamp=state.time)
+        usage.cache_write_hour = min(usage.cache_write, message.usage.written_for_an_hour())
+        self._out.append(usage)
 
     def _user(self, row: Row, message: Message) -> None:
         content = message.content or ""

@@ -25,6 +25,12 @@ class Block(Struct, gc=False):
     is_error: bool | None = None
 
 
+class CacheCreation(Struct, omit_defaults=True, gc=False):
+    """A reply's writes to the cache, by how long they are kept."""
+
+    ephemeral_1h_input_tokens: TokenCount | None = None
+
+
 class Usage(Struct, omit_defaults=True, gc=False):
     """The tokens of a reply, as far as they were known when the row was written, or of one step in making it."""
 
@@ -32,9 +38,14 @@ class Usage(Struct, omit_defaults=True, gc=False):
     cache_read_input_tokens: TokenCount | None = None
     cache_creation_input_tokens: TokenCount | None = None
     output_tokens: TokenCount | None = None
+    cache_creation: CacheCreation | None = None
     #: The steps of a reply, and what kind of step one is.
     iterations: "list[Usage] | None" = None
     type: str | None = None
+
+    def written_for_an_hour(self) -> int:
+        """Return how many of the tokens that were written to the cache are kept for an hour."""
+        return (self.cache_creation.ephemeral_1h_input_tokens or 0) if self.cache_creation else 0
 
     def tokens(self) -> tuple[int, ...]:
         """Return the four counts, in the order of the fields of our `Usage` event."""

@@ -218,6 +218,7 @@ def _usage_of(entry: Entry, time: str) -> list[Usage]:
         cache_read=tokens.cache_read,
         cache_write=tokens.cache_write,
         output=tokens.output,
+        cache_write_hour=min(tokens.cache_write, tokens.cache_write_hour or 0),
         timestamp=time,
     )
     return [usage]

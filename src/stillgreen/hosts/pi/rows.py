@@ -1,6 +1,6 @@
 """The fields of a session's entry that matter. The rest is skipped unread."""
 
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
 from stillgreen.hosts.reading import TokenCount
@@ -13,6 +13,7 @@ class TokenUsage(Struct, rename="camel", gc=False):
     cache_read: TokenCount = 0
     cache_write: TokenCount = 0
     output: TokenCount = 0
+    cache_write_hour: TokenCount | None = field(default=None, name="cacheWrite1h")
 
 
 class Block(Struct, gc=False):
