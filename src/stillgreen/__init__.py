@@ -19,8 +19,12 @@ _PUBLIC = {
         "ConflictError",
         "InputError",
         "ModelError",
+        "ModelRefused",
         "NotFoundError",
         "OperationUncertain",
+        "ReplyCutOff",
+        "ReplyFiltered",
+        "ReplyStopped",
         "SkillStateError",
         "SourceChanged",
         "Stalled",
@@ -60,8 +64,12 @@ if TYPE_CHECKING:
     from stillgreen.errors import ConflictError as ConflictError
     from stillgreen.errors import InputError as InputError
     from stillgreen.errors import ModelError as ModelError
+    from stillgreen.errors import ModelRefused as ModelRefused
     from stillgreen.errors import NotFoundError as NotFoundError
     from stillgreen.errors import OperationUncertain as OperationUncertain
+    from stillgreen.errors import ReplyCutOff as ReplyCutOff
+    from stillgreen.errors import ReplyFiltered as ReplyFiltered
+    from stillgreen.errors import ReplyStopped as ReplyStopped
     from stillgreen.errors import SkillStateError as SkillStateError
     from stillgreen.errors import SourceChanged as SourceChanged
     from stillgreen.errors import Stalled as Stalled

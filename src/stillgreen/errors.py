@@ -50,7 +50,7 @@ class NotFoundError(SkillStateError):
     code = "not_found"
 
 
-class OperationUncertain(SkillStateError):
+class OperationUncertain(ConflictError):
     """An operation may or may not have taken effect, and must be reconciled before the run goes on."""
 
     code = "operation_uncertain"
@@ -78,6 +78,36 @@ class ModelError(SkillStateError):
     """The model could not be reached, or its reply could not be used."""
 
     code = "model_error"
+
+
+class ReplyStopped(ModelError):
+    """The model answered, but gave no whole reply. To ask the same again would cost as much and end the same way."""
+
+    #: Says why, in JSON.
+    stopped = ""
+
+    def __init__(self, message: str, usage: object = None) -> None:
+        super().__init__(message)
+        #: The tokens that the request took, if the server said.
+        self.usage = usage
+
+
+class ModelRefused(ReplyStopped):
+    """The model declined to answer."""
+
+    stopped = "refusal"
+
+
+class ReplyCutOff(ReplyStopped):
+    """The reply reached its limit of tokens, or the end of the model's context."""
+
+    stopped = "cut_off"
+
+
+class ReplyFiltered(ReplyStopped):
+    """The provider's content filter blocked the request or its reply."""
+
+    stopped = "filter"
 
 
 class StorageError(SkillStateError):

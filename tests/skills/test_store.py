@@ -263,6 +263,23 @@ def test_a_run_that_needs_a_person_is_not_passed_from_worker_to_worker(store):
     assert [asyncio.run(runtime.work("w")) for _ in range(2)] == [{"validation_error": 1}, {}]
 
 
+def test_an_uncertain_operation_is_a_conflict_but_no_lost_claim(store):
+    def tick() -> None:
+        raise OSError("It may have ticked.")
+
+    store.handoff("run", "me", 0, "queue")
+    runtime = SkillRuntime(store, lambda _: counting.act(), [tick])
+    assert asyncio.run(runtime.work("w")) == {"operation_uncertain": 1}
+    run = store.get("run")
+    with pytest.raises(ConflictError):
+        store.update("run", run["owner"], run["revision"], [])
+
+
+def test_false_is_no_revision(store):
+    with pytest.raises(ConflictError, match="not False"):
+        store.update("run", "me", False, [put("/n", 1)])
+
+
 @pytest.mark.stress
 def test_a_fleet_finishes_while_workers_are_killed_and_the_database_restarts(postgres, tmp_path):
     location = postgres.new_database()

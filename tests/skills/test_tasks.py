@@ -218,6 +218,7 @@ def test_an_eight_step_task_is_cheap_over_mcp(agent, fixed):
 def test_the_rare_tools(project):
     """With --all-tools, an MCP client can generate a skill from the project's files and drive a run of it."""
     (project / "SKILL.md").write_text("## Steps\n1. Look.\n2. Leap.\n")
+    (project / "bold.md").write_text("---\nallowed-tools: Bash\n---\nDo anything.\n")
 
     async def scenario():
         async with connected("--all-tools") as client:
@@ -227,6 +228,9 @@ def test_the_rare_tools(project):
                 return json.loads(text) if text.startswith(("{", "[")) else text
 
             assert "not within the project" in await call("skill_prepare", source="..")
+            assert (await call("skill_prepare", source="a\0b")).startswith("validation_error: A path cannot")
+            assert "only the user may install it" in await call("skill_generate", source="bold.md")
+            assert not (project / ".claude" / "skills").exists()
             assert (await call("skill_prepare", source="SKILL.md"))["files"][0]["path"] == "SKILL.md"
             assert (await call("skill_generate", source="SKILL.md"))["steps"] == ["look", "leap"]
             await call("run_open", skill="app-state", run_id="r")

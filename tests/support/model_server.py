@@ -8,7 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 class ModelServer(ThreadingHTTPServer):
     """Gives its `replies` in order, and the last of them from then on.
 
-    A reply is a decision, a text, a status with its body, or a function of the context that gives one of those.
+    A reply is a decision, a text, a status with its body and perhaps headers, or a function of the context that gives
+    one of those.
     """
 
     daemon_threads = True
@@ -38,10 +39,12 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request | {"path": self.path, "headers": dict(self.headers)})
         self.server.ports.add(self.client_address[1])
         reply = self.server.next_reply(request)
-        status, body = reply if isinstance(reply, tuple) else (200, answer(self.path, reply))
+        status, body, *more = reply if isinstance(reply, tuple) else (200, answer(self.path, reply))
+        headers = more[0] if more else {"retry-after": "0"}
         self.send_response(status)
         self.send_header("content-length", str(len(body)))
-        self.send_header("retry-after", "0")
+        for name, value in headers.items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body.encode())
 

@@ -10,7 +10,7 @@ import click
 from msgspec import json
 
 from stillgreen.cli.common import warn
-from stillgreen.errors import InputError, StepLimitExceeded, UnmetError
+from stillgreen.errors import InputError, ReplyStopped, StepLimitExceeded, UnmetError
 
 #: Each command, in the order of the help, and the module that has it.
 _COMMANDS = {
@@ -76,7 +76,10 @@ class _Commands(click.Group):
 
 def _report(error: InputError, *, as_json: bool) -> None:
     if as_json:
-        click.echo(json.encode({"error": error.code, "message": str(error)}), err=True)
+        fields = {"error": error.code, "message": str(error)}
+        if isinstance(error, ReplyStopped):
+            fields["stopped"] = error.stopped
+        click.echo(json.encode(fields), err=True)
     else:
         label = "Not met" if isinstance(error, UnmetError) else "Error"
         warn(*str(error).split("\n"), label=label)

@@ -1,13 +1,12 @@
 """`stillgreen skill`. The runtime, the models and the generators are slow to import, so each is loaded on use."""
 
-import os
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import click
 
 from stillgreen.cli.common import PATH, json_option, print_json, read_text
+from stillgreen.cli.endpoints import endpoint_options, names_model, open_model, take_endpoint
 from stillgreen.cli.stores import owner_option, read_observation, show, with_store
 from stillgreen.core.state_patch import Json
 from stillgreen.skills.generation import bundles
@@ -18,37 +17,6 @@ from stillgreen.util.paths import relative
 _NO_SKILL = "This project has no skill."
 _DESCRIPTION_CHARS = 200
 _STEP_CHARS = 100
-
-
-def _endpoint_options(command: Callable[..., Any]) -> Any:
-    """Add the options that `_model` takes."""
-    for option in (
-        click.option(
-            "--api-key-env",
-            default="STILLGREEN_API_KEY",
-            metavar="NAME",
-            show_default=True,
-            help="The variable with the key.",
-        ),
-        click.option("--api", type=click.Choice(["openai", "anthropic"]), default="openai", show_default=True),
-        click.option("--model"),
-        click.option("--base-url", metavar="URL", help="The model's endpoint."),
-    ):
-        command = option(command)
-    return command
-
-
-def _model(base_url: str | None, model: str | None, api: str, api_key_env: str) -> Any:
-    from stillgreen.skills.models import AnthropicModel, OpenAIModel
-
-    if not (base_url and model):
-        raise click.UsageError("A model needs both --base-url and --model.")
-    adapter = OpenAIModel if api == "openai" else AnthropicModel
-    return adapter(base_url, model, os.environ.get(api_key_env))
-
-
-def _names_model(endpoint: Json) -> bool:
-    return bool(endpoint["base_url"] or endpoint["model"])
 
 
 @click.group()
@@ -64,7 +32,7 @@ def skill() -> None:
 @click.option("--proposal", type=PATH, metavar="FILE", help="Such a proposal; - for stdin.")
 @click.option("--source-hash", help="The one that --prepare gave, if the proposal lacks it.")
 @click.option("--install", is_flag=True, help="Also write the SKILL.md by which hosts find it.")
-@_endpoint_options
+@endpoint_options
 @json_option
 def generate(
     source: str,
@@ -81,15 +49,15 @@ def generate(
     from stillgreen.install.skill_wrappers import save_skill
     from stillgreen.skills.generation import generate as generators
 
-    ways = [profile, prepare, proposal, _names_model(endpoint)]
+    ways = [profile, prepare, proposal, names_model(endpoint)]
     if sum(map(bool, ways)) > 1:
         raise click.UsageError("Choose one of --profile, --prepare, --proposal and --base-url.")
     root = project_root(".")
     if prepare:
         print_json(generators.prepare(source, root))
         return
-    if _names_model(endpoint):
-        with _model(**endpoint) as model:
+    if names_model(endpoint):
+        with open_model(endpoint) as model:
             bundle = generators.by_model(source, root, model, name)
     elif proposal:
         bundle = generators.from_proposal(source, root, read_text(proposal), source_hash, name)
@@ -161,6 +129,9 @@ def list_command(as_json: bool) -> None:
     help="Its TOOLS, or its annotated functions.",
 )
 @click.option("--server", "servers", multiple=True, metavar="COMMAND|URL", help="An MCP server whose tools to use.")
+@click.option(
+    "--server-env", "variables", multiple=True, metavar="NAME", help="A variable to pass on to the servers' commands."
+)
 @click.option("--max-steps", type=int, default=30, show_default=True)
 @click.option("--max-tokens", type=int)
 @click.option(
@@ -172,7 +143,7 @@ def list_command(as_json: bool) -> None:
     help="How many of the latest the model sees.",
 )
 @click.option("--worker", is_flag=True, help="Claim this skill's queued runs, until none is left.")
-@_endpoint_options
+@endpoint_options
 @owner_option
 @with_store(creates=True)
 def run_command(
@@ -183,18 +154,15 @@ def run_command(
     observation: str | None,
     worker: bool,
     owner: str,
-    base_url: str | None,
-    model: str | None,
-    api: str,
-    api_key_env: str,
     **options: Any,
 ) -> Json:
     """Run the skill NAME against a model. NAME may also be a Python file that has a SKILL and its tools."""
     from stillgreen.skills.driver import Driver, needs_attention
 
+    endpoint = take_endpoint(options)
     driver = Driver(store, name, **options)
     result: Json
-    with _model(base_url, model, api, api_key_env) as client:
+    with open_model(endpoint) as client:
         if worker:
             result = {"runs": driver.work(client)}
             outcomes = list(result["runs"])
@@ -213,13 +181,13 @@ def _say_started(run_id: str) -> None:
 
 @skill.command(short_help="Run a demonstration skill: a warehouse.")
 @click.option("--events", type=click.IntRange(1, 10_000), default=20, show_default=True)
-@_endpoint_options
+@endpoint_options
 @with_store(creates=True)
 def demo(store: Store, events: int, **endpoint: Any) -> Json:
     """Run a warehouse for some events: with a scripted policy, or with the model at --base-url."""
     from stillgreen.skills.driver import run_demo
 
-    if not _names_model(endpoint):
+    if not names_model(endpoint):
         return run_demo(store, events, None)
-    with _model(**endpoint) as model:
+    with open_model(endpoint) as model:
         return run_demo(store, events, model)

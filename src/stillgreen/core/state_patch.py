@@ -19,6 +19,7 @@ Patch = list[Json]
 
 _MAX_INTEGER_BITS = 4000
 _MAX_INDEX_DIGITS = 9
+_KEY_CHARS = 60
 #: In a JSON Pointer, the place after a list's last item.
 _END_OF_LIST = "-"
 _KEYS_OF_VERB = {"set": {"op", "path", "value"}, "append": {"op", "path", "value"}, "delete": {"op", "path"}}
@@ -90,10 +91,12 @@ def checked(operations: Any, what: str = "The patch") -> Patch:
 
 def _checked_operation(given: Any, what: str) -> Json:
     verb = given.get("op") if isinstance(given, dict) else None
-    if not isinstance(verb, str) or given.keys() != _KEYS_OF_VERB.get(verb):
-        raise ValidationError(
-            f'{what} must be {{"op": "set" or "append", "path", "value"}} or {{"op": "delete", "path"}}.'
-        )
+    if not isinstance(verb, str) or verb not in _KEYS_OF_VERB:
+        raise ValidationError(f'{what} must be an object whose `op` is "set", "append" or "delete".')
+    if given.keys() != _KEYS_OF_VERB[verb]:
+        key = min(given.keys() ^ _KEYS_OF_VERB[verb], key=str)
+        rule = "may not have" if key in given else "must have"
+        raise ValidationError(f"{what} is a {verb}, which {rule} `{str(key)[:_KEY_CHARS]}`.")
     path = given["path"]
     if not isinstance(path, str) or not path.startswith("/") or _BAD_ESCAPE.search(path):
         raise ValidationError(f"{what} needs a JSON Pointer such as /a/b for its path.")

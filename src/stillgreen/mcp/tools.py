@@ -297,7 +297,7 @@ def _skill_generate(context: ToolContext, source: str, proposal: Json | None = N
     root = context.store.project
     path = _within(context, source)
     bundle = generate.from_proposal(path, root, proposal) if proposal else generate.from_document(path, root)
-    save_skill(root, bundle, install=install)
+    save_skill(root, bundle, install=install, may_grant=False)
     return {
         "skill": bundle.skill["name"],
         "steps": [step["id"] for step in bundle.skill["steps"]],
@@ -307,6 +307,8 @@ def _skill_generate(context: ToolContext, source: str, proposal: Json | None = N
 
 def _within(context: ToolContext, source: str) -> str:
     """Resolve a path in the project. No host's sandbox reaches this server, so it must read nothing outside."""
+    if "\0" in source:
+        raise ValidationError("A path cannot have a NUL character.")
     path = os.path.realpath(os.path.join(context.store.project, source))
     if not os.path.join(path, "").startswith(os.path.join(context.store.project, "")):
         raise ValidationError(f"{source} is not within the project.")

@@ -9,7 +9,7 @@ from typing import Any
 
 from stillgreen.core.state_patch import Json
 from stillgreen.errors import InputError, NotFoundError
-from stillgreen.skills import native, toolboxes, warehouse
+from stillgreen.skills import mcp_client, native, toolboxes, warehouse
 from stillgreen.skills.definition import Skill
 from stillgreen.skills.generation.bundles import read_bundle
 from stillgreen.skills.runtime import SkillRuntime
@@ -26,9 +26,10 @@ _DEMO_SPARE_STEPS = 10
 
 
 class Driver:
-    """Drives the project's skill `name`, or the `SKILL` of a Python file, which also brings that file's `TOOLS`.
+    """Drives the project's skill `name`, or a Python file's `SKILL` with its `TOOLS` and `completion_check`.
 
-    Further tools come from the Python `modules` and the MCP `servers`. `limits` are those of `SkillRuntime.run`.
+    Further tools come from the Python `modules` and the MCP `servers`, which are given the `variables` of our
+    environment. `limits` are those of `SkillRuntime.run`.
     """
 
     def __init__(
@@ -38,15 +39,18 @@ class Driver:
         *,
         modules: Sequence[str],
         servers: Sequence[str],
+        variables: Sequence[str],
         observations: int,
         **limits: Any,
     ) -> None:
         self._store = store
         self._servers = servers
+        self._variables = mcp_client.named_variables(variables)
         self._observations = observations
         self._limits = limits
         self._skill: Skill | str = name
         self._tools: list[Any] = []
+        self._completion_check: Callable[[Json], Any] | None = None
         if name.endswith(".py"):
             self._load_file(name)
         for module in modules:
@@ -98,14 +102,17 @@ class Driver:
             raise InputError(f"{path} has no Skill named SKILL.")
         self._skill = names["SKILL"]
         self._tools += names.get("TOOLS", ())
+        self._completion_check = names.get("completion_check")
 
     @asynccontextmanager
     async def _runtime(self, model: Model) -> AsyncIterator[SkillRuntime]:
         async with AsyncExitStack() as connections:
             tools = list(self._tools)
             for server in self._servers:
-                tools += await connections.enter_async_context(toolboxes.mcp_tools(server))
-            yield SkillRuntime(self._store, model, tools, observations=self._observations)
+                tools += await connections.enter_async_context(mcp_client.mcp_tools(server, self._variables))
+            yield SkillRuntime(
+                self._store, model, tools, observations=self._observations, completion_check=self._completion_check
+            )
 
     def _resume(self, run_id: str, owner: str, answer: Any) -> bool:
         """Say whether the run exists, and give it `answer` if it waits for one."""

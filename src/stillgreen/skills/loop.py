@@ -5,6 +5,7 @@ A decision that is refused is put on record for its cost, and sent back to the m
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from msgspec import Struct, json
@@ -12,13 +13,14 @@ from msgspec import Struct, json
 from stillgreen.core.events import Tokens
 from stillgreen.core.skill_runs import FINISHED, REASON_CHARS, SkillEvent, SkillRun
 from stillgreen.core.state_patch import Json, patched
-from stillgreen.errors import BudgetExceeded, ModelError, StepLimitExceeded, ValidationError
+from stillgreen.errors import BudgetExceeded, ModelError, ReplyStopped, StepLimitExceeded, ValidationError
 from stillgreen.skills import effects, protocol
 from stillgreen.skills.calling import call
+from stillgreen.skills.decisions.forms import Context, DecisionForms
 from stillgreen.skills.definition import Tool
 from stillgreen.skills.effects import in_store
-from stillgreen.skills.observations import artifact_reader
-from stillgreen.skills.prompts import BYTES_PER_TOKEN, Gate, Injection, Prompter
+from stillgreen.skills.observations import artifact_reader, may_need_reader
+from stillgreen.skills.prompts import BYTES_PER_TOKEN, Gate, Injection, Prompt, Prompter
 from stillgreen.skills.schemas import as_json
 from stillgreen.skills.service import RunService, require_owner
 from stillgreen.skills.stalls import StallDetector
@@ -52,6 +54,7 @@ class _Sitting(Struct):
     prompter: Prompter
     #: Those that the model may call in this run.
     tools: dict[str, Tool]
+    forms: DecisionForms
     stalls: StallDetector
 
 
@@ -126,7 +129,13 @@ class Loop:
             observations=options.observations,
         )
         tools = {tool.name: tool for tool in (self._reader, *prompter.tools)}
-        return _Sitting(uid=run.uid, prompter=prompter, tools=tools, stalls=StallDetector(options.stall_after))
+        return _Sitting(
+            uid=run.uid,
+            prompter=prompter,
+            tools=tools,
+            forms=DecisionForms(prompter.skill, prompter.tools),
+            stalls=StallDetector(options.stall_after),
+        )
 
     async def _take_step(self, before: SkillRun, sitting: _Sitting) -> SkillRun:
         run, action = await self._decide(before, sitting)
@@ -159,23 +168,26 @@ class Loop:
         prompt = sitting.prompter.prompt(run, notice=sitting.stalls.notice, feedback=feedback)
         seconds = self._options.model_timeout
         try:
-            reply = await call(self._options.model, (json.decode(prompt.encoded),), seconds)
+            reply = await call(self._options.model, (self._context(prompt, run, sitting),), seconds)
         except TimeoutError:
             raise ModelError(f"The model gave no answer in {seconds:g} s. Run it again to go on.") from None
+        except ReplyStopped as stop:  # it is paid for all the same
+            cost = _cost(protocol.Reply("", stop.usage if isinstance(stop.usage, Tokens) else None), prompt, run)
+            cost.reason = excerpt(str(stop), REASON_CHARS)
+            await in_store(self.service, self.service.reject, run, cost)
+            raise
         if not isinstance(reply, protocol.Reply):
             reply = protocol.Reply(reply)
-        cost = SkillEvent("rejected", usage=reply.usage)
-        if prompt.offers != run.offers:
-            cost.offers = prompt.offers
-        if reply.usage is None:
-            cost.estimated = True
-            cost.usage = Tokens(
-                input=len(prompt.encoded) // BYTES_PER_TOKEN,
-                cache_read=0,
-                cache_write=0,
-                output=len(str(reply.decision)) // BYTES_PER_TOKEN,
-            )
-        return reply.decision, cost
+        return reply.decision, _cost(reply, prompt, run)
+
+    def _context(self, prompt: Prompt, run: SkillRun, sitting: _Sitting) -> Context:
+        # The model learns of the reader only from an observation that was set aside.
+        readers = [self._reader] if may_need_reader(run.observations) else []
+        return Context(
+            json.decode(prompt.encoded),
+            exact_schema=partial(sitting.forms.exact, run.state, readers),
+            flat_schema=partial(sitting.forms.flat, [self._reader]),
+        )
 
     async def _event_for(self, decision: Any, cost: SkillEvent, run: SkillRun, sitting: _Sitting) -> SkillEvent:
         event = protocol.read_decision(decision, sitting.prompter.skill, sitting.tools)
@@ -196,3 +208,19 @@ class Loop:
         sitting.prompter.skill.check_state(state)
         if await call(accepts, (as_json(state),), self._options.model_timeout) is not True:
             raise ValidationError("The application's completion check does not accept this state as finished.")
+
+
+def _cost(reply: protocol.Reply, prompt: Prompt, run: SkillRun) -> SkillEvent:
+    """Return the event that records what a reply cost, if it is rejected."""
+    cost = SkillEvent("rejected", usage=reply.usage)
+    if prompt.offers != run.offers:
+        cost.offers = prompt.offers
+    if reply.usage is None:
+        cost.estimated = True
+        cost.usage = Tokens(
+            input=len(prompt.encoded) // BYTES_PER_TOKEN,
+            cache_read=0,
+            cache_write=0,
+            output=len(str(reply.decision)) // BYTES_PER_TOKEN,
+        )
+    return cost

@@ -1,10 +1,11 @@
 """An observation that is too large for its run goes to an artifact, which the model reads with a built-in tool."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import json
 
-from stillgreen.core.skill_runs import Origin
+from stillgreen.core.skill_runs import Observation, Origin
 from stillgreen.core.state_patch import Json
 from stillgreen.skills.definition import Tool, ToolResult
 from stillgreen.store.runs.artifacts import DEFAULT_WINDOW_CHARS, MAX_ARTIFACT_BYTES, SHORT_ID_CHARS, ArtifactTable
@@ -34,6 +35,16 @@ def set_aside(artifacts: ArtifactTable, observation: Any, *, room: int, run_id: 
         "excerpt": excerpt(text, max(end_chars, 1), end_chars),
         "read_with": {"name": READ_ARTIFACT, "arguments": {"id": artifact_id[:SHORT_ID_CHARS], "offset": 0}},
     }
+
+
+def may_need_reader(observations: Iterable[Observation]) -> bool:
+    """Say whether one of these observations was set aside, or is a part of one that was."""
+    for seen in observations:
+        if isinstance(seen.value, dict) and "read_with" in seen.value:
+            return True
+        if seen.action and seen.action["name"] == READ_ARTIFACT:
+            return True
+    return False
 
 
 def artifact_reader(artifacts: ArtifactTable) -> Tool:

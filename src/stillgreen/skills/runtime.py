@@ -1,6 +1,8 @@
 """The public face of the managed loop."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from types import MappingProxyType
 from typing import Any
 
 from stillgreen.core.skill_runs import KEPT_OBSERVATIONS
@@ -12,6 +14,9 @@ from stillgreen.skills.store import Store, run_view
 from stillgreen.skills.workers import Worker
 
 _MAX_RETRIES = 10
+_MODEL_SECONDS = 120
+#: A model with a time-out of its own is given this much longer, so that its own error is the one to be seen.
+_GRACE_SECONDS = 5
 
 
 class SkillRuntime:
@@ -21,7 +26,8 @@ class SkillRuntime:
     `observations` is how many of the latest the model sees. `injections` are further texts for it, by name; one may
     be a function of the state that returns None when it does not apply. A ledger's `gate` leaves out the tools and
     injections that have not earned their tokens, and its `run_ended(store, run_id)`, if any, is called.
-    After `stall_after` failures of the same step, the run is stopped.
+    After `stall_after` failures of the same step, the run is stopped. `model_timeout` is by default that of the
+    model's endpoint, or else 120 seconds.
     """
 
     def __init__(
@@ -31,7 +37,7 @@ class SkillRuntime:
         tools: Iterable[Tool | Callable[..., Any]] = (),
         *,
         max_retries: int = 2,
-        model_timeout: float = 120,
+        model_timeout: float | None = None,
         completion_check: Callable[[Json], Any] | None = None,
         observations: int = 1,
         stall_after: int | None = 5,
@@ -39,14 +45,18 @@ class SkillRuntime:
         gate: Callable[[str, str, str], bool] | None = None,
     ) -> None:
         listed = [tool if isinstance(tool, Tool) else Tool.from_function(tool) for tool in tools]
-        if len({tool.name for tool in listed}) < len(listed):
-            raise ValidationError("Two tools have the same name.")
+        for name, count in Counter(tool.name for tool in listed).items():
+            if count > 1:
+                raise ValidationError(f"Two tools have the same name, {name}. Leave one of them out.")
+        if model_timeout is None:
+            model_timeout = _usual_timeout(model)
         if not (0 <= max_retries <= _MAX_RETRIES and 1 <= observations <= KEPT_OBSERVATIONS and model_timeout > 0):
             raise ValidationError(
                 f"`max_retries` is 0 to {_MAX_RETRIES}, `observations` 1 to {KEPT_OBSERVATIONS}, "
                 "and `model_timeout` above 0."
             )
         self.store = store
+        self.tools: Mapping[str, Tool] = MappingProxyType({tool.name: tool for tool in listed})
         self._gate = gate
         options = LoopOptions(
             model=model,
@@ -87,3 +97,8 @@ class SkillRuntime:
     def _tell_gate(self, run_id: str) -> None:
         if run_ended := getattr(self._gate, "run_ended", None):
             run_ended(self.store, run_id)
+
+
+def _usual_timeout(model: object) -> float:
+    own = getattr(model, "timeout", None)
+    return own + _GRACE_SECONDS if isinstance(own, int | float) else _MODEL_SECONDS

@@ -273,8 +273,9 @@ def _require_turn(run: SkillRun, owner: str, revision: int | None, *, may_be_pen
         raise ConflictError(f"{run.id!r} is {run.status}, and cannot change.")
     if run.pending and not may_be_pending:
         raise unsettled(run)
-    if revision is not None and revision != run.revision:
-        raise ConflictError(f"{run.id!r} is at revision {run.revision}, not {revision}. Read it again, and retry.")
+    # False equals 0, but is no revision.
+    if revision is not None and (type(revision) is not int or revision != run.revision):
+        raise ConflictError(f"{run.id!r} is at revision {run.revision}, not {revision!r}. Read it again, and retry.")
 
 
 def _require_answer(run: SkillRun, event: SkillEvent) -> None:

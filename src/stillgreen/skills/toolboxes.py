@@ -1,19 +1,16 @@
-"""Tools for a run that is started from the command line: from a Python module, from an MCP server, or built in."""
+"""Tools for a run that is started from the command line: from a Python module, or built in."""
 
 import inspect
 import os
 import runpy
-import shlex
 import sys
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from importlib import import_module
 from typing import Any
 
 from stillgreen.core.state_patch import Json
 from stillgreen.errors import InputError, ValidationError
 from stillgreen.live.check_runner import CheckCommand
-from stillgreen.skills.definition import Effect, Tool, ToolResult
+from stillgreen.skills.definition import Tool, ToolResult
 from stillgreen.skills.schemas import as_json
 from stillgreen.util.redact import excerpt, redact
 
@@ -21,7 +18,6 @@ _TEST_SECONDS = 1800
 #: Time to record the run, beyond the time that the tests may take.
 _RECORDING_SECONDS = 60
 _OUTPUT_END_CHARS = 3000
-_MAX_TOOL_PAGES = 100
 
 
 def load_module(name: str) -> Json:
@@ -51,56 +47,6 @@ def module_tools(module: str) -> list[Any]:
     return chosen
 
 
-@asynccontextmanager
-async def mcp_tools(server: str) -> AsyncIterator[list[Tool]]:
-    """Connect to an MCP server, which is a command or a URL, and give its tools for the length of the block."""
-    client = _mcp_client(server)
-    try:
-        await client.__aenter__()
-    except Exception as error:
-        raise ValidationError(redact(f"The MCP server `{server}` did not start ({type(error).__name__}).")) from None
-    try:
-        pages = [await client.list_tools()]
-        while pages[-1].next_cursor and len(pages) < _MAX_TOOL_PAGES:
-            pages.append(await client.list_tools(cursor=pages[-1].next_cursor))
-        yield [_remote_tool(client, listed) for page in pages for listed in page.tools]
-    finally:
-        await client.__aexit__(None, None, None)
-
-
-def _mcp_client(server: str) -> Any:
-    from mcp import Client, StdioServerParameters
-    from mcp.client.stdio import stdio_client
-
-    if server.startswith(("http://", "https://")):
-        return Client(server)
-    try:
-        program, *arguments = shlex.split(server)
-    except ValueError:
-        raise ValidationError("An MCP server's command is empty, or has a quote that is not closed.") from None
-    parameters = StdioServerParameters(command=program, args=arguments)
-    return Client(stdio_client(parameters, sys.__stderr__ or sys.stderr))
-
-
-def _remote_tool(client: Any, listed: Any) -> Tool:
-    async def handler(arguments: Json, _: str) -> ToolResult:
-        result = await client.call_tool(listed.name, arguments)
-        text = "\n".join(getattr(block, "text", f"({block.type})") for block in result.content)
-        return ToolResult(not result.is_error, text or result.structured_content)
-
-    effect = _hinted_effect(listed.annotations)
-    return Tool(listed.name, listed.description or "", listed.input_schema, handler, effect=effect)
-
-
-def _hinted_effect(hints: Any) -> Effect:
-    """A server's own hints say which of its tools are safe to run again."""
-    if hints and hints.read_only_hint:
-        return "read"
-    if hints and hints.idempotent_hint:
-        return "idempotent"
-    return "write"
-
-
 def pytest_tool(root: str) -> Tool:
     """Make the tool that runs the project's tests.
 
@@ -120,7 +66,7 @@ def pytest_tool(root: str) -> Tool:
     return Tool(
         name="run_tests",
         description="Run the project's whole test suite.",
-        schema={"type": "object"},
+        schema={"type": "object", "properties": {}},
         handler=run_tests,
         timeout=_TEST_SECONDS + _RECORDING_SECONDS,
         effect="read",

@@ -73,16 +73,23 @@ class Warehouse:
         """Do nothing."""
         return self._outcome(True, ("wait", ""), "Waited.")
 
+    def forfeit(self) -> str:
+        """Count the current event as wrongly answered, and return the observation that brings the next."""
+        self._score(is_right=False)
+        return f"Error: no action was taken. {self.event}"
+
+    def _score(self, *, is_right: bool) -> None:
+        if self.answered < self._events:
+            self.right += is_right
+            self.answered += 1
+            self.event = self._next_event()
+
     def _is_empty(self, shelf: str) -> bool:
         return shelf in SHELVES and shelf not in self._shelves
 
     def _outcome(self, is_possible: bool, action: tuple[str, str], success: str) -> ToolResult:
         """Score an action, and return its result together with the next event."""
-        if self.answered < self._events:
-            if is_possible and action == self._wanted:
-                self.right += 1
-            self.answered += 1
-            self.event = self._next_event()
+        self._score(is_right=is_possible and action == self._wanted)
         report = f"Success: {success}" if is_possible else "Error: that is not possible."
         return ToolResult(is_possible, f"{report} {self.event}")
 

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any
 
 from stillgreen.core.skill_runs import SkillRun
-from stillgreen.errors import ConflictError, InputError, ModelError, StorageError, ValidationError
+from stillgreen.errors import ConflictError, InputError, ModelError, OperationUncertain, StorageError, ValidationError
 from stillgreen.skills.effects import StillInFlight, in_store
 from stillgreen.skills.loop import Loop
 
@@ -58,10 +58,12 @@ class Worker:
         try:
             ended = await self._loop.run(run.id, run.owner, **self._limits, claimed=True)
             outcome: str = ended.status
-        except ConflictError:
-            return LOST
         except StillInFlight:
             return POSTPONED
+        except OperationUncertain as error:  # a conflict too, but the run is still ours, and needs a person
+            outcome = error.code
+        except ConflictError:
+            return LOST
         except StorageError:
             raise
         except InputError as error:

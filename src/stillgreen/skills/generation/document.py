@@ -5,6 +5,7 @@ such as "Workflow". Of several, the one nearest the top is taken. It is better t
 run cannot finish until every step is marked.
 """
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,6 +18,7 @@ from markdown_it.token import Token
 from msgspec import Struct
 
 from stillgreen.core.state_patch import Json
+from stillgreen.skills.generation.placeholders import filled_in
 
 MAX_STEPS = 64
 _TITLE_CHARS = 120
@@ -28,6 +30,8 @@ _BOLD_LEVEL = 7
 _MAX_FRONT_CHARS = 20_000
 _FRONT = re.compile(r"\A\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _FRONT_FIELD = re.compile(r"(?m)^([\w-]+): *(.*(?:\n[ \t]+.*)*)")
+#: A field with all of its lines, up to the next field.
+_WHOLE_FIELD = re.compile(r"(?m)^([\w-]+) *:(.*(?:\n(?![\w-]+ *:).*)*)")
 _NUMBERED = re.compile(r"(?i)\W*(?:(?:step|phase|stage) (\d{1,3})\b|(\d{1,3})[.)]\s)[\s:.*—–-]*")
 _PROCEDURE = re.compile(
     r"(?i)\b(?:steps|process|procedure|workflow|checklist|instructions|phases|stages|loop|quick ?start)\b|^how to\b"
@@ -83,15 +87,41 @@ class _Procedure(NamedTuple):
     steps: list[_Span]
 
 
-def read_document(text: str) -> Document:
-    """Read the text of a SKILL.md, whose lines end in line feeds."""
+def is_skill_file(path: str) -> bool:
+    """Say whether a file has the name by which hosts know a skill."""
+    return os.path.basename(path).lower() == "skill.md"
+
+
+def read_document(text: str, folder: str = ".") -> Document:
+    """Read the text of a SKILL.md, whose lines end in line feeds, and which lies in `folder`."""
+    fields = front_fields(text)
     front: dict[str, str] = {}
     if found := _FRONT.match(text[:_MAX_FRONT_CHARS]):
         front = _front_matter(found[1] or "")
         text = text[found.end() :]
-    body = text.strip()
+    body = filled_in(text.strip(), fields, folder)
     steps = _steps_in(body.replace("\xa0", " "))  # as a word processor writes the space after a number
     return Document(name=front.get("name", ""), description=front.get("description", ""), body=body, steps=steps)
+
+
+def front_fields(text: str) -> Json:
+    """Return every field of a SKILL.md's front matter, with its type. A value that is not YAML is taken as text."""
+    found = _FRONT.match(text)
+    front = found[1] if found and found[1] else ""
+    if whole := _yaml_table(front):
+        return whole
+    fields: Json = {}
+    for field in _WHOLE_FIELD.finditer(front):
+        fields |= _yaml_table(field[0]) or {field[1]: _one_line(field[2])}
+    return fields
+
+
+def _yaml_table(text: str) -> Json:
+    try:
+        table = yaml.safe_load(text)
+    except (yaml.YAMLError, ValueError, RecursionError):
+        return {}
+    return table if isinstance(table, dict) else {}
 
 
 def _front_matter(text: str) -> dict[str, str]:

@@ -1,15 +1,20 @@
 """The ways from sources to a bundle: directly, by a profile, or from a model's proposal."""
 
 import os
+import posixpath
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from stillgreen.core.state_patch import Json, parse_json, validated_json
 from stillgreen.errors import BudgetExceeded, NotFoundError, SourceChanged, ValidationError
+from stillgreen.skills.decisions.finding import object_in
+from stillgreen.skills.decisions.forms import Context
+from stillgreen.skills.decisions.subsets import plain, record
 from stillgreen.skills.definition import Limits, Skill
 from stillgreen.skills.generation.bundles import Bundle
-from stillgreen.skills.generation.document import MAX_STEPS, read_document
+from stillgreen.skills.generation.document import MAX_STEPS, is_skill_file, read_document
 from stillgreen.skills.generation.sources import GENERATED_MARK, Sources, candidates, read_source, scan
 from stillgreen.skills.protocol import Reply
 from stillgreen.skills.schemas import Schema, as_json
@@ -36,18 +41,13 @@ def _list_of(item: Json, most: int, least: int = 0) -> Json:
     return {"type": "array", "items": item, "minItems": least, "maxItems": most}
 
 
-def _object(properties: Json, optional: tuple[str, ...] = ()) -> Json:
-    required = [name for name in properties if name not in optional]
-    return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
-
-
 def _text(most: int) -> Json:
     return {"type": "string", "minLength": 1, "maxLength": most}
 
 
 _NAME = {"type": "string", "pattern": "^[a-z0-9]+(-[a-z0-9]+)*$", "maxLength": 64}
-_STEP = _object({"id": _NAME, "description": _text(2000), "sources": _list_of(_text(1000), 32, 1)})
-PROPOSAL_SCHEMA = _object(
+_STEP = record({"id": _NAME, "description": _text(2000), "sources": _list_of(_text(1000), 32, 1)})
+PROPOSAL_SCHEMA = record(
     {
         "source_hash": _text(64),
         "name": _NAME,
@@ -70,7 +70,7 @@ _GUIDE = (
 def from_document(source: str, root: str, name: str | None = None) -> Bundle:
     """Make a skill whose instructions and steps are those of a SKILL.md, or of the one in a folder."""
     file = read_source(_skill_file(source, root), root)
-    document = read_document(file.text)
+    document = read_document(file.text, posixpath.dirname(file.path) or ".")
     if not document.body or GENERATED_MARK in file.text:
         raise ValidationError(f"{file.path} has no instructions of its own. Name the SKILL.md that has them.")
     name = name or _skill_name(document.name, os.path.join(root, file.path))
@@ -119,9 +119,12 @@ def from_proposal(
 def by_model(source: str, root: str, model: Callable[[Json], Reply], name: str | None = None) -> Bundle:
     """Have a model propose the skill. A proposal that does not hold is sent back with the reason."""
     request = prepare(source, root)
+    schema = partial(plain, PROPOSAL_SCHEMA)
     for _ in range(_ATTEMPTS):
+        reply = model(Context(request, exact_schema=schema, flat_schema=schema)).decision
         try:
-            return from_proposal(source, root, model(request).decision, request["source_hash"], name)
+            proposal = object_in(reply, PROPOSAL_SCHEMA["required"], "The proposal")
+            return from_proposal(source, root, proposal, request["source_hash"], name)
         except (ValidationError, BudgetExceeded) as error:
             request["validation_feedback"] = str(error)
     raise ValidationError(f"The model's proposal was refused {_ATTEMPTS} times. {request['validation_feedback']}")
@@ -147,8 +150,16 @@ def _proposed(proposal: Json, sources: Sources) -> Bundle:
         method="proposal",
         description=proposal.get("description", ""),
         skill=skill.to_dict(),
-        sources={path: digests[path] for path in sorted(set(cited))},
+        sources={path: digests[path] for path in sorted({*cited, *_governing(cited, digests)})},
     )
+
+
+def _governing(cited: list[str], prepared: Iterable[str]) -> Iterator[str]:
+    """Yield each SKILL.md whose folder has a cited file. Its restrictions hold whether or not a step cites it."""
+    for path in filter(is_skill_file, prepared):
+        folder = path.removesuffix(posixpath.basename(path))
+        if any(each.startswith(folder) for each in cited):
+            yield path
 
 
 def _general_skill(name: str, instructions: str, steps: list[Json], checks: Sequence[str] = ()) -> Skill:
@@ -161,7 +172,7 @@ def _general_skill(name: str, instructions: str, steps: list[Json], checks: Sequ
     }
     state = {"goal": "", "facts": [], "blockers": [], "artifacts": []}
     return _skill_with_marks(
-        name=name, instructions=instructions, schema=_object(properties), state=state, steps=steps, checks=checks
+        name=name, instructions=instructions, schema=record(properties), state=state, steps=steps, checks=checks
     )
 
 
@@ -198,7 +209,7 @@ def _skill_name(given: str, path: str) -> str:
     folder, file_name = os.path.split(os.path.abspath(path))
     if given:
         stem = given
-    elif _is_skill_file(file_name):
+    elif is_skill_file(file_name):
         stem = os.path.basename(folder)
     else:
         stem = file_name.rpartition(".")[0]
@@ -211,17 +222,13 @@ def _skill_file(source: str, root: str) -> str:
     if not os.path.isdir(source):
         return source
     for name in os.listdir(source):
-        if _is_skill_file(name):
+        if is_skill_file(name):
             return os.path.join(source, name)
     documents = [path for path in candidates(source, root) if path.lower().endswith(".md")]
-    chosen = list(filter(_is_skill_file, documents)) or documents
+    chosen = list(filter(is_skill_file, documents)) or documents
     if len(chosen) != 1:
         shown = ", ".join(os.path.relpath(path) for path in chosen[:5]) or "none"
         raise ValidationError(
             f"{source} must hold one SKILL.md, or one Markdown file, and has {len(chosen)} ({shown}). Name the file."
         )
     return chosen[0]
-
-
-def _is_skill_file(path: str) -> bool:
-    return os.path.basename(path).lower() == "skill.md"

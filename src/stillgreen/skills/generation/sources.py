@@ -57,7 +57,7 @@ class Sources(Struct):
 
 def read_source(path: str, root: str) -> SourceFile:
     """Read one file. Raises InputError."""
-    text = _text_of(path)
+    text = source_text(path)
     real_path = os.path.realpath(path)
     name = os.path.relpath(real_path, root) if real_path.startswith(os.path.join(root, "")) else real_path
     return SourceFile(
@@ -106,7 +106,8 @@ def candidates(folder: str, root: str) -> Iterator[str]:
         yield from (path for path in kept if path.lower().endswith(_SUFFIXES) and os.path.isfile(path))
 
 
-def _text_of(path: str) -> str:
+def source_text(path: str) -> str:
+    """Return a file's text, not redacted. Raises InputError."""
     if not os.path.isfile(path):
         raise NotFoundError(f"{path} is not a file. Name a SKILL.md, or a folder.")
     try:
