@@ -4,11 +4,14 @@ import difflib
 import sys
 
 import click
+from msgspec.structs import replace
 
+from stillgreen.cli import questions
 from stillgreen.cli.common import PATH, json_option, print_json, warn
 from stillgreen.core.settings import GateMode
-from stillgreen.hosts.registry import CLIENTS, titles
+from stillgreen.hosts.registry import CLIENTS, HOSTS, titles
 from stillgreen.install import setup
+from stillgreen.install.commit_advice import CommitAdvice, advise
 from stillgreen.install.connections import Removal, plan_connect, plan_disconnect
 from stillgreen.install.detection import host_states
 from stillgreen.install.doctor import diagnose
@@ -20,6 +23,7 @@ from stillgreen.util.text import printable
 
 _HOST_NAMES = click.Choice(setup.PROJECT_CLIENTS)
 _INSTRUCTIONS_FILES = dict.fromkeys(filter(None, (client.usual_instructions_file for client in CLIENTS.values())))
+_WITH_STATUS_LINE = [host for host in HOSTS.values() if host.status_line]
 _LEVEL_COLOURS = {"ok": "green", "problem": "red"}
 #: A unified diff opens with two lines that name its files.
 _DIFF_HEADER_LINES = 2
@@ -50,6 +54,12 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes
 )
 @click.option("--mcp", is_flag=True, help="Also add the MCP server, which has the tools for tasks.")
 @_note_option
+@click.option(
+    "--status-line/--no-status-line",
+    default=None,
+    help=f"Show the checks in the status line of {titles('or', _WITH_STATUS_LINE)}, unless it has one.",
+)
+@click.option("--shared", is_flag=True, help="Write hooks that can be committed, and are silent without stillgreen.")
 @_user_option
 @_dry_run_option
 @json_option
@@ -59,27 +69,62 @@ def init(
     gate: GateMode | None,
     mcp: bool,
     note: bool,
+    status_line: bool | None,
+    shared: bool,
     user: bool,
     dry_run: bool,
     as_json: bool,
 ) -> None:
-    """Add stillgreen's entries to each host's settings. Without --host, those found on this machine are set up."""
+    """Add stillgreen's entries to each host's settings.
+
+    Without --host, those found on this machine are set up. At a terminal you are asked which.
+    """
     if note and (user or not mcp):
         raise click.UsageError("--instructions goes with --mcp, and is for one project: it cannot go with --user.")
+    if shared and (user or mcp or status_line):
+        raise click.UsageError(
+            "--user, --mcp and --status-line are each person's own. Run `init` for them without --shared."
+        )
     root = project_root(".")
-    plan = setup.plan_init(root, names + further, for_user=user, gate=gate, mcp=mcp, note=note)
+    may_ask = not as_json and questions.is_at_terminal()
+    wishes = setup.Wishes(for_user=user, shared=shared, gate=gate, mcp=mcp, note=note, status_line=bool(status_line))
+    chosen = list(names + further)
+    if not chosen:
+        chosen = setup.candidates(root, wishes)
+        if may_ask:
+            chosen = questions.choose_hosts(chosen, None if user else root)
+    if may_ask and status_line is None and not shared:
+        wishes = replace(wishes, status_line=questions.wants_status_line(chosen, None if user else root))
+    plan = setup.plan_init(root, chosen, wishes)
     if not dry_run:
         carry_out(plan.edits, installing=True)
+        carry_out(plan.removals, installing=False)
         if not user:
-            setup.prepare(root)
-    _report(plan.edits, root, dry_run=dry_run, as_json=as_json, approvals=plan.approvals)
-    if as_json or dry_run:
-        return
+            setup.prepare(root, chosen)
+    advice = CommitAdvice() if user else advise(root, plan.edits, are_made=not dry_run)
+    warn(*plan.omissions)
+    _report(plan.edits + plan.removals, root, dry_run=dry_run, as_json=as_json, approvals=plan.approvals, git=advice)
+    if not (as_json or dry_run):
+        _show_next_steps(plan.approvals, advice, root)
+
+
+def _show_next_steps(approvals: list[str], advice: CommitAdvice, root: str) -> None:
+    def listed(paths: list[str]) -> str:
+        return printable(", ".join(relative(path, root) for path in paths))
+
+    if advice.excluded:
+        click.echo(f"\nKept out of git, for naming this machine's paths: {listed(advice.excluded)}")
     click.echo("\nLeft for you to do:")
-    for approval in plan.approvals:
+    for approval in approvals:
         click.echo(f"  {approval}")
-    if not user:
-        click.echo("  Keep these settings out of git: they name this machine's Python.")
+    if advice.commit:
+        click.echo(f"  Commit, for the team to have too: {listed(advice.commit)}")
+    if advice.ignored:
+        click.echo(f"  Commit with `git add -f`, since git ignores them here: {listed(advice.ignored)}")
+    if advice.exposed:
+        click.echo(
+            f"  Do not commit what was added to these, which names this machine's paths: {listed(advice.exposed)}"
+        )
     click.echo("  Then check it all with `stillgreen doctor`.")
 
 
@@ -175,10 +220,19 @@ def _remove(removal: Removal, root: str, *, dry_run: bool, as_json: bool) -> Non
     _report(removal.edits, root, dry_run=dry_run, as_json=as_json)
 
 
-def _report(edits: list[Edit], root: str, *, dry_run: bool, as_json: bool, approvals: list[str] | None = None) -> None:
+def _report(
+    edits: list[Edit],
+    root: str,
+    *,
+    dry_run: bool,
+    as_json: bool,
+    approvals: list[str] | None = None,
+    git: CommitAdvice | None = None,
+) -> None:
     if as_json:
         files = [{"target": edit.target, "path": edit.path, "action": edit.action} for edit in edits]
-        print_json({"files": files, "approvals": approvals or [], "dry_run": dry_run})
+        report = {"files": files, "approvals": approvals or [], "dry_run": dry_run}
+        print_json(report | {"git": git} if git else report)
         return
     for edit in edits:
         would = "would be " if dry_run and edit.action != "unchanged" else ""

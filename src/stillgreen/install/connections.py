@@ -40,13 +40,15 @@ def plan_connect(
     # Clients may share a file, which is then edited in the name of the first.
     edits: dict[str, Edit] = {}
     for client in clients:
-        entry = entry_for(client, server_command(client, root, everything=everything))
-        planned = [_plan_entry(client, root, _config_file(client, root, config), entry)]
+        server = server_command(client, root, everything=everything)
+        planned = [_plan_entry(client, root, _config_file(client, root, config), entry_for(client, server))]
+        planned[0].is_local = server.program == sys.executable or bool(server.environment)
         if root and client.skills_folder:
             planned.append(guidance.owned_file(client.name, guidance.guide_path(client, root), guidance.GUIDE))
         if root and note and client.instructions_files:
             planned.append(guidance.plan_note(client, root))
         for edit in planned:
+            edit.is_shared = not edit.is_local
             edits.setdefault(edit.path, edit)
     return list(edits.values())
 

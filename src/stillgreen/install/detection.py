@@ -5,10 +5,12 @@ import shutil
 
 from msgspec import Struct
 
-from stillgreen.hosts.base import Client
+from stillgreen.hosts.base import Client, Host
 from stillgreen.hosts.registry import CLIENTS, HOSTS
 from stillgreen.install.connections import connections, usual_config_file
-from stillgreen.install.hook_entries import installed_hooks
+from stillgreen.install.hook_entries import hooks_in, installed_hooks
+from stillgreen.sources.selection import Selection, find_recordings
+from stillgreen.util.locations import main_checkout
 
 
 class HostState(Struct, frozen=True, kw_only=True):
@@ -31,6 +33,28 @@ def detected_hosts() -> list[str]:
 def detected_clients(root: str) -> list[str]:
     """List the MCP clients whose program is on the PATH, or that have a place for servers here."""
     return [name for name, client in CLIENTS.items() if shutil.which(client.program) or _has_config(client, root)]
+
+
+def repositorys_hosts(root: str) -> list[str]:
+    """List the hosts that are set up in the main checkout of a linked worktree. Any other project has none."""
+    main = main_checkout(root)
+    if main == root:
+        return []
+    return [name for name, host in HOSTS.items() if _is_set_up_in(host, main)]
+
+
+def _is_set_up_in(host: Host, root: str) -> bool:
+    files = [host.installer().settings_file(root)]
+    if host.sharing:
+        files.append(host.sharing().shared_file(root))
+    return any(hooks_in(host, path) for path in files)
+
+
+def has_sessions(host: str, root: str | None) -> bool:
+    """Say whether a host has kept a session of a project or its main checkout; with no `root`, of any project."""
+    recordings, _ = find_recordings([], [host])
+    wanted = [Selection(project=folder) for folder in (root, main_checkout(root))] if root else [Selection()]
+    return any(selection.admits(recording.transcript) for selection in wanted for recording in recordings)
 
 
 def host_states(root: str) -> list[HostState]:

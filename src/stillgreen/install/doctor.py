@@ -10,7 +10,7 @@ from stillgreen.context.manifest import compile_manifest, find_manifest
 from stillgreen.core.settings import Settings
 from stillgreen.errors import InputError
 from stillgreen.hosts.registry import HOSTS
-from stillgreen.install.detection import host_states
+from stillgreen.install.detection import has_sessions, host_states, repositorys_hosts
 from stillgreen.install.findings import Finding
 from stillgreen.install.host_doctor import check_host
 from stillgreen.install.witness_doctor import check_witness
@@ -19,7 +19,7 @@ from stillgreen.sources.skill_runs import reading_runs
 from stillgreen.store.faults import recent_faults
 from stillgreen.store.runs.recovery import verify
 from stillgreen.util.format import plural
-from stillgreen.util.locations import worktree_folder
+from stillgreen.util.locations import PROJECT_FILE, main_checkout, project_config_file, worktree_folder
 from stillgreen.worktree.git import why_git_fails
 
 _SHOWN_FAULTS = 5
@@ -32,6 +32,7 @@ def diagnose(root: str) -> list[Finding]:
     findings = [Finding("config", "problem", warning) for warning in config.warnings]
     if not settings.enabled:
         findings.append(Finding("config", "problem", "stillgreen is switched off by `enabled` or the environment."))
+    findings += _check_inherited_settings(root)
     findings += _check_git(root)
     findings += _check_manifest(root)
     findings += _check_advisor(settings)
@@ -75,16 +76,45 @@ def _check_advisor(settings: Settings) -> list[Finding]:
 
 def _check_hosts(root: str, settings: Settings, last_heard: dict[str, float]) -> list[Finding]:
     states = host_states(root)
-    findings: list[Finding] = []
+    in_main_checkout = repositorys_hosts(root)
+    by_host: dict[str, list[Finding]] = {}
     for state in states:
+        name = state.host
+        run_init = f"Run `stillgreen init --host {name}`"
         if state.installed:
-            findings += check_host(HOSTS[state.host], root, last_heard.get(state.host))
-            findings.append(check_witness(HOSTS[state.host], root, is_on=settings.witness))
-        elif state.detected and state.host in HOSTS:
-            findings.append(Finding(state.host, "note", f"Not set up. Run `stillgreen init --host {state.host}`."))
-    if not any(state.installed or state.mcp for state in states):
+            by_host[name] = list(check_host(HOSTS[name], root, last_heard.get(name)))
+            by_host[name].append(check_witness(HOSTS[name], root, is_on=settings.witness))
+        elif name in in_main_checkout:
+            text = f"It is set up in {main_checkout(root)}, but does not load that in this worktree. {run_init} here."
+            by_host[name] = [Finding(name, "problem", text)]
+        elif state.detected and name in HOSTS:
+            by_host[name] = [Finding(name, "note", f"Not set up. {run_init} if you use it here.")]
+    one_works = any(state.installed and not _has_problem(by_host[state.host]) for state in states)
+    findings: list[Finding] = []
+    for name, found in by_host.items():
+        # With no host that works, any of them may be the one that the user is about to start.
+        is_excused = one_works and _has_problem(found) and name not in last_heard and not has_sessions(name, root)
+        findings += map(_as_note, found) if is_excused else found
+    if not (in_main_checkout or any(state.installed or state.mcp for state in states)):
         findings.append(Finding("hosts", "problem", "No host is set up here. Run `stillgreen init`."))
     return findings
+
+
+def _has_problem(findings: list[Finding]) -> bool:
+    return any(finding.level == "problem" for finding in findings)
+
+
+def _as_note(finding: Finding) -> Finding:
+    if finding.level != "problem":
+        return finding
+    return Finding(finding.about, "note", f"Not used here so far. If you mean to use it: {finding.text}")
+
+
+def _check_inherited_settings(root: str) -> list[Finding]:
+    path = project_config_file(root)
+    if path == os.path.join(root, PROJECT_FILE):
+        return []
+    return [Finding("config", "ok", f"This worktree has no settings of its own, and follows {path}.")]
 
 
 def _check_journal(root: str) -> tuple[Finding, dict[str, float]]:

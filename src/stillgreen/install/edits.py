@@ -46,6 +46,10 @@ class Edit(Struct, kw_only=True):
     undo: Callable[[str], str] = _as_it_is
     #: The file is a program of ours, whose text is of no interest to the user.
     is_program: bool = False
+    #: What it writes names paths of this machine, and so must stay out of git.
+    is_local: bool = False
+    #: What it writes is fit to be committed.
+    is_shared: bool = False
 
     @property
     def action(self) -> Literal["unchanged", "created", "removed", "updated"]:

@@ -12,6 +12,7 @@ from stillgreen.hosts.base import Host
 from stillgreen.hosts.hooking import PROBE_REPLY
 from stillgreen.install.findings import Finding
 from stillgreen.install.hook_entries import InstalledHooks, context_parts, installed_hooks
+from stillgreen.util.launcher import SHARED_HOOK_PROGRAM
 
 _PATIENCE_SECONDS = 20
 _VERSION = re.compile(rb"(\d+)\.(\d+)\.(\d+)")
@@ -19,8 +20,12 @@ _VERSION = re.compile(rb"(\d+)\.(\d+)\.(\d+)")
 
 def check_host(host: Host, root: str, last_heard: float | None) -> Iterator[Finding]:
     """Yield the findings about a host that is set up. `last_heard` is the time of its latest event here."""
-    for hooks in installed_hooks(host, root):
+    installed = installed_hooks(host, root)
+    for hooks in installed:
         yield from _check_settings(host, root, hooks)
+    if len(installed) > 1:
+        places = " and ".join(hooks.path for hooks in installed)
+        yield Finding(host.name, "note", f"It is set up in {places}. Each event is recorded once; one would do.")
     yield _check_version(host)
     if last_heard:
         when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(last_heard))
@@ -38,7 +43,10 @@ def _check_settings(host: Host, root: str, hooks: InstalledHooks) -> Iterator[Fi
         yield Finding(host.name, "problem", f"{shortage} {run_init}, or shorten it.")
     # A cloned project may bring such a file, and must not get a command of its own run by `doctor`.
     our_command = installer.command(installer.add(""))
-    if hooks.command == our_command:
+    if hooks.is_shared and not shutil.which(SHARED_HOOK_PROGRAM):
+        absence = f"The hooks in {hooks.path} do nothing, since `{SHARED_HOOK_PROGRAM}` is not on the PATH."
+        yield Finding(host.name, "problem", f"{absence} Install stillgreen as a tool, with uv or pipx.")
+    elif hooks.is_shared or hooks.command == our_command:
         yield _probe(host, root, hooks)
     else:
         mismatch = f"{hooks.path} names another install of stillgreen, or one that has moved."
@@ -67,7 +75,10 @@ def _probe(host: Host, root: str, hooks: InstalledHooks) -> Finding:
 
 
 def _check_version(host: Host) -> Finding:
-    version = _ask_version(host.program)
+    path = shutil.which(host.program)
+    if path is None:
+        return Finding(host.name, "note", f"`{host.program}` is not on the PATH, so its version is not known.")
+    version = _ask_version(path)
     oldest = host.installer().OLDEST_VERSION
     if version is None:
         return Finding(host.name, "note", f"`{host.program} --version` gave no answer, so its age is not known.")
@@ -77,10 +88,7 @@ def _check_version(host: Host) -> Finding:
     return Finding(host.name, "ok", f"Version {_dotted(version)}.")
 
 
-def _ask_version(program: str) -> tuple[int, ...] | None:
-    path = shutil.which(program)
-    if path is None:
-        return None
+def _ask_version(path: str) -> tuple[int, ...] | None:
     try:
         done = subprocess.run(
             [path, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE_SECONDS

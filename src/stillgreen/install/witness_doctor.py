@@ -11,7 +11,7 @@ from stillgreen.core.settings import Patterns
 from stillgreen.hosts.base import Host
 from stillgreen.hosts.witnessing import ByEnvFile, ByReply, BySettings
 from stillgreen.install.findings import Finding
-from stillgreen.install.hook_entries import installed_hooks
+from stillgreen.install.hook_entries import InstalledHooks, installed_hooks
 from stillgreen.install.witness_entries import holder_of
 from stillgreen.shell.replay.execution import replay
 from stillgreen.util.files import remove_if_possible
@@ -43,12 +43,11 @@ def check_witness(host: Host, root: str, *, is_on: bool) -> Finding:
 def _obstacle(host: Host, root: str) -> str:
     """Say why the host's shells would not read the witness, or return ""."""
     way = host.witness
-    older = f"This set-up has no witness. To get it, run `stillgreen init --host {host.name}` as you did before."
+    older = f"This set-up has no witness. To get it, run `stillgreen init --host {host.name}`, with any --user."
     if way is None or not IS_SUPPORTED:
         return "There is no witness for this host here."
     if isinstance(way, ByReply):
-        installer = host.installer()
-        is_older = any(installer.add(hooks.text) != hooks.text for hooks in installed_hooks(host, root))
+        is_older = any(_renewed(host, hooks) != hooks.text for hooks in installed_hooks(host, root))
         return older if is_older else ""
     if isinstance(way, BySettings):
         settings = way.settings()
@@ -60,6 +59,12 @@ def _obstacle(host: Host, root: str) -> str:
                 return older if holder == "moved" else ""
         return older
     return ""
+
+
+def _renewed(host: Host, hooks: InstalledHooks) -> str:
+    if hooks.is_shared and host.sharing:
+        return host.sharing().add_shared(hooks.text)
+    return host.installer().add(hooks.text)
 
 
 def _shells_of(host: Host) -> list[str]:

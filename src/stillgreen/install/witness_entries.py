@@ -34,6 +34,7 @@ def plan_witness(hosts: list[Host], root: str | None, *, is_on: bool) -> list[Ed
                 host.name, settings.settings_file(root), change, partial(settings.with_bash_env, value=None)
             )
             edit.part = "witness"
+            edit.is_local = is_wanted
             edits.append(edit)
     return edits
 
