@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from support.sessions import RECORDINGS, ClaudeCode, Pi
 
 from stillgreen import InputError, Ledger, SkillRuntime, SQLiteStore, Tool, ToolResult, load_context
 from stillgreen.core.events import Usage
+from stillgreen.hosts.recordings import removal
 from stillgreen.sources.worktrees import synced
 
 
@@ -189,3 +191,10 @@ def test_a_live_session_without_a_transcript_is_counted_from_the_journal(agent, 
     with synced(os.getcwd()) as tracker:
         tracker.journaled.record(Usage("reply", input=10, session="claude-code:one"))
     assert rows(run)["tool:Bash"]["used"] == 2
+
+
+@pytest.mark.parametrize("name", ["docs", "my.docs", 'say "hi"'])
+def test_codex_s_removals_are_valid_toml(name):
+    skill, server = (removal("codex", kind, name).removeprefix("config.toml: ") for kind in ("skill", "server"))
+    assert tomllib.loads(skill) == {"skills": {"config": [{"name": name, "enabled": False}]}}
+    assert tomllib.loads(server) == {"mcp_servers": {name: {"enabled": False}}}

@@ -82,7 +82,7 @@ def test_the_printed_setting_removes_a_skill(name, start, project, home, run):
         (project / ".claude" / "settings.json").write_text(setting)
     elif name == "codex":
         with open(home / ".codex" / "config.toml", "a") as config:
-            config.write(setting.replace("]] ", "]]\n").replace(", ", "\n"))
+            config.write(setting)
     else:
         (folder / "SKILL.md").write_text((folder / "SKILL.md").read_text().replace("name:", f"{setting}\nname:"))
     assert "idler" not in host.run("Go.", "Done.")[0]

@@ -50,7 +50,9 @@ def ledger_lines(report: LedgerReport, *, everything: bool) -> list[str]:
 def _idle_lines(idle: Idle) -> Iterator[str]:
     yield f"  {amount(idle.tokens):>7} tokens in {plural(idle.runs, 'run'):8} {idle.kind} {idle.id}"
     for host, setting in idle.removal.items():
-        yield f"  {'':26} to remove, in {host}, {setting}"
+        opening, *rest = setting.split("\n")
+        yield f"  {'':26} to remove, in {host}, {opening}"
+        yield from (f"  {'':28} {line}" for line in rest)
 
 
 def _tables(rows: list[LedgerRow], *, everything: bool) -> dict[str, list[LedgerRow]]:

@@ -93,8 +93,9 @@ def line_format() -> json_lines.LineFormat[Any, Any]:
 
 def removal(kind: str, name: str) -> str:
     """Return the setting that turns off a skill or a server. A single tool cannot be turned off."""
+    quoted = json.encode(name).decode()  # which is a string of TOML too
     if kind == "skill":
-        return f"config.toml: [[skills.config]] name = {json.encode(name).decode()}, enabled = false"
+        return f"config.toml: [[skills.config]]\nname = {quoted}\nenabled = false"
     if kind == "server" and name != _BUILT_IN_SERVER:
-        return f"config.toml: [mcp_servers.{name}] enabled = false"
+        return f"config.toml: [mcp_servers.{quoted}]\nenabled = false"
     return ""
