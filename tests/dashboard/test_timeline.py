@@ -1,5 +1,6 @@
 from support.sessions import ClaudeCode
 
+from stillgreen.core.events import event_id, ordinal
 from stillgreen.core.settings import Settings
 from stillgreen.dashboard import timeline
 from stillgreen.dashboard.cards import card_of_recording
@@ -43,3 +44,12 @@ def test_what_needs_attention(tmp_path):
     assert concerns(session.prompt("Again.").passes().say("All tests pass.")) == []
     session.prompt("Now find the leak.").reply({"type": "thinking"}, input_tokens=5_000_000)
     assert concerns(session) == ["Stalled"]
+
+
+def test_a_bar_names_the_run_that_coloured_it(session):
+    """A later pass of something else does not take the place of the failure, nor of the whole run that went stale."""
+    session.prompt("Go.").fails().passes("pytest -k other").edit("a.py").passes().edit("b.py")
+    folded = timeline_of(*recorded(session))
+    red, green, stale = folded.drawing("")["lanes"]["test"]
+    assert (red.command, folded.event_at(ordinal(red.event)).effects[0].verdict) == ("pytest", "failed")
+    assert (stale.event, stale.cause) == (green.event, event_id(stale.number))

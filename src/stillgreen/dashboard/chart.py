@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from stillgreen.core.checks.proof import standing_of_kind
+from stillgreen.core.checks.proof import standing_with_grounds
+from stillgreen.core.checks.records import Check
 from stillgreen.core.checks.scope import KINDS, Kind
 from stillgreen.core.events import (
     CallResult,
@@ -31,12 +32,15 @@ Mark = TypeVar("Mark", bound=tuple[Any, ...])
 
 
 class _Span(NamedTuple):
-    """The standing of a kind of check from one event on, with that kind's latest run. All are "" if it has none."""
+    """The standing of a kind of check from one event on. All the rest are "" if it has none."""
 
     number: int
     standing: str = ""
+    #: The run that decides the standing.
     event: str = ""
     command: str = ""
+    #: The change by which that run's pass is no longer current.
+    cause: str = ""
 
 
 class _Trail(Struct):
@@ -68,8 +72,8 @@ class Chart:
         self._trails: dict[str, _Trail] = {}
         self._edits: list[tuple[int, list[str]]] = []
         self._lanes: dict[Kind, list[_Span]] = {kind: [] for kind in KINDS}
-        #: The key of each kind's latest check.
-        self._latest = {check.run.scope.check_kind: key for key, check in start.worktree.checks.items()}
+        #: The kinds that have run.
+        self._kinds = {check.run.scope.check_kind for check in start.worktree.checks.values()}
 
     def first_of(self, session: str) -> int | None:
         """Return the number of a session's first event, or None if it has had none."""
@@ -124,21 +128,19 @@ class Chart:
         paths = []
         for effect in effects:
             if isinstance(effect, CheckRun):
-                self._latest[effect.scope.check_kind] = effect.scope.key
+                self._kinds.add(effect.scope.check_kind)
             elif effect.how in _EDITS:
                 paths.append(effect.path)
         if paths:
             self._edits.append((number, paths))
 
     def _note_standings(self, number: int, state: State) -> None:
-        if not self._latest:
+        if not self._kinds:
             return
         # A lane shows what finished runs have proved, so those under way are left out.
         settled = replace(state, worktree=replace(state.worktree, open_calls={}))
-        for kind, key in self._latest.items():
-            span = _Span(number)
-            if check := state.worktree.checks.get(key):
-                span = _Span(number, standing_of_kind(settled, kind), event=check.event, command=check.run.command)
+        for kind in self._kinds:
+            span = _span_of(number, settled, kind)
             lane = self._lanes[kind]
             if not lane or lane[-1][1:] != span[1:]:
                 lane.append(span)
@@ -159,6 +161,16 @@ class _Axis(Struct, frozen=True):
         length = max(1, self.last - self.first)
         by_slot = {(mark[0] - self.first) * _MARKS // length: mark for mark in marks[start:]}
         return list(by_slot.values())
+
+
+def _span_of(number: int, state: State, kind: Kind) -> _Span:
+    standing, grounds = standing_with_grounds(state, kind)
+    if grounds is None:
+        return _Span(number)
+    cause = ""
+    if isinstance(grounds, Check) and grounds.run.verdict == "passed" and standing in ("stale", "unknown"):
+        cause = state.staleness(grounds).cause
+    return _Span(number, standing, event=grounds.event, command=grounds.run.command, cause=cause)
 
 
 def _number_of(mark: tuple[Any, ...]) -> int:

@@ -17,7 +17,7 @@ from stillgreen.core.checks.path_kinds import is_likely_prose, language_of, link
 from stillgreen.core.checks.records import Blocker, Check
 from stillgreen.core.checks.runners import is_in_use, language_run_by, runner_name, stood_for
 from stillgreen.core.checks.scope import KINDS, Kind, Scope, covers
-from stillgreen.core.events import CheckRun
+from stillgreen.core.events import CheckRun, ordinal
 from stillgreen.core.state import State
 from stillgreen.util.paths import inside, relative, resolve
 
@@ -82,28 +82,34 @@ def proof_of_scope(state: State, scope: Scope, admits: Callable[[CheckRun], bool
 
 def standing_of_kind(state: State, kind: Kind) -> Standing:
     """Put the proof of a kind in a word. It is `passed` only where `proof_of_kind` is green."""
+    standing, _ = standing_with_grounds(state, kind)
+    return standing
+
+
+def standing_with_grounds(state: State, kind: Kind) -> tuple[Standing, Check | Blocker | None]:
+    """Return the standing of a kind, and the run that decides it, which need not be the latest."""
     of_kind = [check for check in state.worktree.latest_checks() if check.run.scope.kind == kind]
     if not of_kind:
-        return ""
+        return "", None
     # A run that was handed to another checkout has its standing there.
     here = [check for check in of_kind if not (check.run.was_watched and check.run.checkout)]
     latest = ([check for check in here if is_in_use(check)] or here or of_kind)[-1]
     if latest.run.verdict == "running":
-        return "running"
-    if _blocker_of_kind(state, kind):
-        return "failed"
+        return "running", latest
+    if failures := [each for each in state.worktree.open_failures() if each.run.scope.kind == kind]:
+        return "failed", max(failures, key=lambda failure: ordinal(failure.event))
     # Looking for one green run is much cheaper than the proof, and mostly settles it.
     if any(map(state.is_green, reversed(state.worktree.checks.values()))):
         proof = proof_of_kind(state, kind)
         if proof.is_green:
-            return "passed"
+            return "passed", max(proof.checks, key=lambda check: ordinal(check.event), default=latest)
         # One runner that is green in only some of its folders is partial.
         if proof.left_behind and proof.left_behind.run.scope.tool != latest.run.scope.tool:
             latest = proof.left_behind
     if latest.run.verdict != "passed":
-        return latest.run.verdict
+        return latest.run.verdict, latest
     freshness = state.freshness(latest)
-    return "partial" if freshness == "current" else freshness
+    return ("partial" if freshness == "current" else freshness), latest
 
 
 def standings(state: State) -> dict[str, str]:

@@ -45,13 +45,13 @@ function mark(page, kind, number, title, { event = eventId(number), style } = {}
   return h(`a.${kind}`, { href: here({ event }), title, "aria-label": title, tabindex: -1, style: { left, ...style } });
 }
 
-// Each span lasts until the next. A stale one leads to the change that made it so, and any other to its run.
+// Each span lasts until the next. It leads to the change that outdated its run, or else to that run.
 function laneRow(page, kind, spans) {
-  const marks = spans.map(([start, standing, run, command], index) => {
+  const marks = spans.map(([start, standing, run, command, cause], index) => {
     if (!standing) return null;
     const end = spans[index + 1]?.[0] ?? page.last + 1;
     const width = cssPercent(shareOfAxis(page, end) - shareOfAxis(page, start));
-    const event = standing === "stale" ? eventId(start) : run;
+    const event = cause || run;
     const title = `${command}: ${STANDINGS[standing]} from ${eventId(start)}`;
     return mark(page, `span.${standing}`, start, title, { event, style: { width } });
   });
