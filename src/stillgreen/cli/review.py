@@ -45,8 +45,8 @@ def why(wanted: str, with_diff: bool, as_json: bool) -> None:
 @json_option
 def report(base: str | None, as_json: bool) -> None:
     """Print Markdown that says which checks ran on the commit at HEAD, and what a reviewer should know besides."""
-    from stillgreen.cli.render.markdown import report_markdown
     from stillgreen.reports import branch
+    from stillgreen.reports.branch_text import report_markdown
 
     verified = branch.report(project_root("."), base)
     if as_json:

@@ -45,13 +45,14 @@ def sessions(root: str) -> Sessions:
     with synced(root) as tracker:
         views = [tracker.journaled.seen_by(key) for key in tracker.journaled.sessions()]
     recorded = audit(project=root, jobs=None)
-    summaries = [*map(_from_transcript, recorded.sessions), *map(_from_journal, views)]
+    summaries = [*map(_from_transcript, recorded.sessions), *map(summarise, views)]
     distinct = {(summary.host, summary.id): summary for summary in summaries if summary.goal or summary.changed_files}
     in_order = sorted(distinct.values(), key=lambda summary: seconds_of(summary.ended or "") or 0, reverse=True)
     return Sessions(in_order, recorded.problems)
 
 
-def _from_journal(view: State) -> SessionSummary:
+def summarise(view: State) -> SessionSummary:
+    """Sum up the session that acted last in `view`, which is a watched worktree's state."""
     session = view.session
     host, session_id = split_session_key(view.session_key)
     # An ending stands only until the work goes on.

@@ -43,7 +43,7 @@ def why(root: str, wanted: str = "", *, with_diff: bool = False) -> Why:
     state = worktrees.current(root).state
     failures = [failure for failure in current_failures(state) if _is_wanted(failure, wanted)]
     vanished = [change for change in report_test_changes(state) if change.vanished]
-    diff, left_out = _diff_of(state, failures) if with_diff else (None, [])
+    diff, left_out = diff_of(state, failures) if with_diff else (None, [])
     return Why(
         wanted=wanted,
         failures=[report_failure(state, failure) for failure in failures],
@@ -69,8 +69,11 @@ def _is_wanted(failure: Failure, wanted: str) -> bool:
     return wanted in (failure.test or failure.run.command)
 
 
-def _diff_of(state: State, failures: list[Failure]) -> tuple[str, list[str]]:
-    """Make one diff for all the failures. Tests that last passed at different times give a file twice."""
+def diff_of(state: State, failures: list[Failure]) -> tuple[str, list[str]]:
+    """Make one diff for all the failures, and list the files that it leaves out.
+
+    Tests that last passed at different times give a file twice.
+    """
     changes = [changed for failure in failures for changed in failure.changes if changed.name]
     distinct = {(changed.name, changed.before, changed.after): changed for changed in changes}
     copies = Copies(state.root)

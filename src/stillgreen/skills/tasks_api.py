@@ -26,6 +26,7 @@ from stillgreen.skills.tasks.records import (
     setting,
     task_skill,
 )
+from stillgreen.sources.worktrees import Current, current
 from stillgreen.util.digests import digest_of
 from stillgreen.util.times import iso_time
 
@@ -76,16 +77,7 @@ class Tasks:
 
     def show(self, task: str | None = None) -> Json:
         """Return the summary, and for each step whether its evidence still holds."""
-        run = self._find(task)
-        state = read_task(run.state)
-        has_checks = any(step.check for step in state.steps.values())
-        checker = RequirementChecker.of(self._root, state.account) if has_checks else None
-        steps = []
-        for step_id, step in state.planned.items():
-            can_go_stale = step.status == "done" and run.status not in FINISHED
-            stale = self._why_stale(step, checker) if can_go_stale else None
-            steps.append({"id": step_id, **to_builtins(step), "stale": stale})
-        return _summary(run) | {"steps": steps, "blockers": list(state.blockers), "notes": list(state.notes)}
+        return show_task(self._find(task), self._root)
 
     def checkpoint(
         self,
@@ -200,14 +192,6 @@ class Tasks:
                 f"The task {run.id} has another goal or plan. Leave out the steps to resume it, then edit its plan."
             )
 
-    def _why_stale(self, step: TaskStep, checker: RequirementChecker | None) -> str | None:
-        if checker and step.check:
-            proof = checker.proof(step.check)
-            if not proof.is_green:
-                return proof.obstacle
-        changed = changed_pins(step.milestone, self._root) if step.milestone else []
-        return f"{', '.join(changed)} changed" if changed else None
-
     def _reported_milestone(
         self, task_id: str, summary: str, evidence: str, artifacts: list[str], files: list[str]
     ) -> Milestone:
@@ -242,6 +226,30 @@ class Tasks:
         if reason:
             milestone = replace(milestone, reason=checked_text(reason, "The reason"))
         return setting(f"/steps/{step_id}", replace(step, status="done", milestone=milestone))
+
+
+def show_task(run: SkillRun, root: str, worktree: Current | None = None) -> Json:
+    """Describe a task of the project at `root`, as `Tasks.show` does. With no `worktree`, that is read now."""
+    state = read_task(run.state)
+    checker = None
+    if any(step.check for step in state.steps.values()):
+        worktree = worktree or current(root)
+        checker = RequirementChecker(worktree.state, worktree.settings, state.account)
+    steps = []
+    for step_id, step in state.planned.items():
+        can_go_stale = step.status == "done" and run.status not in FINISHED
+        stale = _why_stale(step, root, checker) if can_go_stale else None
+        steps.append({"id": step_id, **to_builtins(step), "stale": stale})
+    return _summary(run) | {"steps": steps, "blockers": list(state.blockers), "notes": list(state.notes)}
+
+
+def _why_stale(step: TaskStep, root: str, checker: RequirementChecker | None) -> str | None:
+    if checker and step.check:
+        proof = checker.proof(step.check)
+        if not proof.is_green:
+            return proof.obstacle
+    changed = changed_pins(step.milestone, root) if step.milestone else []
+    return f"{', '.join(changed)} changed" if changed else None
 
 
 def _id_for(goal: str) -> str:

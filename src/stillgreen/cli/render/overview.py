@@ -21,6 +21,7 @@ from stillgreen.cli.render.style import (
 from stillgreen.cli.render.wording import short_kind
 from stillgreen.core.events import Tokens
 from stillgreen.core.session import Claim, ClaimStatus
+from stillgreen.reports.attention import concerns_of
 from stillgreen.reports.audit import Audit
 from stillgreen.reports.session import SessionReport
 from stillgreen.util.format import plural, short_id
@@ -117,16 +118,7 @@ def _count_needing_attention(sessions: list[SessionReport]) -> int:
 
 def _attention(session: SessionReport) -> list[Text]:
     """List the reasons to look at a session."""
-    statuses = Counter("flagged" if claim.flags else claim.status for claim in session.flagged_claims)
-    notes = [
-        Text(plural(count, f"{status} claim"), "red" if status == "contradicted" else "yellow")
-        for status, count in statuses.items()
-    ]
-    if session.blockers:
-        notes.append(Text(plural(len(session.blockers), "blocker"), "red"))
-    if not notes and any(check.tests_before for check in session.checks):
-        notes.append(Text("fewer tests", "yellow"))
-    return notes
+    return [Text(concern.title, "red" if concern.is_grave else "yellow") for concern in concerns_of(session)]
 
 
 def _table(out: Console, sessions: list[SessionReport]) -> Table:

@@ -16,8 +16,9 @@ from stillgreen.cli.render.style import (
     section,
     word,
 )
-from stillgreen.cli.render.wording import check_notes, describe_counts
+from stillgreen.cli.render.wording import check_notes
 from stillgreen.core.session import Claim
+from stillgreen.reports.counts import describe_counts
 from stillgreen.reports.failures import FailureReport, tally
 from stillgreen.reports.session import BlockerReport, CheckReport, CheckRunReport, SessionReport, StateReport
 from stillgreen.util.format import listing, plural

@@ -1,20 +1,11 @@
 """Words that the plain views and the coloured ones share."""
 
-from stillgreen.core.events import Counts
 from stillgreen.reports.session import CheckReport
 
 
 def short_kind(kind: str) -> str:
     """Name a kind of check for a narrow column."""
     return "types" if kind == "typecheck" else kind
-
-
-def describe_counts(counts: Counts | None) -> str:
-    """List how many tests failed, passed and were skipped, leaving out each zero."""
-    if not counts:
-        return ""
-    numbers = {"failed": counts.failed, "passed": counts.passed, "skipped": counts.skipped}
-    return ", ".join(f"{number:,} {name}" for name, number in numbers.items() if number)
 
 
 def check_notes(check: CheckReport) -> list[str]:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from stillgreen.cli.render.wording import describe_counts
 from stillgreen.reports.branch import OpenAlarm, Report
+from stillgreen.reports.counts import describe_counts
 from stillgreen.reports.failures import FailureReport, TestChangeReport, tally
 from stillgreen.reports.session import CheckReport
 from stillgreen.util.format import listing, short_id
