@@ -10,7 +10,6 @@ import stillgreen
 from stillgreen.hosts.codex.tools import command_text
 
 CASES = DATA / "cases"
-POWERSHELL_GRAMMAR = pytest.mark.xfail(strict=True, reason="PowerShell is parsed as bash, in which `\\` escapes")
 
 
 def audited(name):
@@ -102,12 +101,10 @@ def test_a_failure_in_git_bashs_spelling_of_the_folder_is_cleared_by_a_pass():
     assert statuses(report) == ["supported"]
 
 
-@POWERSHELL_GRAMMAR
 @pytest.mark.parametrize("name", ["venv", "gradlew"])
 def test_a_runner_is_known_by_a_path_with_backslashes(name):
     assert statuses(audited(f"powershell-backslashes/{name}.jsonl")) == ["contradicted"]
 
 
-@POWERSHELL_GRAMMAR
 def test_a_folder_is_known_by_a_path_with_backslashes():
     assert audited("powershell-backslashes/cd.jsonl").checks[0].directory == "api"

@@ -36,6 +36,7 @@ with atheris.instrument_imports(include=["stillgreen"]) if __name__ == "__main__
     from stillgreen.reports.status import status
     from stillgreen.store.faults import recent_faults
     from support.following import Follower
+    from support.powershell import SCRIPTS, judged
     from support.sessions import DATA, RECORDINGS
 
 ODD = [None, True, 0, -1, 1.5, 2**53, 2**64, 1e308, float("nan"), "", " ", "\0", "\ud83d", "../..", "/", "~", "é" * 700]
@@ -54,6 +55,7 @@ SHELL = [
     " if ",
     " -",
 ]
+POWERSHELL = [*"@,[].%:é\0", "@'\n", "\n'@", "<#", "::", "--%", "$env:", "$LASTEXITCODE", " exit ", " cmd /c "]
 
 
 class Choices:
@@ -177,6 +179,15 @@ def shell(choose, folder):
     msgspec.json.encode(judge(command, output, choose.among([call["exit_code"], None, 0, 1, -9, 2**70])))
 
 
+def powershell(choose, folder):
+    """Judge a damaged script of PowerShell, or the same text as a line of cmd."""
+    script = choose.among(SCRIPTS)
+    for _ in range(choose.below(8)):
+        script = choose.spliced(script, [*SHELL, *POWERSHELL, choose.among(SCRIPTS)])
+    language = choose.among(["powershell", "powershell_exit_code", "cmd"])
+    msgspec.json.encode(judged(script, choose.among(CALLS)["output"], choose.among([None, 0, 1]), language).effects)
+
+
 def patches(choose, folder):
     """Apply a damaged patch, which must leave the state that it was given alone."""
     state = {"a": {"b/c": [1, {"d": None}]}, "n": 1}
@@ -231,7 +242,7 @@ def exports(choose, folder):
 
 
 TARGETS = {host: _transcripts(host) for host in ("claude-code", "codex", "pi")}
-TARGETS |= {target.__name__: target for target in (hooks, shell, patches, manifests, events, exports)}
+TARGETS |= {target.__name__: target for target in (hooks, shell, powershell, patches, manifests, events, exports)}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:

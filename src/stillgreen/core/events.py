@@ -20,6 +20,9 @@ from stillgreen.core.settings import InputRule
 Verdict = Literal["passed", "failed", "unknown", "running"]
 Category = Literal["implementation", "environment", "dependency", "test", "permissions", "network", "unknown"]
 Action = Literal["read", "edit", "shell", "delegate", "other"]
+#: The language of a command, and where its exit status comes from. That of `powershell` tells whether the last
+#: statement succeeded. With `powershell_exit_code`, the host reports `$LASTEXITCODE`, which is the last program's.
+Shell = Literal["bash", "powershell", "powershell_exit_code", "cmd"]
 PieceKind = Literal["tool", "skill", "injection"]
 Outcome = Literal["finished", "running", "interrupted", "refused"]
 #: `witness` is the program's own exit status, as its shell wrote it down. `exit_status` is the whole call's, or one
@@ -264,6 +267,8 @@ class ToolCall(BaseEvent, tag="tool_call"):
     edit: EditRecord | None = None
     #: All that it writes is content that git brings, as by a checkout, a pull or a stash.
     only_moves: bool = False
+    #: The shell that was given `command`.
+    shell: Shell = "bash"
 
     @property
     def summary(self) -> str:

@@ -39,7 +39,7 @@ class Command:
         self._patterns = patterns
         self._root = root
         self._task_files = task_files
-        self._plan = plan(call.command, call.cwd or root, patterns, task_files)
+        self._plan = plan(call.command, call.cwd or root, patterns, task_files, call.shell)
         self._statuses: dict[Node, int] | None = None
 
     @property

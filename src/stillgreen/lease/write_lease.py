@@ -181,7 +181,7 @@ def _written_paths(call: ToolCall, root: str, settings: Settings) -> list[str]:
         return [root] if is_writing_mcp_tool(call.tool) else []
     from stillgreen.shell import plan
 
-    planned = plan(_OUR_WRAPPER.sub("", call.command), call.cwd, settings.checks)
+    planned = plan(_OUR_WRAPPER.sub("", call.command), call.cwd, settings.checks, shell=call.shell)
     return [change.path for change in planned.changes]
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from stillgreen.core.events import CallResult, CheckRun, ToolCall
+from stillgreen.core.events import CallResult, CheckRun, Shell, ToolCall
 from stillgreen.core.settings import Settings
 from stillgreen.enrich import Enricher
 from stillgreen.live.changes import ChangeRecorder
@@ -40,6 +40,7 @@ class StartedCommand(Struct):
     tool: str = "shell"
     #: Another call with the same command was open at the same time, so neither can be given a witness's record.
     has_twin: bool = False
+    shell: Shell = "bash"
 
 
 class CallMemory(Struct):
@@ -82,7 +83,8 @@ class CallRecorder:
             return
         self._changes.report_until(time_ns)
         call = replace(call, call_id=key, cwd=self._real_path(call.cwd), session=session)
-        started = StartedCommand(redact(call.command[:_KEPT_COMMAND_CHARS]), call.cwd, time_ns, call.tool)
+        command = redact(call.command[:_KEPT_COMMAND_CHARS])
+        started = StartedCommand(command, call.cwd, time_ns, call.tool, shell=call.shell)
         self._note_twins(started)
         remember(self._memory.started, key, started)
         self._forget_oldest_started()
@@ -141,7 +143,7 @@ class CallRecorder:
         if call.action == "shell" and _may_hear_more(result):
             command = started.command if started else redact(call.command)
             has_twin = started is None or started.has_twin
-            self._memory.started[key] = StartedCommand(command, call.cwd, started_ns, call.tool, has_twin)
+            self._memory.started[key] = StartedCommand(command, call.cwd, started_ns, call.tool, has_twin, call.shell)
         else:
             self.witness.release(key)
             self._memory.started.pop(key, None)
@@ -174,7 +176,7 @@ class CallRecorder:
 
     def _record_of(self, call: ToolCall, started: StartedCommand | None, ended_ns: int) -> "Record | None":
         """Return what the witness wrote down of a command. If its start was not seen, it may have had a twin."""
-        if started is None or not self._settings.witness:
+        if started is None or not self._settings.witness or call.shell != "bash":
             return None
         record = self.witness.find(call, started.time_ns, ended_ns)
         return None if started.has_twin else record
@@ -186,7 +188,9 @@ class CallRecorder:
         if call is None:
             if started is None:
                 return None
-            return ToolCall(key, started.tool, "shell", started.cwd, command=started.command, session=session)
+            return ToolCall(
+                key, started.tool, "shell", started.cwd, command=started.command, shell=started.shell, session=session
+            )
         # After the command, a hook's folder is where the command went. Only a transcript's call has a timestamp.
         cwd = started.cwd if started and not call.timestamp else self._real_path(call.cwd)
         paths = tuple(map(self._real_path, call.paths))

@@ -10,6 +10,7 @@ from itertools import pairwise
 from msgspec import Struct
 
 from stillgreen.core.checks.watched import WATCHED_VARIABLES
+from stillgreen.core.events import Shell
 from stillgreen.shell.host_text import PROJECT_FOLDER_VARIABLES
 from stillgreen.shell.tree import Chain, Node, Pipeline
 from stillgreen.util.paths import resolve
@@ -45,6 +46,9 @@ class Environment(Struct):
     errexit: bool = False
     pipefail: bool = False
     allexport: bool = False
+    language: Shell = "bash"
+    #: What the shell was given to run, if that is known.
+    script: str = ""
 
     def subshell(self) -> "Environment":
         """Return the environment of a subshell, whose folder, variables and options do not reach this one."""
@@ -57,6 +61,8 @@ class Environment(Struct):
             errexit=self.errexit,
             pipefail=self.pipefail,
             allexport=self.allexport,
+            language=self.language,
+            script=self.script,
         )
 
     def variables_for(self, assignments: list[tuple[str, str]]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from stillgreen.core.events import Change
+from stillgreen.core.events import Change, Shell
 from stillgreen.core.settings import Patterns
 from stillgreen.shell.definitions import TaskFiles
 from stillgreen.shell.environment import MAX_COMMAND_CHARS, Environment
@@ -30,25 +30,28 @@ _ONLY_READS = lazy_pattern(rf"{_READ}(?:(?:&&|\|\||[|;\n])\s*+{_READ})*+")
 _EMPTY_PLAN = Plan(command="")
 
 
-def plan(command: str, directory: str, patterns: Patterns, task_files: TaskFiles | None = None) -> Plan:
+def plan(
+    command: str, directory: str, patterns: Patterns, task_files: TaskFiles | None = None, shell: Shell = "bash"
+) -> Plan:
     """Work out what `command` would do if it were run in `directory`. The plan may be shared: do not change it.
 
     With `task_files`, the plan goes into the tasks that the command calls. It is then not cached, since files change.
     """
     is_routine = len(command) <= _MAX_ROUTINE_CHARS
-    if is_routine and _ONLY_READS.fullmatch(command):
+    quotes_as_bash = shell == "bash" or "\\" not in command
+    if is_routine and quotes_as_bash and _ONLY_READS.fullmatch(command):
         return _EMPTY_PLAN
     if is_routine and task_files is None:
-        return _cached_plan(command, directory, patterns)
-    return _make_plan(command, directory, patterns, task_files)
+        return _cached_plan(command, directory, patterns, None, shell)
+    return _make_plan(command, directory, patterns, task_files, shell)
 
 
-def _make_plan(command: str, directory: str, patterns: Patterns, task_files: TaskFiles | None = None) -> Plan:
+def _make_plan(command: str, directory: str, patterns: Patterns, task_files: TaskFiles | None, shell: Shell) -> Plan:
     if len(command) > MAX_COMMAND_CHARS:
         return _oversized_plan(command, directory)
     walker = _walker(patterns, task_files)
     try:
-        tree = walker.walk_script(command, Environment(directory))
+        tree = walker.walk_script(command, Environment(directory, language=shell))
     except TooComplex:
         return _oversized_plan(command, directory)
     return _gathered_plan(command, directory, tree, walker)
@@ -82,6 +85,7 @@ def _gathered_plan(command: str, directory: str, tree: Node, walker: Walker) -> 
         changes=[change for step in steps for change in step.changes],
         hooked=walker.hooked,
         hidden_checks=walker.hidden_checks,
+        has_powershell=walker.has_powershell,
     )
 
 

@@ -79,6 +79,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     hooked: Step | None = None
     #: Something in it may run checks, or report on them, in a way that cannot be judged.
     hidden_checks: bool = False
+    #: Some or all of it is PowerShell.
+    has_powershell: bool = False
 
 
 def fed_by_pipes(steps: list[Step]) -> set[Node]:

@@ -18,7 +18,7 @@ from stillgreen.shell.precedence import Token, join
 from stillgreen.shell.tree import Branch, Group, LoopOrBackground, Negation, Node, Simple
 from stillgreen.util.patterns import lazy_pattern
 
-_MAX_DEPTH = 40
+MAX_DEPTH = 40
 #: After a syntax error, the parser takes time and memory by the square of the number of pipes or brackets.
 _MAX_REPEATS = 3000
 _COSTLY_CHARACTERS = "|()[`"
@@ -56,13 +56,18 @@ def parse(command: str) -> Parsed:
     """Parse a command. Raise `TooComplex` if it is past a limit."""
     if not _NEEDS_PARSER.search(command):
         return Parsed(Simple(command.split()), understood=True)
-    if len(command) > _MAX_REPEATS and max(map(command.count, _COSTLY_CHARACTERS)) > _MAX_REPEATS:
-        raise TooComplex
+    refuse_costly(command)
     source = command.encode(errors="replace")
     root = _parser().parse(source).root_node
     reader = _Reader(source)
     tree = reader.statements(root.children)
     return Parsed(tree, understood=not (root.has_error or reader.misread))
+
+
+def refuse_costly(command: str) -> None:
+    """Raise `TooComplex` for a command that a grammar may not read in bounded time."""
+    if len(command) > _MAX_REPEATS and max(map(command.count, _COSTLY_CHARACTERS)) > _MAX_REPEATS:
+        raise TooComplex
 
 
 @cache
@@ -85,7 +90,7 @@ class _Reader:
     def statements(self, nodes: list[_Syntax]) -> Node:
         """Read a run of statements. Keywords, brackets and comments among them are passed over."""
         self._depth += 1
-        if self._depth > _MAX_DEPTH:
+        if self._depth > MAX_DEPTH:
             raise TooComplex
         tokens: list[Token] = []
         todo = nodes[::-1]
@@ -200,7 +205,7 @@ class _Reader:
     def _branch(self, children: list[_Syntax]) -> Node:
         """Read an `if` from its last clause to its first, each being the `else` of the one before."""
         later_clauses = [child.children for child in children if child.type in ("elif_clause", "else_clause")]
-        if len(later_clauses) > _MAX_DEPTH:
+        if len(later_clauses) > MAX_DEPTH:
             raise TooComplex
         otherwise: Node = Simple([])
         for clause in reversed([children, *later_clauses]):

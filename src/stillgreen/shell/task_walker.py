@@ -73,6 +73,7 @@ class TaskWalker(Walker):
         shown = shown_call(step)
         self._inner_steps = [_as_part_of(step, entry, shown, inner) for inner in inside.steps]
         self.hidden_checks = hid_checks or inside.hidden_checks
+        self.has_powershell |= inside.has_powershell
         step.node.inner = tree
         kept = [spec for spec in step.checks if _adds_to(spec, inside.steps)]
         checks = _no_surer_than(kept, inside.steps, endings)

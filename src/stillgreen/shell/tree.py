@@ -26,6 +26,8 @@ class Simple(Struct, eq=False):
     #: In the tree of one execution: the folder and the values of loop variables, as a witness saw them.
     seen_directory: str = ""
     seen_values: dict[str, str] = {}
+    #: It ends as did the first of these that ran. That is how a use of PowerShell's `$LASTEXITCODE` is told.
+    ends_as: "list[Node]" = []
 
 
 class Pipeline(Struct, eq=False):

@@ -13,11 +13,10 @@ It also completes the tree, so that the solver of exit statuses needs no environ
 Where a construct could make that tree wrong, the walker clears `understood`, and then no exit status is credited.
 """
 
-from itertools import pairwise
-
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from stillgreen.core.events import Shell
 from stillgreen.core.settings import Patterns
 from stillgreen.shell.environment import Environment
 from stillgreen.shell.programs.arguments import Arguments
@@ -29,8 +28,9 @@ from stillgreen.shell.programs.recognise import recognise
 from stillgreen.shell.programs.variables import Variation
 from stillgreen.shell.programs.wrappers import program, unwrap
 from stillgreen.shell.rerun import shown_command
+from stillgreen.shell.scripts import bash_may_fill_in, parse_in, script_of
 from stillgreen.shell.steps import CAPTURED, WITH_STDOUT, Step
-from stillgreen.shell.syntax import TooComplex, parse
+from stillgreen.shell.syntax import TooComplex
 from stillgreen.shell.tree import (
     Branch,
     Chain,
@@ -43,13 +43,10 @@ from stillgreen.shell.tree import (
     Simple,
 )
 from stillgreen.util.paths import resolve
-from stillgreen.util.patterns import lazy_pattern
 
 _MAX_STEPS = 500
 _MAX_NESTED_SHELLS = 4
 
-_SHELLS = frozenset("bash sh zsh dash".split())
-_SCRIPT_FLAG = lazy_pattern(r"-[a-z]*c[a-z]*")
 _WRITING_OPERATORS = frozenset("> >> >| 1> 1>> &> &>> 2> 2>>".split())
 
 
@@ -92,11 +89,16 @@ class Walker:
         self.understood = True
         self.hooked: Step | None = None
         self.hidden_checks = False
+        self.has_powershell = False
 
     def walk_script(self, script: str, shell: Environment, around: _Surroundings = _TOP_LEVEL) -> Node:
         """Parse a script, add its steps, and return its tree. Raise `TooComplex` if it is past a limit."""
-        parsed = parse(script)
+        parsed = parse_in(shell.language, script)
         self.understood &= parsed.understood
+        shell.script = script
+        if shell.language.startswith("powershell"):
+            self.has_powershell = True
+            shell.pipefail = True
         self._walk(parsed.tree, shell, around)
         return parsed.tree
 
@@ -237,12 +239,15 @@ class Walker:
             optional=inner.repeated,
             variation=Variation(options, variables | inner.variables),
         )
-        if script := _script_of(step):
+        if nested := script_of(step, shell.language):
+            language, script = nested
+            if language == "powershell" and shell.language == "bash" and bash_may_fill_in(script, shell.script):
+                self.understood = False
             inside = replace(around, remote=around.remote or inner.remote)
             if options != around.options and not around.shown_words:
                 has_heredoc = script == step.node.heredoc
                 inside = replace(inside, shown_words=[*typed.words, "-c", script] if has_heredoc else typed.words)
-            self._nested_shell(script, step, Environment("") if inner.isolated else shell, inside)
+            self._nested_shell(language, script, step, Environment("") if inner.isolated else shell, inside)
             return step
 
         words = step.words
@@ -265,12 +270,14 @@ class Walker:
         )
         return replace(step, checks=checks, shown=shown)
 
-    def _nested_shell(self, script: str, step: Step, shell: Environment, around: _Surroundings) -> None:
+    def _nested_shell(
+        self, language: Shell, script: str, step: Step, shell: Environment, around: _Surroundings
+    ) -> None:
         if around.shell_depth >= _MAX_NESTED_SHELLS:
             raise TooComplex
         given = step.variation.variables
-        child = Environment(step.directory, shell.variables | given, exported=set(given))
-        if step.name != "eval":
+        child = Environment(step.directory, shell.variables | given, exported=set(given), language=language)
+        if language == "bash" and step.name != "eval":
             child.set_options(step.words[1:-1])
         inside = replace(
             around,
@@ -325,20 +332,6 @@ def _assign(node: Simple, previous: Node | None, shell: Environment) -> None:
     shell.exported.update(node.exports)
     if node.substitutions and not node.words:  # a bare assignment ends as its last substitution did
         node.inner = Group(node.substitutions[-1], subshell=True)
-
-
-def _script_of(step: Step) -> str | None:
-    """Return the script that a shell or `eval` is given to run, if that is what the step is and it can be seen."""
-    if step.name != "eval" and step.name not in _SHELLS:
-        return None
-    arguments = step.words[1:]
-    if step.name == "eval":
-        return None if any("$" in word for word in step.words) else " ".join(arguments)
-    for flag, script in pairwise(arguments):
-        if _SCRIPT_FLAG.fullmatch(flag):
-            return script
-    runs_its_input = all(word.startswith("-") and word != "-n" for word in arguments)
-    return step.node.heredoc if runs_its_input else None
 
 
 def _loop_values(loop: LoopOrBackground, shell: Environment) -> list[str]:

@@ -87,6 +87,8 @@ def tool_call(call_id: str, tool: str, arguments: Raw, cwd: str, timestamp: str)
     """Describe a call of one of Claude Code's tools. The `command` of a BashOutput call is the task that it polls."""
     action = _ACTIONS.get(tool, "other")
     call = ToolCall(call_id, tool, action, cwd, timestamp=timestamp)
+    if tool == "PowerShell":
+        call.shell = "powershell_exit_code"
     is_on_files = action in ("read", "edit")
     if not (is_on_files or action == "shell" or tool == "BashOutput"):
         return call

@@ -9,7 +9,7 @@ into, and every item is reported with its call, even if an answer came first: th
 """
 
 from stillgreen.core.edits import EditRecord
-from stillgreen.core.events import Action, CallResult, Change, Event, Outcome, ToolCall
+from stillgreen.core.events import Action, CallResult, Change, Event, Outcome, Shell, ToolCall
 from stillgreen.hosts.codex import scripts, tools, waits
 from stillgreen.hosts.codex.edits import AppliedPatch
 from stillgreen.hosts.codex.rows import Payload
@@ -113,7 +113,8 @@ class CodexCallPairer:
     def _direct_request(self, call_id: str, tool: str, arguments: Arguments) -> Request:
         state = self._state
         if tool in tools.SHELL_TOOLS:
-            self._start(call_id, tool, arguments.command_text(), arguments.workdir)
+            shell = tools.shell_of(arguments.cmd or arguments.command, state.cwd, arguments.shell)
+            self._start(call_id, tool, arguments.command_text(), arguments.workdir, shell)
             return Request("commands", [call_id])
         if tool == tools.POLL_TOOL:
             typed = arguments.chars or ""
@@ -246,7 +247,8 @@ class CodexCallPairer:
                 return command
         if item_id in calls.seen:
             return None
-        command = self._start(item_id, _tool_of(item, otherwise="exec_command"), text, item.cwd)
+        shell = tools.shell_of(item.command, self._state.cwd)
+        command = self._start(item_id, _tool_of(item, otherwise="exec_command"), text, item.cwd, shell)
         began = self._start_time(item)
         command.overlapped = tuple(path for time, path in calls.patched if time > began)
         return command
@@ -259,6 +261,7 @@ class CodexCallPairer:
             action="shell",
             cwd=tools.folder(self._state.cwd, item.cwd),
             command=tools.command_text(item.command),
+            shell=tools.shell_of(item.command, self._state.cwd),
             timestamp=self._start_time(item),
         )
         self._out.append(call)
@@ -280,11 +283,12 @@ class CodexCallPairer:
     def _still_open(self, request: Request) -> list[Command]:
         return [self._calls.open[call_id] for call_id in request.commands if call_id in self._calls.open]
 
-    def _start(self, call_id: str, tool: str, text: str, workdir: str | None) -> Command:
+    def _start(self, call_id: str, tool: str, text: str, workdir: str | None, shell: Shell | None = None) -> Command:
         state = self._state
         call = ToolCall(
             call_id, tool, "shell", cwd=tools.folder(state.cwd, workdir), command=text, timestamp=state.time
         )
+        call.shell = shell or tools.shell_of(text, state.cwd)
         call.waits = any(request.kind == "patch" for request in self._calls.requests.values())  # a patch runs alone
         self._out.append(call)
         command = self._calls.open[call_id] = Command(call_id)

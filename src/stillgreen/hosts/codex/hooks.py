@@ -2,6 +2,7 @@
 
 from stillgreen.core.events import AgentEnd, CallResult, Event, SessionEnd, ToolCall, UserPrompt
 from stillgreen.hosts.codex import EDIT_TOOL, NAME, PHASES, SHELL_TOOL, sessions
+from stillgreen.hosts.codex.tools import shell_of
 from stillgreen.hosts.command_hooks import wire
 from stillgreen.hosts.fields import Json, dict_field, text_field, whole_plan
 from stillgreen.hosts.hooking import HookEvent
@@ -56,6 +57,7 @@ def _call(payload: Json) -> ToolCall:
     if call.tool == SHELL_TOOL:
         call.action = "shell"
         call.command = command
+        call.shell = shell_of(command, cwd)
     elif call.tool == EDIT_TOOL:
         call.action = "edit"
         call.paths = tuple(change.path for change in patch_changes(command, cwd))

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from stillgreen.core.events import Change, Outcome
+from stillgreen.core.events import Change, Outcome, Shell
+from stillgreen.hosts.shells import shell_named, usual_shell
 from stillgreen.util.jsonl import content_text, decode_part
 from stillgreen.util.paths import resolve
 
@@ -34,7 +35,8 @@ _STATUS_LINE = (
 )
 #: Words by which an explanation says that a call was not carried out.
 _REFUSAL = r"(?i)reject|block|den(?:y|ied)|declin|approval|fail|error|invalid|unsupported"
-_POWERSHELL = r"(?i)(?:^|[/\\])(?:powershell|pwsh)(?:\.exe)?$"
+#: The options after which PowerShell and cmd take the rest of their words for a script.
+_SCRIPT_OPTIONS = ("-command", "-c", "/c")
 _SLASH_BEFORE_DRIVE = r"^/(?=[A-Za-z]:)"
 
 
@@ -44,6 +46,7 @@ class Arguments(Struct, gc=False):
     cmd: str | None = None
     command: list[str] | str | None = None
     workdir: str | None = None
+    shell: str | None = None
     session_id: int | str | None = None
     cell_id: int | str | None = None
     input: str | None = None
@@ -91,19 +94,28 @@ def command_text(command: list[str] | str | None) -> str:
         return command or ""
     if len(command) == 3 and command[1] in ("-c", "-lc", "-Command"):
         return command[2]
-    if script := _powershell_script(command):
+    if script := _windows_script(command):
         return script
     import shlex
 
     return shlex.join(command)
 
 
-def _powershell_script(words: list[str]) -> str:
-    """Return what PowerShell is told to run, whatever options come before it, or "" if `words` are not such a call."""
-    if not words or not re.search(_POWERSHELL, words[0]):
+def shell_of(command: list[str] | str | None, cwd: str, asked_for: str | None = None) -> Shell:
+    """Return the shell in whose language `command_text` gives a command. `asked_for` is one that the call names."""
+    if isinstance(command, list):
+        return shell_named(command[0]) if _windows_script(command) else "bash"
+    if (command or "").startswith(PATCH_TOOLS):  # Codex itself reads this, with its heredoc, on every system
+        return "bash"
+    return shell_named(asked_for) if asked_for else usual_shell(cwd)
+
+
+def _windows_script(words: list[str]) -> str:
+    """Return what PowerShell or cmd is told to run, whatever options come first, or "" if `words` are no such call."""
+    if not words or shell_named(words[0]) == "bash":
         return ""
     for index, word in enumerate(words):
-        if word.lower() in ("-command", "-c"):
+        if word.lower() in _SCRIPT_OPTIONS:
             return " ".join(words[index + 1 :])
     return ""
 

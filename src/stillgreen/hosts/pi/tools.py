@@ -7,6 +7,7 @@ from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
 from stillgreen.core.events import Action, CallResult, ToolCall
+from stillgreen.hosts.shells import shell_named
 from stillgreen.util.jsonl import decode_part
 from stillgreen.util.paths import resolve
 
@@ -35,6 +36,7 @@ def tool_call(call_id: str, tool: str, arguments: Raw, cwd: str, timestamp: str)
     if given is None:
         return call
     call.command = given.command
+    call.shell = shell_named(tool)
     if call.action != "shell":
         call.signature = crc32(arguments)
     if given.path and tool in _TOOLS_OF_ONE_FILE:

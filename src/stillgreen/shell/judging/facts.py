@@ -10,10 +10,12 @@ Output can mislead where an exit status cannot. So when the facts conflict, the 
 If even those conflict, nothing is known of any command.
 """
 
+from stillgreen.shell.judging.cases import solve_by_cases
 from stillgreen.shell.judging.markers import Marker
 from stillgreen.shell.judging.observation import Observation
 from stillgreen.shell.judging.output import END_CHARS, compiled
-from stillgreen.shell.judging.status import EITHER, FAIL, OK, Endings, Facts, endings_for, solve
+from stillgreen.shell.judging.powershell_errors import shows_powershell_error, shows_syntax_error
+from stillgreen.shell.judging.status import EITHER, FAIL, OK, SKIPPED, Endings, Facts, endings_for
 from stillgreen.shell.steps import Plan, Step, fed_by_pipes
 from stillgreen.shell.tree import Node
 from stillgreen.util.patterns import lazy_pattern
@@ -38,7 +40,9 @@ def endings_of(
 
     `reported` holds the checks whose output shows that they ran, with the endings that it allows them.
     """
-    if plan.tree is None:
+    if plan.has_powershell and observation.exit_code and shows_syntax_error(observation.output):
+        return {step.node: SKIPPED for step in plan.checks}
+    if plan.tree is None or (plan.has_powershell and shows_powershell_error(observation.output, plan.command)):
         return {}
     overall = endings_for(observation.exit_code)
     if len(plan.steps) == 1 and plan.tree is plan.steps[0].node:
@@ -50,10 +54,11 @@ def endings_of(
     nothing: dict[Node, Endings] = {}
     only_statuses = [marker for marker in markers if marker.statuses]
     beliefs = ((reported, markers), (no_passes, markers), (only_failures, markers), (nothing, only_statuses))
+    followers = [step.node for step in plan.steps if step.node.ends_as]
     for believed_checks, believed_markers in beliefs:
         facts = _certain_facts(plan, observation)
         _believe(facts, believed_checks, believed_markers)
-        solved = solve(plan.tree, facts, overall)
+        solved = solve_by_cases(plan.tree, facts, overall, followers)
         if solved is not None:
             return solved | _witnessed_endings(observation)
     return {}

@@ -14,8 +14,8 @@ READERS = frozenset(
     locale ls lsof man md5 md5sum mkdir mktemp more netstat nl nm nproc nslookup objdump od open otool paste pbcopy
     pgrep ping pkill popd printenv printf ps pushd pwd read readlink realpath return rev rg rmdir seq set sha1sum
     sha256sum shasum shift shopt sleep ss stat strings sw_vers sysctl tac tail test tokei top tput tr trap tree
-    true type ulimit umask uname uniq unset uptime wait wc whereis which whoami xxd yes zcat zipinfo Get-ChildItem
-    Get-Content Get-Location Select-Object Select-String Test-Path Write-Host Write-Output
+    true type ulimit umask uname uniq unset uptime wait wc whereis which whoami xxd yes zcat zipinfo findstr
+    tasklist taskkill
     """.split()
 )
 #: Subcommands that change none of the project's files.

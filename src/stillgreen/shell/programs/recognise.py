@@ -19,15 +19,17 @@ from stillgreen.shell.programs.task_names import read_script_name
 from stillgreen.shell.programs.task_runners import SCRIPT, TASK_RUNNERS
 from stillgreen.shell.programs.variables import with_variables
 from stillgreen.shell.programs.wrappers import program
+from stillgreen.shell.windows.launchers import POWERSHELLS, script_file
 from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.redact import redact
 from stillgreen.util.text import split_words
+from stillgreen.util.windows_paths import respelt
 
 #: These are called often and are never checks.
 _NEVER_CHECKS = ("git", "gh", "sed")
 #: A file that runs its own tests when it is given to its interpreter.
 _TEST_FILE = lazy_pattern(r"(?:^|/)(?:test_\w+\.(?:py|rb)|\w+_test\.(?:py|rb))$")
-_SUGGESTS_CHECKS = lazy_pattern(r"test|check|verif|valid|lint|e2e|\bci\b|precommit|smoke|^gh run|^make$")
+_SUGGESTS_CHECKS = lazy_pattern(r"test|check|verif|valid|lint|e2e|\bci\b|precommit|smoke|pester|^gh run|^make$")
 _MAX_NAME_WORDS = 3
 _MAX_NAME_CHARS = 200
 
@@ -62,6 +64,8 @@ def _known_program(words: list[str], directory: str, patterns: Patterns) -> Reco
         return _task_runner(TaskCall(name, words, directory))
     if name in INTERPRETERS:
         return _interpreted(name, words[1:], directory)
+    if name in POWERSHELLS and (script := script_file(words[1:])):
+        return _script([respelt(script[0]), *script[1:]], directory)
     if "/" in words[0]:
         return _script(words, directory)
     return None
