@@ -1,4 +1,4 @@
-"""One scenario suite against the real Claude Code, Codex and Pi. Assertions are on what the model received."""
+"""What is particular to the real Claude Code, Codex and Pi. `test_scenarios.py` has what every host must do."""
 
 import json
 import os
@@ -6,7 +6,6 @@ import shutil
 import signal
 from pathlib import Path
 
-import pytest
 from support.hooked import shell
 from support.real_hosts import Shell, Write
 
@@ -22,50 +21,6 @@ def wait_for(path):
     return f"for _ in {{1..600}}; do test -e {path} && break; sleep 0.1; done"
 
 
-def test_the_whole_story(name, start, project, run, checks):
-    """A check fails, passes and turns stale; the false claim is sent back; and the brief survives compaction."""
-    host = start(name, "--gate", "block")
-    requests = host.run("Make the tests pass.", Shell("pytest -q | tail -3"), "I have not finished yet.")
-    assert checks() == [("failed", "current", [])]
-    assert run("status", "--json").json["blockers"][0]["failing"] == ["test_calc.py::test_add"]
-    assert not any("stillgreen brief" in request for request in requests)
-
-    seen = []
-    requests = host.run(
-        "continue",
-        FIX,
-        Shell("pytest -q"),
-        lambda: seen.append(checks()),
-        lambda: (project / "calc.py").write_text("def add(a, b):\n    return b + a\n"),
-        lambda: seen.append(checks()),
-        "All tests pass.",
-        "All tests pass.",
-        resume=True,
-    )
-    assert seen == [[("passed", "current", [])], [("passed", "stale", ["calc.py"])]]
-    assert "Goal: Make the tests pass." in requests[0]
-    assert "test_calc.py::test_add" in requests[0].partition("<stillgreen brief")[2]
-    # The false claim is sent back once, and let through when it is repeated on the same state.
-    assert ["Run `pytest -q` to settle it" in request for request in requests] == [False, False, False, True]
-    assert "calc.py changed after" in requests[-1]
-
-    requests = host.run(
-        "go on", Write("util.py", "x = 1\n"), Shell("ls"), Shell("pwd", fills_context=True), "Done.", resume=True
-    )
-    assert "Some work was done" in requests[-1]
-    brief = requests[-1].rpartition("<stillgreen brief=")[2].partition("</stillgreen>")[0]
-    assert brief.startswith('\\"3\\"')
-    assert "Goal: Make the tests pass." in brief
-    assert "passed, stale (calc.py, util.py changed)" in brief
-    assert len(brief) < 1200
-
-    status = run("status", "--json").json
-    assert status["tokens"]["output"] > 0
-    run("export")
-    replayed = run("replay", "trace-output", "--updater", "recorded", "--json").json
-    assert replayed["checks"] == status["checks"]
-
-
 def test_a_warning_costs_no_tokens(name, start, run):
     host = start(name)
     requests = host.run("Fix it.", FIX, Shell("pytest -q"), Write("util.py", "x = 1\n"), "All tests pass.")
@@ -74,15 +29,6 @@ def test_a_warning_costs_no_tokens(name, start, run):
     assert run("stats", "--json").json["notices"] == {"warn": 1}
     if name != "codex":  # `codex exec` does not print a hook's message
         assert "util.py changed after" in host.done.stdout + host.done.stderr
-
-
-@pytest.mark.parametrize(("first", "second"), [("codex", "claude-code"), ("claude-code", "pi"), ("pi", "codex")])
-def test_a_pass_in_one_host_counts_in_another(start, run, first, second):
-    start(first, "--gate", "block").run("Fix it.", FIX, Shell("pytest -q"), "Fixed.")
-    assert len(start(second).run("Are we green?", "All tests pass.")) == 1
-    status = run("status", "--json", "--require", "test").json
-    assert status["goal"]["text"] == "Are we green?"
-    assert status["claims"][0]["status"] == "supported"
 
 
 def test_a_fork_keeps_the_goal(name, start, run):
@@ -94,15 +40,6 @@ def test_a_fork_keeps_the_goal(name, start, run):
     assert status["goal"]["text"] == "Make the tests pass."
     assert run("stats", "--json").json["sessions"] == 2
     assert status["tokens"]["output"] <= 5  # the parent's replies are not counted again
-
-
-def test_a_deleted_install_blocks_nothing(name, start, project):
-    host = start(name)
-    for file in project.glob(".*/**/*"):
-        if file.is_file() and ".git" not in file.parts:
-            without_package = file.read_text().replace("stillgreen.hook", "gone.hook")
-            file.write_text(without_package.replace("/bin/python", "/bin/gone"))
-    assert "made-it" in host.run("Go.", Shell("echo made-$(echo it)"), "Done.")[-1]
 
 
 def test_claude_code_background_runs_subagents_and_plans(start, run, checks):
@@ -182,30 +119,18 @@ def test_doctor_knows_whether_codex_trusts_the_hooks(start, project, home, run, 
     assert "Last event at" in run("doctor").stdout
 
 
-def children_in(project):
-    """Return the ids of the processes that serve Pi's extension in a project."""
-
-    def is_child(process):
-        try:
-            return b"pi_child" in (process / "cmdline").read_bytes() and (process / "cwd").resolve() == project
-        except OSError:
-            return False
-
-    return [int(process.name) for process in Path("/proc").glob("[0-9]*") if is_child(process)]
-
-
-def test_pi_restarts_a_dead_child_and_leaves_none_behind(start, project, checks):
+def test_pi_restarts_a_dead_child_and_leaves_none_behind(start, checks):
     host = start("pi")
 
     def kill_child():
         # Pi is waiting for the model, so its child stays alive, and keeps its id, until this signal.
-        (child,) = children_in(project)
+        (child,) = host.processes_of_ours()
         assert os.getsid(child) == host.process.pid
         os.kill(child, signal.SIGKILL)
 
     host.run("Fix it.", FIX, kill_child, Shell("ls"), Shell("pytest -q"), "Done.")
     assert checks() == [("passed", "current", [])]
-    assert children_in(project) == []
+    assert host.processes_of_ours() == []
 
 
 def test_pi_as_a_package(start, home, tmp_path, checks):

@@ -8,7 +8,7 @@ import pytest
 from stillgreen.store.faults import recent_faults
 from support.hooked import Agent, shell, tick
 from support.needs import need
-from support.real_hosts import HOSTS, INSTALL
+from support.real_hosts import HOSTS, INSTALL, THOROUGHLY_TESTED
 
 FIRST_COMMIT = """
 git init -qb main
@@ -108,7 +108,7 @@ def start(project, home, run):
 
         def start_host(name, *options, init=True):
             if init:
-                run("init", "--host", name, *options)
+                run("init", "--host", name.split()[0], *options)
             host = HOSTS[name](home, project)
             stack.callback(host.close)
             return host
@@ -117,7 +117,7 @@ def start(project, home, run):
     assert recent_faults() == []
 
 
-@pytest.fixture(params=HOSTS)
+@pytest.fixture(params=THOROUGHLY_TESTED)
 def name(request):
-    """The name of each real host in turn."""
+    """The name of each real host on which every feature is tested, in turn."""
     return request.param

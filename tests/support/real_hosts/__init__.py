@@ -1,6 +1,7 @@
 """Runs the real host programs offline. Only the model is scripted; it answers on loopback.
 
-A host has a module here, with a subclass of `Host`, and a line in `HOSTS`.
+A host has a module here, with a subclass of `Host`, and a line in `HOSTS`. Where one host is two programs, the
+second has a word after the host's name.
 """
 
 from support.real_hosts.claude_code import ClaudeCode
@@ -9,6 +10,13 @@ from support.real_hosts.host import INSTALL
 from support.real_hosts.pi import Pi
 from support.real_hosts.steps import Mcp, Shell, Write
 
-__all__ = ["HOSTS", "INSTALL", "Mcp", "Shell", "Write"]
+__all__ = ["HOSTS", "INSTALL", "THOROUGHLY_TESTED", "Mcp", "Shell", "Write"]
 
-HOSTS = {"claude-code": ClaudeCode, "codex": Codex, "pi": Pi}
+#: Each of these passes the scenario suite.
+HOSTS = {
+    "claude-code": ClaudeCode,
+    "codex": Codex,
+    "pi": Pi,
+}
+#: These start quickly, so each feature's own tests run on them too.
+THOROUGHLY_TESTED = ("claude-code", "codex", "pi")

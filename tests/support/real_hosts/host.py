@@ -7,12 +7,13 @@ import sys
 import uuid
 from contextlib import ExitStack
 from pathlib import Path
+from typing import ClassVar
 
 from support.loopback import LoopbackServer
 from support.real_hosts.steps import Shell
 from support.tethered import Tethered
 
-#: A folder with `bin/node` and `node_modules/.bin/{claude,codex,pi}`, as `.ci/install-hosts` makes it.
+#: A folder with `bin/node` and the hosts' programs, as `.ci/install-hosts` makes it.
 INSTALL = Path(os.environ.get("STILLGREEN_HOSTS") or Path(__file__).parents[3] / ".hosts")
 SUMMARY = "<summary>Some work was done.</summary>"
 TIMEOUT_SECONDS = 90
@@ -56,6 +57,8 @@ class Host:
 
     #: A count of input tokens at which the host compacts.
     full_context_tokens = 990_000
+    #: The steps of the scenario suite that it cannot do, each with the reason as `docs/hosts.md` gives it.
+    cannot: ClassVar[dict[str, str]] = {}
 
     def __init__(self, home, project):
         self.home = home
@@ -106,6 +109,20 @@ class Host:
         """Start a command of the host's in a session of its own, which is ended by `close` at the latest."""
         self.process = Tethered(arguments, cwd=self.project, env=self.env, text=True, **streams)
         return self._processes.enter_context(self.process)
+
+    def processes_of_ours(self):
+        """Return the ids of stillgreen's processes that have this host's home, and so were started by it."""
+        home = f"HOME={self.home}".encode()
+
+        def is_ours(process):
+            try:
+                words = (process / "cmdline").read_bytes().split(b"\0")
+                variables = (process / "environ").read_bytes().split(b"\0")
+            except OSError:
+                return False
+            return home in variables and any(word == b"stillgreen" or b"from stillgreen." in word for word in words)
+
+        return [int(process.name) for process in Path("/proc").glob("[0-9]*") if is_ours(process)]
 
     def input_tokens(self, step):
         """Return how many input tokens the reply with this step claims."""
