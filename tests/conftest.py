@@ -26,6 +26,7 @@ USERS_VARIABLES = """
     CLAUDE_CODE_SESSION_ID CLAUDE_CONFIG_DIR CLAUDE_PROJECT_DIR CODEX_HOME CODEX_THREAD_ID COLUMNS FORCE_COLOR
     PI_CODING_AGENT_DIR PI_CODING_AGENT_SESSION_DIR PI_SESSION_ID STILLGREEN_OWNER STILLGREEN_STORE TYPESAFE_API_KEY
     TYPESAFE_BASE_URL XDG_CONFIG_HOME YOKODORI_RUNTIME_DIR
+    COPILOT_AGENT_SESSION_ID COPILOT_HOME GEMINI_CLI GEMINI_CLI_HOME OPENCODE_DB OPENCODE_SESSION_ID XDG_DATA_HOME
 """.split()
 
 settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=150)
@@ -80,7 +81,8 @@ def corpus_2():
 @pytest.fixture(params=WRITERS)
 def session(request, tmp_path):
     """An empty transcript, once for each host."""
-    return WRITERS[request.param](tmp_path / "session.jsonl")
+    writer = WRITERS[request.param]
+    return writer(tmp_path / f"session{writer.suffix}")
 
 
 @pytest.fixture

@@ -3,20 +3,24 @@
 import codecs
 import json
 import os
+import sqlite3
+from contextlib import closing
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 from support.sessions import WRITERS
+from support.writers.opencode import OpenCode
 
 import stillgreen
 from stillgreen.util import jsonl
 
 
-@pytest.fixture
-def saved(session):
-    """A transcript's path, and the report on it while it is clean."""
+@pytest.fixture(params=[host for host, writer in WRITERS.items() if writer.suffix == ".jsonl"])
+def saved(request, tmp_path):
+    """The path of a transcript in JSON Lines, and the report on it while it is clean."""
+    session = WRITERS[request.param](tmp_path / "session.jsonl")
     session.prompt("Fix naïve \u2028 😀").fails().edit("a.py").passes().say("All tests pass.")
     return session.path, session.audit()
 
@@ -142,15 +146,32 @@ def leaves(value, path=()):
             yield from leaves(part, (*path, key))
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(data=st.data())
-def test_a_field_of_any_shape_is_no_fault_of_ours(saved, tmp_path, data):
-    rows = [json.loads(line) for line in saved[0].read_bytes().splitlines()]
+def spoil_a_field(rows, data):
     *parents, key = data.draw(st.sampled_from(list(leaves(rows))[1:]))
     target = rows
     for parent in parents:
         target = target[parent]
     target[key] = data.draw(st.sampled_from([None, "", "\0", -1, 10**30, 1.5, True, [], {}, [None], "\ud800"]))
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(data=st.data())
+def test_a_field_of_any_shape_is_no_fault_of_ours(saved, tmp_path, data):
+    rows = [json.loads(line) for line in saved[0].read_bytes().splitlines()]
+    spoil_a_field(rows, data)
     path = tmp_path / "odd.jsonl"
     path.write_text("\n".join(map(json.dumps, rows)))
+    assert stillgreen.audit(path, cache=False).problems == []
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(data=st.data())
+def test_a_field_of_any_shape_in_a_database_is_no_fault_of_ours(tmp_path, data):
+    path = OpenCode(tmp_path / "s.db").prompt("Fix it.").fails().edit("a.py").passes().say("All tests pass.").save()
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("PRAGMA synchronous = OFF")
+        rows = [json.loads(row) for (row,) in database.execute("SELECT data FROM session_message ORDER BY seq")]
+        spoil_a_field(rows, data)
+        spoilt = [(json.dumps(row), place) for place, row in enumerate(rows)]
+        database.executemany("UPDATE session_message SET data = ? WHERE seq = ?", spoilt)
     assert stillgreen.audit(path, cache=False).problems == []

@@ -2,6 +2,7 @@
 
 import pytest
 from msgspec import json
+from msgspec.structs import replace
 from support.following import token_totals
 from support.sessions import FAILED, PASSED, ROOT, WRITERS, ClaudeCode, Codex, Pi
 
@@ -31,7 +32,7 @@ class Syncs:
             str(self.writer.path),
             host=self.host,
             session=SESSION,
-            session_id="one",
+            session_id=self.writer.id,
             has_history=has_history,
             time_ns=int(self.writer.clock.timestamp() + 0.5) * 10**9 + 500_000_000,
         )
@@ -112,14 +113,17 @@ def test_what_is_stored_is_small_and_holds_no_secret(syncs):
 
 
 def test_a_position_that_cannot_be_read_costs_only_what_was_new(syncs):
+    syncs.sync()
     syncs.writer.prompt("Go").say("One.")
-    syncs.stored = json.encode({str(syncs.writer.path): Cursor(syncs.host, SESSION, position="damaged")})
+    cursors = json.decode(syncs.stored, type=dict[str, Cursor])
+    syncs.stored = json.encode({name: replace(cursor, position="damaged") for name, cursor in cursors.items()})
     assert syncs.tokens() == [0, 0, 0, 0]
     assert len(recent_faults()) == 1
     syncs.writer.say("Two.")
     assert syncs.tokens() == ONE_REPLY
 
 
+@pytest.mark.parametrize("syncs", ["claude-code", "codex", "pi"], indirect=True)
 def test_a_cursor_of_format_1_carries_on(syncs):
     syncs.writer.prompt("Go").say("Counted.")
     syncs.read_in_format_1()

@@ -99,7 +99,7 @@ def test_the_cache_is_used_until_a_file_or_a_setting_changes(session, monkeypatc
     stillgreen.audit(path, cache=False)
     assert len(reads) == 2
     before = path.stat()
-    path.write_text(path.read_text().replace("3 passed", "4 passed"))
+    session.rewrite("3 passed", "4 passed")
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert stillgreen.audit(path).sessions[0].checks[0].counts.passed == 4
     (home / "stillgreen" / "config.toml").write_text("checks.lint = ['^pytest']")

@@ -140,7 +140,7 @@ class _Search:
     def result(self) -> Discovery:
         """Return all that was found, with subagents put under their sessions."""
         transcripts = [transcript for held in self._files.values() for transcript in held]
-        return replace(self._found, recordings=_group(transcripts))
+        return replace(self._found, recordings=_group(_without_superseded(transcripts)))
 
     def _add_subagents(self, parent: Transcript, path: str) -> None:
         for neighbour in sessions_of(parent.host).neighbours(path):
@@ -172,6 +172,12 @@ class _Search:
 def _file_identity(path: str) -> _FileIdentity:
     stat = os.stat(path)
     return stat.st_dev, stat.st_ino or hash(path)  # some file systems have no inodes
+
+
+def _without_superseded(transcripts: list[Transcript]) -> list[Transcript]:
+    """Leave out each session in an old form that is also there in a newer."""
+    newer = {(each.host, each.id) for each in transcripts if not each.is_old_form}
+    return [each for each in transcripts if not (each.is_old_form and (each.host, each.id) in newer)]
 
 
 def _group(transcripts: list[Transcript]) -> list[Recording]:

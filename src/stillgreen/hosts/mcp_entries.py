@@ -33,7 +33,7 @@ def is_ours(entry: Json) -> bool:
     return is_plain and starts_our_server
 
 
-def read_entry(path: str, text: str, name: str) -> Json | None:
+def read_entry(path: str, text: str, name: str, json_table: str = _JSON_TABLE) -> Json | None:
     """Return the entry of the server called `name`, if there is one. Raises ValueError."""
     if not text.strip():
         return None
@@ -41,25 +41,25 @@ def read_entry(path: str, text: str, name: str) -> Json | None:
         servers = tomllib.loads(text).get(_TOML_TABLE, {})
     else:
         document = json_edit.parse(text).value
-        servers = document.get(_JSON_TABLE, {}) if isinstance(document, dict) else None
+        servers = document.get(json_table, {}) if isinstance(document, dict) else None
     if not isinstance(servers, dict) or not isinstance(servers.get(name, {}), dict):
         raise ValueError("its list of servers is not a table of tables")
     entry: Json | None = servers.get(name)
     return entry
 
 
-def with_entry(path: str, text: str, name: str, entry: Json | None) -> str:
+def with_entry(path: str, text: str, name: str, entry: Json | None, json_table: str = _JSON_TABLE) -> str:
     """Return the text with `entry` as the server called `name`; None takes it out. Raises ValueError."""
-    present = read_entry(path, text, name)
+    present = read_entry(path, text, name, json_table)
     if present == entry:
         return text
     if _is_toml(path):
         return _with_toml_entry(text, name, entry)
     if present is not None:
-        text = json_edit.remove_member(text, _JSON_TABLE, name)
+        text = json_edit.remove_member(text, json_table, name)
     if not entry:
         return text
-    return json_edit.add_member(json_edit.or_empty_object(text), (_JSON_TABLE, name), entry)
+    return json_edit.add_member(json_edit.or_empty_object(text), (json_table, name), entry)
 
 
 def _is_toml(path: str) -> bool:

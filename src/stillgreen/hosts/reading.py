@@ -32,6 +32,8 @@ class Transcript(Struct, frozen=True):
     cwd: str = ""
     #: For a subagent's transcript: the id of the session that started it.
     parent: str = ""
+    #: The host may have carried the session on in a newer form, which is then read in place of this.
+    is_old_form: bool = False
 
     @property
     def root(self) -> str:
@@ -101,7 +103,7 @@ class Sessions(Protocol):
         """Say whether a session is a tree, in which `ReadOptions.leaf` chooses a branch."""
 
     def folders(self) -> list[str]:
-        """Return the folders in which the host keeps sessions on this machine. They need not exist."""
+        """Return the folders and databases in which the host keeps sessions on this machine. They need not exist."""
 
     def identify_file(self, path: str) -> list[Transcript]:
         """Return the sessions in a document or a database, or none if the file is not this host's.

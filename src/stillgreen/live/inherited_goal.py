@@ -2,15 +2,13 @@
 
 import os
 
-from msgspec.structs import replace
-
-from stillgreen.core.events import UserPrompt
+from stillgreen.core.events import SessionResume, UserPrompt
 from stillgreen.core.goal import is_continuation
 from stillgreen.core.prompts import goal_among
-from stillgreen.core.session_keys import session_key
-from stillgreen.errors import InputError
+from stillgreen.core.session_keys import session_key, split_session_key
 from stillgreen.hosts import recordings
 from stillgreen.hosts.hooking import HookEvent
+from stillgreen.hosts.reading import Recording, Transcript
 from stillgreen.hosts.registry import HOSTS
 from stillgreen.live.journaled_state import JournaledState
 
@@ -24,18 +22,22 @@ def inherited_goal(journaled: JournaledState, event: HookEvent) -> str | None:
         goal = journaled.seen_by(session_key(event.host, parent)).session.goal
         if goal:
             return goal.text
-    return _goal_of_transcript(event.transcript)
+    return _goal_of_transcript(event)
 
 
-def _goal_of_transcript(path: str) -> str | None:
-    if not os.path.isfile(path) or os.path.getsize(path) > _MAX_READ_BYTES:
+def _goal_of_transcript(event: HookEvent) -> str | None:
+    if not os.path.isfile(event.transcript):
         return None
-    from stillgreen.hosts.discover import open_recording
-
+    recording = Recording(Transcript(event.transcript, event.host, split_session_key(event.session).id))
     try:
-        recording = replace(open_recording(path), subagents=[])
-    except InputError:
+        if recordings.stamp_of(recording).size > _MAX_READ_BYTES:
+            return None
+    except OSError:
         return None
-    events = recordings.read(recording).events
-    requests = [event.text for event in events if isinstance(event, UserPrompt) and not is_continuation(event.text)]
+    requests = []
+    for recorded in recordings.read(recording).events:
+        if isinstance(recorded, SessionResume) and recorded.goal:
+            requests.append(recorded.goal)
+        elif isinstance(recorded, UserPrompt) and not is_continuation(recorded.text):
+            requests.append(recorded.text)
     return goal_among(requests) or None

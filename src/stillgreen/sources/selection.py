@@ -71,7 +71,7 @@ def find_recordings(paths: list[str], hosts: list[str]) -> tuple[list[Recording]
             raise InputError(
                 f"{path} does not exist. Name a transcript or a folder, or nothing for all on this machine."
             )
-    found = discover(paths or filter(os.path.isdir, default_folders(hosts)))
+    found = discover(paths or filter(os.path.exists, default_folders(hosts)))
     if paths and not found.recordings:
         reasons = found.problems + found.others
         raise InputError("\n".join(reasons[:MAX_REASONS]) or nothing_found(paths))

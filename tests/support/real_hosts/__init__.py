@@ -7,6 +7,7 @@ second has a word after the host's name.
 from support.real_hosts.claude_code import ClaudeCode
 from support.real_hosts.codex import Codex
 from support.real_hosts.host import INSTALL
+from support.real_hosts.opencode import OpenCode, OpenCode2
 from support.real_hosts.pi import Pi
 from support.real_hosts.steps import Mcp, Shell, Write
 
@@ -17,6 +18,8 @@ HOSTS = {
     "claude-code": ClaudeCode,
     "codex": Codex,
     "pi": Pi,
+    "opencode": OpenCode,
+    "opencode 2": OpenCode2,
 }
 #: These start quickly, so each feature's own tests run on them too.
 THOROUGHLY_TESTED = ("claude-code", "codex", "pi")

@@ -15,7 +15,6 @@ from support.tethered import Tethered
 
 #: A folder with `bin/node` and the hosts' programs, as `.ci/install-hosts` makes it.
 INSTALL = Path(os.environ.get("STILLGREEN_HOSTS") or Path(__file__).parents[3] / ".hosts")
-SUMMARY = "<summary>Some work was done.</summary>"
 TIMEOUT_SECONDS = 90
 
 
@@ -41,10 +40,12 @@ class Model(LoopbackServer):
 
     def _next_step(self, request, headers):
         if self.host.is_summary_request(request, headers):
-            return SUMMARY
+            return self.host.summary
         if "x-openai-subagent" in headers:
             self.subagent_requests.append(request)
             return self.subagent_steps.pop(0)
+        if self.steps and not self.host.is_ready_for(self.steps[0], request):
+            return Shell("sleep 1")
         self.requests.append(request)
         while self.steps and callable(self.steps[0]):
             interlude = self.steps.pop(0)
@@ -57,6 +58,8 @@ class Host:
 
     #: A count of input tokens at which the host compacts.
     full_context_tokens = 990_000
+    #: What its model answers when it is asked for a summary.
+    summary = "<summary>Some work was done.</summary>"
     #: The steps of the scenario suite that it cannot do, each with the reason as `docs/hosts.md` gives it.
     cannot: ClassVar[dict[str, str]] = {}
 
@@ -127,6 +130,10 @@ class Host:
     def input_tokens(self, step):
         """Return how many input tokens the reply with this step claims."""
         return self.full_context_tokens if isinstance(step, Shell) and step.fills_context else 100
+
+    def is_ready_for(self, step, request):
+        """Say whether the host can take a step yet. If not, the model passes the time, and that uses up no step."""
+        return True
 
     def configure(self):
         """Point the host at the scripted model, and turn off all that would reach the network."""

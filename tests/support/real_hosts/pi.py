@@ -6,13 +6,14 @@ import threading
 from contextlib import contextmanager
 from functools import partial
 
-from support.real_hosts.host import TIMEOUT_SECONDS, Host
+from support.real_hosts.chat_completions import ChatCompletionsHost
+from support.real_hosts.host import TIMEOUT_SECONDS
 from support.real_hosts.steps import Mcp, Shell, Write
 
 PROGRAM = ("pi", "--model", "scripted/m")
 
 
-class Pi(Host):
+class Pi(ChatCompletionsHost):
     """Runs `pi -p`, or Pi in its RPC mode."""
 
     full_context_tokens = 120_000
@@ -55,16 +56,14 @@ class Pi(Host):
     def is_summary_request(self, request, headers):
         return not request.get("tools")
 
-    def stream(self, step, reply_id):
-        if isinstance(step, str):
-            choice = {"index": 0, "delta": {"content": step}, "finish_reason": "stop"}
-        else:
-            tool, arguments = tool_call(step)
-            function = {"name": tool, "arguments": json.dumps(arguments)}
-            call = {"index": 0, "id": f"call_{reply_id}", "type": "function", "function": function}
-            choice = {"index": 0, "delta": {"tool_calls": [call]}, "finish_reason": "tool_calls"}
-        chunk = {"choices": [choice], "usage": {"prompt_tokens": self.input_tokens(step), "completion_tokens": 5}}
-        return f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n"
+    def tool_call(self, step):
+        if isinstance(step, Shell):
+            return "bash", {"command": step.command}
+        if isinstance(step, Write):
+            return "write", {"path": step.path, "content": step.content}
+        if isinstance(step, Mcp):
+            return f"mcp__stillgreen__{step.name}", step.arguments
+        return step
 
 
 def ask(process, until, **command):
@@ -77,14 +76,3 @@ def ask(process, until, **command):
         if until in (row["type"], row.get("method"), row.get("command")):
             return rows
     raise AssertionError(f"Pi ended, or ran out of time, before {until!r}: {rows}")
-
-
-def tool_call(step):
-    """Return the tool that takes a step, and its arguments."""
-    if isinstance(step, Shell):
-        return "bash", {"command": step.command}
-    if isinstance(step, Write):
-        return "write", {"path": step.path, "content": step.content}
-    if isinstance(step, Mcp):
-        return f"mcp__stillgreen__{step.name}", step.arguments
-    return step
