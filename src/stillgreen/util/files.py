@@ -19,10 +19,14 @@ class TooLarge(OSError):
 
 
 def read_bytes(path: "str | os.PathLike[str]", limit: int) -> bytes:
-    """Read a file of at most `limit` bytes. Raises TooLarge for a larger one, without reading the rest."""
+    """Read a file of at most `limit` bytes. Raises TooLarge for a larger one, unread if its size is known."""
     with open(path, "rb") as file:
-        data = file.read(limit + 1)
-    if len(data) > limit:
+        size = os.fstat(file.fileno()).st_size
+        # A read sets aside all the memory that it is asked for, so it asks for no more than is there.
+        data = file.read(size + 1) if size <= limit else b""
+        if len(data) > size:  # a pipe, or a file that is growing
+            data += file.read(limit - size)
+    if max(size, len(data)) > limit:
         raise TooLarge(errno.EFBIG, f"it is larger than {limit:,} bytes", os.fspath(path))
     return data
 
