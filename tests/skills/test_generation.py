@@ -173,3 +173,14 @@ def test_ignore_rules_can_name_folders_and_take_files_back(run):
 def test_a_source_in_a_legacy_encoding_is_refused_with_the_way_out(run):
     Path("SKILL.md").write_text("Caf\xe9", "cp1252")
     assert "Save it as UTF-8" in run("skill", "generate", status=2).stderr
+
+
+def test_no_step_of_a_long_procedure_is_dropped_in_silence(run):
+    def write(count):
+        Path("SKILL.md").write_text("# Steps\n" + "".join(f"{n}. Do part {n}.\n" for n in range(1, count + 1)))
+
+    write(201)
+    assert "has 201 steps, and a skill may have 200" in run("skill", "generate", "SKILL.md", status=2).stderr
+    write(200)
+    run("skill", "generate", "SKILL.md", "--name", "long")
+    assert "do-part-200" in run("run", "open", "long", "--json").json["state"]["steps"]

@@ -18,9 +18,10 @@ from markdown_it.token import Token
 from msgspec import Struct
 
 from stillgreen.core.state_patch import Json
+from stillgreen.errors import BudgetExceeded
 from stillgreen.skills.generation.placeholders import filled_in
 
-MAX_STEPS = 64
+MAX_STEPS = 200
 _TITLE_CHARS = 120
 _DESCRIPTION_CHARS = 400
 _ID_WORDS = 4
@@ -139,8 +140,12 @@ def _steps_in(body: str) -> list[Json]:
     if not procedures:
         return []
     topmost = min(procedures, key=lambda procedure: (procedure.level, procedure.steps[0].start))
+    if len(topmost.steps) > MAX_STEPS:
+        raise BudgetExceeded(
+            f"The procedure has {len(topmost.steps):,} steps, and a skill may have {MAX_STEPS}. Split it into several."
+        )
     steps: dict[str, Json] = {}
-    for number, span in enumerate(topmost.steps[:MAX_STEPS], 1):
+    for number, span in enumerate(topmost.steps, 1):
         title, description = _read_step(lines[span.start], lines[span.start + 1 : span.end])
         title = title or f"Step {number}"
         step_id = "-".join(re.findall("[a-z0-9]+", title.lower())[:_ID_WORDS])[:_ID_CHARS] or f"step-{number}"
