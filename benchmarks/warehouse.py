@@ -15,7 +15,7 @@ from collections.abc import Callable
 from typing import Any
 
 from stillgreen import AnthropicModel, OpenAIModel, Skill, SkillRuntime, SQLiteStore
-from stillgreen.errors import BudgetExceeded, ReplyStopped, ValidationError
+from stillgreen.errors import BudgetExceeded, ModelError, ReplyStopped, ValidationError
 from stillgreen.skills.decisions.forms import Context
 from stillgreen.skills.warehouse import SKILL, Warehouse, scripted_policy
 
@@ -201,7 +201,10 @@ def main() -> None:
     if options.temperature is not None:
         settings["temperature"] = options.temperature
     with adapter(options.base_url, options.model, os.environ.get("STILLGREEN_API_KEY"), **settings) as model:
-        compare_on_model(model, options.events, options.minutes)
+        try:
+            compare_on_model(model, options.events, options.minutes)
+        except ModelError as error:  # the server's fault, and no decision of the model's
+            sys.exit(str(error))
 
 
 if __name__ == "__main__":

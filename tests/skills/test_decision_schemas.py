@@ -163,3 +163,11 @@ def test_references_that_multiply_or_recur_are_cut_short():
 def test_a_long_bound_is_left_to_the_runtime():
     """llama.cpp would drop the whole grammar for it."""
     assert plain({"type": "string", "minLength": 1, "maxLength": 2000}) == {"type": "string", "minLength": 1}
+
+
+def test_a_patch_cannot_run_on():
+    assert is_valid(FORMS.exact(STATE), IDLE | {"patch": [put("/note", "a")] * 32})
+    assert not is_valid(FORMS.exact(STATE), IDLE | {"patch": [put("/note", "a")] * 33})
+    two_fields = DecisionForms(Skill("line", "Fill it in.", Line, {"item": ""}), []).exact({"item": "", "count": 1})
+    assert is_valid(two_fields, IDLE | {"patch": [put("/item", "tea"), put("/count", 2)]})
+    assert not is_valid(two_fields, IDLE | {"patch": [put("/item", "tea")] * 3})

@@ -41,6 +41,7 @@ TIERS = {
     "hosts": Tier("the real agent programs, from .ci/install-hosts", fixtures=("start",)),
     "browser": Tier("the dashboard in Chromium, from .ci/install-servers", fixtures=("page",)),
     "postgres": Tier("a PostgreSQL server, from .ci/install-servers", fixtures=("postgres",)),
+    "model": Tier("a small real model on llama.cpp, from .ci/install-model", fixtures=("llama",)),
     "mcp_servers": Tier("the reference MCP servers, from .ci/install-mcp-servers", fixtures=("reference_servers",)),
     "cluster": Tier("a Dask cluster on loopback", fixtures=("scheduler",)),
     "toolchains": Tier("real test runs with npm, pytest, Go and Cargo, the last two from .ci/install-servers"),

@@ -13,6 +13,8 @@ _NULL = {"type": "null"}
 _FALSE = one_of_values([False])
 #: A question, or why the model gives up. The bound ends a small model that would run on.
 _REASON = {"type": "string", "minLength": 1, "maxLength": 300}
+#: Of a patch that can add to the state. A small model would repeat one operation until its reply was cut off.
+_MOST_OPERATIONS = 32
 
 
 class Context(dict[str, Any]):
@@ -42,7 +44,7 @@ class DecisionForms:
         """Return a choice among the kinds of decision, whose patches name only places that this state has."""
         operations = exact_schemas(self._operations, state)
         actions = [*self._actions, *map(_action, further_tools)]
-        patch = _patch(operations)
+        patch = _patch(operations) | {"maxItems": _longest_patch(operations)}
         no_action = {"action": _NULL, "patch": patch}
         kinds = []
         if actions:
@@ -87,3 +89,14 @@ def _patch(operations: list[Json]) -> Json:
     if not operations:
         return {"type": "array", "items": _NULL, "maxItems": 0}
     return {"type": "array", "items": any_of(operations)}
+
+
+def _longest_patch(operations: list[Json]) -> int:
+    """Return how many operations a patch may have. Where all paths are listed, it has no use for one twice."""
+    paths: set[str] = set()
+    for operation in operations:
+        fields = operation["properties"]
+        if fields["op"]["enum"] == ["append"] or "enum" not in fields["path"]:
+            return _MOST_OPERATIONS
+        paths.update(fields["path"]["enum"])
+    return min(len(paths), _MOST_OPERATIONS)
