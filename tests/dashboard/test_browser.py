@@ -51,7 +51,7 @@ def test_events_change_the_page_without_a_reload(dashboard, page, project):
     agent.prompt("Mend add().")
     agent.run("pytest -q | tail -3")
     region(page, "Needs attention").get_by_role("link", name="test_calc.py::test_add").click()
-    expect(region(page, "Blockers")).to_contain_text("test_calc.py::test_add")
+    expect(region(page, "Failures")).to_contain_text("test_calc.py::test_add")
     agent.run(f"{FIX} && pytest -q")
     expect(region(page, "Checks")).to_contain_text(re.compile("passed.*current"))
     (project / "calc.py").write_text("def add(a, b):\n    return b + a\n")  # by an editor, which fires no hook
@@ -110,8 +110,8 @@ def test_the_slider_and_the_evidence_by_keyboard(dashboard, page, run, tmp_path,
     expect(region(page, "Checks")).to_contain_text("has run yet")
     for _ in range(3):
         page.keyboard.press("ArrowRight")
-    expect(region(page, "Blockers")).to_be_visible()
-    link = region(page, "Blockers").get_by_role("link")
+    expect(region(page, "Failures")).to_be_visible()
+    link = region(page, "Failures").get_by_role("link").first
     link.press("Enter")
     expect(page.get_by_role("dialog")).to_contain_text("assert 1 == 2")
     page.keyboard.press("Escape")
@@ -177,7 +177,7 @@ def test_a_real_host_with_a_certified_context(start, configure, dashboard, page,
     start("codex", "--gate", "block").run(
         "Mend it.", Shell(f"{FIX}; pytest -q"), Shell("touch a.py"), *["All tests pass."] * 2
     )
-    region(page, "Needs attention").get_by_role("link", name="Stale claim").click()
+    region(page, "Needs attention").get_by_role("link", name="stale claim").click()
     expect(region(page, "Initial context")).to_contain_text("arrived intact")
     shell("echo more >> README.md")
     expect(region(page, "Initial context")).to_contain_text("changed on disk")

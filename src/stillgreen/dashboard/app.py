@@ -1,9 +1,4 @@
-"""The routes. Those under /api/v1 are Yokodori's; those under /_page serve our own page, and are no promise."""
-
-import asyncio
-import re
-from collections.abc import Callable
-from typing import Any
+"""The routes. Those under /api/v1 are Yokodori's, and `page_routes` has those that serve our own page."""
 
 from msgspec import json
 from starlette.applications import Starlette
@@ -20,14 +15,12 @@ from stillgreen.dashboard import assets
 from stillgreen.dashboard.catalog import Catalog
 from stillgreen.dashboard.guard import Guard
 from stillgreen.dashboard.own_streams import OwnStreams
+from stillgreen.dashboard.page_routes import PageRoutes, json_reply
 from stillgreen.dashboard.updates import Updates
 from stillgreen.errors import InputError, NotFoundError
 from stillgreen.util.jsonl import BAD_JSON, repair_json
-from stillgreen.util.recent import remember
 
 MAX_BODY_BYTES = 64 << 10
-_KEPT_PAGES = 16
-_EVENT_NUMBER = re.compile(r"[0-9]{1,15}")
 
 
 def _as_javascript_reads(text: str) -> float:
@@ -37,11 +30,6 @@ def _as_javascript_reads(text: str) -> float:
 
 
 _BODY = json.Decoder(float_hook=_as_javascript_reads)
-
-
-def _reply(value: object, status: int = 200) -> Response:
-    body = value if isinstance(value, bytes) else json.encode(value)
-    return Response(body, status, media_type="application/json")
 
 
 def parse_body(data: bytes) -> object:
@@ -68,11 +56,11 @@ async def _body(request: Request) -> object:
 
 async def _refused(_: Request, error: Exception) -> Response:
     if isinstance(error, Refusal):
-        return _reply({"error": error.code}, error.status)
+        return json_reply({"error": error.code}, error.status)
     if isinstance(error, InputError):
         status = 404 if isinstance(error, NotFoundError) else 500
-        return _reply({"error": error.code.upper(), "message": str(error)}, status)
-    return _reply({"error": "NOT_FOUND"}, 404)
+        return json_reply({"error": error.code.upper(), "message": str(error)}, status)
+    return json_reply({"error": "NOT_FOUND"}, 404)
 
 
 class Service:
@@ -82,11 +70,11 @@ class Service:
         self.updates = Updates(catalog)
         posted = Streams(text=catalog.text)
         routes = [
-            Route("/health", lambda _: _reply({"status": "ok"})),
+            Route("/health", lambda _: json_reply({"status": "ok"})),
             Route("/api/v1/live", self.updates, methods=["GET"]),
             *_asset_routes(token),
             *_StreamRoutes(catalog, posted, self.updates).routes(),
-            *_PageRoutes(catalog, posted).routes(),
+            *PageRoutes(catalog, posted).routes(),
         ]
         handled = (Refusal, HTTPException, InputError, ClientDisconnect)
         app = Starlette(routes=routes, exception_handlers=dict.fromkeys(handled, _refused))
@@ -130,7 +118,7 @@ class _StreamRoutes:
         name, is_new = self._posted.create(await _body(request))
         if is_new:
             self._updates.changed()
-        return _reply({"streamId": name}, 201 if is_new else 200)
+        return json_reply({"streamId": name}, 201 if is_new else 200)
 
     async def _accept(self, request: Request) -> Response:
         name = request.path_params["name"]
@@ -139,74 +127,23 @@ class _StreamRoutes:
         is_new = self._posted.accept(name, event)
         if is_new:
             self._updates.changed()
-        return _reply({"accepted": True, "duplicate": not is_new}, 201 if is_new else 200)
+        return json_reply({"accepted": True, "duplicate": not is_new}, 201 if is_new else 200)
 
     async def _all_streams(self) -> list[Stream]:
         own = await run_in_threadpool(self._own.latest)
         return [*own, *self._posted.by_name.values()]
 
     async def _summaries(self, _: Request) -> Response:
-        return _reply([stream.summary() for stream in await self._all_streams()])
+        return json_reply([stream.summary() for stream in await self._all_streams()])
 
     async def _stream(self, request: Request) -> Response:
         name = request.path_params["name"]
         own = await run_in_threadpool(self._own.find, name) if name.startswith(OURS) else None
         stream = own or self._posted.get(name)
-        return _reply(stream.in_full())
+        return json_reply(stream.in_full())
 
     async def _snapshot(self, _: Request) -> Response:
-        return _reply({"streams": [stream.in_full() for stream in await self._all_streams()]})
+        return json_reply({"streams": [stream.in_full() for stream in await self._all_streams()]})
 
     async def _events(self, _: Request) -> Response:
-        return _reply([event for stream in await self._all_streams() for event in stream.events()])
-
-
-class _PageRoutes:
-    """Gives our own page its data."""
-
-    def __init__(self, catalog: Catalog, posted: Streams) -> None:
-        self._catalog = catalog
-        self._posted = posted
-        self._answers: dict[tuple[object, ...], asyncio.Future[bytes]] = {}
-
-    def routes(self) -> list[Route]:
-        return [
-            Route("/_page/overview", self._overview),
-            Route("/_page/ledger", self._ledger),
-            Route("/_page/sessions/{key}", self._session),
-            Route("/_page/sessions/{key}/E{number:int}", self._evidence),
-        ]
-
-    async def _overview(self, request: Request) -> Response:
-        await self._scan_if_opened(request)
-        await run_in_threadpool(self._catalog.poll, everything=True)
-        streams = [stream.summary() for stream in self._posted.by_name.values()]
-        return _reply(self._catalog.overview() | {"streams": streams})
-
-    def _ledger(self, request: Request) -> Response:
-        return _reply(self._catalog.ledger(request.query_params.get("project", "")))
-
-    async def _session(self, request: Request) -> Response:
-        await self._scan_if_opened(request)
-        at = request.query_params.get("at", "")
-        number = int(at) if _EVENT_NUMBER.fullmatch(at) else None
-        return await self._shared(self._catalog.session, request.path_params["key"], number)
-
-    async def _evidence(self, request: Request) -> Response:
-        event = f"E{request.path_params['number']}"
-        return await self._shared(self._catalog.evidence, request.path_params["key"], event)
-
-    async def _scan_if_opened(self, request: Request) -> None:
-        if "opened" in request.query_params:
-            await run_in_threadpool(self._catalog.scan_for, request.path_params.get("key", ""))
-
-    async def _shared(self, make: Callable[..., Any], *arguments: object) -> Response:
-        """Reply with `make(*arguments)`. Pages that ask for the same thing in the same second get the one answer."""
-        version = await run_in_threadpool(self._catalog.poll, everything=True)
-        second = int(asyncio.get_running_loop().time())
-        question = (version, second, *arguments)
-        if question not in self._answers:
-            answer = asyncio.ensure_future(run_in_threadpool(lambda: json.encode(make(*arguments))))
-            remember(self._answers, question, answer, _KEPT_PAGES)
-        # The shield keeps a page that goes away from cancelling the others' answer.
-        return _reply(await asyncio.shield(self._answers[question]))
+        return json_reply([event for stream in await self._all_streams() for event in stream.events()])

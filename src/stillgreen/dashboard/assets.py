@@ -2,9 +2,9 @@
 
 from importlib.resources import files
 
-_COMMON_SCRIPTS = ("dom", "format", "parts", "chart", "evidence", "session")
+_COMMON_SCRIPTS = ("dom", "format", "parts", "chart", "evidence", "checks", "tasks", "session")
 #: Each of these defines the `source` from which the router, which comes last, gets its pages.
-_SERVED_SCRIPTS = ("lists", "ledger", "served")
+_SERVED_SCRIPTS = ("overview", "project", "lists", "ledger", "served")
 _SHARED_SCRIPTS = ("shared",)
 
 

@@ -8,14 +8,11 @@ feed holds up no other. The dict of feeds is copied before any loop over it.
 import os
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
-
-from msgspec.structs import replace
+from functools import partial
 
 from stillgreen.config import Config
-from stillgreen.dashboard import pages
 from stillgreen.dashboard.cards import Card, card_of_recording
 from stillgreen.dashboard.feeds.base import Feed, stamp_of
 from stillgreen.dashboard.feeds.runs import RunsFeed
@@ -24,7 +21,6 @@ from stillgreen.dashboard.feeds.worktree import WorktreeFeed
 from stillgreen.errors import InputError, NotFoundError
 from stillgreen.hosts.reading import Recording
 from stillgreen.hosts.recordings import address_of
-from stillgreen.hosts.registry import titles
 from stillgreen.ledger.report import of_transcripts
 from stillgreen.ledger.summary import LedgerReport, summarise
 from stillgreen.sources.mapping import map_recordings
@@ -53,6 +49,7 @@ class Catalog:
 
     def __init__(self, recordings: list[Recording] | None = None, *, text: bool = True) -> None:
         self.text = text
+        self.is_live = recordings is None
         self._problems: list[str] = []
         self._recordings = recordings
         self._ledger_of_recordings: LedgerReport | None = None
@@ -70,7 +67,7 @@ class Catalog:
         if recordings is not None:
             self._add_transcripts(recordings, Config())
         elif location := os.environ.get("STILLGREEN_STORE"):
-            self._feeds[location] = RunsFeed(location, "STILLGREEN_STORE")
+            self._feeds[location] = RunsFeed(location, "STILLGREEN_STORE", self.worktrees)
 
     def poll(self, *, everything: bool = False) -> int:
         """Take in what has been written, and return a number that goes up with every change."""
@@ -80,7 +77,8 @@ class Catalog:
                 self._discover()
                 self._next_round = time.monotonic() + _ROUND_SECONDS
         feeds = self._followed_feeds() if is_round else self._hot
-        for feed in feeds:
+        # Tasks are checked against the worktrees, so the stores come last.
+        for feed in sorted(feeds, key=lambda feed: isinstance(feed, RunsFeed)):
             with feed.lock:
                 feed.refresh()
         if is_round:
@@ -99,13 +97,11 @@ class Catalog:
         self._next_scan = time.monotonic() + pause
 
     def scan_for(self, key: str) -> None:
-        """Scan for a page that is opened: its session's worktree or, with no `key`, all that have something green."""
+        """Scan for a page that is opened: its own worktree or, with no `key`, all that have something green."""
         self.poll(everything=True)
-        for worktree in self._worktrees():
-            is_on_page = _card_in(worktree, key) if key else _has_standing(worktree.cards, "passed", "partial")
-            if is_on_page:
-                with worktree.lock:
-                    worktree.scan(unless_within=_JUST_NOW_SECONDS)
+        for worktree in self._worktrees_on_page(key):
+            with worktree.lock:
+                worktree.scan(unless_within=_JUST_NOW_SECONDS)
 
     def warm(self) -> None:
         """Fold the latest session, which is the likeliest to be opened."""
@@ -119,41 +115,32 @@ class Catalog:
         """List the sessions with their feeds, latest on top."""
         return _latest_first([feed for feed in self._all_feeds() if not isinstance(feed, RunsFeed)])
 
-    def overview(self) -> dict[str, Any]:
-        """Return the data of the pages that list sessions and runs."""
-        feeds = self._all_feeds()
-        runs = _latest_first([feed for feed in feeds if isinstance(feed, RunsFeed)])
-        projects = {
-            replace_surrogates(worktree.root): {"key": worktree.key, "scanned": worktree.scanned_at}
-            for worktree in self._worktrees()
-        }
-        return {
-            "live": self._recordings is None,
-            "hosts": titles("or"),
-            "sessions": [self._shown(card) for _, card in self.sessions()],
-            "runs": [self._shown(card) for _, card in runs],
-            "projects": projects,
-            "problems": self._problems + [feed.problem for feed in feeds if feed.problem],
-        }
+    def runs(self) -> list[Card]:
+        """List the runs and tasks, latest on top."""
+        return [card for _, card in _latest_first(list(self.stores()))]
 
-    def session(self, key: str, at: int | None) -> dict[str, Any]:
-        """Return the page of a session or a run, as of the event numbered `at`."""
-        with self.opened(key) as (feed, card):
-            self._viewed = feed
-            page = pages.session_page(feed.timeline(card), card.session, at, text=self.text)
-            return page | feed.page_extras(card) | {"card": self._shown(card)}
+    def problems(self) -> list[str]:
+        """List what cannot be shown, and why."""
+        return self._problems + [feed.problem for feed in self._all_feeds() if feed.problem]
 
-    def evidence(self, key: str, event: str) -> list[Any]:
-        """Return one event of a session or a run, after the call that it answers."""
-        with self.opened(key) as (feed, card):
-            return pages.evidence_of(feed.timeline(card), event, text=self.text)
+    def worktrees(self) -> list[WorktreeFeed]:
+        """List the worktrees that can be shown."""
+        return [feed for feed in self._all_feeds() if isinstance(feed, WorktreeFeed) and feed.card]
+
+    def stores(self) -> list[RunsFeed]:
+        """List the stores of runs."""
+        return [feed for feed in self._all_feeds() if isinstance(feed, RunsFeed)]
+
+    def note_viewing(self, feed: Feed) -> None:
+        """Note that a feed is on a page, so that its worktree is scanned more often."""
+        self._viewed = feed
 
     def ledger(self, project: str) -> LedgerReport:
         """Return the ledger of the recordings or, with none, of the worktree whose key is `project`."""
         if self._recordings is not None:
             self._ledger_of_recordings = self._ledger_of_recordings or _ledger_of(self._recordings)
             return self._ledger_of_recordings
-        for worktree in self._worktrees():
+        for worktree in self.worktrees():
             if worktree.key == project:
                 return worktree.ledger()
         return summarise([], [], [])
@@ -162,7 +149,7 @@ class Catalog:
     def opened(self, key: str) -> Iterator[tuple[Feed, Card]]:
         """Give the card with `key` and its feed, which is locked during the block. Raises NotFoundError."""
         for feed in self._all_feeds():
-            if card := _card_in(feed, key):
+            if card := feed.card_with(key):
                 self._note_opening(feed)
                 with feed.lock:
                     yield feed, card
@@ -176,34 +163,38 @@ class Catalog:
                 del self._opened[spare]
                 spare.forget()
 
-    def _shown(self, card: Card) -> Card:
-        return card if self.text else replace(card, goal="")
-
     def _all_feeds(self) -> list[Feed]:
         return list(self._feeds.values())
 
     def _followed_feeds(self) -> list[Feed]:
         return [feed for feed in self._all_feeds() if not isinstance(feed, TranscriptFeed)]
 
-    def _worktrees(self) -> list[WorktreeFeed]:
-        return [feed for feed in self._all_feeds() if isinstance(feed, WorktreeFeed) and feed.cards]
+    def _worktrees_on_page(self, key: str) -> list[WorktreeFeed]:
+        if not key:
+            return [each for each in self.worktrees() if _has_standing(each, "passed", "partial")]
+        for store in self.stores():
+            if card := store.card_with(key):
+                worktree = store.worktree_of(card.id)
+                return [worktree] if worktree else []
+        return [each for each in self.worktrees() if each.card_with(key)]
+
+    def _worktrees_in(self, folder: str) -> list[WorktreeFeed]:
+        feed = self._feeds.get(folder)
+        return [feed] if isinstance(feed, WorktreeFeed) else []
 
     def _next_to_scan(self) -> WorktreeFeed | None:
         """Choose among the active worktrees and the green ones. The one that is on a page gets every other turn."""
-        waiting = [each for each in self._worktrees() if each in self._hot or _has_standing(each.cards[:1], "passed")]
+        waiting = [each for each in self.worktrees() if each in self._hot or _has_standing(each, "passed")]
         viewed = self._viewed
         if isinstance(viewed, WorktreeFeed) and any(other.scanned > viewed.scanned for other in waiting):
             return viewed
         return min(waiting, key=lambda worktree: worktree.scanned, default=None)
 
     def _add_transcripts(self, recordings: list[Recording], config: Config) -> None:
-        """Make a feed of each recording that can be read. One alone is read only once, for its page and its card."""
-        cards: Sequence[tuple[Recording, Card | None]] = [(recording, None) for recording in recordings]
-        if len(recordings) > 1:
-            mapped = map_recordings(card_of_recording, recordings, config, Workers())
-            cards = mapped.results
-            self._problems = mapped.problems
-        for recording, card in cards:
+        """Make a feed of each recording that can be read."""
+        mapped = map_recordings(card_of_recording, recordings, config, Workers())
+        self._problems = mapped.problems
+        for recording, card in mapped.results:
             own = recording.transcript
             self._feeds[address_of(own)] = TranscriptFeed(recording, config.settings(own.root), card)
 
@@ -219,7 +210,7 @@ class Catalog:
             store = os.path.join(folder, "runs.db")
             if store not in self._feeds and os.path.exists(store):
                 project, _, _ = name.rpartition("-")  # the folder's name ends in a digest
-                self._feeds[store] = RunsFeed(store, replace_surrogates(project))
+                self._feeds[store] = RunsFeed(store, replace_surrogates(project), partial(self._worktrees_in, folder))
 
     def _try_worktree(self, folder: str) -> None:
         stamp = stamp_of(os.path.join(folder, journal.FILE))
@@ -230,12 +221,9 @@ class Catalog:
             self._feeds[folder] = feed
 
 
-def _card_in(feed: Feed, key: str) -> Card | None:
-    return next((card for card in feed.cards if card.key == key), None)
-
-
-def _has_standing(cards: list[Card], *standings: str) -> bool:
-    return any(standing in standings for card in cards for standing in card.checks.values())
+def _has_standing(worktree: WorktreeFeed, *standings: str) -> bool:
+    card = worktree.card
+    return card is not None and any(standing in standings for standing in card.checks.values())
 
 
 def _last_active(feed: Feed) -> str:

@@ -7,9 +7,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from stillgreen.core.checks.proof import standing_with_grounds
-from stillgreen.core.checks.records import Check
+from stillgreen.core.checks.records import Blocker
 from stillgreen.core.checks.scope import KINDS, Kind
 from stillgreen.core.events import (
+    AgentEnd,
     CallResult,
     Change,
     CheckRun,
@@ -27,8 +28,20 @@ from stillgreen.util.paths import relative
 #: No screen has room for more marks in one row.
 _MARKS = 400
 _EDITS = ("edited", "deleted", "rewritten", "stashed", "unstashed")
+_ACTS = (UserPrompt, ToolCall, CallResult, AgentEnd)
 #: Every mark is a tuple that starts with the number of its event.
 Mark = TypeVar("Mark", bound=tuple[Any, ...])
+
+
+class View(NamedTuple):
+    """The part of a journal that one page shows."""
+
+    session: str
+    #: The numbers of its first and last events.
+    first: int
+    last: int
+    #: It is the worktree's own page, on which no session counts for more than another.
+    is_of_worktree: bool = False
 
 
 class _Span(NamedTuple):
@@ -48,6 +61,8 @@ class _Trail(Struct):
 
     #: The number of its first event.
     first: int
+    #: That of the latest event in which it did something. Being closed is not one.
+    last: int
     prompts: list[tuple[int]] = []
     #: The tokens spent in all, after each model call.
     tokens: list[tuple[int, int]] = []
@@ -75,17 +90,19 @@ class Chart:
         #: The kinds that have run.
         self._kinds = {check.run.scope.check_kind for check in start.worktree.checks.values()}
 
-    def first_of(self, session: str) -> int | None:
-        """Return the number of a session's first event, or None if it has had none."""
+    def bounds_of(self, session: str) -> tuple[int, int] | None:
+        """Return the numbers of a session's first event and of its last act, or None if it has had no event."""
         trail = self._trails.get(session)
-        return trail.first if trail else None
+        return (trail.first, trail.last) if trail else None
 
     def note(self, number: int, event: Event, state: State) -> None:
         """Take in one event, with the state just after it."""
         session = event.session or state.session_key
         if session not in self._trails:
-            self._trails[session] = _Trail(number)
+            self._trails[session] = _Trail(number, number)
         trail = self._trails[session]
+        if event.session and type(event) in _ACTS:
+            trail.last = number
         if type(event) is ToolCall:
             return
         if type(event) is Usage:
@@ -105,21 +122,25 @@ class Chart:
         self._note_effects(number, _effects_of(event))
         self._note_standings(number, state)
 
-    def drawing(self, session: str, last: int) -> dict[str, Any]:
-        """Return the rows of a session's chart, from its first event up to the event numbered `last`."""
-        trail = self._trails.get(session) or _Trail(last)
-        axis = _Axis(trail.first, last)
+    def drawing(self, view: View) -> dict[str, Any]:
+        """Return the rows of a page's chart."""
+        trail = self._trails.get(view.session) or _Trail(view.first, view.last)
+        if view.is_of_worktree:
+            prompts = sorted(prompt for each in self._trails.values() for prompt in each.prompts)
+            trail = _Trail(view.first, view.last, prompts)
+        axis = _Axis(view.first, view.last)
+        lanes = {kind: axis.thinned(lane, with_previous=True) for kind, lane in self._lanes.items()}
         advances = axis.thinned(trail.advances)
         spend = []
         if trail.tokens:
             numbers = {number for number, _ in (*axis.thinned(trail.tokens), *advances)}
             spend = [(number, trail.tokens_since_advance(number)) for number in sorted(numbers)]
         return {
-            "first": trail.first,
-            "last": last,
+            "first": view.first,
+            "last": view.last,
             "prompts": [number for (number,) in axis.thinned(trail.prompts)],
             "edits": [(number, self._name_files(paths)) for number, paths in axis.thinned(self._edits)],
-            "lanes": {kind: axis.thinned(lane, with_previous=True) for kind, lane in self._lanes.items() if lane},
+            "lanes": {kind: spans for kind, spans in lanes.items() if spans},
             "spend": spend,
             "advances": advances,
         }
@@ -158,8 +179,9 @@ class _Axis(Struct, frozen=True):
         start = bisect_left(marks, self.first, key=_number_of)
         if with_previous:
             start = max(0, start - 1)
+        end = bisect_right(marks, self.last, key=_number_of)
         length = max(1, self.last - self.first)
-        by_slot = {(mark[0] - self.first) * _MARKS // length: mark for mark in marks[start:]}
+        by_slot = {(mark[0] - self.first) * _MARKS // length: mark for mark in marks[start:end]}
         return list(by_slot.values())
 
 
@@ -167,8 +189,12 @@ def _span_of(number: int, state: State, kind: Kind) -> _Span:
     standing, grounds = standing_with_grounds(state, kind)
     if grounds is None:
         return _Span(number)
+    if isinstance(grounds, Blocker):  # its latest failure may be that of a narrower run
+        failed = [check for check in state.worktree.checks.values() if check.run.verdict == "failed"]
+        latest = (each for each in failed if each.event == grounds.event and each.run.scope.kind == kind)
+        return _Span(number, standing, event=grounds.event, command=next(latest, grounds).run.command)
     cause = ""
-    if isinstance(grounds, Check) and grounds.run.verdict == "passed" and standing in ("stale", "unknown"):
+    if grounds.run.verdict == "passed" and standing in ("stale", "unknown"):
         cause = state.staleness(grounds).cause
     return _Span(number, standing, event=grounds.event, command=grounds.run.command, cause=cause)
 

@@ -4,7 +4,7 @@ import re
 from hmac import compare_digest
 
 from starlette.requests import Request
-from starlette.responses import JSONResponse
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _POLICY = (
@@ -21,6 +21,16 @@ _HEADERS = [
 # Any port, so that a tunnel works. A name that was pointed at this machine is none of these.
 _LOOPBACK = re.compile(r"(?i)(?:127\.0\.0\.1|localhost|\[::1\])(?::\d{1,5})?")
 _TOKEN_HINT = "Use the URL that `stillgreen dashboard` printed, or send its token as a Bearer token."
+_NO_TOKEN_PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<title>stillgreen</title>
+<h1>This address lacks the dashboard's token</h1>
+<p>Open the whole URL that <code>stillgreen dashboard</code> printed. It ends in <code>?token=</code> and the token.
+<p>If you no longer have it, stop the dashboard and run <code>stillgreen dashboard --open</code>.
+"""
 
 
 class Guard:
@@ -44,7 +54,7 @@ class Guard:
         responder = refusal or self._app
         await responder(scope, receive, send_with_headers)
 
-    def _refusal(self, request: Request) -> JSONResponse | None:
+    def _refusal(self, request: Request) -> Response | None:
         host = request.headers.get("host", "")
         if not _LOOPBACK.fullmatch(host):
             return JSONResponse({"error": "FORBIDDEN_HOST"}, 403)
@@ -55,6 +65,8 @@ class Guard:
         needs_no_token = path == "/health" or (self._open_posts and request.method == "POST")
         if needs_no_token or compare_digest(_token_of(request).encode(errors="replace"), self._token):
             return None
+        if path == "/" and "text/html" in request.headers.get("accept", ""):
+            return HTMLResponse(_NO_TOKEN_PAGE, 401)
         hint = {"hint": _TOKEN_HINT} if path == "/" else {}
         return JSONResponse({"error": "UNAUTHORIZED", **hint}, 401)
 

@@ -19,9 +19,11 @@ from stillgreen.core.events import (
     ToolCall,
     UserPrompt,
 )
+from stillgreen.core.session_keys import split_session_key
+from stillgreen.dashboard.chart import View
 from stillgreen.dashboard.timeline import Timeline
 from stillgreen.reports.history import ROUTINE, entry_of
-from stillgreen.util.format import listing
+from stillgreen.util.format import listing, short_id
 from stillgreen.util.paths import relative
 
 _MESSAGE_CHARS = 1200
@@ -37,29 +39,34 @@ class Row(Struct, frozen=True):
     text: str
     #: A verdict, or how a call ended if not well; "" for neither.
     outcome: str = ""
+    #: Who did it, if that is not the session whose page this is.
+    by: str = ""
 
 
-def activity_before(timeline: Timeline, session: str, at: int, *, text: bool) -> Iterator[Row]:
+def activity_before(timeline: Timeline, view: View, at: int, *, text: bool) -> Iterator[Row]:
     """Yield what happened up to the event numbered `at`, latest on top. A call and its result are one row."""
     root = timeline.state.root
     answered = set()
-    for event in timeline.back_from(at, session):
+    for event in timeline.back_from(at, view):
         kind = str(event.__struct_config__.tag)
-        if kind in ROUTINE or not _concerns(event, session):
+        if kind in ROUTINE or not _is_listed(event, view):
             continue
         if isinstance(event, CallResult):
             answered.add(event.call_id)
-            yield _result_row(event, timeline.calls.get(event.id), root)
+            row = _result_row(event, timeline.calls.get(event.id), root)
         elif not isinstance(event, ToolCall):
-            yield _row(event, kind, _summary(shown(event, text=text), root))
+            row = _row(event, kind, _summary(shown(event, text=text), root))
         elif event.call_id not in answered:
-            yield _row(event, event.action, _summary(event, root), outcome="running" if event.runs else "")
+            row = _row(event, event.action, _summary(event, root), outcome="running" if event.runs else "")
+        else:
+            continue
+        yield replace(row, by=_other_author(event, view))
 
 
-def messages_before(timeline: Timeline, session: str, at: int) -> Iterator[Row]:
+def messages_before(timeline: Timeline, view: View, at: int) -> Iterator[Row]:
     """Yield a session's prompts and closing messages up to the event numbered `at`, latest on top."""
-    for event in timeline.back_from(at, session):
-        if isinstance(event, UserPrompt | AgentEnd) and event.text and _is_own(event, session):
+    for event in timeline.back_from(at, view):
+        if isinstance(event, UserPrompt | AgentEnd) and event.text and _is_own(event, view):
             role = "user" if isinstance(event, UserPrompt) else "assistant"
             ellipsis = "…" if len(event.text) > _MESSAGE_CHARS else ""
             yield _row(event, role, event.text[:_MESSAGE_CHARS] + ellipsis)
@@ -80,15 +87,25 @@ def shown(event: Event, *, text: bool) -> Event:
     return event
 
 
-def _is_own(event: Event, session: str) -> bool:
-    return event.session in ("", session)
+def _is_own(event: Event, view: View) -> bool:
+    return event.session in ("", view.session)
 
 
-def _concerns(event: Event, session: str) -> bool:
-    """Say whether a session's list has an event. Of other sessions it has only what changed files or checks."""
-    if _is_own(event, session) or isinstance(event, FileChange):
+def _is_listed(event: Event, view: View) -> bool:
+    """Say whether a page lists an event. Of other sessions it has only what changed files or checks."""
+    if _is_own(event, view) or isinstance(event, FileChange):
         return True
+    if isinstance(event, UserPrompt):
+        return view.is_of_worktree
     return isinstance(event, CallResult) and bool(event.effects)
+
+
+def _other_author(event: Event, view: View) -> str:
+    if not _is_own(event, view):
+        host, session_id = split_session_key(event.session)
+        return f"{host} {short_id(session_id)}"
+    is_watched = view.is_of_worktree or view.session
+    return "a shell" if is_watched and not event.session and isinstance(event, ToolCall | CallResult) else ""
 
 
 def _row(event: Event, kind: str, text: str, outcome: str = "") -> Row:

@@ -10,11 +10,11 @@ from msgspec.structs import replace
 
 from stillgreen.config import Config
 from stillgreen.dashboard import assets, pages, rows
-from stillgreen.dashboard.cards import card_of
+from stillgreen.dashboard.cards import card_of, named
 from stillgreen.dashboard.timeline import Timeline
 from stillgreen.hosts.discover import open_recording
 from stillgreen.hosts.reading import Recording
-from stillgreen.util.format import short_id
+from stillgreen.reports.session import report_state
 from stillgreen.util.json_diff import diff
 
 MAX_EVENTS = 100_000
@@ -29,12 +29,14 @@ def recording_as_html(recording: Recording, config: Config, *, text: bool) -> st
     """Return the page of a recording. With `text` off, nothing of the conversation is in it."""
     own = recording.transcript
     timeline = pages.timeline_of(recording, config.settings(own.root), MAX_EVENTS)
-    card = replace(card_of(timeline.state), key="shared", host=own.host, id=own.id, short_id=short_id(own.id), goal="")
+    view = timeline.view()
+    card = named(card_of(timeline.state, report_state(timeline.state)), own.host, own.id, "")
+    page = pages.session_page(timeline, view, pages.Wanted(), text=text)
     data = {
-        "page": pages.session_page(timeline, "", None, text=text) | {"card": card},
+        "page": page | {"card": replace(card, key="shared", goal="")},
         "patches": list(_patches(timeline, text=text)),
-        "rows": list(rows.activity_before(timeline, "", timeline.last, text=text)),
-        "messages": list(rows.messages_before(timeline, "", timeline.last)) if text else None,
+        "rows": list(rows.activity_before(timeline, view, timeline.last, text=text)),
+        "messages": list(rows.messages_before(timeline, view, timeline.last)) if text else None,
         "events": [to_builtins(rows.shown(event, text=text)) for event in timeline.events],
         "calls": {result: call.id for result, call in timeline.calls.items()},
         "shown": {"rows": pages.SHOWN_ROWS, "messages": pages.SHOWN_MESSAGES},

@@ -7,7 +7,8 @@ from stillgreen.core import codec
 from stillgreen.core.events import CallResult, Event, ToolCall, ordinal
 from stillgreen.core.settings import RetentionLimits
 from stillgreen.core.state import State
-from stillgreen.dashboard.chart import Chart
+from stillgreen.dashboard.cards import Extent
+from stillgreen.dashboard.chart import Chart, View
 from stillgreen.sources.fold import Fold
 
 _CHECKPOINT_EVERY = 2000
@@ -38,14 +39,16 @@ class Timeline:
         """Return the event with a number, or None if it is not here."""
         return self.events[number - self.before - 1] if self.before < number <= self.last else None
 
-    def first_of(self, session: str) -> int:
-        """Return the number of a session's first event; if it has had none, that of the latest event."""
-        first = self._chart.first_of(session)
-        return self.last if first is None else first
+    def view(self, session: str = "", extent: Extent = "present") -> View:
+        """Return the part that a page shows. A session that has had no event has only the latest."""
+        if extent == "worktree":
+            return View("", min(self.before + 1, self.last), self.last, is_of_worktree=True)
+        first, last_act = self._chart.bounds_of(session) or (self.last, self.last)
+        return View(session, first, last_act if extent == "own" else self.last)
 
-    def back_from(self, number: int, session: str) -> Iterator[Event]:
-        """Yield the events of all sessions from the one with `number` back to the first of `session`."""
-        oldest = max(self.first_of(session), self.before + 1)
+    def back_from(self, number: int, view: View) -> Iterator[Event]:
+        """Yield the events of all sessions from the one with `number` back to the first of `view`."""
+        oldest = max(view.first, self.before + 1)
         for each in range(number, oldest - 1, -1):
             yield self.events[each - self.before - 1]
 
@@ -70,9 +73,9 @@ class Timeline:
             fold.take(event)
             yield event, fold.state
 
-    def drawing(self, session: str) -> dict[str, Any]:
-        """Return the rows of a session's chart."""
-        return self._chart.drawing(session, self.last)
+    def drawing(self, view: View) -> dict[str, Any]:
+        """Return the rows of a page's chart."""
+        return self._chart.drawing(view)
 
     def _fold_from(self, checkpoint: int) -> Fold:
         return Fold(codec.decode_state(self._checkpoints[checkpoint]), self._limits)

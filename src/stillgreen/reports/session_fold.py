@@ -12,15 +12,15 @@ from stillgreen.core.settings import Settings
 from stillgreen.core.state import State
 from stillgreen.hosts.reading import Findings, Recording
 from stillgreen.reports.session import AuditedSession, CheckRunReport, SessionReport, report_run, report_state
-from stillgreen.sources.fold import fold
+from stillgreen.sources.fold import Collector, fold
 from stillgreen.sources.transcripts import TranscriptSource
 
 
-def fold_session(recording: Recording, settings: Settings) -> tuple[AuditedSession, Findings]:
+def fold_session(recording: Recording, settings: Settings, *collectors: Collector) -> tuple[AuditedSession, Findings]:
     """Read one session. Its report names no file, since the same file may be audited under several paths."""
     source = TranscriptSource(recording, settings)
     history = _History()
-    state = fold(source, history.take)
+    state = fold(source, history.take, *collectors)
     if not (history.replies or source.findings.has_replies):
         state.session.tokens = Tokens(0, 0, 0, 0)  # the model never answered, so the spend is known
     final = replace(report_state(state), claims=history.claims)

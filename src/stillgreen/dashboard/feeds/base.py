@@ -14,8 +14,8 @@ from stillgreen.dashboard.timeline import Timeline
 class Feed(ABC):
     """One place that holds sessions or runs.
 
-    Whoever calls one of its methods holds `lock`, but for `forget`. Its attributes may be read without the lock, since
-    each is replaced whole.
+    Whoever calls one of its methods holds `lock`, but for `forget` and `card_with`. Its attributes may be read without
+    the lock, since each is replaced whole.
     """
 
     def __init__(self) -> None:
@@ -37,6 +37,10 @@ class Feed(ABC):
     @abstractmethod
     def forget(self) -> None:
         """Let go of the timeline."""
+
+    def card_with(self, key: str) -> Card | None:
+        """Return the card with a key, or None if it is not here."""
+        return next((card for card in self.cards if card.key == key), None)
 
     def conversation(self, card: Card) -> Iterable[Event]:
         """Return at least those events of a session that a stream shows."""

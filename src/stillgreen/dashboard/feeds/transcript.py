@@ -3,7 +3,7 @@
 import os
 
 from stillgreen.core.settings import Settings
-from stillgreen.dashboard.cards import Card, card_of, named
+from stillgreen.dashboard.cards import Card, named
 from stillgreen.dashboard.feeds.base import Feed
 from stillgreen.dashboard.pages import timeline_of
 from stillgreen.dashboard.timeline import Timeline
@@ -11,16 +11,13 @@ from stillgreen.hosts.reading import Recording
 
 
 class TranscriptFeed(Feed):
-    """One recording. If no `card` is given, it is read at once, for its card and its page alike."""
+    """One recording, with the card that its audit gave."""
 
-    def __init__(self, recording: Recording, settings: Settings, card: Card | None) -> None:
+    def __init__(self, recording: Recording, settings: Settings, card: Card) -> None:
         super().__init__()
         self._recording = recording
         self._settings = settings
         self._timeline: Timeline | None = None
-        if card is None:
-            self._timeline = timeline_of(recording, settings)
-            card = card_of(self._timeline.state)
         own = recording.transcript
         self.cards = [named(card, own.host, own.id, os.path.abspath(own.path))]
 

@@ -16,17 +16,18 @@ from msgspec import DecodeError
 
 from stillgreen.compat.yokodori.sessions import KINDS
 from stillgreen.core import codec
-from stillgreen.core.events import Event
-from stillgreen.core.settings import RetentionLimits
-from stillgreen.dashboard.cards import Card, cards_of_worktree, key_of
+from stillgreen.core.events import Event, ordinal
+from stillgreen.core.settings import Settings
+from stillgreen.dashboard.cards import Card, key_of
 from stillgreen.dashboard.feeds.base import Feed, stamp_of
+from stillgreen.dashboard.feeds.worktree_cards import PROMPT_KINDS, WorktreeCards
 from stillgreen.dashboard.timeline import Timeline
 from stillgreen.errors import InputError, StorageError
 from stillgreen.ledger.report import of_project
 from stillgreen.ledger.summary import LedgerReport
 from stillgreen.live.journaled_state import JournaledState
 from stillgreen.live.sync import LOCK_SECONDS
-from stillgreen.sources.worktrees import open_worktree
+from stillgreen.sources.worktrees import Current, open_worktree
 from stillgreen.store import inbox, journal, records
 from stillgreen.util.locations import worktree_folder
 from stillgreen.util.text import replace_surrogates
@@ -45,13 +46,17 @@ class WorktreeFeed(Feed):
         self.root = root
         #: Names the project in a URL.
         self.key = key_of("project", "", root)
+        #: Its own card, whose page has all its sessions' work, and its state. Both are None while it cannot be shown.
+        self.card: Card | None = None
+        self.current: Current | None = None
         #: When the files were last compared with the record, and the seconds that that took.
         self.scanned = 0.0
         self.scan_cost = 0.0
-        self._folder = folder
+        self.folder = folder
         self._watched = (os.path.join(folder, journal.FILE), inbox.folder_of(folder))
         self._stamp: object = None
-        self._limits = RetentionLimits()
+        self._settings = Settings()
+        self._maker = WorktreeCards(root)
         #: The latest event that the cards take account of.
         self._last_event = ""
         self._timeline: Timeline | None = None
@@ -78,7 +83,7 @@ class WorktreeFeed(Feed):
         stamp = stamp_of(*self._watched)
         if stamp == self._stamp:
             return
-        if self.scanned and not inbox.waiting(self._folder):
+        if self.scanned and not inbox.waiting(self.folder):
             self._stamp = stamp
             self._update(with_scan=False)
         else:
@@ -99,13 +104,18 @@ class WorktreeFeed(Feed):
         with self._reading() as journaled:
             timeline = self._timeline
             if not (timeline and _still_holds(journaled, timeline)):
-                timeline = Timeline(journaled.beginning(), self._limits)
+                timeline = Timeline(journaled.beginning(), self._settings.limits)
             rows = journaled.journal.rows(timeline.last + 1)
         with self._over_copy(journaled, rows):
             events = [event for event, _ in journaled.events(timeline.last + 1)]
         timeline.extend(events)
         self._timeline = timeline
         return timeline
+
+    def card_with(self, key: str) -> Card | None:
+        """Return the card of a session, or the worktree's own."""
+        own = self.card
+        return own if own and key in (self.key, own.key) else super().card_with(key)
 
     def conversation(self, card: Card) -> Iterable[Event]:
         """Copy only the few kinds of event that a stream shows."""
@@ -134,7 +144,7 @@ class WorktreeFeed(Feed):
                 self._drop_cards()
             elif with_scan:
                 with open_worktree(self.root, latest=0) as source:
-                    self._limits = source.settings.limits
+                    self._settings = source.settings
                     self._make_cards(source.journaled)
             else:
                 with self._reading() as journaled:
@@ -149,22 +159,38 @@ class WorktreeFeed(Feed):
             self.version += 1
 
     def _make_cards(self, journaled: JournaledState) -> None:
-        if journaled.state.last_event != self._last_event:
-            self.cards = cards_of_worktree(journaled, self.root, time.time())
-            self._last_event = journaled.state.last_event
-            self.version += 1
+        state = journaled.state
+        if state.last_event == self._last_event:
+            return
+        self._take_prompts(ordinal(state.last_event))
+        self.current = Current(state.seen_by(""), self._settings)
+        self.card = self._maker.of_worktree(state)
+        cards = self._maker.of_sessions(journaled, time.time())
+        # Until an agent comes, the checks that were run from a shell are listed in place of a session.
+        self.cards = cards if cards or not state.worktree.checks else [self.card]
+        self._last_event = state.last_event
+        self.version += 1
+
+    def _take_prompts(self, last: int) -> None:
+        if last < self._maker.read_through:  # the journal was begun anew
+            self._maker = WorktreeCards(self.root)
+        with self._reading() as journaled:
+            rows = list(journaled.journal.events(self._maker.read_through + 1, last, PROMPT_KINDS))
+        self._maker.take_prompts([body for body, _ in rows], last)
 
     def _drop_cards(self) -> None:
         self._last_event = ""
-        if self.cards:
+        if self.card:
             self.cards = []
+            self.card = None
+            self.current = None
             self.version += 1
 
     @contextmanager
     def _reading(self) -> Iterator[JournaledState]:
         """Open the journal for a short read, with no sync."""
-        with self._explaining(), closing(journal.Journal(self._folder, write=False, wait=LOCK_SECONDS)) as opened:
-            yield JournaledState(opened, self.root.replace(os.sep, "/"), self._limits)
+        with self._explaining(), closing(journal.Journal(self.folder, write=False, wait=LOCK_SECONDS)) as opened:
+            yield JournaledState(opened, self.root.replace(os.sep, "/"), self._settings.limits)
 
     @contextmanager
     def _over_copy(self, journaled: JournaledState, rows: journal.Rows) -> Iterator[None]:

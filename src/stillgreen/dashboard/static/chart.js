@@ -22,7 +22,7 @@ function chart(page) {
     edits.length > 0 && chartRow(page.run ? "changes" : "edits", edits),
     lanes,
     page.spend.length > 0 && spendRow(page),
-    advances.length > 0 && chartRow("advances", advances),
+    advances.length > 0 && chartRow("progress", advances),
     future,
   );
   return panel("Timeline", lanes.length > 0 && legend(), rows, sliderRow(page), position(page));
@@ -52,7 +52,7 @@ function laneRow(page, kind, spans) {
     const end = spans[index + 1]?.[0] ?? page.last + 1;
     const width = cssPercent(shareOfAxis(page, end) - shareOfAxis(page, start));
     const event = cause || run;
-    const title = `${command}: ${STANDINGS[standing]} from ${eventId(start)}`;
+    const title = `${command}: ${STANDINGS[standing]}. Opens ${cause ? "the change" : "the run"}`;
     return mark(page, `span.${standing}`, start, title, { event, style: { width } });
   });
   return chartRow(kind, marks);
@@ -73,11 +73,11 @@ function spendRow(page) {
     viewBox: `0 0 ${width} ${height}`,
     preserveAspectRatio: "none",
     role: "img",
-    "aria-label": `At most ${amount(peak)} tokens passed without an advance`,
+    "aria-label": `At most ${amount(peak)} tokens were spent with no progress`,
   };
   const curve = h("svg", attributes, h("path", { d: `M0 ${height}${stairs.join("")}H${width}V${height}Z` }));
   const track = h("div.track", curve, h("span.peak", `peak ${amount(peak)}`));
-  return h("div.lane.spend", h("span.label", "tokens since an advance"), track);
+  return h("div.lane.spend", h("span.label", "tokens since progress"), track);
 }
 
 function legend() {

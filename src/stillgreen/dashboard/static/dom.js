@@ -66,8 +66,8 @@ function copyAttributes(old, next) {
 }
 
 // Reads the address, which has the form #/name/key?query.
-function route() {
-  const [path, query] = location.hash.slice(1).split("?");
+function route(hash = location.hash) {
+  const [path, query] = hash.slice(1).split("?");
   const [, name = "", key = ""] = path.split("/");
   return { path: path || "/", name, key: key.replace(/[^\w-]/g, ""), query: new URLSearchParams(query) };
 }

@@ -1,4 +1,6 @@
-// What one event recorded, after the call that it answers.
+// What the dialog shows: one event after the call that it answers, or the diff of a failure.
+
+const DIFF_LINES = { "+": "added", "-": "removed", "@": "hunk" };
 
 // `events` is an Error if they could not be fetched.
 function evidenceView(id, events) {
@@ -8,7 +10,34 @@ function evidenceView(id, events) {
     h("a.button", { href: here({ event: null, at: ordinal(id) }) }, "State as of this"),
     h("a.button", { href: here({ event: null }), autofocus: true }, "Close"),
   );
-  return [header, events instanceof Error ? empty(events.message) : events.map(eventSection)];
+  return [header, events instanceof Error ? empty(prose(events.message)) : events.map(eventSection)];
+}
+
+// `changes` is an Error if they could not be fetched.
+function diffView(failure, changes) {
+  const header = h(
+    "header",
+    h("h2", { id: "evidence-title" }, "Diff since it passed"),
+    h("a.button", { href: here({ diff: null }), autofocus: true }, "Close"),
+  );
+  if (changes instanceof Error) return [header, empty(prose(changes.message))];
+  const lines = changes.diff.replace(/\n$/, "").split("\n").map(diffLine);
+  const leftOut = changes.left_out.join(", ");
+  return [
+    header,
+    h(
+      "section",
+      h("h3", h("code", failure)),
+      changes.diff && h("pre.diff", lines),
+      changes.is_cut && empty(prose("The diff is cut short here. `stillgreen why --diff` prints all of it.")),
+      leftOut && empty(`The diff leaves out ${leftOut}, whose content was not kept.`),
+    ),
+  ];
+}
+
+function diffLine(line) {
+  if (/^(---|\+\+\+) (a\/|b\/|\/dev\/null)/.test(line)) return h("span.file", line);
+  return h(`span.${DIFF_LINES[line[0]] ?? "same"}`, line);
 }
 
 function eventSection(event) {

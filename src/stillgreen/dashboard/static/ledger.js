@@ -10,30 +10,37 @@ const LEDGER_COLUMNS = [
   { heading: "#Uses an offer", field: "earn_rate" },
   { heading: "#Runs using it", field: "earn_rate_per_run" },
 ];
+const SHOWN_PIECES = 25;
 const SHOWN_IDLE_PIECES = 5;
 
 // `chosen` is the key of the project whose ledger this is.
-function ledgerView(ledger, projects, chosen) {
-  const tabs = projectTabs(projects, chosen);
+function ledgerView({ value: ledger, error }, projects, chosen) {
+  const runs = ledger ? `${plural(ledger.runs_recorded, "run")}. ` : "";
+  const caveat = "Tokens are estimates, summed over all requests. What could not be observed is n/a.";
+  return [pageHeading("Ledger", runs, caveat), projectTabs(projects, chosen), ledgerContent(ledger, error)];
+}
+
+function ledgerContent(ledger, error) {
+  if (error) return empty(prose(error.message));
+  if (!ledger) return h("p.empty", { "aria-busy": "true" }, "Reading the transcripts…");
   if (!ledger.rows.length) {
     const explanation =
       "The ledger shows which tools, skills and instructions cost tokens and are never used. It needs one model call.";
-    return [tabs, welcome("Nothing to tally yet", explanation)];
+    return welcome("Nothing to tally yet", explanation);
   }
-  const caveat = "Tokens are estimates, summed over all requests. What could not be observed is n/a.";
+  const limit = Number(route().query.get("limit")) || SHOWN_PIECES;
+  const toMore = ledger.rows.length > limit && moreLink({ limit: ledger.rows.length }, `All ${whole(ledger.rows.length)}`);
   return [
-    pageHeading("Ledger", `${plural(ledger.runs_recorded, "run")}. ${caveat}`),
-    tabs,
     ledger.idle.length > 0 && idlePanel(ledger.idle),
-    h("section.panel.sortable", { "aria-label": "All pieces" }, piecesTable(ledger.rows, chosenSorting())),
+    h("section.panel.sortable", { "aria-label": "All pieces" }, piecesTable(ledger.rows, chosenSorting(), limit), toMore),
   ];
 }
 
 function projectTabs(projects, chosen) {
   const roots = Object.keys(projects).sort();
   const tabs = roots.map((root) => {
-    const { key } = projects[root];
-    return h("a", { href: here({ project: key }), "aria-current": key === chosen && "page" }, folderName(root));
+    const { key, label } = projects[root];
+    return h("a", { href: here({ project: key }), title: root, "aria-current": key === chosen && "page" }, label);
   });
   return h("nav.tabs", { "aria-label": "Projects" }, tabs);
 }
@@ -44,7 +51,7 @@ function idlePanel(idle) {
 }
 
 function idleRow({ kind, id, tokens, removal }) {
-  const settings = Object.entries(removal).map(([host, setting]) => h("div", note(`${host} `), h("code", setting)));
+  const settings = Object.entries(removal).map(([host, setting]) => h("div", note(`${host} `), h("code.lines", setting)));
   return [[note(`${kind} `), h("strong", id)], amount(tokens), settings];
 }
 
@@ -54,10 +61,11 @@ function chosenSorting() {
   return { field: column?.field ?? "tokens", rising: query.get("order") === "up" };
 }
 
-function piecesTable(pieces, sorting) {
+function piecesTable(pieces, sorting, limit) {
   const headings = LEDGER_COLUMNS.map(({ heading }) => heading);
   const sorted = pieces.toSorted((a, b) => compareValues(a[sorting.field], b[sorting.field], sorting.rising));
-  return table(headings, sorted.map(pieceRow), (text, at) => sortingHeading(text, LEDGER_COLUMNS[at], sorting));
+  const rows = sorted.slice(0, limit).map(pieceRow);
+  return table(headings, rows, (text, at) => sortingHeading(text, LEDGER_COLUMNS[at], sorting));
 }
 
 // What is unknown comes last, in either order.

@@ -1,95 +1,4 @@
-// The pages that list things: the overview, runs, and a stream from another program.
-
-const URGENCY = { blocked: 0, claim: 1, stalled: 2 };
-// How many items the overview shows before each disclosure.
-const LISTED = { projects: 30, concerns: 8, sessions: 5 };
-const SIGNS_EXPLAINED = " · ✓ passed and current, ½ partial, ~ stale, ✗ failed, ? unknown";
-
-function sessionHref({ key }) {
-  return key.startsWith("run-") ? `#/run/${key}` : `#/session/${key}`;
-}
-
-function overviewView({ sessions, runs, streams, problems, live, hosts, projects: worktrees }) {
-  const warnings = h("div", problems.map(problemLine));
-  if (!sessions.length && !streams.length && !runs.length) return [warnings, firstVisit(hosts)];
-  const projects = Map.groupBy(sessions, (card) => card.project);
-  const counts = live
-    ? `${plural(sessions.length, "session")} in ${plural(projects.size, "worktree")}`
-    : `${plural(sessions.length, "recorded session")} in ${plural(projects.size, "project")}`;
-  const drawProjects = (some) => some.map(([project, cards]) => projectPanel(project, cards, worktrees[project]));
-  return [
-    warnings,
-    pageHeading("Overview", counts, !live && SIGNS_EXPLAINED),
-    attentionPanel([...sessions, ...runs], live),
-    firstFew([...projects], LISTED.projects, "older projects", drawProjects),
-    streams.length > 0 && streamsPanel(streams),
-  ];
-}
-
-function problemLine(problem) {
-  return h("p.concern", chip("claim", "Problem"), h("span", problem));
-}
-
-function firstVisit(hosts) {
-  return welcome(
-    "No agent has been seen yet",
-    `Run \`stillgreen init\` in a project and start ${hosts} there. It will appear here by itself.`,
-    "For past sessions, run `stillgreen dashboard PATH`, or try `stillgreen dashboard --examples`.",
-  );
-}
-
-function attentionPanel(cards, live) {
-  const alerts = distinctAlerts(cards, live).sort((a, b) => URGENCY[a.concern.kind] - URGENCY[b.concern.kind]);
-  if (!alerts.length) {
-    return panel("Needs attention", "", h("p", chip("passed", "Nothing is blocked, falsely claimed or stalled")));
-  }
-  const list = firstFew(alerts, LISTED.concerns, "more", listOf("ul.feed", alertItem));
-  return panel("Needs attention", whole(alerts.length), list);
-}
-
-// Pairs each concern with its card. A live worktree's blocker is every session's, and is listed once.
-function distinctAlerts(cards, live) {
-  const alerts = new Map();
-  for (const card of cards) {
-    for (const concern of card.concerns) {
-      const identity = live && concern.event ? `${card.project} ${concern.event} ${concern.title}` : concern;
-      if (!alerts.has(identity)) alerts.set(identity, { card, concern });
-    }
-  }
-  return [...alerts.values()];
-}
-
-function alertItem({ card, concern }) {
-  const link = h(
-    "a.alert",
-    { href: sessionHref(card) },
-    h("span", chip(concern.kind, concern.title)),
-    h("span.what", h("strong", folderName(card.project)), " · ", prose(concern.detail)),
-    note(`${card.host} ${card.short_id} · `, ago(card.active)),
-  );
-  return h("li", link);
-}
-
-// `worktree` is absent for recordings. A worktree's checks are shown once, and a recording's with each session.
-function projectPanel(project, cards, worktree) {
-  const compared = worktree && [" · files compared at ", when(worktree.scanned, CLOCK)];
-  const remark = [worktree && checkChips(cards[0].checks), h("span.path", project, compared)];
-  const list = listOf("ul.feed", (card) => sessionItem(card, Boolean(worktree)));
-  return panel(folderName(project), remark, firstFew(cards, LISTED.sessions, "older", list));
-}
-
-function sessionItem(card, live) {
-  const link = h(
-    "a.session",
-    { href: sessionHref(card) },
-    note(h("strong", card.host), " ", card.short_id),
-    h("span.what", card.goal || note("No goal to show")),
-    live ? h("span.chips", chip(card.status)) : checkChips(card.checks, { short: true }),
-    h("span.note.number", card.tokens != null && `${amount(card.tokens)} tokens`),
-    h("span.note.number", ago(card.active)),
-  );
-  return h("li", link);
-}
+// The list of runs, and the streams from other programs.
 
 function runsView({ runs }) {
   if (!runs.length) {
@@ -99,7 +8,7 @@ function runsView({ runs }) {
     );
   }
   const rows = runs.map((run) => {
-    const name = [h("a", { href: sessionHref(run) }, run.id), h("div.note", run.goal)];
+    const name = h("a.plain", { href: pageHref(run) }, h("div", run.goal), note(run.id));
     return [name, run.host, run.project, runChip(run.status), ago(run.active)];
   });
   return [

@@ -11,7 +11,7 @@ const SIGNS = [
   { tone: "bad", sign: "✗", words: ["failed", "blocked", "error", "contradicted", "mismatch", "abandoned"] },
   { tone: "busy", sign: "▸", words: ["running", "in_progress", "ready", "open"] },
   { tone: "plain", sign: "○", words: ["pending"] },
-  { tone: "plain", sign: "–", words: ["skipped", "closed", "refused", "interrupted", "ended"] },
+  { tone: "plain", sign: "–", words: ["skipped", "closed", "refused", "interrupted", "ended", "known"] },
 ];
 const UNKNOWN_SIGN = { tone: "plain", sign: "?" };
 
@@ -22,13 +22,27 @@ const placeholder = () => h("div");
 
 function chip(word, label = spaced(word)) {
   const { tone, sign } = SIGNS.find(({ words }) => words.includes(word)) ?? UNKNOWN_SIGN;
-  return h(`span.chip.${tone}`, h("b", { "aria-hidden": "true" }, sign), h("span", label));
+  return h(`span.chip.${tone}`, h("b", { "aria-hidden": "true" }, sign), label !== "" && h("span", label));
 }
 
 // A run's "unknown" is no want of news: an operation of it must be reconciled.
 function runChip(status) {
   return status === "unknown" ? chip("uncertain", "outcome unknown") : chip(status);
 }
+
+function concernChip({ kind, title, is_grave: isGrave }) {
+  if (isGrave) return chip("failed", title);
+  return chip(kind === "claim" || kind === "fewer_tests" ? "claim" : "stalled", title);
+}
+
+function pageHref({ key, extent }) {
+  if (extent === "worktree") return `#/project/${key}`;
+  return key.startsWith("run-") ? `#/run/${key}` : `#/session/${key}`;
+}
+
+// Leads to the list of a project's sessions.
+const projectHref = (project) => `#/?${new URLSearchParams({ project })}`;
+const moreLink = (changes, text) => h("p.more", h("a", { href: here(changes) }, text));
 
 // Shows each kind's standing. If `short`, the word is there for screen readers alone.
 function checkChips(standings, { short = false } = {}) {

@@ -8,83 +8,144 @@ const banner = document.getElementById("top");
 const main = document.getElementById("page");
 const dialog = document.getElementById("evidence");
 
-let isDrawing = false;
+// How far each address was scrolled when it was left.
+const scrollPositions = new Map();
+// The drawing that is under way, if any. One for another page takes its place, so a slow page holds up no other.
+let drawing = null;
 let isOutdated = false;
 let shownPath = null;
+// Where to scroll once the page is drawn; null to stay.
+let wantedScroll = null;
 // Is set while a move of the slider waits to reach the address.
 let dragTimer = null;
 
-async function draw() {
+async function draw(own) {
   const wanted = route();
   const isNewPage = wanted.path !== shownPath;
   update(banner, [h("span.brand", "still", h("b", "green")), source.header(wanted)]);
+  main.ariaBusy = String(isNewPage);
   if (isNewPage) document.title = "stillgreen";
-  await drawPage(wanted, isNewPage);
-  const slider = document.getElementById("slider");
-  if (slider && !isOutdated && dragTimer == null) slider.value = slider.defaultValue;
-  if (isNewPage && shownPath != null) {
-    scrollTo(0, 0);
-    main.focus({ preventScroll: true });
-  }
+  const content = await source.page(wanted).catch((error) => error);
+  if (own !== drawing) return;
+  main.ariaBusy = "false";
+  showPage(content, isNewPage);
+  if (isNewPage && shownPath != null) main.focus({ preventScroll: true });
   shownPath = wanted.path;
-  await drawEvidence(wanted);
+  if (!isOutdated) settle(wanted);
+  const details = await detailsOf(wanted);
+  if (own === drawing) showDetails(details);
 }
 
-async function drawPage(wanted, isNewPage) {
-  try {
-    update(main, [await source.page(wanted)]);
-  } catch (error) {
-    // With the server away, what was last seen stays, dimmed, until it is back.
-    const isServerAway = error instanceof TypeError;
-    if (isNewPage || !isServerAway) update(main, [empty(prose(error.message))]);
+function showPage(content, isNewPage) {
+  // With the server away, what was last seen stays, dimmed, until it is back.
+  if (content.isServerAway && !isNewPage) return;
+  if (isNewPage) main.replaceChildren();
+  const panelWithFocus = document.activeElement?.closest("main .panel");
+  update(main, [content instanceof Error ? problemPage(content) : content]);
+  // The link that was followed may be gone, as "Go to the latest" is.
+  if (panelWithFocus && document.activeElement === document.body) {
+    const heir = panelWithFocus.isConnected && panelWithFocus.querySelector("input, [tabindex='0'], a[href]");
+    (heir || main).focus({ preventScroll: true });
   }
 }
 
-async function drawEvidence(wanted) {
+function problemPage({ message }) {
+  return welcome("This page cannot be shown", message);
+}
+
+// Gives the controls the values that the address has, and goes to the place on the page.
+function settle({ query }) {
+  const slider = document.getElementById("slider");
+  if (slider && dragTimer == null) slider.value = slider.defaultValue;
+  for (const control of main.querySelectorAll("[name]")) {
+    const value = query.get(control.name) ?? "";
+    if (control.value !== value) control.value = value;
+  }
+  if (wantedScroll != null) scrollTo(0, wantedScroll);
+  wantedScroll = null;
+}
+
+// Returns what the dialog is to show, or null.
+async function detailsOf(wanted) {
+  const failure = wanted.query.get("diff");
   const id = wanted.query.get("event") ?? "";
-  if (!/^E\d+$/.test(id)) {
-    if (dialog.open) dialog.close();
-    return;
-  }
-  const events = await source.evidence(wanted, id).catch((error) => error);
-  update(dialog, evidenceView(id, events));
-  if (!dialog.open) dialog.showModal();
+  if (/^E\d+$/.test(id)) return evidenceView(id, await source.evidence(wanted, id).catch((error) => error));
+  if (failure && source.diff) return diffView(failure, await source.diff(wanted, failure).catch((error) => error));
+  return null;
+}
+
+function showDetails(details) {
+  if (details) update(dialog, details);
+  if (details && !dialog.open) dialog.showModal();
+  if (!details && dialog.open) dialog.close();
 }
 
 // However many changes arrive during one drawing, one more drawing follows.
 async function redraw() {
   isOutdated = true;
-  if (isDrawing) return;
-  isDrawing = true;
+  const { path } = route();
+  if (drawing?.path === path) return;
+  const own = { path };
+  drawing = own;
   try {
-    while (isOutdated) {
+    while (isOutdated && own === drawing) {
       isOutdated = false;
-      await draw();
+      await draw(own);
     }
   } finally {
-    isDrawing = false;
+    if (own === drawing) drawing = null;
   }
 }
 
-function followSlider({ target: slider }) {
+// An entry of the history is marked when it is shown. So one that has the mark was reached by Back or Forward.
+function navigate({ oldURL, newURL }) {
+  scrollPositions.set(oldURL, scrollY);
+  const [before, after] = [oldURL, newURL].map((url) => new URL(url).hash);
+  if (history.state?.wasShown) wantedScroll = scrollPositions.get(newURL) ?? 0;
+  else if (placeOf(before) !== placeOf(after)) wantedScroll = 0;
+  replaceAddress(location.href);
+}
+
+// Another page, or another project's list, is read from its top.
+function placeOf(hash) {
+  const { path, query } = route(hash);
+  return `${path} ${query.get("project")}`;
+}
+
+function replaceAddress(address) {
+  history.replaceState({ wasShown: true }, "", address);
+  redraw();
+}
+
+function followSlider(slider) {
   dragTimer ??= setTimeout(() => {
     dragTimer = null;
-    const at = slider.value === slider.max ? null : slider.value;
-    history.replaceState(null, "", here({ at }));
-    redraw();
+    replaceAddress(here({ at: slider.value === slider.max ? null : slider.value }));
   }, DRAG_INTERVAL_MS);
 }
 
-function closeEvidence() {
-  location.assign(here({ event: null }));
+// A choice is a step in the history, and a typed letter is not.
+function followControl({ target: control }) {
+  if (control.type === "range") {
+    followSlider(control);
+    return;
+  }
+  const address = here({ [control.name]: control.value || null, limit: null });
+  if (control.type === "search") replaceAddress(address);
+  else location.assign(address);
 }
 
-addEventListener("hashchange", redraw);
-main.addEventListener("input", followSlider);
-dialog.addEventListener("cancel", closeEvidence);
+function closeDetails() {
+  location.assign(here({ event: null, diff: null }));
+}
+
+history.scrollRestoration = "manual";
+addEventListener("hashchange", navigate);
+main.addEventListener("input", followControl);
+dialog.addEventListener("cancel", closeDetails);
 dialog.addEventListener("click", ({ target, offsetX }) => {
   const isOnBackdrop = target === dialog && offsetX < 0;
-  if (isOnBackdrop) closeEvidence();
+  if (isOnBackdrop) closeDetails();
 });
 source.follow(redraw);
-redraw();
+replaceAddress(location.href);

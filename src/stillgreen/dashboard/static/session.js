@@ -14,18 +14,18 @@ const ROW_NAMES = {
 };
 const ARRIVALS = { match: "arrived intact", mismatch: "did not arrive intact", not_observed: "not observed yet" };
 // How many items a panel shows before its disclosure.
-const SHOWN = { checks: 6, claims: 3, files: 8, failureLines: 6 };
-// A list with fewer rows than this was not cut short by the server.
-const FEWEST_ROWS_IF_CUT = 30;
+const SHOWN = { claims: 3, files: 8 };
 
 function sessionView(page) {
   const { card, moment, run } = page;
   document.title = `${folderName(card.project)} · ${card.host} · stillgreen`;
   const [left, right] = run ? runColumns(page) : sessionColumns(page);
+  // The panel of failures says more of a failed check than its concern does.
+  const concerns = moment.concerns.filter(({ kind }) => kind !== "blocked" || !moment.failures.length);
   return [
     sessionHeading(page),
     chart(page),
-    h("div", moment.concerns.map(concernLine)),
+    h("div", concerns.map(concernLine)),
     h("div.columns", h("div", left), h("div", right)),
   ];
 }
@@ -33,28 +33,32 @@ function sessionView(page) {
 function sessionColumns(page) {
   const { moment } = page;
   return [
-    [checksPanel(page), blockersPanel(moment), claimsPanel(moment), activityPanel(page)],
-    [planPanels(moment), filesPanel(moment), contextPanel(page), conversationPanel(page)],
+    [failuresPanel(page), checksPanel(page), claimsPanel(moment), activityPanel(page)],
+    [taskPanels(page), planPanel(moment), filesPanel(moment), contextPanel(page), conversationPanel(page)],
   ];
 }
 
 function runColumns(page) {
-  const { moment, run } = page;
+  const { moment, run, tasks, at, last } = page;
+  const steps = tasks.length > 0 && at === last ? taskPanels(page) : planPanel(moment);
   return [
-    [operationPanel(run), activityPanel(page)],
-    [planPanels(moment), statePanel(moment), runPanel(run)],
+    [operationPanel(run), steps, activityPanel(page)],
+    [runPanel(run), statePanel(moment, tasks.length > 0)],
   ];
 }
 
 function sessionHeading(page) {
-  const { card, moment } = page;
+  const { card, moment, name, worktree } = page;
   const untitled = page.messages ? "No goal yet" : `Session ${card.short_id}`;
-  const project = h("strong", { title: card.project }, folderName(card.project));
+  const project = h("strong", { title: card.project }, name ?? folderName(card.project));
+  const toProject = worktree ? `#/project/${worktree}` : name && projectHref(name);
+  const toPresent = h("a", { href: toProject }, "See the project as it stands now");
   return h(
     "div.heading",
-    h("p.note", project, ` · ${card.host} · ${card.short_id}`),
+    h("p.note", toProject ? h("a", { href: toProject }, project) : project, ` · ${card.host} · ${card.short_id}`),
     h("h1", evidenceLink(moment.goal?.event, moment.goal?.text ?? untitled)),
-    h("p.chips", statusChip(page), checkChips(moment.standings), note(spending(moment))),
+    h("p.chips", statusChip(page), checkChips(moment.standings), note(prose(spending(moment)))),
+    card.extent === "own" && h("p.note", "This is how the session left things, and others have worked since. ", toPresent),
   );
 }
 
@@ -72,49 +76,14 @@ function spending({ tokens, compactions, since_advance: since }) {
   }
   if (compactions > 0) parts.push(plural(compactions, "compaction"));
   if (since?.advance) {
-    const tokensAnd = since.tokens == null ? "" : `${amount(since.tokens)} tokens and `;
-    parts.push(`${tokensAnd}${duration(since.seconds)} since the last advance`);
+    const tokens = since.tokens == null ? "" : ` and ${amount(since.tokens)} tokens`;
+    parts.push(`${duration(since.seconds)}${tokens} since its last progress (${since.advance.text})`);
   }
   return parts.join(" · ");
 }
 
-function concernLine({ kind, title, detail, event }) {
-  return h("p.concern", chip(kind, title), h("span.brief", evidenceLink(event, prose(detail))));
-}
-
-function checksPanel({ moment: { checks, causes }, scanned }) {
-  const basis = scanned ? ["files last compared at ", when(scanned, CLOCK)] : "by what the transcript shows";
-  if (!checks.length) return panel("Checks", basis, empty("No test, lint, typecheck or build has run yet."));
-  const list = listOf("ul.rows", (check) => checkItem(check, causes[check.event]));
-  return panel("Checks", basis, firstFew(checks.toReversed(), SHOWN.checks, "older", list));
-}
-
-// `cause` is the event that made the check stale, if one did.
-function checkItem(check, cause) {
-  const freshness = chip(check.freshness, check.freshness === "unknown" ? "maybe stale" : check.freshness);
-  const what = h(
-    "div.brief",
-    note(check.partial ? `½ partial ${check.kind} ` : `${check.kind} `),
-    evidenceLink(check.event, h("code", check.command)),
-    check.directory !== "." && note(` in ${check.directory}`),
-  );
-  const why = check.because && h("div.note.brief", evidenceLink(cause, prose(check.because)));
-  return h("li.check", h("span.chips", chip(check.verdict), freshness), h("div", what, why));
-}
-
-function blockersPanel({ blockers }) {
-  if (!blockers.length) return placeholder();
-  return panel("Blockers", "failures that nothing has cleared", h("ul.rows", blockers.map(blockerItem)));
-}
-
-function blockerItem(blocker) {
-  const lines = blocker.failing.length ? blocker.failing : blocker.output;
-  return h(
-    "li",
-    evidenceLink(blocker.event, h("code", blocker.command)),
-    note(` ${blocker.category}, failed ${plural(blocker.repeats, "time")}`),
-    h("pre", lines.slice(0, SHOWN.failureLines).join("\n") || "No output was kept."),
-  );
+function concernLine(concern) {
+  return h("p.concern", concernChip(concern), h("span.brief", evidenceLink(concern.event, prose(concern.detail))));
 }
 
 function claimsPanel({ claims }) {
@@ -128,15 +97,6 @@ function claimItem(claim) {
   const why = h("div.note", evidenceLink(claim.evidence, prose(claim.why)));
   const notes = (claim.notes ?? []).map((note) => h("div.note", prose(`Note: ${note}`)));
   return h("li.check", h("span.chips", chip(claim.status)), h("div", said, why, ...notes));
-}
-
-function planPanels({ plan, tasks }) {
-  const done = plan.filter((step) => step.status === "completed").length;
-  return h(
-    "div",
-    plan.length > 0 && panel("Plan", `${done} of ${plan.length} done`, planSteps(plan)),
-    tasks.map((task) => panel(`Task ${task.task}`, task.owner, planSteps(task.steps))),
-  );
 }
 
 function filesPanel({ changed_files: changed }) {
@@ -169,32 +129,35 @@ function sourceItem({ path, tokens }, hasChanged) {
   return h("li", h("code", path), size, hasChanged && chip("changed", "changed on disk"));
 }
 
-// Leads back to the oldest of `rows`, if there may be more before it.
-function earlierLink(rows, first) {
-  if (rows.length < FEWEST_ROWS_IF_CUT) return null;
-  const oldest = ordinal(rows.at(-1).event);
-  return oldest > first && h("a", { href: here({ at: oldest }) }, "Earlier");
+// Makes the list `name` twice as long. It stands at the list's end, so the reader goes on from where they were.
+function earlierItem(page, name) {
+  const longer = here({ [name]: 2 * page[name].length });
+  return page.more[name] && h("li.more", h("a", { href: longer }, "Show earlier"));
 }
 
-function conversationPanel({ messages, first }) {
-  if (!messages) return panel("Conversation", "", empty("Its text is switched off."));
-  const items = messages.map((row) => message({ ...row, role: row.kind }));
-  const list = items.length ? h("ul.scrolls", { tabindex: 0 }, items) : empty("Nothing has been said yet.");
-  return panel("Conversation", "prompts and closing messages, latest on top", list, earlierLink(messages, first));
+function conversationPanel(page) {
+  if (!page.messages) return panel("Conversation", "", empty("Its text is switched off."));
+  const items = page.messages.map((row) => message({ ...row, role: row.kind }));
+  const list = h("ul.scrolls", { tabindex: 0 }, items, earlierItem(page, "messages"));
+  const content = items.length ? list : empty("Nothing has been said yet.");
+  return panel("Conversation", "prompts and closing messages, latest on top", content);
 }
 
-function activityPanel({ rows, first, run }) {
-  const title = run ? "Steps and state changes" : "Activity";
-  return panel(title, "latest on top", h("ul.feed.scrolls", rows.map(activityItem)), earlierLink(rows, first));
+function activityPanel(page) {
+  const title = page.run ? "Steps and state changes" : "Activity";
+  return panel(title, "latest on top", h("ul.feed.scrolls", page.rows.map(activityItem), earlierItem(page, "rows")));
 }
 
-function activityItem({ event, time, kind, text, outcome }) {
+function activityItem({ event, time, kind, text, outcome, by }) {
   const name = h("span.kind", ROW_NAMES[kind] ?? kind);
-  return h("li", evidenceLink(event, when(time, CLOCK), name, h("span.what", text), outcome && chip(outcome)));
+  const what = h("span.what", text, by && h("span.note.by", `by ${by}`));
+  return h("li", evidenceLink(event, when(time, CLOCK), name, what, outcome && chip(outcome)));
 }
 
-function statePanel(moment) {
-  return panel("State", "", h("pre", indented(moment.skill_state ?? {})));
+// A task's own panel says all that its state does, so that is folded away.
+function statePanel(moment, isFolded) {
+  const state = h("pre", indented(moment.skill_state ?? {}));
+  return panel("State", "", isFolded ? h("details", h("summary", "As recorded"), state) : state);
 }
 
 function runPanel({ owner, revision, status, reason }) {

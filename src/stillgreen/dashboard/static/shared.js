@@ -29,24 +29,21 @@ function unescapeKey(key) {
   return key.replaceAll("~1", "/").replaceAll("~0", "~");
 }
 
-// Returns the latest of the "rows" or the "messages" up to an event.
-function listedUpTo(name, at) {
-  return data[name]?.filter((row) => ordinal(row.event) <= at).slice(0, data.shown[name]);
+// Returns the latest of the "rows" or the "messages" up to an event, and whether there are more.
+function listedUpTo(name, at, query) {
+  const most = Number(query.get(name)) || data.shown[name];
+  const all = data[name]?.filter((row) => ordinal(row.event) <= at);
+  return [all?.slice(0, most), all?.length > most];
 }
 
 async function sharedPage({ query }) {
   const { page } = data;
-  const at = Number(query.get("at"));
-  const isInThePast = at >= 1 && at < page.last;
-  if (!isInThePast) return sessionView(page);
-  return sessionView({
-    ...page,
-    at,
-    time: data.events[at - 1].timestamp,
-    moment: momentAt(at),
-    rows: listedUpTo("rows", at),
-    messages: listedUpTo("messages", at),
-  });
+  const asked = Number(query.get("at"));
+  const at = asked >= 1 && asked < page.last ? asked : page.last;
+  const past = at < page.last && { at, time: data.events[at - 1].timestamp, moment: momentAt(at) };
+  const [rows, moreRows] = listedUpTo("rows", at, query);
+  const [messages, moreMessages] = listedUpTo("messages", at, query);
+  return sessionView({ ...page, ...past, rows, messages, more: { rows: moreRows, messages: moreMessages } });
 }
 
 async function sharedEvidence(_, id) {
