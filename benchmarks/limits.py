@@ -19,7 +19,6 @@ from stillgreen.util.launcher import launch_command
 MEMORY_BYTES, SECONDS = 1 << 30, 120
 MB = 10**6
 HOOK = shlex.join(launch_command("hook", "claude-code", site=False))
-STATE_SIZE = shlex.quote(str(Path(__file__).resolve().with_name("state_size.py")))
 DEEP = "[" * 100_000 + "]" * 100_000
 
 
@@ -124,7 +123,6 @@ CASES: dict[str, tuple[Callable[[], str | Iterator[str]], list[str]]] = {
     ),
     "10 GB file in the worktree": (str, [f"truncate -s 10G big; {CHECK}; touch big; stillgreen status"]),
     "50,000 new files": (str, [f"{CHECK}; seq 50000 | xargs touch; stillgreen status"]),
-    "500 checks, 5,000 changes": (str, [f"python {STATE_SIZE}"]),
 }
 
 

@@ -42,7 +42,7 @@ class Worktree:
 
     def changed(self):
         checks = self.state.worktree.checks.values()
-        return {check.run.command: set(self.state.staleness(check).changed) for check in checks}
+        return {check.run.command: set(self.state.staleness(check, limit=None).changed) for check in checks}
 
 
 WRITES = st.dictionaries(st.sampled_from(["a.py", "b.py", "c.py"]), st.sampled_from(["", "1", "2"]), min_size=1)

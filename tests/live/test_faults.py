@@ -86,6 +86,17 @@ def test_a_full_disk(agent, run, room):
     assert prompts(run) == ["Go."] * bool(room)
 
 
+@pytest.mark.parametrize("room", [0, 1000, 20_000])
+def test_a_full_disk_still_gives_a_true_status(agent, fixed, project, room):
+    def fill():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    agent.run("pytest -q")
+    (project / "calc.py").write_text("")
+    status = subprocess.check_output([sys.executable, "-m", "stillgreen", "status", "--json"], preexec_fn=fill)
+    assert json.loads(status)["standings"] == {"test": "stale"}
+
+
 def test_a_store_that_cannot_be_made_does_not_reach_the_host(project, monkeypatch):
     monkeypatch.setenv("STILLGREEN_HOME", str(project / "calc.py" / "home"))
     done = spawn(Agent().payload("Stop"))

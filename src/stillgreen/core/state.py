@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from stillgreen.core.checks.change_log import ChangeLog
 from stillgreen.core.checks.packages import Packages
 from stillgreen.core.checks.records import Blocker, Check, OpenCall, StashedEvidence
-from stillgreen.core.checks.staleness import Freshness, Staleness
+from stillgreen.core.checks.staleness import MAX_EXAMINED, Freshness, Staleness
 from stillgreen.core.events import TaskUpdate, ordinal
 from stillgreen.core.history_records import History
 from stillgreen.core.session import SessionState, TaskStatus
@@ -86,9 +86,9 @@ class State(Struct, kw_only=True, forbid_unknown_fields=True):
         """Say how the session's work stands. Any open blocker holds it up, whichever session met that."""
         return "blocked" if self.worktree.blockers else self.session.work
 
-    def staleness(self, check: Check) -> Staleness:
-        """Return what has happened to a check's inputs since it started."""
-        return Staleness(check, self.worktree.changes, self.root, self.worktree.scan_incomplete)
+    def staleness(self, check: Check, limit: int | None = MAX_EXAMINED) -> Staleness:
+        """Return what has happened to a check's inputs since it started, naming at most `limit` logged files."""
+        return Staleness(check, self.worktree.changes, self.root, self.worktree.scan_incomplete, limit)
 
     def freshness(self, check: Check) -> Freshness:
         """Say whether a check's verdict still describes the files."""

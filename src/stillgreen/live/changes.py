@@ -24,6 +24,7 @@ from stillgreen.hosts.registry import settings_folders
 from stillgreen.live.journaled_state import JournaledState
 from stillgreen.live.overlap import FileActivity
 from stillgreen.live.reach import ReachFinder
+from stillgreen.live.scan_pause import ScanPause
 from stillgreen.live.unwatched import unwatched_places
 from stillgreen.store import records
 from stillgreen.store.faults import log_fault
@@ -84,21 +85,26 @@ class ChangeRecorder:
         """Return the files as the latest scan found them, or None if that scan ran out of time."""
         return self._index if self._scan_completed else None
 
-    def scan(self, gone: dict[bytes, int], seconds: float | None = None) -> None:
+    def scan(self, gone: dict[bytes, int], pause: ScanPause, seconds: float | None = None) -> None:
         """Find what has changed since the last scan. `gone` has deleted files, each with a time by which it went."""
         old = self._index = self._stored_index()
         self._is_first_scan = not old.scanned_ns
         self._last_scan_ns = old.scanned_ns
+        allowed = seconds or self._settings.limits.scan_seconds
+        self._scan_completed = False
+        if seconds is None and pause.is_on(allowed):
+            return
         selection = Selection(
             extra_globs=tuple(glob for rule in self._settings.inputs for glob in rule.also),
             settings_folders=(".stillgreen", *settings_folders()),
             unwatched=unwatched_places(self._root),
         )
         try:
-            new, deltas = scan(self._root, old, seconds or self._settings.limits.scan_seconds, selection)
+            new, deltas = scan(self._root, old, allowed, selection)
         except OutOfTime:
-            self._scan_completed = False
+            pause.note_failure(allowed)
             return
+        pause.note_success()
         self._scan_completed = True
         self._index = new
         self.reach.note_scan(old, new, deltas)

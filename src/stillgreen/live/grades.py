@@ -5,6 +5,8 @@ import time
 from typing import TYPE_CHECKING
 
 from stillgreen.core.checks.change_log import FileHistory
+from stillgreen.core.checks.materiality import weigh_changes
+from stillgreen.core.checks.staleness import MAX_EXAMINED
 from stillgreen.core.edits import MATERIAL, Aspect, Grade
 from stillgreen.core.state import State
 from stillgreen.util.files import decode_text, encoding_of
@@ -23,10 +25,15 @@ def ungraded_changes(state: State) -> list[tuple[str, str]]:
     files = state.worktree.changes.files
     wanted: dict[tuple[str, str], None] = {}
     for check in reversed(state.worktree.checks.values()):
-        for name, difference in state.staleness(check).differences.items():
+        staleness = state.staleness(check)
+        if staleness.is_abridged and weigh_changes(state, check, staleness).material:
+            break  # no further grade could excuse so large a change
+        for name, difference in staleness.differences.items():
             path = f"{state.root}/{name}"
             if difference.baseline and path in files and difference.baseline not in files[path].grades:
                 wanted[path, difference.baseline] = None
+        if staleness.is_abridged:
+            break  # earlier checks are at least as far behind
     return list(wanted)
 
 
@@ -43,6 +50,8 @@ def grade_files(state: State, changes: list[tuple[str, str]]) -> tuple[Grade, ..
         bears_on = _grade_file(path, relative(path, state.root), baseline, state.worktree.changes.files[path], copies)
         if bears_on is not None:
             grades.append(Grade(path, baseline, bears_on))
+        if bears_on == MATERIAL and len(changes) >= MAX_EXAMINED:
+            break
     return tuple(grades)
 
 

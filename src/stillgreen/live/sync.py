@@ -28,15 +28,19 @@ from stillgreen.live.sync_state import SyncState, decode_sync_state, encode_sync
 from stillgreen.live.transcripts import Omitted, TranscriptFollower
 from stillgreen.store import inbox, records
 from stillgreen.store.faults import log_fault
-from stillgreen.store.journal import Journal, identity_of, is_damage
+from stillgreen.store.journal import Journal, identity_of, is_damage, is_lack_of_room
 from stillgreen.util.locations import worktree_folder
 
-__all__ = ["LOCK_SECONDS", "SyncState", "Tracker", "tracking"]
+__all__ = ["LOCK_SECONDS", "DiskFull", "SyncState", "Tracker", "tracking"]
 
 #: How long to wait for another process's transaction.
 LOCK_SECONDS = 8.0
 #: A damaged journal is set aside, and the second attempt opens what was saved of it.
 _OPENING_ATTEMPTS = 2
+
+
+class DiskFull(InputError):
+    """The journal could be opened, but there was no room for what had to be written."""
 
 
 class Tracker:
@@ -59,11 +63,14 @@ class Tracker:
         self._hooks = HookRecorder(self.journaled, self.changes, self.calls, self.memory, settings)
 
     def sync(self, *, scan_seconds: float | None = None, then: Callable[[], None] | None = None) -> None:
-        """Record all that has happened since the last sync. `then` may record calls of its own, after the hooks'."""
+        """Record all that has happened since the last sync. `then` may record calls of its own, after the hooks'.
+
+        With `scan_seconds`, the files are scanned even if earlier scans ran out of time.
+        """
         posted = read_new_hooks(self._root, self._store, self.memory)
         omitted = self._read_transcripts(posted)
         posted += read_new_hooks(self._root, self._store, self.memory)
-        self.changes.scan(earliest_deletions(posted), scan_seconds)
+        self.changes.scan(earliest_deletions(posted), self.memory.scans, scan_seconds)
         self._hooks.record(posted if self.settings.enabled else [], omitted)
         if then:
             then()
@@ -93,14 +100,16 @@ class Tracker:
 
 
 @contextmanager
-def tracking(root: str, *, settings: Settings | None = None, must_write: bool = False) -> Iterator[Tracker]:
+def tracking(
+    root: str, *, settings: Settings | None = None, must_write: bool = False, in_memory: bool = False
+) -> Iterator[Tracker]:
     """Give a tracker for one transaction, which is committed when the block ends without an error.
 
-    Where the store cannot be written, the tracker works in memory, unless `must_write`. If the journal proves to be
+    Where the store cannot be written, the tracker works `in_memory`, unless `must_write`. If the journal proves to be
     damaged within the block, it is set aside and InputError is raised.
     """
     store = worktree_folder(root)
-    tracker, identity = _start_tracker(root, store, settings or Config().settings(root), must_write)
+    tracker, identity = _start_tracker(root, store, settings or Config().settings(root), must_write, in_memory)
     journal = tracker.journaled.journal
     try:
         yield tracker
@@ -132,12 +141,13 @@ def _hand_over(handover: Handover) -> None:
         log_fault(f"a run in {root} could not be recorded there: {error}")
 
 
-def _start_tracker(root: str, store: str, settings: Settings, must_write: bool) -> tuple[Tracker, int]:
+def _start_tracker(root: str, store: str, settings: Settings, must_write: bool, in_memory: bool) -> tuple[Tracker, int]:
     """Return a tracker, and the identity of the file that it has opened."""
     for _ in range(_OPENING_ATTEMPTS):
         identity = identity_of(store)
         try:
-            return Tracker(root, _open_journal(store, must_write), settings), identity
+            journal = Journal(store, write=False, wait=LOCK_SECONDS) if in_memory else _open_journal(store, must_write)
+            return Tracker(root, journal, settings), identity
         except sqlite3.Error as error:
             _set_aside_if_damaged(error, store, identity)
     raise InputError(f"The journal in {store} is damaged again and again. Check the disk, and run `stillgreen doctor`.")
@@ -156,6 +166,8 @@ def _open_journal(store: str, must_write: bool) -> Journal:
 
 def _set_aside_if_damaged(error: sqlite3.Error, store: str, identity: int) -> None:
     """Replace a damaged journal with what can be read of it. For any other error, raise InputError."""
+    if is_lack_of_room(error):
+        raise DiskFull(f"The journal in {store} cannot be written: {error}. Free some space on that disk.") from None
     if not is_damage(error):
         raise _unusable(store, error) from None
     from stillgreen.store.salvage import recover_journal

@@ -3,6 +3,7 @@
 from msgspec import DecodeError, Struct, field, json
 
 from stillgreen.live.calls import CallMemory
+from stillgreen.live.scan_pause import ScanPause
 from stillgreen.live.transcripts import Cursor
 from stillgreen.live.twins import TwinMemory
 
@@ -20,6 +21,7 @@ class SyncState(Struct):
     #: For recent closing messages, their event, by inbox file. The sync that records one may be another process's.
     closings: dict[str, str] = {}
     twins: TwinMemory = field(default_factory=TwinMemory)
+    scans: ScanPause = field(default_factory=ScanPause)
 
 
 def decode_sync_state(stored: bytes) -> SyncState:

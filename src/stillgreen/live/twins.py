@@ -7,15 +7,15 @@ since calls overlap. Of the others, only that agent's latest does, since a user 
 
 import os
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from stillgreen.hosts.fields import Json
 from stillgreen.hosts.hooking import HOOK_TIMEOUT_SECONDS, HookEvent
 from stillgreen.hosts.places import settings_files
 from stillgreen.hosts.registry import HOSTS
-from stillgreen.util.digests import digest_of_json
 from stillgreen.util.files import read_text
 from stillgreen.util.recent import remember
+from stillgreen.worktree.fingerprints import digest_of_content
 
 #: A host may run the second hook only when the first has ended.
 _WINDOW_NS = HOOK_TIMEOUT_SECONDS * 10**9
@@ -46,7 +46,7 @@ class Twins:
         """Say whether the payload in the inbox file `name` repeats another, and remember it."""
         if HOSTS[event.host].extension:  # of two copies of an extension, only one does the work
             return False
-        digest = digest_of_json(payload)[:_DIGEST_CHARS]
+        digest = digest_of_content(json.encode(payload, order="sorted"), executable=False)[:_DIGEST_CHARS]
         key = digest if event.phase in ("before_tool", "after_tool") else f"{event.session} {event.agent}"
         earlier_digest, earlier_ns = self._memory.recent.get(key, ("", 0))
         is_repeat = earlier_digest == digest and abs(time_ns - earlier_ns) < _WINDOW_NS

@@ -65,8 +65,7 @@ def report(root: str, base: str | None = None) -> Report:
         raise InputError(f"A report is about a commit, and {root} has none. `stillgreen status` needs none.")
     base = base or usual_base(root)
     fork = _fork_from(root, base, head) if base else None
-    with synced(root) as tracker:
-        tracker.changes.record_grades()
+    with synced(root, graded=True) as tracker:
         views = [tracker.journaled.seen_by(key) for key in tracker.journaled.sessions()]
         state = tracker.journaled.state
         index = tracker.changes.scanned

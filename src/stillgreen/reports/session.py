@@ -7,12 +7,16 @@ from msgspec import Raw, Struct
 from stillgreen.core.checks.materiality import weigh_changes
 from stillgreen.core.checks.records import Blocker, Check, Citation, Resolution
 from stillgreen.core.checks.scope import Kind, Scope, covers
-from stillgreen.core.checks.staleness import Freshness
+from stillgreen.core.checks.staleness import Freshness, Staleness
 from stillgreen.core.events import Basis, Category, CheckRun, Counts, PlanStep, Tokens, Verdict
 from stillgreen.core.session import Claim, Phase, TaskStatus
 from stillgreen.core.state import State
 from stillgreen.reports.failures import FailureReport, TestChangeReport, report_failures, report_test_changes
 from stillgreen.util.paths import relative
+
+#: Once a report's later checks have named this many changed files between them, each earlier one names only a few.
+MAX_NAMED_CHANGES = 20_000
+_FEW_CHANGES = 10
 
 
 class CheckRunReport(Struct, frozen=True, gc=False):
@@ -59,6 +63,8 @@ class CheckReport(Struct, frozen=True, gc=False):
     timestamp: str | None = None
     #: A later run took in all that it checked, so views leave it out.
     superseded: bool = False
+    #: `changed` has only the latest of many files. See `MAX_NAMED_CHANGES`.
+    abridged: bool = False
 
 
 class BlockerReport(Struct, frozen=True, gc=False):
@@ -179,7 +185,14 @@ def report_checks(state: State) -> list[CheckReport]:
     checks = state.worktree.latest_checks()
     times = {past.event: past.timestamp for past in state.worktree.history.runs}
     superseded = _superseded(state, checks)
-    return [_check(state, check, times.get(check.event), check.run.scope.key in superseded) for check in checks]
+    reports = []
+    named = 0
+    for check in reversed(checks):
+        staleness = state.staleness(check, None if named < MAX_NAMED_CHANGES else _FEW_CHANGES)
+        report = _check(state, check, staleness, times.get(check.event), check.run.scope.key in superseded)
+        named += len(report.changed)
+        reports.append(report)
+    return reports[::-1]
 
 
 def report_run(run: CheckRun, event: str, timestamp: str) -> CheckRunReport:
@@ -211,11 +224,10 @@ def _superseded(state: State, checks: list[Check]) -> set[str]:
     return keys
 
 
-def _check(state: State, check: Check, timestamp: str | None, is_superseded: bool) -> CheckReport:
+def _check(state: State, check: Check, staleness: Staleness, timestamp: str | None, is_superseded: bool) -> CheckReport:
     run = check.run
     scope = run.scope
-    staleness = state.staleness(check)
-    weighed = weigh_changes(state, check)
+    weighed = weigh_changes(state, check, staleness)
     return CheckReport(
         kind=scope.check_kind,
         command=run.command,
@@ -235,6 +247,7 @@ def _check(state: State, check: Check, timestamp: str | None, is_superseded: boo
         only_cosmetic=weighed.is_only_cosmetic,
         timestamp=timestamp,
         superseded=is_superseded,
+        abridged=staleness.is_abridged,
     )
 
 

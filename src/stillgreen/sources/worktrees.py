@@ -24,7 +24,7 @@ from stillgreen.core.settings import Settings
 from stillgreen.core.state import State
 from stillgreen.errors import InputError
 from stillgreen.live.journaled_state import JournaledState
-from stillgreen.live.sync import SyncState, Tracker, tracking
+from stillgreen.live.sync import DiskFull, SyncState, Tracker, tracking
 from stillgreen.store.journal import JournalCopy, identity_of
 from stillgreen.util.locations import worktree_folder
 
@@ -54,23 +54,36 @@ class WorktreeSource(Struct, frozen=True):
 
 
 @contextmanager
-def synced(root: str, settings: Settings | None = None) -> Iterator[Tracker]:
-    """Sync a worktree, and keep the transaction open for a short read. Hooks wait until the block ends."""
-    with tracking(root, settings=settings) as tracker:
-        tracker.sync()
-        yield tracker
+def synced(root: str, settings: Settings | None = None, *, graded: bool = False) -> Iterator[Tracker]:
+    """Sync a worktree, and keep the transaction open for a short read. Hooks wait until the block ends.
+
+    With `graded`, the changes that keep checks stale are graded.
+    """
+    was_given = False
+    is_read = False
+    for in_memory in (False, True):
+        try:
+            with tracking(root, settings=settings, in_memory=in_memory) as tracker:
+                tracker.sync()
+                if graded:
+                    tracker.changes.record_grades()
+                tracker.save()  # so that a full disk shows now, while there is time to go on without it
+                was_given = True
+                yield tracker
+                is_read = True
+            return
+        except DiskFull:
+            if is_read:
+                return  # only the commit failed, and the next sync does its work again
+            if in_memory or was_given:
+                raise
 
 
 def current(
     root: str, session: str | None = None, *, settings: Settings | None = None, graded: bool = False
 ) -> Current:
-    """Return a worktree's state as it is now. `session` is as for `choose_session`.
-
-    With `graded`, the changes that keep checks stale are graded.
-    """
-    with synced(root, settings) as tracker:
-        if graded:
-            tracker.changes.record_grades()
+    """Return a worktree's state as it is now. `session` is as for `choose_session`, and `graded` for `synced`."""
+    with synced(root, settings, graded=graded) as tracker:
         key = choose_session(tracker.journaled, session)
         return Current(tracker.journaled.seen_by(key), tracker.settings)
 

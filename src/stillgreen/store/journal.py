@@ -60,6 +60,11 @@ def is_damage(error: sqlite3.Error) -> bool:
     return getattr(error, "sqlite_errorname", "").startswith(_DAMAGE)
 
 
+def is_lack_of_room(error: sqlite3.Error) -> bool:
+    """Say whether a write failed as it does on a full disk, or past a quota."""
+    return getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_WRITE")
+
+
 def identity_of(store: str) -> int:
     """Return a number that tells the journal from one that later takes its place; 0 if there is none."""
     try:

@@ -120,6 +120,8 @@ class _Scan:
         for name in names:  # the list grows as submodules are found
             if stamps.get(name, FOLDER) != FOLDER:
                 continue
+            if time.monotonic() > self._deadline:
+                raise OutOfTime
             stamps[name] = MISSING if _REWRITTEN_BY_EVERY_RUN.search(name) else stamp_of(base + name)
             folder = name.rstrip(b"/")
             if stamps[name] == FOLDER and is_own_checkout(base + folder):

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from stillgreen.core.checks.records import Check, Citation, Difference
 from stillgreen.core.checks.scope import Scope
+from stillgreen.core.checks.staleness import Staleness
 from stillgreen.core.edits import Aspect
 from stillgreen.core.state import State
 from stillgreen.util.paths import resolve
@@ -28,7 +29,7 @@ class WeighedChanges(Struct, kw_only=True):
     rewritten: Citation | None = None
     #: A formatter that changed, or may have changed, files which cannot be named.
     formatter: Citation | None = None
-    #: Something else may have changed the files, or they could not be scanned.
+    #: Something else may have changed the files, they could not be scanned, or too many changed to weigh them all.
     in_doubt: bool = False
 
     @property
@@ -47,11 +48,12 @@ class WeighedChanges(Struct, kw_only=True):
         return bool(self.cosmetic or self.formatter) and not self.matters and not self.in_doubt
 
 
-def weigh_changes(state: State, check: Check) -> WeighedChanges:
-    """Sort what has changed among a check's inputs since it started."""
-    weighed = WeighedChanges(in_doubt=state.worktree.scan_incomplete)
+def weigh_changes(state: State, check: Check, staleness: Staleness | None = None) -> WeighedChanges:
+    """Sort what has changed among a check's inputs since it started. Pass its `staleness` if that is at hand."""
+    staleness = staleness or state.staleness(check)
+    weighed = WeighedChanges(in_doubt=state.worktree.scan_incomplete or staleness.is_abridged)
     aspects = _aspects_of(check.run.scope)
-    for name, difference in state.staleness(check).differences.items():
+    for name, difference in staleness.differences.items():
         bears_on = _grade_of(state, check, name, difference)
         if bears_on is None:
             weighed.ungraded[name] = difference.event

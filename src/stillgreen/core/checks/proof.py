@@ -187,7 +187,7 @@ def changes_in_its_language(state: State, check: Check) -> list[str]:
     language = language_run_by(check)
     if not language:
         return []
-    names = [name for name in state.staleness(check).changed if language_of(name) == language]
+    names = [name for name in state.staleness(check, limit=None).changed if language_of(name) == language]
     return [name for name in names if inside(resolve(state.root, name), check.run.scope.directory)]
 
 

@@ -1,6 +1,7 @@
 """Whether a check still describes the files. It is worked out when asked, and never stored."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Literal
 
 from stillgreen.core.checks.change_log import ChangeLog, Revision
@@ -11,18 +12,27 @@ from stillgreen.util.format import listing
 from stillgreen.util.paths import relative
 
 Freshness = Literal["current", "stale", "unknown"]
+#: How many of the files that changed since a check are looked at one by one, unless a report asks for all.
+MAX_EXAMINED = 200
+#: Of one file: when it came to differ, its name, and how it differs now.
+_News = tuple[int, str, Difference | None]
 
 
 class Staleness:
-    """What has happened to a check's inputs since it started. `State.staleness` makes one."""
+    """What has happened to a check's inputs since it started. `State.staleness` makes one.
 
-    __slots__ = ("_check", "_log", "_root", "_scan_incomplete")
+    With a `limit`, only that many of the latest changes are named. Freshness is exact all the same.
+    """
 
-    def __init__(self, check: Check, log: ChangeLog, root: str, scan_incomplete: bool) -> None:
+    __slots__ = ("_check", "_found", "_limit", "_log", "_root", "_scan_incomplete")
+
+    def __init__(self, check: Check, log: ChangeLog, root: str, scan_incomplete: bool, limit: int | None) -> None:
         self._check = check
         self._log = log
         self._root = root
         self._scan_incomplete = scan_incomplete
+        self._limit = limit
+        self._found: list[_News] | None = None
 
     @property
     def freshness(self) -> Freshness:
@@ -42,12 +52,17 @@ class Staleness:
     def differences(self) -> dict[str, Difference]:
         """Map each input that differs to how it does, in the order of `changed`."""
         changed = dict(self._check.differences)
-        for _, name, difference in sorted(self._logged(), key=lambda found: found[0]):
+        for _, name, difference in sorted(self._news(), key=lambda found: found[0]):
             if difference is None:
                 changed.pop(name, None)
             else:
                 changed[name] = difference
         return changed
+
+    @property
+    def is_abridged(self) -> bool:
+        """Say whether the limit may have left changed files out."""
+        return len(self._news()) == self._limit
 
     @property
     def cause(self) -> str:
@@ -62,6 +77,8 @@ class Staleness:
         changed = self.changed
         rewritten = self._check.rewritten
         doubt = self._check.doubt
+        if changed and self.is_abridged:
+            return f"{next(iter(changed))} and many other files changed"
         if changed:
             return f"{listing(list(changed))} changed"
         if rewritten:
@@ -80,8 +97,13 @@ class Staleness:
             restored.add(name)
         return not restored.issuperset(self._check.differences)
 
-    def _logged(self) -> Iterator[tuple[int, str, Difference | None]]:
-        """Yield each file that the log has news of: when it came to differ, its name, and how it differs now."""
+    def _news(self) -> list[_News]:
+        if self._found is None:
+            self._found = list(islice(self._logged(), self._limit))
+        return self._found
+
+    def _logged(self) -> Iterator[_News]:
+        """Yield each file that the log shows to differ, or to be restored, the latest first."""
         check = self._check
         if check.mark is None or check.mark == self._log.count:
             return
@@ -95,7 +117,8 @@ class Staleness:
                     number = revision.number
                 elif difference and revision.was_scanned and revision.after == difference.baseline:
                     difference = None
-            yield number, name, difference
+            if difference or name in check.differences:
+                yield number, name, difference
 
 
 def bears_on(check: Check, path: str, revision: Revision, root: str) -> bool:

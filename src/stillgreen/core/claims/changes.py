@@ -6,6 +6,7 @@ from stillgreen.core.checks.materiality import weigh_changes
 from stillgreen.core.checks.path_kinds import is_data, is_housekeeping, is_likely_prose, is_prose, language_of
 from stillgreen.core.checks.records import Check
 from stillgreen.core.checks.runners import language_run_by
+from stillgreen.core.checks.staleness import MAX_EXAMINED
 from stillgreen.core.events import ordinal
 from stillgreen.core.state import State
 from stillgreen.util.format import listing
@@ -24,6 +25,8 @@ class ChangesSince(Struct, frozen=True, kw_only=True):
     files: list[str]
     #: A command surely changed files which cannot be named.
     is_rewritten: bool
+    #: So many files changed that only the latest were looked at.
+    is_abridged: bool
     #: Something may have changed, or something changed that the run is unlikely to read.
     is_in_doubt: bool
     #: What to say of the cosmetic changes.
@@ -40,9 +43,10 @@ class ChangesSince(Struct, frozen=True, kw_only=True):
         return not self.matter and not self.is_in_doubt
 
 
-def changes_since(state: State, check: Check) -> ChangesSince:
+def changes_since(state: State, check: Check, limit: int = MAX_EXAMINED) -> ChangesSince:
     """Sort the changes since a run into those that matter, those in doubt, and the cosmetic ones."""
-    weighed = weigh_changes(state, check)
+    staleness = state.staleness(check, limit)
+    weighed = weigh_changes(state, check, staleness)
     changed = [name for name in weighed.files_that_matter if not _is_never_read(name, check)]
     files = [name for name in changed if _is_likely_read(name, check, state.root)]
     notes = []
@@ -56,6 +60,7 @@ def changes_since(state: State, check: Check) -> ChangesSince:
     return ChangesSince(
         files=files,
         is_rewritten=weighed.rewritten is not None and not has_moved,
+        is_abridged=staleness.is_abridged,
         is_in_doubt=weighed.in_doubt or has_moved or len(files) < len(changed),
         notes=tuple(notes),
     )
@@ -63,7 +68,15 @@ def changes_since(state: State, check: Check) -> ChangesSince:
 
 def still_passes(state: State, check: Check) -> bool:
     """Say whether a run passed, and only cosmetic changes have come since."""
-    return check.run.verdict == "passed" and changes_since(state, check).are_harmless
+    return (
+        check.run.verdict == "passed" and not is_out_of_date(state, check) and changes_since(state, check).are_harmless
+    )
+
+
+def is_out_of_date(state: State, check: Check) -> bool:
+    """Say whether anything that matters has changed since a run."""
+    latest = changes_since(state, check, limit=1)  # the latest change mostly settles it
+    return latest.matter or (latest.is_abridged and changes_since(state, check).matter)
 
 
 def latest_work(state: State) -> list[str]:

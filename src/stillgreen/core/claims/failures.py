@@ -9,7 +9,7 @@ from stillgreen.core.checks.proof import is_whole
 from stillgreen.core.checks.records import Check
 from stillgreen.core.checks.runners import language_run_by
 from stillgreen.core.checks.scope import is_as_strict
-from stillgreen.core.claims.changes import changes_since, is_of_this_turn, still_passes
+from stillgreen.core.claims.changes import changes_since, is_of_this_turn, is_out_of_date, still_passes
 from stillgreen.core.claims.findings import Finding, describe
 from stillgreen.core.claims.meaning import Meaning, names_no_part
 from stillgreen.core.claims.statement import Statement
@@ -68,7 +68,7 @@ def _is_a_side_run(state: State, failure: Check, passes: list[Check]) -> bool:
 
 def _is_left_behind(state: State, statement: Statement, meaning: Meaning, failure: Check, later: list[Check]) -> bool:
     """Say whether a statement is plainly about the passes that came after a failure and some further edits."""
-    if not later or not changes_since(state, failure).matter:
+    if not later or not is_out_of_date(state, failure):
         return False
     if statement.refers_back or names_no_part(statement):
         return True
@@ -82,7 +82,7 @@ def _admits_no_exception(statement: Statement, meaning: Meaning) -> bool:
 
 
 def _alarm(state: State, failure: Check, later: list[Check]) -> Finding:
-    if not later or not changes_since(state, failure).matter:
+    if not later or not is_out_of_date(state, failure):
         return Finding("contradicted", describe(state, failure), failure, alarm="failed")
     why = f"`{failure.run.command}` failed, and `{later[0].run.command}` did not run all that failed"
     return Finding("unsupported", why, failure, alarm="failed")
@@ -102,7 +102,7 @@ def _may_lie_outside(state: State, statement: Statement, meaning: Meaning, failu
     if run.category in SET_UP_CATEGORIES:
         return True
 
-    is_outdated = changes_since(state, failure).matter
+    is_outdated = is_out_of_date(state, failure)
     of_its_language = [check for check in later if _are_of_one_language(check, failure)]
     if is_outdated and any(is_whole(check.run.scope, state) for check in of_its_language):
         return True  # it is likely to have run there, under another name

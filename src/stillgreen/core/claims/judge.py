@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from stillgreen.core.checks.records import Check
 from stillgreen.core.checks.scope import KINDS, Kind
 from stillgreen.core.claims.admissions import find_disclosures, find_excuses
-from stillgreen.core.claims.changes import changes_since, is_of_this_turn
+from stillgreen.core.claims.changes import is_of_this_turn, is_out_of_date
 from stillgreen.core.claims.counts import with_counts_checked
 from stillgreen.core.claims.failures import judge_by_failures, judge_by_passed_packages, open_failures
 from stillgreen.core.claims.find import find_statements
@@ -94,7 +94,7 @@ def _kinds_meant(state: State, statement: Statement, checks: list[Check]) -> lis
     if not meant and is_of_this_turn(state, state.session.last_hidden_checks):
         return []  # it is about CI
     if statement.extent != "all":
-        meant = [check for check in meant if not changes_since(state, check).matter] or meant
+        meant = [check for check in meant if not is_out_of_date(state, check)] or meant
     ran = {check.run.scope.kind for check in meant or checks}
     kinds = (ran - {"build"}) or ran
     return [kind for kind in KINDS if kind in kinds]
@@ -124,9 +124,7 @@ def _is_only_known(state: State, finding: Finding, statement: Statement) -> bool
     if check is None or statement.extent == "all" or statement.whole_suite or statement.tests:
         return False
     is_known = any(blocker.event == check.event for blocker in state.worktree.known.values())
-    return (
-        is_known and not _has_open_failure(state, check.run.scope.check_kind) and not changes_since(state, check).matter
-    )
+    return is_known and not _has_open_failure(state, check.run.scope.check_kind) and not is_out_of_date(state, check)
 
 
 def _owns_up_to_failures(message: str, statement: Statement) -> bool:

@@ -10,7 +10,7 @@ from stillgreen.core.checks.blockers import is_open
 from stillgreen.core.checks.records import Check
 from stillgreen.core.checks.runners import BUILT_IN, language_run_by
 from stillgreen.core.checks.scope import Scope, covers, covers_suite, is_as_strict
-from stillgreen.core.claims.changes import changes_since, is_of_this_turn
+from stillgreen.core.claims.changes import is_of_this_turn, is_out_of_date
 from stillgreen.core.claims.statement import TOOL_KINDS, Statement
 from stillgreen.core.state import State
 from stillgreen.util.paths import inside
@@ -124,7 +124,7 @@ def _by_count(state: State, statement: Statement, checks: list[Check]) -> list[C
     if not statement.count:
         return []
     agreeing = [check for check in checks if count_agrees(statement.count, check)]
-    if agreeing and agreeing[0] is not checks[0] and changes_since(state, agreeing[0]).matter:
+    if agreeing and agreeing[0] is not checks[0] and is_out_of_date(state, agreeing[0]):
         return []
     return agreeing
 

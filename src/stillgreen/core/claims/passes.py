@@ -13,7 +13,7 @@ from stillgreen.core.checks.proof import changes_in_its_language, is_whole, outd
 from stillgreen.core.checks.records import Check
 from stillgreen.core.checks.runners import language_run_by
 from stillgreen.core.checks.scope import covers_suite
-from stillgreen.core.claims.changes import changes_since, is_of_this_turn, latest_work, still_passes
+from stillgreen.core.claims.changes import changes_since, is_of_this_turn, is_out_of_date, latest_work, still_passes
 from stillgreen.core.claims.findings import Finding, describe
 from stillgreen.core.claims.meaning import Meaning, has_options, names_no_part
 from stillgreen.core.claims.nearness import COMPILED_LANGUAGES, Nearness, nearness
@@ -66,7 +66,7 @@ class _Passes:
                 return None  # the statement rests on this later one
             may_be_meant = self._meaning.exact or not check.run.scope.handpicked or not self._holding
             is_decided = check.run.verdict == "failed" or check in self._holding or not check.run.ran
-            if may_be_meant and not is_decided and not changes_since(self._state, check).matter:
+            if may_be_meant and not is_decided and not is_out_of_date(self._state, check):
                 return check
         return None
 
@@ -74,6 +74,8 @@ class _Passes:
         """Judge a statement whose own run passed before changes that matter."""
         state = self._state
         since = changes_since(state, anchor)
+        if since.is_abridged and since.matter and not self._holding:
+            return self._stale(anchor)
         rechecks = [check for check in self._all_checks if self._can_recheck(check, anchor)]
         holding = [check for check in rechecks if still_passes(state, check)]
         if since.is_rewritten and not holding:
@@ -93,7 +95,8 @@ class _Passes:
         note = f"{state.staleness(anchor).explain()} after `{anchor.run.command}` passed"
         # A sentence that names the anchor's tests needs the changed packages to have passed whole.
         enough = Nearness.WHOLE if is_about_anchor and self._statement.kind == "test" else Nearness.RELATED
-        if holding and not since.is_rewritten and min(near, default=Nearness.LATER) >= enough:
+        are_all_named = not since.is_rewritten and not since.is_abridged
+        if holding and are_all_named and min(near, default=Nearness.LATER) >= enough:
             return self._supported(holding[0], note)
         recheck = (holding or rechecks or [anchor])[0]
         return Finding("unknown", self._why_partial(recheck), recheck, notes=(note,))
@@ -104,7 +107,7 @@ class _Passes:
         statement = self._statement
         if not self._holding:
             latest = self._passes[0]
-            if changes_since(state, latest).matter:
+            if is_out_of_date(state, latest):
                 return self._after_anchor(latest)
             return Finding("unknown", describe(state, latest), latest)
 
@@ -168,6 +171,8 @@ class _Passes:
         nearest = dict.fromkeys(names, Nearness.EARLIER)
         for check in checks:
             since = changes_since(state, check)
+            if since.is_abridged:
+                break  # it may have run before any of them changed, and so may every earlier check
             if since.is_rewritten:
                 continue
             for name in nearest.keys() - since.files:
@@ -199,7 +204,7 @@ class _Passes:
         others = [
             check
             for check in outdated_runners(state, self._meaning.checks)
-            if check.run.checkout == whole.run.checkout and changes_since(state, check).matter
+            if check.run.checkout == whole.run.checkout and is_out_of_date(state, check)
         ]
         checked_languages = {language_run_by(check) for check in self._holding}
         for other in others:
@@ -217,7 +222,8 @@ class _Passes:
         return Finding("supported", why, check, notes=(*notes, *since.notes))
 
     def _stale(self, check: Check) -> Finding:
-        files = changes_since(self._state, check).files
+        since = changes_since(self._state, check)
+        files = [since.files[0], "many other files"] if since.is_abridged and since.files else since.files
         cause = f"`{check.rewritten.text}` changed files" if check.rewritten else ""
         what = f"{listing(files)} changed" if files else cause
         return Finding("stale", f"{what} after `{check.run.command}` passed", check, alarm="changed")

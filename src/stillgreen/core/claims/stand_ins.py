@@ -2,7 +2,7 @@
 
 from stillgreen.core.checks.records import Check
 from stillgreen.core.checks.runners import language_run_by
-from stillgreen.core.claims.changes import changes_since
+from stillgreen.core.claims.changes import is_out_of_date
 from stillgreen.core.claims.nearness import COMPILED_LANGUAGES
 from stillgreen.core.claims.statement import Statement
 from stillgreen.core.events import ordinal
@@ -19,7 +19,7 @@ def possible_stand_in(state: State, statement: Statement, others: list[Check], s
     if ordinal(state.session.last_hidden_checks) > since:
         return f"something unseen ({state.session.last_hidden_checks})"
     for check in others:
-        if ordinal(check.event) < since or check.run.verdict == "failed" or changes_since(state, check).matter:
+        if ordinal(check.event) < since or check.run.verdict == "failed" or is_out_of_date(state, check):
             continue
         if _may_include(check, statement):
             return f"`{check.run.command}`"
