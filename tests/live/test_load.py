@@ -90,3 +90,12 @@ def test_more_time_for_scans_ends_the_pause(failed_scans, checks, configure):
     configure("limits.scan_seconds = 9")
     checks()
     assert failed_scans == [3, 3, 9]
+
+
+def test_doctor_scans_during_a_pause_and_says_what_to_do(failed_scans, checks, run):
+    checks()
+    checks()
+    result = run("doctor", status=1)
+    assert len(failed_scans) == 3
+    assert "could not be scanned in 3 s" in result.output
+    assert ".gitignore" in result.output

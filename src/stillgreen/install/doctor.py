@@ -34,6 +34,7 @@ def diagnose(root: str) -> list[Finding]:
         findings.append(Finding("config", "problem", "stillgreen is switched off by `enabled` or the environment."))
     findings += _check_inherited_settings(root)
     findings += _check_git(root)
+    findings += _check_scan(root, settings)
     findings += _check_manifest(root)
     findings += _check_advisor(settings)
     # The journal says when each host was last heard, and the probes may add faults.
@@ -50,6 +51,23 @@ def _check_git(root: str) -> list[Finding]:
     if "dubious ownership" in complaint or "unsafe repository" in complaint:
         text += " The repository has another owner. If you trust it, add it to git's `safe.directory`."
     return [Finding("git", "problem", text)]
+
+
+def _check_scan(root: str, settings: Settings) -> list[Finding]:
+    seconds = settings.limits.scan_seconds
+    try:
+        with tracking(root, settings=settings) as tracker:
+            tracker.sync(scan_seconds=seconds)
+    except InputError:
+        return []  # the check of the journal says what is wrong
+    if tracker.changes.scanned is not None:
+        return []
+    if os.path.exists(os.path.join(root, ".git")):
+        remedy = "Add its large folders of data or output to .gitignore"
+    else:
+        remedy = "Start the agent in the project's own folder, or run `git init` and put large folders in .gitignore"
+    text = f"The files of {root} could not be scanned in {seconds:g} s, so no check can be current."
+    return [Finding("files", "problem", f"{text} {remedy}. `limits.scan_seconds` allows up to 10 s.")]
 
 
 def _check_manifest(root: str) -> list[Finding]:
