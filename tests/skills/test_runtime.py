@@ -389,8 +389,8 @@ def test_a_large_output_is_read_as_it_was_until_the_run_ends(store):
             return act("read_artifact", **seen["read_with"]["arguments"])
         return DONE if "text" in seen else act()
 
-    result = drive(store, model, tick(lambda *_: ToolResult(True, "password = ask(user)\n" * 2000)))
-    assert result["observation"]["text"].startswith("password = ask(user)")
+    result = drive(store, model, tick(lambda *_: ToolResult(True, "password = open-sesame\n" * 2000)))
+    assert result["observation"]["text"].startswith("password = open-sesame")
     assert store.service.artifacts.window(store.artifacts.list()[0]["id"], 0, 99, exact=True)["text"].startswith(
         "password = [redacted]"
     )

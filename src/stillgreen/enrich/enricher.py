@@ -23,12 +23,13 @@ from stillgreen.core.events import (
     UserPrompt,
     event_id,
 )
+from stillgreen.core.redaction import has_secret_in_path, redacted
 from stillgreen.core.settings import InputRule, Settings
 from stillgreen.enrich.checkouts import mark_other_checkouts
 from stillgreen.enrich.signatures import sign_call, sign_result
 from stillgreen.util.paths import inside
 from stillgreen.util.patterns import lazy_pattern
-from stillgreen.util.redact import excerpt
+from stillgreen.util.redact import excerpt, redact
 
 if TYPE_CHECKING:
     from stillgreen.enrich.commands import Command
@@ -105,6 +106,8 @@ class Enricher:
         self._grader = EditGrader(self._root)
         number = 0
         timestamp = ""
+        # Once a path has had a secret in it, any later event may repeat that path.
+        has_met_secret = False
         remaining = iter(events)
         # Each stage runs markedly faster over a batch than when all take turns on every event.
         while batch := list(islice(remaining, _BATCH)):
@@ -116,8 +119,9 @@ class Enricher:
             for event in batch:
                 if type(event) is not Usage:
                     self.enrich(event)
+                    has_met_secret = has_met_secret or has_secret_in_path(event, self._root)
             timestamp = batch[-1].timestamp
-            yield from batch
+            yield from (redacted(event, self._root) for event in batch) if has_met_secret else batch
         if self._open:
             yield SessionEnd(id=event_id(number + 1), timestamp=timestamp)
 
@@ -172,6 +176,9 @@ class Enricher:
         if self._keep_text or len(message.text) > MAX_CLOSING_CHARS:  # a claim redacts what it quotes
             message.text = excerpt(message.text, MAX_CLOSING_CHARS // 2, MAX_CLOSING_CHARS // 2)
         message.commands = quoted_checks(message.text, self._root, self._settings.checks)
+        if any(redact(quoted.command) != quoted.command for quoted in message.commands):
+            message.text = redact(message.text)
+            message.commands = quoted_checks(message.text, self._root, self._settings.checks)
         if self._grader:
             message.grades = self._grader.grades(message)
 

@@ -9,7 +9,7 @@ from stillgreen.core.checks.scope import KINDS, Scope
 from stillgreen.inputs.choice import choose
 from stillgreen.inputs.files import Files, Unsettled
 from stillgreen.inputs.graph import Graph, ReadingStore, StoredGraph, refresh
-from stillgreen.util.redact import redact
+from stillgreen.util.redact import redact_path
 from stillgreen.worktree.scan import Index
 
 #: How many parts a worktree may ever have had. `stillgreen reset` starts the count again.
@@ -110,7 +110,7 @@ def _journalled(parts: Iterable[str], packages: Packages) -> list[str]:
 
 def _as_journalled(name: str) -> str:
     """Spell a name as a changed file's is spelled in the journal."""
-    return redact(name.encode(errors="surrogateescape").decode(errors="backslashreplace"))
+    return redact_path(name.encode(errors="surrogateescape").decode(errors="backslashreplace"))
 
 
 def _bits(parts: Iterable[str], packages: Packages) -> int:

@@ -21,7 +21,7 @@ from stillgreen.live.overlap import CallSpan, FileActivity, runs_on_stash, with_
 from stillgreen.live.witnessed import WitnessReader
 from stillgreen.taskfiles import definition_of
 from stillgreen.util.recent import remember
-from stillgreen.util.redact import redact
+from stillgreen.util.redact import redact, redact_path
 
 if TYPE_CHECKING:
     from stillgreen.shell.replay.record import Record
@@ -83,8 +83,9 @@ class CallRecorder:
             return
         self._changes.report_until(time_ns)
         call = replace(call, call_id=key, cwd=self._real_path(call.cwd), session=session)
+        cwd = redact_path(call.cwd, self._root)
         command = redact(call.command[:_KEPT_COMMAND_CHARS])
-        started = StartedCommand(command, call.cwd, time_ns, call.tool, shell=call.shell)
+        started = StartedCommand(command, cwd, time_ns, call.tool, shell=call.shell)
         self._note_twins(started)
         remember(self._memory.started, key, started)
         self._forget_oldest_started()
@@ -143,7 +144,8 @@ class CallRecorder:
         if call.action == "shell" and _may_hear_more(result):
             command = started.command if started else redact(call.command)
             has_twin = started is None or started.has_twin
-            self._memory.started[key] = StartedCommand(command, call.cwd, started_ns, call.tool, has_twin, call.shell)
+            cwd = redact_path(call.cwd, self._root)
+            self._memory.started[key] = StartedCommand(command, cwd, started_ns, call.tool, has_twin, call.shell)
         else:
             self.witness.release(key)
             self._memory.started.pop(key, None)
@@ -192,7 +194,9 @@ class CallRecorder:
                 key, started.tool, "shell", started.cwd, command=started.command, shell=started.shell, session=session
             )
         # After the command, a hook's folder is where the command went. Only a transcript's call has a timestamp.
-        cwd = started.cwd if started and not call.timestamp else self._real_path(call.cwd)
+        cwd = self._real_path(call.cwd)
+        if started and not call.timestamp and started.cwd != redact_path(cwd, self._root):
+            cwd = started.cwd
         paths = tuple(map(self._real_path, call.paths))
         return replace(call, call_id=key, cwd=cwd, paths=paths, session=session)
 
@@ -206,7 +210,7 @@ class CallRecorder:
             result.signature = 0  # its text does not reach us, so one edit is like another
             if not result.is_error:
                 for path in call.paths:
-                    activity.setdefault(path, FileActivity(0)).written_ns = span.ended_ns
+                    activity.setdefault(redact_path(path, self._root), FileActivity(0)).written_ns = span.ended_ns
         if call.action == "delegate":
             result.hidden_checks = False  # a subagent's calls have hooks of their own
         if call.action != "shell" and not result.is_error:

@@ -33,12 +33,13 @@ from stillgreen.util.files import write_private
 from stillgreen.util.locations import worktree_folder
 from stillgreen.util.paths import inside, relative
 from stillgreen.util.recent import remember
-from stillgreen.util.redact import redact
+from stillgreen.util.redact import redact_path
 from stillgreen.util.times import seconds_of
 from stillgreen.worktree.git import OutOfTime
 from stillgreen.worktree.listing import Selection
 from stillgreen.worktree.moves import head_log_size, moved_by_git
 from stillgreen.worktree.scan import Delta, Index, folders_of, scan
+from stillgreen.worktree.secret_paths import concealed, note_secret_paths, revealed
 
 #: More changes at once than this are not named; every check is then stale until it is run again.
 MAX_NAMED = 2000
@@ -215,7 +216,7 @@ class ChangeRecorder:
     def _stored_index(self) -> Index:
         stored = self._journaled.journal.get(records.FILE_INDEX)
         try:
-            return msgpack.decode(stored, type=Index) if stored else Index()
+            return revealed(msgpack.decode(stored, type=Index), self._root) if stored else Index()
         except DecodeError:
             return Index()
 
@@ -223,7 +224,8 @@ class ChangeRecorder:
         journal = self._journaled.journal
         if not journal.writable:
             return
-        journal.put(records.FILE_INDEX, msgpack.encode(new))
+        note_secret_paths(old, new)
+        journal.put(records.FILE_INDEX, msgpack.encode(concealed(new)))
         if new.files.keys() != old.files.keys():
             # The hook before a command reads this, to note which files are gone by then.
             folders = marshal.dumps(folders_of(self._root, new), 4)
@@ -304,4 +306,4 @@ class ChangeRecorder:
                 del activity[path]
 
     def _path(self, name: bytes) -> str:
-        return f"{self._root}/{redact(name.decode(errors='backslashreplace'))}"
+        return f"{self._root}/{redact_path(name.decode(errors='backslashreplace'))}"

@@ -3,6 +3,8 @@
 The state is stored beside the events as a checkpoint, so that no event costs more for those that came before. The
 checkpoint holds the worktree's part and that of the session which acted last. Each other session has a record of its
 own, which is read only when that session is needed.
+
+Every event is redacted as it is recorded. What was stored under older rules is redacted again as it is read.
 """
 
 import time
@@ -15,11 +17,13 @@ from msgspec.structs import replace
 
 from stillgreen.core import codec
 from stillgreen.core.events import CallResult, Event, ToolCall, event_id, ordinal
+from stillgreen.core.redaction import Record, redacted
 from stillgreen.core.reducer import apply
 from stillgreen.core.settings import RetentionLimits
 from stillgreen.core.state import State
 from stillgreen.store import records
 from stillgreen.store.journal import LAST, Damaged, Journal
+from stillgreen.util.redact import redact
 from stillgreen.util.times import iso_time
 
 _EXPIRED_AT_ONCE = 2000
@@ -40,12 +44,20 @@ class JournaledState:
         self._limits = limits
         self._changed = False
         self._outline: dict[str, str] | None = None
+        mark = journal.get(records.OLDER_REDACTION)
+        self._has_mark = mark is not None and mark.isdigit()
+        #: The events up to this number were redacted by older rules.
+        self._last_older = int(mark) if mark and self._has_mark else LAST
         stored = journal.get(records.STATE)
         try:
             self.state = codec.decode_state(stored) if stored else self._rebuild()
         except (DecodeError, UnicodeError):  # a checkpoint can always be made again
             self.state = self._rebuild()
             self._changed = True
+        if not self._has_mark:
+            self.state = redacted(self.state, self.state.root)
+            self._last_older = ordinal(self.state.last_event)
+            self._changed |= self._last_older > 0
 
     def record(self, event: Event, time_ns: int = 0) -> Event:
         """Number an event, fold it in and append it to the journal. Its time is now, unless `time_ns` is given."""
@@ -53,9 +65,10 @@ class JournaledState:
         event.id = event_id(number)
         event.timestamp = iso_time((time_ns or time.time_ns()) / 1e6)
         self.load_session(event.session)
-        body = json.encode(event)
+        safe = redacted(event, self._root)
+        body = json.encode(safe)
         before = self._outline or _outline(self.state)
-        apply(self.state, event, self._limits)
+        apply(self.state, safe, self._limits)
         self._outline = _outline(self.state)
         self.journal.append(number, str(event.__struct_config__.tag), body, _describe_change(before, self._outline))
         self._changed = True
@@ -67,7 +80,7 @@ class JournaledState:
             return
         stored = self.journal.get(records.SESSION + key)
         if stored:
-            self.state.sessions[key] = _decoded(stored, codec.decode_session)
+            self.state.sessions[key] = self._by_present_rules(_decoded(stored, codec.decode_session))
 
     def sessions(self) -> list[str]:
         """List the keys of the sessions on record, the one that acted last first."""
@@ -84,7 +97,12 @@ class JournaledState:
         """Yield each event from `start` to `end`, with a line for each thing that it changed."""
         decode = _event_decoder().decode
         for body, changes in self.journal.events(start, end, kinds):
-            yield _decoded(body, decode), changes.split("\n") if changes else []
+            event = _decoded(body, decode)
+            lines = changes.split("\n") if changes else []
+            if self._last_older and ordinal(event.id) <= self._last_older:
+                yield redacted(event, self._root), list(map(redact, lines))
+            else:
+                yield event, lines
 
     def lookup(self, name: str) -> tuple[Event, ToolCall | None] | None:
         """Find an event by its id, and for a result the call that it answers. Return None if it has expired."""
@@ -96,7 +114,7 @@ class JournaledState:
     def beginning(self) -> State:
         """Return the state before the oldest event that is still kept."""
         stored = self.journal.get(records.BEGINNING)
-        return _decoded(stored, codec.decode_state) if stored else State(root=self._root)
+        return self._by_present_rules(_decoded(stored, codec.decode_state)) if stored else State(root=self._root)
 
     def save(self) -> None:
         """Store the checkpoint, if anything was recorded."""
@@ -108,7 +126,13 @@ class JournaledState:
                 self.journal.put(records.SESSION + key, codec.encode(session))
         checkpoint = replace(state, sessions={state.session_key: state.session})
         self.journal.put(records.STATE, codec.encode(checkpoint))
+        if not self._has_mark:
+            self.journal.put(records.OLDER_REDACTION, str(self._last_older).encode())
         self._expire()
+
+    def _by_present_rules(self, part: Record) -> Record:
+        """Redact a part of the state that may not have been written since the rules changed."""
+        return redacted(part, self._root) if self._last_older else part
 
     def _call_of(self, result: CallResult) -> ToolCall | None:
         number = ordinal(result.id)
@@ -136,7 +160,7 @@ class JournaledState:
             stored = self.journal.get(records.SESSION + key)
             if stored is None or key in (self.state.session_key, beginning.session_key):
                 continue
-            if _decoded(stored, codec.decode_session) == session:  # so it has not acted since
+            if self._by_present_rules(_decoded(stored, codec.decode_session)) == session:  # it has not acted since
                 del beginning.sessions[key]
                 finished.append(records.SESSION + key)
         self.journal.put(records.BEGINNING, codec.encode(beginning))

@@ -13,7 +13,7 @@ from stillgreen.live.overlap import CallSpan
 from stillgreen.util.files import read_bytes
 from stillgreen.util.paths import relative, resolve
 from stillgreen.util.patterns import lazy_pattern
-from stillgreen.util.redact import redact
+from stillgreen.util.redact import redact, redact_name, redact_path
 from stillgreen.util.text import printable, strip_escapes
 from stillgreen.worktree.fingerprints import modified_at
 
@@ -140,7 +140,7 @@ def _as_printed(case: Case, run: CheckRun) -> tuple[str, str]:
     else:
         file, classes = _python_module(case.group, directory)
         test = "::".join([file, *classes, case.name]) if file else ".".join(filter(None, [case.group, case.name]))
-    return redact(test[:1000]), redact(file)
+    return redact_name(test[:1000]), redact_path(file)
 
 
 def _python_module(dotted: str, directory: str) -> tuple[str, list[str]]:

@@ -14,7 +14,7 @@ from stillgreen.errors import InputError
 from stillgreen.sources.fold import Fold
 from stillgreen.sources.worktrees import synced
 from stillgreen.util.format import listing
-from stillgreen.util.redact import redact
+from stillgreen.util.redact import redact_path
 from stillgreen.worktree.commits import Commit, commit_named, differences
 from stillgreen.worktree.scan import Index
 
@@ -76,4 +76,4 @@ def compare(state: State, index: Index | None, commit: Commit, settings: Setting
 
 def shown_name(name: bytes) -> str:
     """Write the name that git gives a file as the journal does."""
-    return redact(name.decode(errors="backslashreplace"))
+    return redact_path(name.decode(errors="backslashreplace"))

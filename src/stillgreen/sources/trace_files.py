@@ -14,6 +14,7 @@ from stillgreen.compat import reflex_state
 from stillgreen.compat.reflex_state.events import is_reflex_event, translate
 from stillgreen.core import codec
 from stillgreen.core.events import Event
+from stillgreen.core.redaction import redacted
 from stillgreen.core.settings import Settings
 from stillgreen.core.state import State
 from stillgreen.enrich import Enricher
@@ -88,13 +89,13 @@ class TraceSource(Struct):
                 f"{self.beside(META)} has a `start` that is not a state: {error}. Export the session again."
             ) from None
         state.root = self.root
-        return state
+        return redacted(state, self.root)
 
     def events(self) -> Iterator[Event]:
         """Yield the events of a trace of ours. Another producer's record no spend, so reports have no use for them."""
         if self.meta.producer == OURS:
             for place, row in read_objects(self.path):
-                yield _own_event(place, row)
+                yield redacted(_own_event(place, row), self.root)  # an older release may have written it
 
     def read(self) -> TraceReading:
         """Read the events of either producer, each with the row that it came from. The file may be a pipe."""

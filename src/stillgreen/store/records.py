@@ -22,6 +22,9 @@ BEGINNING = "beginning"
 FILE_INDEX = "index"
 #: What a sync needs from the one before: calls under way, and how far each transcript has been read.
 SYNC_STATE = "memory"
+#: The number of the last event that was redacted by older rules. When the rules come to catch more, raise the number
+#: in this name: a journal without the record is redacted again as it is read.
+OLDER_REDACTION = "redaction 2"
 #: Who holds the write lease.
 WRITE_LEASE = "lease"
 #: How far a session's advisor has come.

@@ -1,65 +1,139 @@
-"""Takes secrets out of observed text, and bounds what is kept of it."""
+"""Takes secrets out of observed text, and bounds what is kept of it. `util/secrets/` finds them.
 
-import re
-from functools import cache
+A secret becomes `[redacted]`. Two files, tests or checks may differ in nothing but a secret, and must not become one,
+so the mark may be followed by a *tag*, a few digits of the secret's digest: `[redacted]~5f0c9a1e`. A tag would confirm
+a guess, so only these get one: a secret that is too random to be guessed, and one that is part of a name.
+"""
+
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
+from stillgreen.util.secrets import REDACTED, Span
+from stillgreen.util.secrets.commands import find_in_commands, programs_in
+from stillgreen.util.secrets.named import find_named
+from stillgreen.util.secrets.names import FRAGMENTS
+from stillgreen.util.secrets.patterns import CHOSEN_ROWS, HINTS, RANDOM_ROWS, find_by_rows, find_in_urls
+from stillgreen.util.secrets.shapes import as_ascii
+from stillgreen.util.secrets.tokens import find_tokens
 from stillgreen.util.text import contains_any, strip_escapes
 
-REDACTED = "[redacted]"
+__all__ = [
+    "REDACTED",
+    "TAGGED",
+    "excerpt",
+    "may_hold_secret",
+    "redact",
+    "redact_json",
+    "redact_name",
+    "redact_names",
+    "redact_path",
+]
+
+#: How a mark that has a tag begins.
+TAGGED = REDACTED + "~"
 _CUT = "\n[truncated]\n"
 # Enough for any token or key block that an excerpt's edge might cut through.
 _SECRET_REACH = 4000
-
-_SECRET_NAME = (
-    r"(?:secret|token|passw(?:or)?d|api[_-]?key|access[_-]?key|private[_-]?key|credentials?|(?<=\w_)(?:key|pass|pwd))"
-)
-_VALUE = r"""(?:"[^"\n]+"|'[^'\n]+'|[^\s"'&;,]+)"""
-# Each row: lower-case text that must be present, and a pattern whose first group is kept.
-_SECRETS = (
-    # A private key, even one whose end was cut off.
-    (("private key",), r"(?s)()-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*KEY-----|\Z)"),
-    # Tokens that their issuers mark with a prefix.
-    (("sk-", "sk_", "rk_"), r"()\b(?:sk-|[sr]k_(?:live|test)_)(?:[\w-]{16,}|(?=[\w-]*\d)[\w-]{8,})"),
-    (("ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_"), r"()\b(?:gh[posur]|github_pat)_\w{20,}"),
-    (("xox", "glpat-", "npm_", "hf_"), r"()\b(?:(?:xox[a-z]|glpat)-[\w-]{16,}|(?:npm|hf)_[A-Za-z0-9]{30,})"),
-    (("akia", "asia", "aiza"), r"()\b(?:A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{30,})"),
-    # A JSON Web Token.
-    (("eyj",), r"()(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
-    # A password in a URL, or in the options of curl or mysql.
-    (("://",), r"(://[^\s/:@]*:)[^\s/@]+(?=@)"),
-    (
-        ("curl ", "mysql"),
-        r"""(\bcurl [^\n]{0,300}?(?:-u|--user) ["']?[^\s:]+:"""
-        r"""|\bmysql\w* [^\n]{0,300}?(?<= )-p)(?!\[redacted\])[^\s"']+""",
-    ),
-    # An HTTP header.
-    (("bearer ", "authorization"), r"(?i)(\bbearer |\bauthorization: *(?:basic|token) )[\w.~+/=-]{8,}"),
-    # The value of a variable, field or option whose name says that it is a secret.
-    (
-        ("secret", "token", "passw", "_pass", "_pwd", "key", "credential"),
-        rf"""(?i)({_SECRET_NAME}(?:_key)?(?:["']? ?=(?!=) ?|["']: ?|: (?=\S*\d\S{{5}}|\S{{5,}}\d))"""
-        rf"|--{_SECRET_NAME} (?!-))(?!\[redacted\]|\$){_VALUE}",
-    ),
-)
-_ALL_HINTS = tuple(hint for hints, _ in _SECRETS for hint in hints)
-_compiled = cache(re.compile)
+_TAG_DIGITS = 8
+#: A shorter word is no secret on its own.
+_SHORTEST_TOKEN = 16
+#: Taking a secret out can bring another into view, as when it parted a name from its value.
+_MOST_PASSES = 4
+#: Short texts, such as commands and paths, come again and again.
+_LONGEST_REMEMBERED = 300
 
 
 def redact(text: str) -> str:
     """Replace what looks like a credential. Redacting twice changes nothing more."""
-    if not may_hold_secret(text):
+    if len(text) < _SHORTEST_TOKEN and text.replace(".", "_").isidentifier():
         return text
+    return _remembered(text) if len(text) <= _LONGEST_REMEMBERED else _redacted(text)
+
+
+def redact_name(name: str) -> str:
+    """Redact the name of a test or a file, so that names which differed still do."""
+    return name if redact(name) == name else _redacted(name, tags_named=True)
+
+
+def redact_names(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Redact several names. One search of them all shows whether there is any need to."""
+    together = "\n".join(names)
+    return names if redact(together) == together else tuple(map(redact_name, names))
+
+
+@lru_cache(4096)
+def redact_path(path: str, root: str = "") -> str:
+    """Redact each part of a path that lies below `root`, or all of them if it is elsewhere. It stays a path."""
+    kept = root if path == root or path.startswith(root + "/") else ""
+    return kept + "/".join(map(redact_name, path[len(kept) :].split("/")))
+
+
+def may_hold_secret(encoded: str) -> bool:
+    """Say, cheaply, whether redaction could change any string in a JSON text."""
+    text = encoded.replace("\\n", " ").replace("\\t", " ").replace("\\r", " ")
+    data = as_ascii(text)
     lowered = text.lower()
-    for hints, pattern in _SECRETS:
-        if contains_any(lowered, hints):
-            text = _compiled(pattern).sub(rf"\1{REDACTED}", text)
+    if contains_any(lowered, HINTS) or contains_any(lowered, FRAGMENTS):
+        return True
+    return bool(programs_in(data) or find_tokens(data))
+
+
+def _redacted(text: str, *, tags_named: bool = False) -> str:
+    for _ in range(_MOST_PASSES):
+        tagged, plain = _find(text, tags_named)
+        if not (tagged or plain):
+            break
+        text = _replaced(text, tagged, plain)
     return text
 
 
-def may_hold_secret(text: str) -> bool:
-    """Say, cheaply, whether `redact` could change `text`."""
-    return contains_any(text.lower(), _ALL_HINTS)
+_remembered = lru_cache(4096)(_redacted)
+
+
+def _find(text: str, tags_named: bool) -> tuple[list[Span], list[Span]]:
+    """Return the secrets that get a tag, and those that get none."""
+    data = as_ascii(text)
+    lowered = data.lower().decode()
+    tagged = find_tokens(data)
+    plain: list[Span] = []
+    if programs := programs_in(data):
+        plain += find_in_commands(text, data, programs)
+    if contains_any(lowered, HINTS):
+        tagged += find_by_rows(RANDOM_ROWS, text, lowered)
+        plain += find_by_rows(CHOSEN_ROWS, text, lowered)
+        plain += find_in_urls(text)
+    if contains_any(lowered, FRAGMENTS):
+        (tagged if tags_named else plain).extend(find_named(text, data, lowered))
+    return tagged, plain
+
+
+def _replaced(text: str, tagged: list[Span], plain: list[Span]) -> str:
+    starts_of_plain = {start for start, _ in plain}
+    pieces = []
+    done = 0
+    for start, end in _joined([*tagged, *plain]):
+        mark = REDACTED if start in starts_of_plain else TAGGED + _tag_of(text[start:end])
+        pieces += [text[done:start], mark]
+        done = end
+    return "".join([*pieces, text[done:]])
+
+
+def _joined(spans: Iterable[Span]) -> list[Span]:
+    """Make one span of those that overlap."""
+    joined: list[Span] = []
+    for start, end in sorted(spans):
+        if joined and start <= joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
+        else:
+            joined.append((start, end))
+    return joined
+
+
+def _tag_of(secret: str) -> str:
+    from hashlib import sha256
+
+    return sha256(secret.encode(errors="replace")).hexdigest()[:_TAG_DIGITS]
 
 
 def redact_json(value: Any) -> Any:

@@ -38,6 +38,8 @@ class Index(Struct):
     unfinished: bool = False
     #: How long git's log of `HEAD` was. See `moves`.
     head_log_size: int = 0
+    #: Those of `files` whose paths hold a secret. None until they have been looked for. See `secret_paths`.
+    with_secrets: set[bytes] | None = None
 
 
 class Delta(Struct, gc=False):
@@ -62,7 +64,7 @@ def scan(root: str, index: Index, seconds: float, selection: Selection) -> tuple
 def folders_of(root: str, index: Index) -> dict[bytes, tuple[int, bytes]]:
     """Return each folder's time and its files, for `inbox.files_gone`."""
     contents: dict[bytes, list[bytes]] = {}
-    for path in index.files:
+    for path in index.files.keys() - index.with_secrets if index.with_secrets else index.files:
         folder, slash, name = path.rpartition(b"/")
         contents.setdefault(folder + slash, []).append(name)
     base = os.fsencode(root) + b"/"

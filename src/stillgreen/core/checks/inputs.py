@@ -15,6 +15,7 @@ from stillgreen.core.checks.scope import Scope, target_paths
 from stillgreen.core.settings import InputRule
 from stillgreen.util.globs import matches
 from stillgreen.util.paths import inside, relative, resolve
+from stillgreen.util.secrets import REDACTED
 
 Bearing = Literal["yes", "no", "maybe"]
 
@@ -45,6 +46,8 @@ class InputSet(Struct, frozen=True, omit_defaults=True, gc=False):
         if self.ignore and matches(name, self.ignore):
             return False
         if (self.also and matches(name, self.also)) or (self.only and matches(name, self.only)):
+            return True
+        if REDACTED in name and (self.also or self.only):  # a glob may have matched what was taken out
             return True
         if self.only or ignored_by_git:
             return False

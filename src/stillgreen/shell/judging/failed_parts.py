@@ -5,7 +5,7 @@ from stillgreen.core.named_tests import MAX_NAMED_FAILURES
 from stillgreen.shell.host_text import SHORTENED_HINTS
 from stillgreen.shell.judging.attribution import CheckOutput
 from stillgreen.shell.judging.summary import Summary
-from stillgreen.util.redact import redact
+from stillgreen.util.redact import redact_names
 from stillgreen.util.text import contains_any
 
 _MAX_PACKAGES = 64
@@ -43,4 +43,4 @@ def names_every_failure(run: CheckRun, output: CheckOutput, summary: Summary, *,
 
 
 def _distinct(names: list[str]) -> tuple[str, ...]:
-    return tuple(redact("\n".join(dict.fromkeys(names))).split())
+    return redact_names(tuple(dict.fromkeys(filter(None, names))))

@@ -8,7 +8,7 @@ from stillgreen.core.events import Counts
 from stillgreen.core.named_tests import MAX_NAMED_FAILURES
 from stillgreen.shell.judging.output import SignalMatch, compiled
 from stillgreen.shell.signals import FORMATS, Meaning
-from stillgreen.util.redact import redact
+from stillgreen.util.redact import redact_names
 
 
 class Summary(Struct):
@@ -65,7 +65,7 @@ def summarise(matches: list[SignalMatch], text: str = "", *, is_test: bool = Fal
 
     blamed = [match for match in matches if match.meaning != "suspect" or match in summary.failures]
     if names := _distinct(blamed, "name"):
-        summary.names = tuple(redact("\n".join(names)).split("\n"))
+        summary.names = redact_names(names)
     summary.files = _distinct(blamed, "file")
     return summary
 

@@ -21,7 +21,7 @@ from stillgreen.shell.programs.variables import with_variables
 from stillgreen.shell.programs.wrappers import program
 from stillgreen.shell.windows.launchers import POWERSHELLS, script_file
 from stillgreen.util.patterns import lazy_pattern
-from stillgreen.util.redact import redact
+from stillgreen.util.redact import redact, redact_name
 from stillgreen.util.text import split_words
 from stillgreen.util.windows_paths import respelt
 
@@ -49,10 +49,20 @@ def _without_secrets(call: Call, patterns: Patterns) -> Recognised | None:
     if known is None:
         return None
     command = shlex.join(call.words)
-    redacted = redact(command)
-    if redacted == command:
+    if redact(command) == command:
         return known
-    return _known_program(split_words(redacted), call.directory, patterns)
+    scopes = [check.scope for check in known.checks]
+    words = [redact_name(word) if _selects_tests(word, scopes) else word for word in call.words]
+    return _known_program(split_words(redact(shlex.join(words))), call.directory, patterns)
+
+
+def _selects_tests(word: str, scopes: list[Scope]) -> bool:
+    """Say whether a word names a file or a test. Two runs that differ in such a word must stay two checks."""
+    names = [name for scope in scopes for name in scope.names]
+    names += [each.removeprefix("name=") for scope in scopes for each in scope.filters if each.startswith("name=")]
+    if word in names or word.partition("=")[2] in names:
+        return True
+    return ("/" in word or "::" in word) and any(target in word for scope in scopes for target in scope.targets)
 
 
 def _known_program(words: list[str], directory: str, patterns: Patterns) -> Recognised | None:

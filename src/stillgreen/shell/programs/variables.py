@@ -23,7 +23,7 @@ from stillgreen.shell.programs.options.variables import (
     Readers,
 )
 from stillgreen.util.paths import inside, resolve
-from stillgreen.util.redact import redact
+from stillgreen.util.redact import TAGGED, redact
 from stillgreen.util.text import split_words
 
 _MAX_VALUE_CHARS = 200
@@ -69,6 +69,8 @@ def _effect(name: str, value: str, scope: Scope) -> Arguments:
     # A secret, and a reference to the variable itself, both stand for whatever the shell holds.
     is_nameless = holds_secret(name, value) or value == f"${name}"
     setting = f"{name}=${name}" if is_nameless else f"{name}={value[:_MAX_VALUE_CHARS]}"
+    if is_nameless and "/" in value and TAGGED in (place := redact(f"{name}={value}")):
+        setting = place[:_MAX_VALUE_CHARS]  # two paths that differ in a secret are two places all the same
     rows = _rows_about(name)
     row = next((readers for readers in rows if _is_read(readers, scope)), None)
     if name in SEARCH_PATHS:

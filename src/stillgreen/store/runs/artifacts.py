@@ -93,8 +93,8 @@ class ArtifactTable:
         if offset < 0 or not 0 < length <= MAX_WINDOW_CHARS:
             raise ValidationError(f"The offset must not be negative, and the length must be 1 to {MAX_WINDOW_CHARS}.")
         row, text = self.get(artifact_id)
-        if exact:
-            text = self._exact_text(row) or text
+        # An older release may have stored it, whose rules caught less.
+        text = (self._exact_text(row) or text) if exact else redact(text)
         end = offset + length
         next_offset = end if end < len(text) else None
         return asdict(row) | {"text": text[offset:end], "next_offset": next_offset, "total": len(text)}
