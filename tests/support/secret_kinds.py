@@ -95,5 +95,14 @@ HOSTILE_UNITS = [
     *"""://a: ://a:@ ://a:b@@ @:// token=" token=' token=\\" <password> cookie:a= 11111:AA 1Q~ 1//0 \\n""".split(),
     *("key ", "password ", "--token ", "bearer ", "curl ", "curl -u a", 'curl -u "', "mysql -p ", "echo a -stdin "),
     *("htpasswd -b a ", "vault kv put a", "identified by '", "authorization: ", "token: a(", "-----BEGIN PRIVATE KEY"),
-    *("Private-Lines: 1\n", "hooks.slack.com/a/", "password\n ", "curl -u '; ", "password>", "é", "docker login -p "),
+    *(
+        "Private-Lines: 1\n",
+        "hooks.slack.com/a/",
+        "password\n ",
+        "curl -u '; ",
+        "password>",
+        "é",
+        "docker login -p ",
+        "token=a,",
+    ),
 ]

@@ -39,14 +39,16 @@ def test_each_kind_of_secret_is_redacted_once_and_for_all(kind):
         f"golang.org/x/text v0.3.0 h1:{made_up('base64 43')}=",
         f"cache_key={made_up('hex 32')} session_id={made_up('uuid')} toolu_01{made_up('alnum 22')}",
         f"ssh-ed25519 AAAAC3NzaC1lZDI1NTE5{made_up('base64 48')} me",
-        "npm_config_user_agent hf_hub_download_timeout ASIA_PACIFIC_SOUTH_EAST sk-learn-compatible-models",
+        "npm_config_user_agent hf_hub_download_timeout ASIA_PACIFIC_SOUTH_EAST npm_config_cache=/tmp/a1B2c3",
         "const token = await getToken(); connect(password=password, api_key=os.environ['K'])",
         "password: str",
+        "s.handleUploadPackV2LSRefs(w, request)",
         'url + "token=" + token + "&a"',
         "TOKEN=$TOKEN API_KEY=${{ secrets.KEY }} PASSWORD='<your password>' TOKEN_FILE=/run/a1b2c3 PWD=/home/me2",
         "docker run -p 8080:80 app && mkdir -p out && ssh -p 2222 db && mysql -p shop",
         "docker login --password-stdin r.example.com",
         "http://localhost:3000/@vite/client ssh://git@example.com/a.git",
+        f"https://docs.example.com/document/d/{made_up('alnum 44')}/edit",
         "SECRET_BACKEND=vault pytest --sort-key=name",
     ],
 )
@@ -60,6 +62,12 @@ def test_names_hashes_counts_and_code_stay_readable(text):
         (f"API_KEY={TOKEN} pytest -q", "API_KEY=[redacted] pytest -q"),
         (f"docker login -u me -p {PASSWORD} r.io && ls -p a", "docker login -u me -p [redacted] r.io && ls -p a"),
         (f"İİ é postgres://me:{PASSWORD}@db/shop", "İİ é postgres://me:[redacted]@db/shop"),
+        ("DB_PASSWORD=abc,def make", "DB_PASSWORD=[redacted] make"),
+        ("--set token=abc,replicas=2", "--set token=[redacted],replicas=2"),
+        ("SECRET: abc123=def456", "SECRET: [redacted]"),
+        ("X-Api-Key: abcdefghijklmnop", "X-Api-Key: [redacted]"),
+        ("api_key = not-for-you", "api_key = [redacted]"),
+        ("gh auth login --with-token <<< abcdef", "gh auth login --with-token <<< [redacted]"),
         (f'{{"password": "{PASSWORD}", "n": 1}}', '{"password": "[redacted]", "n": 1}'),
     ],
 )
@@ -81,10 +89,11 @@ def test_the_root_of_a_path_is_kept():
     assert redact_path(f"/{TOKEN}/a.py", f"/{TOKEN}") == f"/{TOKEN}/a.py"
 
 
-def test_tests_that_differ_in_a_secret_stay_apart():
-    one, other = (redact_name(f"a.py::test_login[password={value}]") for value in ("abc", "xyz"))
+@pytest.mark.parametrize("template", ["a.py::test_login[password={}]", "a.py::test_url[ftp://me:{}@host]"])
+def test_tests_that_differ_in_a_secret_stay_apart(template):
+    one, other = (redact_name(template.format(value)) for value in ("abc", "xyz"))
     assert one != other
-    assert one.startswith("a.py::test_login[password=[redacted]~")
+    assert one.startswith(template.partition("{")[0] + "[redacted]~")
     assert redact(one) == one
 
 

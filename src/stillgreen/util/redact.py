@@ -53,7 +53,7 @@ def redact(text: str) -> str:
 
 def redact_name(name: str) -> str:
     """Redact the name of a test or a file, so that names which differed still do."""
-    return name if redact(name) == name else _redacted(name, tags_named=True)
+    return name if redact(name) == name else _redacted(name, tags_all=True)
 
 
 def redact_names(names: tuple[str, ...]) -> tuple[str, ...]:
@@ -79,19 +79,19 @@ def may_hold_secret(encoded: str) -> bool:
     return bool(programs_in(data) or find_tokens(data))
 
 
-def _redacted(text: str, *, tags_named: bool = False) -> str:
+def _redacted(text: str, *, tags_all: bool = False) -> str:
     for _ in range(_MOST_PASSES):
-        tagged, plain = _find(text, tags_named)
+        tagged, plain = _find(text)
         if not (tagged or plain):
             break
-        text = _replaced(text, tagged, plain)
+        text = _replaced(text, tagged + plain, []) if tags_all else _replaced(text, tagged, plain)
     return text
 
 
 _remembered = lru_cache(4096)(_redacted)
 
 
-def _find(text: str, tags_named: bool) -> tuple[list[Span], list[Span]]:
+def _find(text: str) -> tuple[list[Span], list[Span]]:
     """Return the secrets that get a tag, and those that get none."""
     data = as_ascii(text)
     lowered = data.lower().decode()
@@ -104,7 +104,7 @@ def _find(text: str, tags_named: bool) -> tuple[list[Span], list[Span]]:
         plain += find_by_rows(CHOSEN_ROWS, text, lowered)
         plain += find_in_urls(text)
     if contains_any(lowered, FRAGMENTS):
-        (tagged if tags_named else plain).extend(find_named(text, data, lowered))
+        plain += find_named(text, data, lowered)
     return tagged, plain
 
 

@@ -62,7 +62,8 @@ def _selects_tests(word: str, scopes: list[Scope]) -> bool:
     names += [each.removeprefix("name=") for scope in scopes for each in scope.filters if each.startswith("name=")]
     if word in names or word.partition("=")[2] in names:
         return True
-    return ("/" in word or "::" in word) and any(target in word for scope in scopes for target in scope.targets)
+    is_path = "/" in word and "://" not in word
+    return (is_path or "::" in word) and any(target in word for scope in scopes for target in scope.targets)
 
 
 def _known_program(words: list[str], directory: str, patterns: Patterns) -> Recognised | None:

@@ -49,6 +49,7 @@ _ROWS = (
     ("ngrok", "authtoken ", r"authtoken "),
     ("snyk", " auth ", r" auth (?!-)"),
     ("htpasswd", " -", r" -[A-Za-z]{0,5}b[A-Za-z]{0,5} (?:\S{1,200} ){1,4}(?=\S{1,200} *$)"),
+    ("net", " use ", r" /user:\S{1,200} (?!/)"),
     ("rabbitmqctl", "_", r" (?:add_user|change_password) \S{1,200} "),
 )
 _VALUE = r"""(?:"([^"\n]{1,2000})"|'([^'\n]{1,2000})'|(?!-)([^\s"'`]+))"""

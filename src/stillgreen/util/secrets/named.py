@@ -26,16 +26,17 @@ _JUDGED_CHARS = 200
 
 _LINK = lazy_pattern(
     r"""(?x)
-    (?P<paired> \\?["']? (?: \ |,\ ?|,?\r?\n\ {0,40} ) \\?["']? [Vv]alue \\?["']? (?: = | :\ ? ) )
-    | (?P<tight> =(?![=>\s]) )
-    | (?P<loose> (?: :\ \w{1,12} )? \\?["']? \]? [ \t]{0,40} (?: := | => | \?= | =(?!=) | :(?!:) ) [ \t]{0,40} )
+    (?P<paired> \\?["']? (?: \ {1,20}|,\ ?|,?\r?\n\ {0,40} ) \\?["']? [Vv]alue \\?["']? (?: = | :\ ? ) )
+    | (?P<tight> =(?![=>\s]) | \ <<<\ ? )
+    | (?P<loose> (?: :\ \w{1,12} (?=\ =) )? \\?["']? \]? [ \t]{0,40} (?: := | => | \?= | =(?!=) | :(?!:) ) [ \t]{0,40} )
     | (?P<element> >(?=[^<\n]{1,500}</) )
     | (?P<argument> ["'],\ ?(?=["']) )
     | (?P<spaced> \ (?: is:?\ )? )
     """
 )
 _VALUE = lazy_pattern(
-    r"""\\"((?:[^"\\\n]|\\[^"])++)\\"|"((?:[^"\\\n]|\\.)++)"|'([^'\n]++)'|`([^`\s]++)`|["']?([^\s"'`&;,<\\]++)"""
+    r"""\\"((?:[^"\\\n]|\\[^"])++)\\"|"((?:[^"\\\n]|\\.)++)"|'([^'\n]++)'|`([^`\s]++)`"""
+    r"""|["']?((?:[^\s"'`&;,<\\]|,(?=[^\s"'=,]{1,100}+(?![=,])))++)"""
 )
 _BARE = 5
 _CODE = lazy_pattern(r"[*!(\[{]|[A-Za-z_][\w.?:!]*[(\[]|[A-Za-z_]\w*(?:\??\.[A-Za-z_]+)+[)\]}!]*$")
@@ -99,8 +100,8 @@ class _Setting:
         #: As in `"token=" + token`, where what looks like an opening quote closes a string.
         self.is_cut_off = self.is_quoted and self.style == "tight" and text.endswith(text[first - 1], 0, start)
         self.is_option = self.name.startswith("-")
-        self.follows_setter = text.endswith(_SETTERS, 0, start)
-        self.is_in_call = text.endswith(("(", ", "), 0, start) or text.startswith(",", last)
+        self.follows_setter = text.endswith(_SETTERS, 0, start) or self.name == "_authToken"
+        self.is_in_call = text.endswith(("(", ", "), 0, start) or text.startswith((", ", ",\n"), last)
 
 
 def _is_secret(hint: Hint, setting: _Setting) -> bool:
@@ -111,15 +112,18 @@ def _is_secret(hint: Hint, setting: _Setting) -> bool:
         return False
     if hint == "maybe":
         may_be_digest = setting.style == "loose" and _DIGEST.search(value)
-        return setting.style != "spaced" and not may_be_digest and _looks_like_token(value)
+        is_given = setting.style != "spaced" or setting.is_option
+        return is_given and not may_be_digest and _looks_like_token(value)
     if hint != "likely" and _is_plainly_set(hint, setting):
         is_small_number = value.isdigit() and len(value) < _SHORTEST_PASSWORD
         return hint == "password" or not is_small_number
     if not setting.is_quoted and _CODE.match(value):
         return False
+    if setting.style == "spaced" and value.startswith("-"):
+        return False
     if setting.style in ("spaced", "argument") and hint != "password" and not setting.is_option:
         return _looks_like_token(value)
-    return _looks_like_password(value)
+    return _looks_like_password(value) or (setting.style != "spaced" and _is_no_identifier(value))
 
 
 def _is_plainly_set(hint: Hint, setting: _Setting) -> bool:
@@ -151,6 +155,12 @@ def _looks_like_password(value: str) -> bool:
         return False
     data = as_ascii(value)
     return mixes_letters_and_digits(data) or _looks_like_token(value)
+
+
+def _is_no_identifier(value: str) -> bool:
+    """Say whether letters are too many for one word, or are joined as code would not join them."""
+    is_one_word = value.isalpha() and value[1:].islower() and len(value) >= _SHORTEST_TOKEN
+    return is_one_word or (value.count("-") > 1 and value.replace("-", "").isalpha())
 
 
 def _looks_like_token(value: str) -> bool:

@@ -12,7 +12,7 @@ from stillgreen.util.secrets.shapes import camel_parts
 Hint = Literal["password", "secret", "likely", "maybe"]
 
 #: A name that tells anything has one of these in it, in lower case.
-FRAGMENTS = tuple("key token secret pass pwd _pw psk auth cred salt sig= signature session _pat mnemonic".split())
+FRAGMENTS = tuple("key token secret pass pwd _pw psk auth cred salt sig= signature sess _pat mnemonic".split())
 
 _PASSWORDS = tuple(b"password passwd passphrase passcode mnemonic sshpass rootpw".split())
 #: After another word, these mean a password. Alone, they are a folder or a test's result.
@@ -24,7 +24,7 @@ _KINDS_OF_KEY = frozenset(
     service session shared signing subscription admin hmac jwt aes crypto ssh gpg role write
     """.split()
 )
-_MAYBE = frozenset(b"key keys secrets auth authorization creds salt sig signature session sessionid pat pass".split())
+_MAYBE = frozenset(b"key keys secrets auth authorization creds salt sig signature session pat pass".split())
 #: After one of these, a key or a token is none that opens anything.
 _HARMLESS_BEFORE = frozenset(
     b"""
@@ -83,4 +83,4 @@ def _hint_of_ending(words: list[bytes], *, is_variable: bool) -> Hint | None:
         return "secret"
     if word in (b"pwd", b"psk") or (is_variable and word in (b"salt", b"pat", b"auth", b"pass")):
         return "likely"
-    return "maybe" if word in _MAYBE else None
+    return "maybe" if word in _MAYBE or word.endswith((b"sessionid", b"sessid")) else None

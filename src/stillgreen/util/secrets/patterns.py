@@ -14,7 +14,7 @@ _ECHOED = r"""\b(?:echo(?: -n)?|printf(?: ["']%s(?:\\n)?["'])?) ["']?(?P<value>[
 #: Each row: lower-case text of which some must be present, and a pattern whose group `value` is the secret.
 Rows = tuple[tuple[tuple[str, ...], str], ...]
 
-#: What these find is random, so it cannot be guessed from a digest of it.
+#: What these find was made by a machine, so it cannot be guessed from a digest of it.
 RANDOM_ROWS: Rows = (
     # A private key, even one whose end was cut off.
     (
@@ -30,13 +30,17 @@ RANDOM_ROWS: Rows = (
         r"(?:hooks\.(?:slack|zapier)\.com/\w{1,20}|discord(?:app)?\.com/api/webhooks|\.office\.com/webhook\w{0,2})"
         r"/(?P<value>[\w@/-]{20,})",
     ),
+    (("webhook",), r"""(?i)webhook(?:_?ur[li])?["']? ?[=:] ?["']?https://[^\s/]{1,200}/(?P<value>[^\s"']{16,})"""),
+    # Keys that `tokens` passes over, since they are short or are made of words.
+    (
+        ("sk-", "k_live_", "k_test_", "k_prod_", "xox"),
+        r"\b(?P<value>(?:sk-|[sr]k_(?:live|test|prod)_|xox[a-z]-)(?:[\w-]{16,}|(?=[\w-]{0,15}\d)[\w-]{8,}))",
+    ),
     # A bot of Telegram's.
     ((":aa",), r"\d{5}:(?P<value>AA[\w-]{30,})"),
 )
 #: What these find may be a password that a person chose.
 CHOSEN_ROWS: Rows = (
-    # A key that is too short for `tokens`.
-    (("sk-", "k_live_", "k_test_"), r"\b(?P<value>(?:sk-|[sr]k_(?:live|test)_)(?=[\w-]{0,15}\d)[\w-]{8,15})(?![\w-])"),
     # HTTP headers.
     (("bearer ",), r"(?i)\bbearer (?=[a-z-]{0,19}[\d_.~+/=]\S|[a-z]{16})(?P<value>[\w.~+/=-]{8,})"),
     (("authorization",), r"""(?i)\bauthorization\\?["']?[:=] ?\\?["']?[a-z-]{3,12} (?P<value>[\w.~+/=:-]{8,})"""),

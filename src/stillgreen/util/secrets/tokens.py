@@ -22,7 +22,7 @@ from stillgreen.util.secrets.shapes import (
 )
 from stillgreen.util.text import contains_any
 
-_URL_SAFE = table_keeping(ALNUM + b"-_")
+_URL_SAFE = table_keeping(ALNUM + b"-_=")
 _DOTTED = table_keeping(ALNUM + b"-_.~=")
 _BASE64 = table_keeping(ALNUM + b"-_+/=")
 
@@ -52,10 +52,11 @@ _EXACT_FORMS = (
     (b"-us", 32, rb"\b[0-9a-f]{32}(?=-us\d\d?\b)"),
     (b"SK", 34, rb"\bSK[0-9a-f]{32}\b"),
     (b"API-", 26, rb"\bAPI-[A-Z0-9]{26}\b"),
+    (b"A3T", 20, rb"\bA3T[A-Z0-9]{17}\b"),
     (b"A3-", 6, rb"\bA3-[A-Z0-9]{6}(?:-[A-Z0-9]{5,11}){4,5}\b"),
     (b"at.", 24, rb"\b[ps]at\.[\w-]{22}\.[A-Za-z0-9]{24}\.[A-Za-z0-9]{20}\b"),
     (b"pat", 64, rb"\bpat[A-Za-z0-9]{14}\.[0-9a-f]{64}\b"),
-    (b"s.", 24, rb"(?<![\w.])s\.(?=[A-Za-z]{0,20}\d|\w{0,20}[A-Z]{3})[A-Za-z0-9]{24}\b"),
+    (b"s.", 24, rb"(?<![\w.])s\.[A-Za-z0-9]{24}\b"),
     (b"Q~", 6, rb"[\w.~-]{3}\dQ~[\w.~-]{31,34}"),
     (b"1//0", 6, rb"\b1//0[\w-]{40,}"),
 )
@@ -160,12 +161,18 @@ def _with_prefix(run: bytes) -> Iterator[Span]:
 def _of_exact_form(run: bytes, longest: int) -> Iterator[Span]:
     for mark, needed, pattern in _EXACT_FORMS:
         if longest >= needed and run.find(mark) >= 0:
-            yield from (match.span() for match in re.finditer(pattern, run))
+            for match in re.finditer(pattern, run):
+                is_method = mark == b"s." and is_wordy(match[0])  # as in `s.handleUploadPackRequest2`
+                if not is_method:
+                    yield match.span()
 
 
 def _is_tail(prefix: bytes, tail: bytes) -> bool:
     """Say whether a token follows a prefix, and not more words, as in `npm_config_user_agent`."""
     if len(tail) < _SHORTEST_TAIL:
+        return False
+    name, equals, _ = tail.partition(b"=")
+    if equals and (name.islower() or name.isupper()) and is_wordy(name):  # as in `npm_config_cache=/tmp/a1B2`
         return False
     words = tail.translate(ONLY_ALNUM).split()
     if prefix.isalnum() and tail.isupper():
@@ -175,7 +182,8 @@ def _is_tail(prefix: bytes, tail: bytes) -> bool:
         return True
     if len(longest) >= _SHORTEST_TAIL and (len(camel_parts(longest)) == 1 or mixes_letters_and_digits(longest)):
         return True
-    return not is_wordy(tail)
+    is_of_one_case = tail.islower() or tail.isupper()
+    return (mixes_letters_and_digits(tail) and not is_of_one_case) or not is_wordy(tail)
 
 
 def _before_extension(run: bytes, end: int) -> int:
@@ -206,7 +214,7 @@ def _random_runs(run: bytes, shape: bytes) -> Iterator[Span]:
 
 def _has_no_word(stretch: bytes) -> bool:
     """Say whether no part between slashes could be the name of a folder."""
-    return not any(len(part) > 1 and part.isalpha() and part[1:].islower() for part in stretch.split(b"/"))
+    return not any(len(part) > 2 and part.isalpha() and part[1:].islower() for part in stretch.split(b"/"))
 
 
 def _with_dotted_neighbours(run: bytes, span: Span) -> Span:
@@ -230,6 +238,8 @@ def _is_plain(part: bytes) -> bool:
 
 
 def _has_public_label(data: bytes, start: int) -> bool:
+    if data.endswith(b"/d/", 0, start):  # a shared document's id
+        return True
     label = data[max(0, start - _LABEL_REACH) : start].rstrip(b"\\\"':=, ")
     parts = camel_parts(label)
     last_word = label.translate(ONLY_ALNUM).rpartition(b" ")[2]
