@@ -213,7 +213,7 @@ def test_updates_and_the_limit_on_clients(dashboard):
 
 def test_our_sessions_are_valid_streams(dashboard):
     streams = dashboard(EXAMPLES).get("/api/v1/snapshot")["streams"]
-    assert len(streams) == 4
+    assert len(streams) == 3
     for stream in streams:
         copy = Stream(stream["streamId"], text=True)
         assert all(copy.accept(validated(each)) for each in stream["events"])
@@ -243,4 +243,4 @@ def test_what_is_never_served(dashboard, run, tmp_path, switched_off):
 def test_bad_requests_for_a_page(run):
     """A missing path, or several sessions for one file, is refused with the cause."""
     assert "does not exist" in run("dashboard", "nowhere", status=2).stderr
-    assert "4 match" in run("audit", "--examples", "--html", "a.html", status=2).stderr
+    assert "3 match" in run("audit", "--examples", "--html", "a.html", status=2).stderr

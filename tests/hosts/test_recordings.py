@@ -16,13 +16,16 @@ def audited(folder, session):
     ("folder", "session", "verdicts", "claims"),
     [
         (RECORDINGS, "adfcd585", "ffpp", ["stale"]),  # Claude Code 2.0.76
-        (EXAMPLES, "60fde4f5", "ffpp", ["stale"]),  # Claude Code 2.1.240
+        (RECORDINGS, "60fde4f5", "ffpp", ["stale"]),  # Claude Code 2.1.240
         (RECORDINGS, "f4d43d18", "fp", ["contradicted"]),  # Claude Code, with `!pytest`
         (RECORDINGS, "dd8fe", "fp", ["stale"]),  # Codex 0.50
         (RECORDINGS, "57ef", "ffppp", ["stale", "supported"]),  # Codex 0.177, direct tools, resumed
         (RECORDINGS, "3c42", "ffppp", ["stale", "supported"]),  # the same in code mode, with a Stop hook
         (RECORDINGS, "a5fc", "f", []),  # the only run is a subagent's
-        (EXAMPLES, "6db067e5", "ffpp", ["stale"]),  # Pi
+        (RECORDINGS, "6db067e5", "ffpp", ["stale"]),  # Pi
+        (EXAMPLES / "claude-code", None, "pfpf", ["stale"]),
+        (EXAMPLES / "codex", None, "fp", ["supported"]),
+        (EXAMPLES / "pi", None, "p", ["supported"]),
     ],
 )
 def test_runs_and_claims(folder, session, verdicts, claims):

@@ -144,7 +144,9 @@ def _transcripts(host):
             for read in (fold_session, progress.of_recording, tallies.of_recording):
                 msgspec.json.encode(read(open_recording(str(path)), Settings()))
             timeline = pages.timeline_of(open_recording(str(path)), Settings())
-            msgspec.json.encode(pages.session_page(timeline, "", choose.below(30), text=True))
+            msgspec.json.encode(
+                pages.session_page(timeline, timeline.view(), pages.Wanted(choose.below(30)), text=True)
+            )
 
     return target
 

@@ -42,6 +42,7 @@ _COMMANDS = {
     "lease": "lease",
     "ledger": "ledger",
     "dashboard": "dashboard",
+    "demo": "demo",
     "judge": "judge",
     "export": "trace",
     "replay": "trace",

@@ -4,6 +4,7 @@ A step may also be a dict, which holds the arguments of `exec_command`.
 """
 
 import json
+from dataclasses import dataclass
 
 from support.real_hosts.host import Host, server_sent_events
 from support.real_hosts.steps import Mcp, Shell, Write
@@ -26,6 +27,13 @@ request_max_retries = 0
 stream_max_retries = 0
 """
 UUID_CHARS = 36
+
+
+@dataclass
+class Patch:
+    """A step that only Codex takes: to apply a patch."""
+
+    text: str
 
 
 class Codex(Host):
@@ -77,6 +85,8 @@ def scripted_call(step):
     if isinstance(step, Write):
         lines = "".join(f"+{line}\n" for line in step.content.splitlines())
         return "apply_patch", f"*** Begin Patch\n*** Add File: {step.path}\n{lines}*** End Patch"
+    if isinstance(step, Patch):
+        return "apply_patch", step.text
     if isinstance(step, Mcp):
         return f"mcp__stillgreen__{step.name}", step.arguments
     return "exec_command", step

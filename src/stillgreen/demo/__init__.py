@@ -1,0 +1,1 @@
+"""A morning's work on a small shop, scripted so that stillgreen has something to show."""
