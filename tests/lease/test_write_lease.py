@@ -4,10 +4,12 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import threading
 import time
 
 import pytest
+from support import odd_mcp_server
 from support.hooked import Agent
 from support.real_hosts import Shell, Write
 
@@ -157,3 +159,14 @@ def test_two_real_hosts_contend_and_one_is_killed(start, configure, project, run
     assert found["contended_holds"] == 1
     assert found["holder"] is None
     assert 0 < found["waited_ms_max"] < (time.time() - began) * 1000
+
+
+def test_real_claude_code_asks_before_a_tool_of_an_mcp_server(start, pair, project):
+    server = {"command": sys.executable, "args": [odd_mcp_server.__file__]}
+    (project / ".mcp.json").write_text(json.dumps({"mcpServers": {"odd": server}}))
+    waiter = start("claude-code")
+    holder, _ = pair()
+    may_write(holder)
+    requests = waiter.run("Call it.", ("mcp__odd__environment", {}), "Done.")
+    assert "session one" not in requests[0]
+    assert "session one" in requests[1]
