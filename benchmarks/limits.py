@@ -1,6 +1,6 @@
 """Gives the product inputs at and past its limits, each under a cap on memory and time. Linux; needs 3 GB of disk.
 
-python benchmarks/limits.py [WORD]     # only the cases whose names have WORD in them
+python benchmarks/limits.py [WORD...]     # only the cases whose names have one of the words in them
 """
 
 import json
@@ -47,6 +47,50 @@ def payload(event: str = "PostToolUse", command: str = "pytest -q", **more: obje
 
 def judged(command: str, output: str = "") -> str:
     return json.dumps({"command": command, "output": output, "exit_code": 0})
+
+
+def hooked(command: str, instead: str = "true", output: str = "1 passed in 0.01s") -> str:
+    """Return a script that runs `instead` between the hooks of `command`, and then prints the check's row."""
+    before = shlex.quote(payload("PreToolUse", command))
+    after = shlex.quote(payload("PostToolUse", command, tool_response={"stdout": output}))
+    return f"echo {before} | {HOOK}; {instead}; echo {after} | {HOOK}; stillgreen status --line"
+
+
+def workspace(count: int) -> str:
+    """Return a script that makes a workspace in which each package needs the next."""
+    manifest = """{"name": "p%d", "dependencies": {"p%d": "*"}}"""
+    each = f"printf '{manifest}' $n $((n + 1)) > p/$n/package.json"
+    root = """echo '{"workspaces": ["p/*"]}' > package.json"""
+    return f"{root}; seq -f p/%g {count} | xargs mkdir -p; for n in $(seq {count}); do {each}; done"
+
+
+def in_workspace(name: str) -> str:
+    """Return a script that checks a package of a small workspace, in which the file `in` has that name."""
+    return f"{workspace(3)}; cp in {name}; {hooked('cd p/1 && npx vitest run')}; rm {name}"
+
+
+def as_task_file(name: str, command: str) -> str:
+    return f"cp in {name}; {hooked(command)}"
+
+
+def as_report(name: str) -> str:
+    check = hooked(f"pytest --junitxml={name}", f"cp in {name}", "FAILED a.py::t\n1 failed in 1s")
+    return f"{check}; stillgreen why > /dev/null"
+
+
+def witnessed(command: str) -> str:
+    setup = "from stillgreen.witness import folders, scripts; folders.make_records_folder()"
+    script = f"""$(python -c '{setup}; print(scripts.write_bash_env(""))')"""
+    return hooked(command, f"BASH_ENV={script} bash -c {shlex.quote(command)} 2> /dev/null")
+
+
+def doubling(line: str, count: int = 40) -> str:
+    """Return definitions of which each refers twice to the next."""
+    return "".join(line.format(this=number, next=number + 1) for number in range(count))
+
+
+def powershell(unit: str) -> str:
+    return call(1, "pytest " + unit * (199_000 // len(unit))).replace('"Bash"', '"PowerShell"')
 
 
 CONFIG, JUDGE, AUDIT = (
@@ -121,6 +165,60 @@ CASES: dict[str, tuple[Callable[[], str | Iterator[str]], list[str]]] = {
         lambda: '{"rows": [' + (json.dumps({"kind": "tool", "text": "x" * 100}) + ",") * 450_000 + "{}]}",
         ["stillgreen progress in"],
     ),
+    "16 MB of secrets": (lambda: "token=a1b2c3 key " * (9 * MB // 10), ["stillgreen artifact put in"]),
+    "199 KB of PowerShell": (lambda: powershell('"a",'), [AUDIT]),
+    "deep PowerShell": (lambda: powershell("$(@{a=("), [AUDIT]),
+    "4,999 packages": (str, [workspace(4999), hooked("cd p/1 && npx vitest run")]),
+    "20,000 packages": (str, [workspace(20_000), hooked("cd p/1 && npx vitest run")]),
+    "8 MB of imports": (
+        lambda: "".join(f"import a from '../{number}/a';\n" for number in range(280_000)),
+        [in_workspace("p/1/a.js")],
+    ),
+    "8 MB of blank lines": (lambda: "module a" + "\n" * 8 * MB + "!", [in_workspace("go.mod")]),
+    "8 MB of open strings": (lambda: '\\"' * 4 * MB, [in_workspace("tsconfig.json")]),
+    "100,000 aliases": (
+        lambda: json.dumps({"compilerOptions": {"paths": {f"a{n}": [f"p/{n}"] for n in range(100_000)}}}),
+        [in_workspace("tsconfig.json")],
+    ),
+    "1 MB of TOML": (lambda: "".join(f"a{n} = [1]\n" for n in range(70_000)), [in_workspace("Cargo.toml")]),
+    "deep keys in a manifest": (
+        lambda: "a." * 100_000 + "a = 1\n",
+        [in_workspace("Cargo.toml"), as_task_file("mise.toml", "mise run test")],
+    ),
+    "130 KB of YAML": (lambda: "packages:\n" + "- a\n" * 32_000, [in_workspace("pnpm-workspace.yaml")]),
+    "doubling YAML": (
+        lambda: "a: &a0 [a]\n" + doubling("b{this}: &a{next} [*a{this}, *a{this}]\n") + "packages: *a40",
+        [in_workspace("pnpm-workspace.yaml")],
+    ),
+    "20 MB manifest": (lambda: " " * 20 * MB, [in_workspace("p/2/package.json")]),
+    "256 KB Makefile": (lambda: "test:\n" + "\tpytest\n" * 32_000, [as_task_file("Makefile", "make test")]),
+    "256 KB of spaces": (
+        lambda: "test:\n\tpytest {{" + " " * 130_000 + "\na" + " " * 130_000 + "b",
+        [as_task_file("Makefile", "make test"), as_task_file("justfile", "just test")],
+    ),
+    "doubling variables": (
+        lambda: doubling("A{this} = $(A{next}) $(A{next})\n") + "test:\n\tpytest $(A0)\n",
+        [as_task_file("Makefile", "make test")],
+    ),
+    "doubling tasks": (
+        lambda: doubling("test{this}:\n\tmake test{next}; make test{next}\n"),
+        [as_task_file("Makefile", "make test0")],
+    ),
+    "endless includes": (lambda: "include Makefile Makefile\n", [as_task_file("Makefile", "make test")]),
+    "16 MB report": (
+        lambda: "<a>" + '<testcase classname="a" name="t"><failure/></testcase>' * 300_000 + "</a>",
+        [as_report(".report.xml")],
+    ),
+    "deep report": (lambda: "<a>" * 2 * MB + "</a>" * 2 * MB, [as_report(".report.xml")]),
+    "100 MB report": (lambda: " " * 100 * MB, [as_report(".report.json")]),
+    "witness of a long loop": (
+        str,
+        [witnessed(f"for n in $(seq {count}); do true; done; pytest -q; true") for count in (2400, 100_000)],
+    ),
+    "400 KB graded file": (
+        lambda: "x = [1, 2]  # a\n" * 24_000,
+        [f"cp in a.py; {CHECK}; echo '# b' >> a.py; stillgreen status"],
+    ),
     "10 GB file in the worktree": (str, [f"truncate -s 10G big; {CHECK}; touch big; stillgreen status"]),
     "50,000 new files": (str, [f"{CHECK}; seq 50000 | xargs touch; stillgreen status"]),
 }
@@ -150,7 +248,7 @@ def attempt(command: str, folder: str) -> tuple[float, float, int, str]:
 def main() -> None:
     faults = 0
     for name, (content, commands) in CASES.items():
-        if "".join(sys.argv[1:]) not in name:
+        if not any(word in name for word in sys.argv[1:] or [""]):
             continue
         with tempfile.TemporaryDirectory() as folder:
             subprocess.run("git init -q && echo '.*' > .gitignore", shell=True, cwd=folder, check=True)

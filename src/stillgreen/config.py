@@ -17,6 +17,7 @@ from stillgreen.util.locations import PROJECT_FILE, project_config_file, project
 from stillgreen.util.redact import redact
 from stillgreen.util.safe_regex import runs_away, span_of
 from stillgreen.util.text import plain_line_ends
+from stillgreen.util.toml import EndlessKey, load_toml
 
 MAX_CONFIG_BYTES = 1 << 20
 #: The sections that a variable, or a session, can switch on and off.
@@ -26,8 +27,6 @@ StrPath = str | os.PathLike[str]
 _Table = dict[str, Any]
 
 _CREDENTIAL_KEY = re.compile(r"(?i)api[_-]?key|secret|password|(?:^|_)token$")
-#: A dotted key of over 100 parts, for which tomllib takes quadratic memory.
-_ENDLESS_KEY = r"(?m)(?:^|[{,])[ \t\[]*+(?:[^.,=#{\n]++\.){100}"
 
 #: The settings that a variable stands for when it has a certain value. Later rows win.
 _SWITCHES: dict[tuple[str, str], _Table] = {
@@ -118,15 +117,13 @@ def merge(tables: list[_Table]) -> Settings:
 
 def read_file(path: str, *, is_json: bool = False) -> object:
     """Decode a file of TOML or JSON. It is JSON if it starts with a brace, or if `is_json`. Raises InputError."""
-    import tomllib
-
     text = _read_text(path)
     is_json = is_json or text.lstrip().startswith("{")
-    if not is_json and re.search(_ENDLESS_KEY, text):
-        raise InputError(f"{path} has a key of over 100 parts, the limit.")
     try:
-        return json.decode(text) if is_json else tomllib.loads(text)
-    except (DecodeError, tomllib.TOMLDecodeError, RecursionError) as error:
+        return json.decode(text) if is_json else load_toml(text)
+    except EndlessKey as error:
+        raise InputError(f"{path} has {error}.") from None
+    except (DecodeError, ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid {'JSON' if is_json else 'TOML'}: {error}.") from None
 
 

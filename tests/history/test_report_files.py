@@ -3,8 +3,9 @@
 import json
 
 import pytest
+from support.file_samples import REPORTS
 
-from stillgreen.compat.run_reports import read_report
+from stillgreen.compat.run_reports import BadReport, read_report
 from stillgreen.live import run_reports
 
 QUIET = "pytest -q --junitxml=ignored/junit.xml >/dev/null"
@@ -64,3 +65,27 @@ def test_each_kind_of_json_report_is_read(runner):
     (case,) = read_report(json.dumps(JSON_REPORTS[runner]).encode(), is_xml=False)
     assert case.name.lower().endswith("sums")
     assert case.result == "failed"
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("go.jsonl", "{", "go: downloading example.com/a v1.0.0\n{"),
+        ("go.jsonl", "}\n", "}\r\n# a\r\n"),
+        ("jest.json", "Error: 1", "Error: \\ud83d"),
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_report_is_read_as_a_shell_or_a_runner_leaves_it(name, old, new, encoding):
+    cases = read_report(REPORTS[name].replace(old, new, 1).encode(encoding), is_xml=False)
+    assert [case.result for case in cases].count("failed") == 1
+
+
+def test_an_unknown_result_is_not_taken_for_a_skip():
+    with pytest.raises(BadReport, match="'rerun'"):
+        read_report(REPORTS["pytest.json"].replace("failed", "rerun").encode(), is_xml=False)
+
+
+def test_entities_are_refused_in_any_encoding():
+    with pytest.raises(BadReport, match="entities"):
+        read_report('<!DOCTYPE a [<!ENTITY b "b">]><a>&b;</a>'.encode("utf-16"), is_xml=True)

@@ -223,6 +223,8 @@ def test_each_way_to_list_the_members(tmp_path, root):
         ("packages/d/package.json", b'{"name": "caf\xe9"}', "packages/d/package.json is not UTF-8"),
         ("packages/d/package.json", "[" * 100_000, "packages/d/package.json is not valid JSON"),
         ("packages/d/package.json", Link("gone.json"), "packages/d/package.json cannot be read"),
+        pytest.param("pnpm-workspace.yaml", "#" * 200_000, "pnpm-workspace.yaml is larger than 128 KiB", id="large"),
+        pytest.param("Cargo.toml", "a." * 200 + "a = 1", "Cargo.toml has a key of over 100 parts", id="endless key"),
         ("pnpm-workspace.yaml", "packages: [", "pnpm-workspace.yaml is not valid YAML"),
         ("packages/d/tsconfig.json", "{ extends }", "packages/d/tsconfig.json is not a valid tsconfig"),
     ],

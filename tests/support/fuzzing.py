@@ -36,6 +36,7 @@ with atheris.instrument_imports(include=["stillgreen"]) if __name__ == "__main__
     from stillgreen.reports.status import status
     from stillgreen.store.faults import recent_faults
     from support.following import Follower
+    from support.fuzzing_files import FILE_TARGETS
     from support.powershell import SCRIPTS, judged
     from support.sessions import DATA, RECORDINGS
 
@@ -245,6 +246,7 @@ def exports(choose, folder):
 
 TARGETS = {host: _transcripts(host) for host in ("claude-code", "codex", "pi")}
 TARGETS |= {target.__name__: target for target in (hooks, shell, powershell, patches, manifests, events, exports)}
+TARGETS |= {target.__name__: target for target in FILE_TARGETS}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:

@@ -53,7 +53,9 @@ def npm_workspace(*names, **needs):
     return files
 
 
-class _Readings(dict):
+class Readings(dict):
+    """What a journal would keep of the files that were read."""
+
     put = dict.__setitem__
 
 
@@ -64,7 +66,7 @@ class Probe:
         self.root = os.path.realpath(root)
         index, _ = scan(self.root, Index(), 30, Selection())
         self._names = [os.fsdecode(name) for name in index.files]
-        self._workspace = Workspace(self.root, index, None, {}, _Readings(), seconds)
+        self._workspace = Workspace(self.root, index, None, {}, Readings(), seconds)
         _, self.packages = self._workspace.news_for(Packages())
 
     def __call__(self, command):

@@ -6,17 +6,21 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import DecodeError, Struct, ValidationError, json
 
 from stillgreen.util.files import decode_text
+from stillgreen.util.jsonl import repair_json
+from stillgreen.util.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
 Result = Literal["passed", "failed", "skipped"]
 
-#: Any other word, such as "pending", "todo" or "xfailed", is a skip.
 _RESULTS: dict[str, Result] = {
     **dict.fromkeys(("passed", "pass", "xpassed"), "passed"),
     **dict.fromkeys(("failed", "fail", "error"), "failed"),
+    **dict.fromkeys(("skipped", "skip", "pending", "todo", "disabled", "xfailed"), "skipped"),
 }
+_GO_EVENT = lazy_pattern(r'(?m)^\{.{0,500}?"Action":')
+_GO_STARTS_WITHIN_CHARS = 100_000
 _GO_ENDINGS = ("pass", "fail", "skip")
 
 
@@ -37,7 +41,7 @@ class Case(Struct, gc=False):
 def read_report(data: bytes, *, is_xml: bool) -> list[Case]:
     """Return the tests in a report, or none if it reports on something else, such as coverage. Raises BadReport."""
     try:
-        return list(_junit_cases(data) if is_xml else _json_cases(decode_text(data)))
+        return list(_junit_cases(data) if is_xml else _json_cases(decode_text(data, errors="replace")))
     except (DecodeError, SyntaxError, RecursionError, LookupError, ValueError) as error:
         raise BadReport(f"it is not valid {'XML' if is_xml else 'JSON'} ({error})") from None
 
@@ -46,7 +50,7 @@ def _junit_cases(data: bytes) -> Iterator[Case]:
     # junitparser wraps this same parser, and its object for each test would cost a hook too much.
     from xml.etree.ElementTree import fromstring
 
-    if b"<!ENTITY" in data:
+    if b"<!ENTITY" in data.replace(b"\0", b""):  # in UTF-16 too
         raise BadReport("it declares entities, which no test report does")
     for element in fromstring(data).iter("testcase"):
         case = Case(element.get("classname", ""), element.get("name", ""), "passed")
@@ -101,32 +105,42 @@ class _GoEvent(Struct, rename="pascal"):
     output: str = ""
 
 
+def _result_of(word: str) -> Result:
+    """To take an unknown word for a skip would report a failing test as one that was switched off."""
+    if word not in _RESULTS:
+        raise BadReport(f"it gives a test the result {word[:40]!r}, which is not known")
+    return _RESULTS[word]
+
+
 def _json_cases(text: str) -> Iterator[Case]:
-    if '"Action":' in text.partition("\n")[0][:500]:
-        yield from _go_cases(text)
+    data = repair_json(text.encode())  # JavaScript may cut a message in the middle of a character
+    if _GO_EVENT.search(text, 0, _GO_STARTS_WITHIN_CHARS):
+        yield from _go_cases(data)
         return
     try:
-        report = json.decode(text, type=_JsonReport)
+        report = json.decode(data, type=_JsonReport)
     except ValidationError:  # it is JSON of another shape
         return
     for file in report.test_results:
         for test in file.assertion_results:
             name = " > ".join([*filter(None, test.ancestor_titles), test.title])
-            yield Case(file.name, name, _RESULTS.get(test.status, "skipped"), "".join(test.failure_messages or ()))
+            yield Case(file.name, name, _result_of(test.status), "".join(test.failure_messages or ()))
     for each in report.tests:
         file_name, _, name = each.nodeid.partition("::")
         message = each.call.crash.message if each.call and each.call.crash else ""
-        yield Case(file_name, name, _RESULTS.get(each.outcome, "skipped"), message)
+        yield Case(file_name, name, _result_of(each.outcome), message)
 
 
-def _go_cases(text: str) -> Iterator[Case]:
+def _go_cases(data: bytes) -> Iterator[Case]:
     messages: dict[tuple[str, str], str] = {}
     # A test that is run again has the result of its last run.
     results: dict[tuple[str, str], Result] = {}
-    for event in json.Decoder(_GoEvent).decode_lines(text):
+    # With `2>&1`, the file also has lines of plain text, such as "go: downloading".
+    lines = b"\n".join(line for line in data.splitlines() if line.startswith(b"{"))
+    for event in json.Decoder(_GoEvent).decode_lines(lines):
         key = (event.package, event.test)
         if event.test and event.action in _GO_ENDINGS:
-            results[key] = _RESULTS.get(event.action, "skipped")
+            results[key] = _result_of(event.action)
         elif "_test.go:" in event.output:
             messages.setdefault(key, event.output.partition(": ")[2])
     for key, result in results.items():

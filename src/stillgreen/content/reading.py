@@ -10,6 +10,7 @@ from stillgreen.content.formatting import without_formatting
 from stillgreen.content.languages import WITH_JSX, language_named
 from stillgreen.content.lexing import Piece, lex
 from stillgreen.content.tokens import significant_tokens
+from stillgreen.util.toml import load_toml
 
 _JSX_TAG = re.compile(r"</[\w.]*>|\s/>")
 # A fragment with one of these may begin or end inside a string.
@@ -77,10 +78,8 @@ def _yaml_events(text: str) -> list[object] | None:
 
 
 def _toml_values(text: str) -> str | None:
-    import tomllib
-
     try:
-        return repr(tomllib.loads(text))  # as text, so that 1 is not 1.0, and order counts
+        return repr(load_toml(text))  # as text, so that 1 is not 1.0, and order counts
     except (ValueError, RecursionError):
         return None
 

@@ -1,11 +1,10 @@
 """The usual form of a client's list of MCP servers: a table of entries by name, in a JSON or a TOML file."""
 
-import tomllib
-
 from stillgreen.hosts.fields import Json
 from stillgreen.hosts.installing import ServerCommand
 from stillgreen.util import json_edit
 from stillgreen.util.locations import HOME_VARIABLE
+from stillgreen.util.toml import load_toml
 from stillgreen.util.toml_edit import parse_toml, write_toml
 
 _JSON_TABLE = "mcpServers"
@@ -38,7 +37,7 @@ def read_entry(path: str, text: str, name: str, json_table: str = _JSON_TABLE) -
     if not text.strip():
         return None
     if _is_toml(path):
-        servers = tomllib.loads(text).get(_TOML_TABLE, {})
+        servers = load_toml(text).get(_TOML_TABLE, {})
     else:
         document = json_edit.parse(text).value
         servers = document.get(json_table, {}) if isinstance(document, dict) else None

@@ -11,11 +11,14 @@ from msgspec import DecodeError, ValidationError, convert, json
 
 from stillgreen.core.checks.packages import ROOT
 from stillgreen.util.files import decode_text, read_bytes
+from stillgreen.util.toml import EndlessKey, load_toml
 from stillgreen.worktree.fingerprints import digest_of, stamp_of
 from stillgreen.worktree.git import OutOfTime
 from stillgreen.worktree.scan import Index
 
 MAX_FILE_BYTES = 8 << 20
+#: These parsers are written in Python. At these sizes, each takes about a second.
+_MAX_MANIFEST_CHARS = {"toml": 1 << 20, "yaml": 128 << 10}
 
 
 class Unreadable(Exception):
@@ -88,10 +91,14 @@ class Files:
         """Read a JSON, TOML or YAML file into a record of the type `shape`. Raises Unreadable or Unsettled."""
         text = self.text(name)
         form = name.rpartition(".")[2]
+        if len(text) > (limit := _MAX_MANIFEST_CHARS.get(form, MAX_FILE_BYTES)):
+            raise Unreadable(f"{name} is larger than {limit >> 10:,} KiB")
         try:
             return convert(_parsed(text, form), shape)
         except ValidationError as error:
             raise Unreadable(f"{name} is not as expected: {error}") from None
+        except EndlessKey as error:
+            raise Unreadable(f"{name} has {error}") from None
         except (DecodeError, ValueError, RecursionError):
             raise Unreadable(f"{name} is not valid {form.upper()}") from None
 
@@ -143,11 +150,9 @@ def is_within(name: str, folder: str) -> bool:
 
 
 def _parsed(text: str, form: str) -> Any:
-    """Raises ValueError or DecodeError. The parsers of TOML and YAML are slow to load, and most hooks need neither."""
+    """Raises ValueError or DecodeError. The parser of YAML is slow to load, and most hooks do not need it."""
     if form == "toml":
-        import tomllib
-
-        return tomllib.loads(text)
+        return load_toml(text)
     if form == "json":
         return json.decode(text)
     import yaml

@@ -11,8 +11,8 @@ from stillgreen.core.checks.scope import Kind, Scope
 from stillgreen.inputs.files import Files, Unreadable, folder_of, folders_above, is_within, joined
 from stillgreen.inputs.layout import Choice, Layout, Package
 
-_MODULE = r'(?m)^\s*module\b[\s(]*["`]?([^\s"`()]+)'
-_REPLACEMENT = r'(?m)^\s*(?:replace\s+)?"?([^\s"]+)"?(?:[ \t]+v\S+)?[ \t]+=>[ \t]+(?:"(\.[^"\n]*)"|(\.\S*))'
+_MODULE = r'(?m)^[ \t]*+module\b[\s(]*["`]?([^\s"`()]+)'
+_REPLACEMENT = r'(?m)^[ \t]*+(?:replace[ \t]++)?"?([^\s"]+)"?(?:[ \t]+v\S+)?[ \t]+=>[ \t]+(?:"(\.[^"\n]*)"|(\.\S*))'
 _COMMENT = r"(?m)(?:^|\s)//.*"
 _NO_PACKAGES = frozenset({"testdata", "vendor"})
 _WITHOUT_TESTS: list[Kind] = ["lint", "typecheck", "build"]

@@ -39,7 +39,7 @@ class Package(Struct, array_like=True, gc=False):
     defaults: list[str] | None = None
 
 
-class Alias(Struct, array_like=True, gc=False):
+class Alias(Struct, frozen=True, array_like=True, gc=False):
     """An entry of a tsconfig's `paths`. The pattern and the target may each have one star."""
 
     pattern: str

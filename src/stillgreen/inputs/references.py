@@ -34,6 +34,8 @@ _PLAIN_KEYS = frozenset(
     """.split()
 )
 
+_MAX_PATH_CHARS = 4096
+
 _QUOTE = "[\"'`]"
 _PIECE = r"[\w@.~+*/-]"
 _WORD = rf"{_PIECE}+"
@@ -49,8 +51,8 @@ _SCRIPT_IMPORT = (
 )
 _STATIC_IMPORT = rf"(?:from|import\(?|require\()\s*{_QUOTE}[^\"'`\s$]+{_QUOTE}"
 _SCOPED_NAME = rf"{_QUOTE}(@[\w.-]+/[\w.-]*)"
-_PYTHON_FROM = r"(?m)(?:^|[;:])[ \t]*from[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^)]*\)|(?:.*\\\r?\n)*.*)"
-_PYTHON_IMPORT = r"(?m)(?:^|[;:])[ \t]*import[ \t]+((?:.*\\\r?\n)*[^#;\n]*)"
+_PYTHON_FROM = r"(?m)(?:^|[;:])[ \t]*from[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^)]*\)?|(?:.*\\\r?\n)*.*)"
+_PYTHON_IMPORT = r"(?m)(?:^|[;:])[ \t]*import[ \t]+((?:[^#;\n]*\\\r?\n)*[^#;\n]*)"
 _PYTHON_DOTTED = r"[\"']([A-Za-z_]\w*(?:[.:]\w+)+)[\"']"
 _PYTHON_LOADED = r"(?:import_module\(|__import__\(|importorskip\(|-m[\"'],|pytest_plugins\s*=)([^)\]\n]*)"
 _PYTHON_PARENTS = r"(?:\.parent\b|\.parents\[\d\]){1,20}"
@@ -59,8 +61,9 @@ _RUST_MODULE = r"\bmod\s+(\w+)\s*;"
 _GO_COMMENT_LINE = r"(?m)^[ \t]*//.*"
 _GO_EMBED = r"//go:embed[ \t]+(.*)"
 _RUNS_OTHER_PACKAGES = (
-    r"\b(?:turbo|nx|lerna)\b|\bpnpm\b.*\s-[rw]\b"
-    r"|\b(?:p?npm|yarn|bun)\b.*\s(?:--workspaces|-ws|--workspace-root|--recursive|--filter|-F|-T|workspaces)\b"
+    r"\b(?:turbo|nx|lerna)\b|(?m:^(?>.*?\bpnpm\b)).*\s-[rw]\b"
+    r"|(?m:^(?>.*?\b(?:p?npm|yarn|bun)\b))"
+    r".*\s(?:--workspaces|-ws|--workspace-root|--recursive|--filter|-F|-T|workspaces)\b"
 )
 # Code that guards against `..` compares it with a path, and opens nothing.
 _COMPARED_DOTS = (
@@ -120,7 +123,14 @@ def references_in(name: str, files: Files, *, is_hub: bool) -> References:
         found.paths.update(re.findall(_CLIMB, files.text(name, "replace")))
     if ending in _SCRIPT_ENDINGS and is_settings(name):  # a preset or a plugin is named in a plain string
         found.specifiers.update(re.findall(rf"{_QUOTE}({_WORD}){_QUOTE}", files.text(name, "replace")))
+    _drop_endless_paths(found)
     return found
+
+
+def _drop_endless_paths(found: References) -> None:
+    """Drop what is too long to be opened, such as inline data. To follow it would take quadratic time."""
+    for references in (found.beside, found.paths, found.specifiers):
+        references -= {each for each in references if len(each) > _MAX_PATH_CHARS}
 
 
 def words_in(text: str) -> list[str]:

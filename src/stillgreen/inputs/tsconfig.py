@@ -8,8 +8,8 @@ from stillgreen.core.checks.packages import ROOT
 from stillgreen.inputs.files import Files, Unreadable, folder_of, folders_above, is_within, joined
 from stillgreen.inputs.layout import Alias, Layout, is_sample
 
-# A string, which is kept; or a comment or a comma before a closing bracket, which is not.
-_STRING = r'("(?:[^"\\\n]|\\.)*")'
+# A string, which is kept even if it is left open; or a comment or a comma before a closing bracket, which is not.
+_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
 _COMMENT = _STRING + r"|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)"
 _LAST_COMMA = _STRING + r"|,(?=\s*[\]}])"
 _MAX_EXTENDED = 32
@@ -44,6 +44,7 @@ def read(files: Files, names: list[str], layout: Layout) -> None:
     """Add what the tsconfigs `names` say to the packages that hold them. An alias is taken to hold everywhere."""
     packages = {package.folder: package for package in layout.packages if package.language == "js"}
     reader = _Reader(files, layout)
+    known_aliases = set(layout.aliases)
     for name in names:
         owner = next((folder for folder in folders_above(name) if folder in packages), ROOT)
         if is_sample(folder_of(name.removeprefix(f"{owner}/"))) and not reader.can_read(name):
@@ -52,7 +53,8 @@ def read(files: Files, names: list[str], layout: Layout) -> None:
         layout.extended.update(list(chain)[1:])
         for alias in _aliases(chain):
             is_own = owner not in layout.hubs and is_within(joined(alias.base, alias.target), owner)
-            if not is_own and alias not in layout.aliases:
+            if not is_own and alias not in known_aliases:
+                known_aliases.add(alias)
                 layout.aliases.append(alias)
         if owner in packages:
             packages[owner].uses += [path for path in _paths(chain, layout) if not is_within(path, owner)]

@@ -100,7 +100,8 @@ def _cases_of(tests: list[str], cases: list[Case]) -> dict[str, list[Case]]:
         alike = [case for case in candidates if _has_own_name(case, name)]
         words = set(_WORD.findall(test))
         shared = [len(words.intersection(_WORD.findall(f"{case.group} {case.name}"))) for case in alike]
-        found[test] = [case for case, count in zip(alike, shared, strict=True) if count == max(shared)]
+        most = max(shared, default=0)
+        found[test] = [case for case, count in zip(alike, shared, strict=True) if count == most]
     return found
 
 

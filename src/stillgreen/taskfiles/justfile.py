@@ -14,11 +14,11 @@ from stillgreen.util.patterns import lazy_pattern
 _FILE_NAMES = ("justfile", "Justfile", "JUSTFILE", ".justfile")
 _STRING = r"""'[^']*'|"[^"\\]*\""""
 _PARAMETER = lazy_pattern(rf"(?P<many>[*+])?(?P<exported>\$)?(?P<name>[\w-]+)(?: *= *(?P<default>{_STRING}|[\w-]+))?")
-_HEADER = lazy_pattern(rf"""@?(?P<name>[\w-]+)(?P<parameters>(?:{_STRING}|[^:'"])*+):(?!=)(?P<dependencies>[^#]*)""")
+_HEADER = lazy_pattern(rf"""@?(?P<name>[\w-]++)(?P<parameters>(?:{_STRING}|[^:'"])*+):(?!=)(?P<dependencies>[^#]*)""")
 _ASSIGNMENT = lazy_pattern(r"(?:(?P<keyword>export|alias|set) +)?(?P<name>[\w-]+) *:= *(?P<value>.*)")
 _DEPENDENCY = lazy_pattern(r"&&|\([^()]*\)|[^\s()]+")
 _OPERAND = lazy_pattern(rf"{_STRING}|\S+")
-_INTERPOLATION = lazy_pattern(r"\{\{ *([^{}\n]*?) *\}\}")
+_INTERPOLATION = lazy_pattern(r"\{\{ *+((?:[^{}\n ]| ++(?!\}))*+) *+\}\}")
 #: Any other attribute or setting may change where, how or whether a recipe is run.
 _PLAIN_ATTRIBUTES = lazy_pattern(r"\[(?:private|no-exit-message|no-quiet|unix|(?:group|doc)\b.*)\]")
 _PLAIN_SETTINGS = lazy_pattern(

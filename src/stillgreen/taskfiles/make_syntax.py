@@ -142,7 +142,7 @@ class Makefile:
             if line.startswith("\t") and self._open_rules:
                 self._add_to_recipe(line[1:])
                 continue
-            statement = _COMMENT.sub("", re.sub(r"\s*\\\n\s*", " ", line)).lstrip()
+            statement = _COMMENT.sub("", re.sub(r"(?:(?<!\s)\s++)?\\\n\s*", " ", line)).lstrip()
             if "define" in statement.split()[:2] and "=" not in statement.partition("define")[0]:
                 self._skip_definition(statement, lines)
             elif statement.strip() and not self._follow_condition(statement.strip()) and self._applies() is not False:
@@ -159,7 +159,9 @@ class Makefile:
         if applies is False:
             return
         for rule in self._open_rules:
-            rule.recipe = [line] if self._replaces_recipe else [*rule.recipe, line]
+            if self._replaces_recipe:
+                rule.recipe = []
+            rule.recipe.append(line)
             rule.is_sure &= bool(applies)
         self._replaces_recipe = False
 

@@ -1,7 +1,6 @@
 """Reads the tasks of mise: those in its configuration, and those that are files."""
 
 import os
-import tomllib
 from fnmatch import fnmatchcase
 from itertools import islice
 from typing import Any
@@ -24,6 +23,7 @@ from stillgreen.taskfiles.calls import (
 from stillgreen.taskfiles.scripts import script_as_called, shebang_options
 from stillgreen.util.paths import resolve
 from stillgreen.util.patterns import lazy_pattern
+from stillgreen.util.toml import load_toml
 
 #: A later file overrules an earlier one.
 _CONFIGURATIONS = """
@@ -164,6 +164,6 @@ def _listed(value: str | list[str]) -> list[str]:
 
 def _parsed(text: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
+        return load_toml(text)
+    except ValueError as error:
         raise NotUnderstood from error

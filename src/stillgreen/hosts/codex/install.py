@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import tomllib
 
 from stillgreen.hosts.codex import EDIT_TOOL, NAME, SHELL_TOOL
 from stillgreen.hosts.command_hooks import settings, shared, wire
@@ -12,6 +11,7 @@ from stillgreen.hosts.installing import MAX_CONSULTED_BYTES, value_at
 from stillgreen.util.files import read_text
 from stillgreen.util.locations import main_checkout
 from stillgreen.util.patterns import lazy_pattern
+from stillgreen.util.toml import load_toml
 
 #: The first to run hooks by default.
 OLDEST_VERSION = (0, 124, 0)
@@ -117,6 +117,6 @@ def trust_hashes(path: str, text: str) -> dict[str, str]:
 
 def _read_config() -> Json:
     try:
-        return tomllib.loads(read_text(config_file(), MAX_CONSULTED_BYTES))
+        return load_toml(read_text(config_file(), MAX_CONSULTED_BYTES))
     except (OSError, ValueError):
         return {}

@@ -1,10 +1,10 @@
 """Sets `BASH_ENV` for Codex's commands, in its config.toml."""
 
 import os
-import tomllib
 
 from stillgreen.hosts.codex.install import config_file
 from stillgreen.hosts.installing import value_at
+from stillgreen.util.toml import load_toml
 from stillgreen.util.toml_edit import parse_toml, write_toml
 
 _POLICY = "shell_environment_policy"
@@ -19,7 +19,7 @@ def settings_file(root: str | None) -> str:
 
 def bash_env_in(text: str) -> str | None:
     """Return the value that a config.toml gives `BASH_ENV`, if any."""
-    value = value_at(tomllib.loads(text), _POLICY, "set", "BASH_ENV")
+    value = value_at(load_toml(text), _POLICY, "set", "BASH_ENV")
     return None if value is None else str(value)
 
 

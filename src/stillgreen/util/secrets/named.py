@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from heapq import merge
 
 from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.secrets import Span
@@ -52,7 +53,8 @@ def find_named(text: str, data: bytes, lowered: str) -> Iterator[Span]:
     done = 0
     for start, end in _names_in(data, lowered):
         hint = hint_of(data[start:end]) if start >= done and _may_have_value(text, end) else None
-        link = _LINK.match(text, end) if hint else None
+        is_word_of_prose = hint == "maybe" and _is_in_prose(text, start, end)
+        link = _LINK.match(text, end) if hint and not is_word_of_prose else None
         value = _VALUE.match(text, link.end()) if link else None
         if not (hint and link and value):
             continue
@@ -65,25 +67,30 @@ def find_named(text: str, data: bytes, lowered: str) -> Iterator[Span]:
             done = last - _LONGEST_NAME  # or every name within a long value would read it all again
 
 
-def _names_in(data: bytes, lowered: str) -> list[Span]:
-    """List the names that have a telling fragment, in order."""
-    fragments = [fragment for fragment in FRAGMENTS if fragment in lowered]
-    shape = data.translate(_NAME_SHAPE) + b" " if fragments else b""
-    names = set()
-    for fragment in fragments:
-        at = lowered.find(fragment)
-        while at >= 0:
-            end = shape.find(b" ", at)
-            earliest = max(0, end - _LONGEST_NAME)
-            names.add((max(earliest, shape.rfind(b" ", earliest, end) + 1), end))
-            at = lowered.find(fragment, end)
-    return sorted(names)
+def _names_in(data: bytes, lowered: str) -> Iterator[Span]:
+    """Yield the names that have a telling fragment, in order. One that has several comes several times."""
+    shape = data.translate(_NAME_SHAPE) + b" "
+    searches = [_names_with(fragment, lowered, shape) for fragment in FRAGMENTS if fragment in lowered]
+    return searches[0] if len(searches) == 1 else merge(*searches)
+
+
+def _names_with(fragment: str, lowered: str, shape: bytes) -> Iterator[Span]:
+    at = lowered.find(fragment)
+    while at >= 0:
+        end = shape.find(b" ", at)
+        earliest = max(0, end - _LONGEST_NAME)
+        yield max(earliest, shape.rfind(b" ", earliest, end) + 1), end
+        at = lowered.find(fragment, end)
 
 
 def _may_have_value(text: str, end: int) -> bool:
     """Pass over a name in a path or a test's id before any pattern is compiled."""
     following = text[end : end + 1]
     return bool(following) and following in "?=: \t\"'\\>\r\n" and not text.startswith("::", end)
+
+
+def _is_in_prose(text: str, start: int, end: int) -> bool:
+    return text[start] != "-" and text[end] == " " and text[end + 1 : end + 2].isalnum()
 
 
 class _Setting:
