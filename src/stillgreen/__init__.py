@@ -13,6 +13,7 @@ _PUBLIC = {
     "context.pruner": ("Pruner",),
     "context.render": ("CompiledContext", "Source", "compile_context"),
     "context.snapshot": ("MessageSnapshot", "snapshot_messages"),
+    "core.session": ("Claim",),
     "core.state_patch": ("apply_patch",),
     "errors": (
         "BudgetExceeded",
@@ -36,8 +37,13 @@ _PUBLIC = {
     ),
     "ledger.api": ("Ledger",),
     "reports.audit": ("Audit", "audit"),
+    "reports.branch": ("Report",),
+    "reports.failures": ("FailureReport",),
     "reports.judge_api": ("Judgement", "judge"),
-    "reports.session": ("SessionReport",),
+    "reports.live_api": ("report", "status", "why"),
+    "reports.session": ("CheckReport", "SessionReport"),
+    "reports.status": ("Status",),
+    "reports.why": ("Why",),
     "skills.definition": ("Limits", "Skill", "Tool", "ToolResult"),
     "skills.generation.bundles": ("load_skill",),
     "skills.models": ("AnthropicModel", "OpenAIModel"),
@@ -59,6 +65,7 @@ if TYPE_CHECKING:
     from stillgreen.context.render import compile_context as compile_context
     from stillgreen.context.snapshot import MessageSnapshot as MessageSnapshot
     from stillgreen.context.snapshot import snapshot_messages as snapshot_messages
+    from stillgreen.core.session import Claim as Claim
     from stillgreen.core.state_patch import apply_patch as apply_patch
     from stillgreen.errors import BudgetExceeded as BudgetExceeded
     from stillgreen.errors import ConflictError as ConflictError
@@ -81,9 +88,17 @@ if TYPE_CHECKING:
     from stillgreen.ledger.api import Ledger as Ledger
     from stillgreen.reports.audit import Audit as Audit
     from stillgreen.reports.audit import audit as audit
+    from stillgreen.reports.branch import Report as Report
+    from stillgreen.reports.failures import FailureReport as FailureReport
     from stillgreen.reports.judge_api import Judgement as Judgement
     from stillgreen.reports.judge_api import judge as judge
+    from stillgreen.reports.live_api import report as report
+    from stillgreen.reports.live_api import status as status
+    from stillgreen.reports.live_api import why as why
+    from stillgreen.reports.session import CheckReport as CheckReport
     from stillgreen.reports.session import SessionReport as SessionReport
+    from stillgreen.reports.status import Status as Status
+    from stillgreen.reports.why import Why as Why
     from stillgreen.skills.definition import Limits as Limits
     from stillgreen.skills.definition import Skill as Skill
     from stillgreen.skills.definition import Tool as Tool

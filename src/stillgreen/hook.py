@@ -29,6 +29,10 @@ MAX_PAYLOAD_BYTES = 64 << 20
 #: Each is a little less than the time that the host is told to allow.
 DEADLINE_SECONDS = 12
 LEASE_DEADLINE_SECONDS = 615
+#: As in `core.progress`, which decides what is a loop.
+_LOOP_TIMES = 4
+_TAGGED_CHARS = 4096
+_TAG_PRIME = 999_999_937
 _OFF_SWITCHES = ("STILLGREEN_DISABLE", "REFLEX_STATE_DISABLE")
 _READERS = ("cat", "cd", "echo", "grep", "head", "ls", "nl", "pwd", "rg", "sort", "tail", "wc", "which", "true")
 _GIT_READERS = ("status", "diff", "log", "show", "add", "branch")
@@ -83,13 +87,23 @@ def handle(host: str, payload: "Payload") -> "Payload | None":
     runs_command = seen.command is not None and not _only_reads(seen.command)
     deleted_files = inbox.files_gone(store, root) if runs_command and seen.phase == "before_tool" else None
     trimmed = fast_path(host).trim(payload, seen)
-    inbox_name = inbox.post(store, host, trimmed, deleted_files)
-    if not _needs_engine(seen, root, runs_command):
+    tag = _tag_of_call(seen)
+    inbox_name = inbox.post(store, host, trimmed, deleted_files, tag)
+    may_be_loop = bool(tag) and inbox.count_recent(store, tag) >= _LOOP_TIMES
+    if not (may_be_loop or _needs_engine(seen, root, runs_command)):
         return None
     _load_packages()
     from stillgreen.answers.respond import answer
 
     return answer(host, root, trimmed, inbox_name)
+
+
+def _tag_of_call(seen: Glance) -> str:
+    """Return a few characters that equal calls share, so that a loop of reads shows in the inbox; "" for others."""
+    if seen.phase != "after_tool" or seen.is_edit or seen.call is None:
+        return ""
+    spelled = ascii(seen.call)[:_TAGGED_CHARS].encode()
+    return f"-{int.from_bytes(spelled) % _TAG_PRIME:x}"  # a digest's module would take too long to import
 
 
 def _needs_engine(seen: Glance, root: str, runs_command: bool) -> bool:

@@ -12,42 +12,39 @@ from msgspec import json
 from stillgreen.cli.common import warn
 from stillgreen.errors import InputError, ReplyStopped, StepLimitExceeded, UnmetError
 
-#: Each command, in the order of the help, and the module that has it.
-_COMMANDS = {
-    "init": "setup",
-    "uninstall": "setup",
-    "connect": "setup",
-    "disconnect": "setup",
-    "doctor": "setup",
-    "hosts": "setup",
-    "status": "live",
-    "why": "review",
-    "report": "review",
-    "sessions": "review",
-    "history": "live",
-    "stats": "live",
-    "debug": "live",
-    "recall": "live",
-    "dismiss": "live",
-    "reset": "live",
-    "check": "check",
-    "context": "context",
-    "task": "task",
-    "artifact": "task",
-    "skill": "skill",
-    "mcp": "mcp",
-    "run": "run",
-    "audit": "audit",
-    "progress": "progress",
-    "lease": "lease",
-    "ledger": "ledger",
-    "dashboard": "dashboard",
-    "demo": "demo",
-    "judge": "judge",
-    "export": "trace",
-    "replay": "trace",
-    "pi-child": "pi_child",
+#: The sections of the help. Each has its commands in order, with the module that has them.
+_SECTIONS = {
+    "Every day": {"audit": "audit", "init": "setup", "status": "status", "why": "review", "report": "review"},
+    "Checks and sessions": {
+        "check": "check",
+        "sessions": "review",
+        "dashboard": "dashboard",
+        "demo": "demo",
+        "dismiss": "live",
+        "reset": "live",
+    },
+    "Set-up": {"doctor": "setup", "hosts": "setup", "uninstall": "setup", "connect": "setup", "disconnect": "setup"},
+    "The journal": {
+        "history": "live",
+        "recall": "live",
+        "stats": "live",
+        "debug": "live",
+        "export": "trace",
+        "replay": "trace",
+    },
+    "Analysis": {
+        "progress": "progress",
+        "context": "context",
+        "ledger": "ledger",
+        "cost": "cost",
+        "lease": "lease",
+        "judge": "judge",
+    },
+    "Tasks and skills": {"task": "task", "artifact": "task", "skill": "skill", "run": "run", "mcp": "mcp"},
 }
+_SUMMARY_CHARS = 100
+_HIDDEN = {"pi-child": "pi_child"}
+_COMMANDS = {name: module for section in (*_SECTIONS.values(), _HIDDEN) for name, module in section.items()}
 
 
 class _Commands(click.Group):
@@ -57,11 +54,14 @@ class _Commands(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            return None
-        module = import_module(f"{__name__}.{_COMMANDS[cmd_name]}")
-        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
-        return command
+        return _load(cmd_name) if cmd_name in _COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        name_chars = max(map(len, _COMMANDS))
+        for title, names in _SECTIONS.items():
+            rows = [(name.ljust(name_chars), _load(name).get_short_help_str(_SUMMARY_CHARS)) for name in names]
+            with formatter.section(title):
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> object:
         if os.environ.get("NO_COLOR"):
@@ -73,6 +73,12 @@ class _Commands(click.Group):
             _report(error, as_json=as_json)
             is_unmet_condition = isinstance(error, UnmetError | StepLimitExceeded)
             ctx.exit(1 if is_unmet_condition else 2)
+
+
+def _load(name: str) -> click.Command:
+    module = import_module(f"{__name__}.{_COMMANDS[name]}")
+    command: click.Command = getattr(module, name.replace("-", "_"))
+    return command
 
 
 def _report(error: InputError, *, as_json: bool) -> None:

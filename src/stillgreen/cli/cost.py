@@ -1,4 +1,4 @@
-"""`stillgreen replay --cost`."""
+"""`stillgreen cost`, which is also `replay --cost`."""
 
 import math
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from stillgreen.cli.common import print_json, warn
+from stillgreen.cli.common import PATH, config_option, json_option, print_json, warn
 from stillgreen.config import Config
 from stillgreen.context.pricing import BATCHED_EVERY
 from stillgreen.core.settings import Pruning
@@ -20,6 +20,19 @@ _NAMES = {
     "batched": f"masking every {BATCHED_EVERY} requests",
     "stillgreen": "stillgreen's policy",
 }
+
+
+@click.command(short_help="Price sessions' input under four ways of pruning it.")
+@click.argument("sessions", type=PATH)
+@click.option("--cache-read", type=click.FloatRange(0, 1, min_open=True), help="Price of a cached token. Default: 0.1.")
+@click.option("--cache-write", type=click.FloatRange(1, 10), help="Price of caching one. Default: as recorded.")
+@click.option("--prefix", type=click.IntRange(0, 10**7), help="Tokens of system prompt and tools. Default: 15000.")
+@config_option
+@json_option
+def cost(sessions: str, config: str | None, as_json: bool, **prices: Any) -> None:
+    """Price the input of SESSIONS, which is a transcript, a folder of them or an exported events.jsonl."""
+    given = {name: value for name, value in prices.items() if value is not None}
+    show_cost(sessions, given, config, as_json)
 
 
 def show_cost(path: str, prices: dict[str, Any], config_file: str | None, as_json: bool) -> None:

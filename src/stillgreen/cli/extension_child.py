@@ -10,6 +10,7 @@ from stillgreen.answers import requests
 from stillgreen.answers.respond import session_settings
 from stillgreen.cli.render import views
 from stillgreen.cli.render.context import status_lines as context_status_lines
+from stillgreen.cli.render.status import status_lines
 from stillgreen.config import TOGGLES
 from stillgreen.context.report import context_status
 from stillgreen.errors import InputError
@@ -109,7 +110,7 @@ def _command_lines(root: str, session: str, words: list[str]) -> list[str]:
     match words:
         case []:
             with synced(root) as tracker:
-                return views.status_lines(status_of(tracker, session, []))
+                return status_lines(status_of(tracker, session, []), time.time())
         case ["why", *rest]:
             wanted = " ".join(word for word in rest if word != "--diff")
             return [why_text(why(root, wanted, with_diff="--diff" in rest), time.time())]

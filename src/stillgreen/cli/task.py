@@ -61,6 +61,9 @@ def find(store: Store, words: tuple[str, ...], limit: int) -> Json:
     return {"tasks": Tasks(store, "").find(" ".join(words), limit=limit)}
 
 
+task.add_command(find, "list")
+
+
 @task.command()
 @_task_option
 @owner_option

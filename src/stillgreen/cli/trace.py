@@ -75,7 +75,7 @@ def export(
 @click.option("--cwd", type=PATH, metavar="DIR", help="The project's folder. Default: the one in trace_meta.json.")
 @click.option("--out", default=_REPLAY_FOLDER, type=PATH, metavar="DIR", show_default=True, help="Where to write.")
 @click.option("--dry-run", is_flag=True, help="Print what `jev` would be sent, and send nothing.")
-@click.option("--cost", is_flag=True, help="Price the input under four pruning policies, and write nothing.")
+@click.option("--cost", is_flag=True, help="Do what `stillgreen cost` does, and write nothing.")
 @click.option("--cache-read", type=click.FloatRange(0, 1, min_open=True), help="For --cost. Default: 0.1.")
 @click.option("--cache-write", type=click.FloatRange(1, 10), help="For --cost. Default: what each session records.")
 @click.option(

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from stillgreen.core.checks.coverage import describe_unreached, missing_checks
 from stillgreen.core.checks.records import Blocker, Check
+from stillgreen.core.checks.superseding import superseded_keys
 from stillgreen.core.events import CheckRun, TaskUpdate, ordinal
 from stillgreen.core.history.origins import Explainer
 from stillgreen.core.history.wording import describe_test_change, failure_line
@@ -102,12 +103,16 @@ class _Sections:
         yield from self._goal(prompts)
         yield from self._plan()
         tasks = list(self._state.worktree.tasks.values())
-        yield from map(self._task, _last(tasks, max(1, self._allowance.checks // 3)))
+        for task in _last(tasks, max(1, self._allowance.checks // 3)):
+            yield self._task(task)
+            yield from self._finished([step.text for step in task.steps if step.status == "completed"])
         changed = [self._short(path) for path in reversed(self._state.session.changed_files)]
         if changed:
             yield "Changed: " + listing(changed, self._allowance.files)
         yield from self._checks()
         yield from self._blockers()
+        if install := self._state.session.failed_install:
+            yield f"The latest install failed ({install.event}): `{self._short(install.text)}`"
         yield from self._set_aside()
 
     def _goal(self, prompts: int) -> Iterator[str]:
@@ -134,6 +139,13 @@ class _Sections:
         if session.plan_move:
             line += f" (latest change: {session.plan_move.kind})"
         yield line
+        yield from self._finished([step.text for step in session.plan.values() if step.status == "completed"])
+
+    def _finished(self, steps: list[str]) -> Iterator[str]:
+        """Name the finished steps, the latest in front, so that they are not done again."""
+        if steps and self._allowance.checks:
+            names = [_clip(text, self._allowance.width // 4) for text in reversed(steps)]
+            yield f"  Done: {listing(names, self._allowance.checks)}"
 
     def _task(self, task: TaskUpdate) -> str:
         steps = [step for step in task.steps if step.status != "skipped"]
@@ -146,6 +158,8 @@ class _Sections:
 
     def _checks(self) -> Iterator[str]:
         checks = self._state.worktree.latest_checks()
+        superseded = superseded_keys(self._state, checks)
+        checks = [check for check in checks if check.run.scope.key not in superseded]
         shown = _last(checks, self._allowance.checks)
         yield "Checks:" if checks else "Checks: none has been run."
         yield from map(self._check, shown)

@@ -17,6 +17,7 @@ from stillgreen.core.settings import GateMode
 from stillgreen.core.state import State
 from stillgreen.util.format import listing
 from stillgreen.util.paths import relative
+from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.text import printable
 
 #: However the state changes, one prompt is never sent back more often than this.
@@ -25,6 +26,8 @@ _MAX_NOTICE_CHARS = 1500
 _MAX_QUOTED_CHARS = 120
 _MAX_NAMED_FILES = 5
 _HOOK_LABEL = " (git hook)"
+#: A run with one of these rewrites its own inputs, so to repeat it would settle nothing.
+_UPDATES_SNAPSHOTS = lazy_pattern(r" (?:-u|--update|--updateSnapshot|--update-snapshots|--snapshot-update)(?= -|$)")
 _PLACES = {"message": "", "commit": " in the commit message", "pull_request": " in the pull request"}
 _HOW_TO_TURN_OFF = '(The user can turn this off with gate = "off" in .stillgreen/config.toml.)'
 
@@ -112,6 +115,8 @@ def as_typed_at_root(state: State, check: Check) -> str:
     """Return a check's command as it can be typed in the project's root."""
     directory = check.run.scope.directory
     command = check.run.command.removesuffix(_HOOK_LABEL)
+    if check.run.scope.kind == "test":
+        command = _UPDATES_SNAPSHOTS.sub("", command)
     return command if directory == state.root else f"cd {quote(relative(directory, state.root))} && {command}"
 
 

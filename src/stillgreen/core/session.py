@@ -165,6 +165,8 @@ class SessionState(Struct, forbid_unknown_fields=True):
     #: Its start or its opening prompt, where its work begins; unless it carries on work that was not seen.
     first_event: str = ""
     has_unseen_past: bool = False
+    #: The command of its latest install, if that failed.
+    failed_install: Citation | None = None
 
     def claims_at(self, closing: str) -> list[Claim]:
         """List what stands claimed at a closing message: its own claims, and those of this turn's commits and PRs."""

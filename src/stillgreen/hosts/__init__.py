@@ -41,7 +41,9 @@ _KEPT_DEPTH = 5
 class Glance:
     """The few facts of a payload that decide a hook's course."""
 
-    def __init__(self, *, phase: "Phase", cwd: str, command: "str | None", is_edit: bool, is_subagent: bool) -> None:
+    def __init__(
+        self, *, phase: "Phase", cwd: str, command: "str | None", is_edit: bool, is_subagent: bool, call: object = None
+    ) -> None:
         self.phase = phase
         self.cwd = cwd
         #: None unless the event is about a call of the host's shell.
@@ -49,6 +51,8 @@ class Glance:
         #: The event is about a call that edits files, and a reply to it could carry a brief.
         self.is_edit = is_edit
         self.is_subagent = is_subagent
+        #: The tool and its input, in any form that is equal for equal calls.
+        self.call = call
 
 
 def trim_value(value: object, unread: "tuple[str, ...]" = (), depth: int = 0) -> "Any":
@@ -113,4 +117,5 @@ def glance_at_common_fields(
         command=command if isinstance(command, str) else None,
         is_edit=tool in edit_tools,
         is_subagent="agent_id" in payload,
+        call=(tool, tool_input),
     )

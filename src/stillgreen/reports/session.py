@@ -6,8 +6,9 @@ from msgspec import Raw, Struct
 
 from stillgreen.core.checks.materiality import weigh_changes
 from stillgreen.core.checks.records import Blocker, Check, Citation, Resolution
-from stillgreen.core.checks.scope import Kind, Scope, covers
+from stillgreen.core.checks.scope import Kind
 from stillgreen.core.checks.staleness import Freshness, Staleness
+from stillgreen.core.checks.superseding import superseded_keys
 from stillgreen.core.events import Basis, Category, CheckRun, Counts, PlanStep, Tokens, Verdict
 from stillgreen.core.session import Claim, Phase, TaskStatus
 from stillgreen.core.state import State
@@ -184,7 +185,7 @@ def report_checks(state: State) -> list[CheckReport]:
     """Describe the latest run of each check, oldest first."""
     checks = state.worktree.latest_checks()
     times = {past.event: past.timestamp for past in state.worktree.history.runs}
-    superseded = _superseded(state, checks)
+    superseded = superseded_keys(state, checks)
     reports = []
     named = 0
     for check in reversed(checks):
@@ -208,20 +209,6 @@ def report_run(run: CheckRun, event: str, timestamp: str) -> CheckRunReport:
         ran=run.ran,
         basis=run.basis,
     )
-
-
-def _superseded(state: State, checks: list[Check]) -> set[str]:
-    """Return the keys of the checks that a later, unfiltered run covers. An open failure is never among them."""
-    failed = {blocker.run.scope.key for blocker in state.worktree.open_failures()}
-    later: list[Scope] = []
-    keys = set()
-    for check in reversed(checks):
-        scope = check.run.scope
-        if scope.key not in failed and any(covers(wide, scope) for wide in later):
-            keys.add(scope.key)
-        elif check.run.verdict in ("passed", "failed") and not (scope.partial or check.run.checkout):
-            later.append(scope)
-    return keys
 
 
 def _check(state: State, check: Check, staleness: Staleness, timestamp: str | None, is_superseded: bool) -> CheckReport:

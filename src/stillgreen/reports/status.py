@@ -6,10 +6,13 @@ from stillgreen.config import Config
 from stillgreen.core.checks.coverage import missing_checks
 from stillgreen.core.checks.proof import proof_of_kind
 from stillgreen.core.checks.scope import KINDS, Kind
+from stillgreen.core.claims.open_alarms import open_alarms
 from stillgreen.core.events import TaskUpdate
 from stillgreen.core.progress import SinceAdvance, since_advance
+from stillgreen.core.session import Claim
 from stillgreen.core.state import State
 from stillgreen.live.sync import Tracker
+from stillgreen.reports.next_step import next_step, status_reason
 from stillgreen.reports.session import StateReport, report_state
 from stillgreen.sources import worktrees
 from stillgreen.util.format import plural
@@ -32,16 +35,22 @@ class Status(StateReport, frozen=True, kw_only=True):
     #: Our own tasks that are open.
     tasks: list[TaskUpdate]
     problems: list[str]
+    #: The most pressing thing to do, as a sentence.
+    next_step: str
+    #: Why `task_status` is what it is.
+    status_reason: str
+    #: The session's claims that raised an alarm which nothing has settled.
+    alarms: list[Claim]
 
 
 def status(root: str, session: str | None = None) -> Status:
     """Compare the worktree's files with the record, and report on it. `session` is the start or end of an id."""
     config = Config()
     just_synced = worktrees.current(root, session, settings=config.settings(root), graded=True)
-    return report_status(just_synced.state, config.warnings)
+    return report_status(just_synced.state, config.warnings, just_synced.settings.require)
 
 
-def report_status(state: State, problems: list[str]) -> Status:
+def report_status(state: State, problems: list[str], required: tuple[Kind, ...] = ()) -> Status:
     """Report on a worktree's state, as the session that acted last sees it."""
     session = state.session
     return Status(
@@ -55,6 +64,9 @@ def report_status(state: State, problems: list[str]) -> Status:
         loop_count=len(session.loops),
         tasks=list(state.worktree.tasks.values()),
         problems=problems + report_problems(state),
+        next_step=next_step(state, required),
+        status_reason=status_reason(state),
+        alarms=open_alarms(state),
     )
 
 
@@ -91,7 +103,7 @@ def unmet_requirements(root: str, *, commit: str | None = None, allow_known: boo
 
 def status_of(tracker: Tracker, session: str, problems: list[str]) -> Status:
     """Report on the state that one session sees, within a transaction that is open already."""
-    return report_status(tracker.journaled.seen_by(session), problems)
+    return report_status(tracker.journaled.seen_by(session), problems, tracker.settings.require)
 
 
 def one_line(report: Status) -> str:
@@ -104,6 +116,8 @@ def one_line(report: Status) -> str:
         parts.append("no checks yet")
     if report.blockers:
         parts.append(plural(len(report.blockers), "blocker"))
+    if report.alarms:
+        parts.append(plural(len(report.alarms), "alarm"))
     if report.changed_files:
         parts.append(f"{len(report.changed_files)} changed")
     return " · ".join(parts)

@@ -76,7 +76,10 @@ class Tasks:
         return [_summary(log.get(row.run_id)) for row in log.rows(text=text, skill=TASK, limit=limit)]
 
     def show(self, task: str | None = None) -> Json:
-        """Return the summary, and for each step whether its evidence still holds."""
+        """Return the summary, and for each step whether its evidence still holds. With none open, show the latest."""
+        log = self._service.log
+        if not task and not log.rows(skill=TASK, unfinished=True, limit=1):
+            task = next((row.run_id for row in log.rows(skill=TASK, limit=1)), None)
         return show_task(self._find(task), self._root)
 
     def checkpoint(

@@ -25,6 +25,8 @@ _DRAFT_SUFFIX = ".part"
 #: A draft of this age was left by a hook that was killed.
 _DRAFT_SECONDS = 3600
 _MARSHAL_VERSION = 4
+#: Twelve calls, each with a hook before and after.
+_RECENT_PAYLOADS = 24
 
 
 def folder_of(store: str) -> str:
@@ -32,8 +34,11 @@ def folder_of(store: str) -> str:
     return os.path.join(store, "inbox")
 
 
-def post(store: str, host: str, payload: "dict[str, Any]", gone: "list[bytes] | None" = None) -> str:
-    """Leave a payload in the inbox, and return its name there. `gone` is what `files_gone` gave just now."""
+def post(store: str, host: str, payload: "dict[str, Any]", gone: "list[bytes] | None" = None, tag: str = "") -> str:
+    """Leave a payload in the inbox, and return its name there, which ends in `tag`.
+
+    `gone` is what `files_gone` gave just now.
+    """
     record: dict[str, object] = {"host": host, "payload": payload}
     if gone is not None:
         record["gone"] = gone
@@ -42,12 +47,18 @@ def post(store: str, host: str, payload: "dict[str, Any]", gone: "list[bytes] | 
         from stillgreen.util.files import make_private
 
         make_private(folder)
-    name = f"{_sortable(time.time_ns())}-{os.getpid()}"
+    name = f"{_sortable(time.time_ns())}-{os.getpid()}{tag}"
     path = os.path.join(folder, name)
     with open(path + _DRAFT_SUFFIX, "wb", opener=_open_for_owner) as draft:
         draft.write(marshal.dumps(record, _MARSHAL_VERSION))
     os.replace(path + _DRAFT_SUFFIX, path)
     return name
+
+
+def count_recent(store: str, tag: str) -> int:
+    """Count the latest payloads that were posted with a tag."""
+    latest = sorted(os.listdir(folder_of(store)))[-_RECENT_PAYLOADS:]
+    return sum(name.endswith(tag) for name in latest)
 
 
 def waiting(store: str) -> "list[str]":

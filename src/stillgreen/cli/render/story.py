@@ -45,7 +45,8 @@ def tell_session(out: Console, session: SessionReport, *, everything: bool) -> N
     runs = _latest(session.check_runs, everything)
     section(out, counted_title("Runs", len(runs), len(session.check_runs)), [_run(run) for run in runs])
     longest = max(len(session.check_runs), len(session.checks), len(session.claims), len(session.changed_files))
-    if longest > SHOWN_ROWS and not everything:
+    has_more = longest > SHOWN_ROWS or any(check.superseded for check in session.checks)
+    if has_more and not everything:
         out.print(Text("\nAdd --all to see every row.", "dim"))
 
 
@@ -61,7 +62,8 @@ def tell_state(out: Console, state: StateReport, *, everything: bool) -> None:
     section(out, f"Failures: {tally(state.failures)}", _failures(state.failures, everything))
     section(out, "Notes", _notes(state, everything))
 
-    checks = [_check(check) for check in _latest(state.checks, everything)]
+    telling = [check for check in state.checks if everything or not check.superseded]
+    checks = [_check(check) for check in _latest(telling, everything)]
     section(out, counted_title("Checks", len(checks), len(state.checks)), checks or [[Text("none was run", "dim")]])
 
     closed = [blocker for blocker in state.closed_blockers if everything or blocker.resolution == "test_file_deleted"]
@@ -134,7 +136,8 @@ def _failures(failures: list[FailureReport], everything: bool) -> list[list[Text
 def _finding(claim: Claim) -> Text:
     why = f"{claim.why} ({claim.evidence})" if claim.evidence else claim.why
     finding = Text.assemble(
-        word(claim.status),
+        ("alarm: ", "red") if claim.alarm else "",
+        word(claim.status) if claim.alarm != "test_removed" else Text("incomplete", "yellow"),
         f" {claim.kind} claim{_PLACES[claim.place]}: ",
         plain(why, "yellow" if claim.flags else "dim"),
     )

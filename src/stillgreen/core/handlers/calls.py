@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from stillgreen.core import own_work, progress
 from stillgreen.core.checks import blockers, freshness
 from stillgreen.core.checks.path_kinds import linked_worktree
-from stillgreen.core.checks.records import Check, OpenCall, UnnamedChange
+from stillgreen.core.checks.records import Check, Citation, OpenCall, UnnamedChange
 from stillgreen.core.events import CallResult, Change, CheckRun, ToolCall, ordinal
 from stillgreen.core.handlers import advice
 from stillgreen.core.handlers.publications import judge_publications
@@ -48,6 +48,7 @@ def on_result(state: State, result: CallResult) -> None:
         progress.observe(state, result, "commit", "a commit")
     if opened and opened.call.acts:
         advice.follow_result(state, opened.call, result)
+        _follow_install(state, opened.call, result)
     if result.packages:
         state.worktree.packages.update(result.packages)
     if opened:
@@ -94,6 +95,15 @@ def give_up_on_calls(state: State, event: str, *, background: bool) -> None:
         for check in opened.running:
             check.run = replace(check.run, verdict="unknown", why=NO_RESULT)
             _record_check(state, check)
+
+
+def _follow_install(state: State, call: ToolCall, result: CallResult) -> None:
+    """Note whether an install failed. Where a check ran after it, the call's error is that check's."""
+    if not any(isinstance(effect, Change) and effect.how == "installed" for effect in result.effects):
+        return
+    has_run_check = any(isinstance(effect, CheckRun) and effect.ran for effect in result.effects)
+    has_failed = (result.is_error or bool(result.exit_code)) and not has_run_check
+    state.session.failed_install = Citation(call.summary, result.id) if has_failed else None
 
 
 def _on_backgrounded(state: State, result: CallResult) -> None:
