@@ -1,9 +1,10 @@
-"""Times `stillgreen audit` beside ccusage, on copies of a folder of Claude Code transcripts.
+"""Times `stillgreen audit` beside ccusage, on copies of some folders of Claude Code transcripts.
 
     npm install --prefix /tmp/peer ccusage@20.0.24
-    python benchmarks/audit_speed.py TRANSCRIPTS --ccusage /tmp/peer/node_modules/.bin/ccusage
+    python benchmarks/audit_speed.py TRANSCRIPTS... --ccusage /tmp/peer/node_modules/.bin/ccusage
 
-Every copy gets fresh ids, so neither tool can drop it as a duplicate. Linux and macOS.
+Every copy gets fresh ids, so that neither tool can drop it as a duplicate. It also gets folders of its own, and each of
+its commands begins by setting a variable of its own, so that no parsed command serves two copies. Linux and macOS.
 """
 
 import argparse
@@ -19,6 +20,7 @@ import time
 from pathlib import Path
 
 IDS = re.compile(rb"\b(msg_|req_|toolu_)\w{4}|\b[0-9a-f]{4}(?=[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-)")
+COMMANDS = re.compile(rb'("name": ?"Bash", ?"input": ?\{"command": ?")')
 FOLDERS = re.compile(rb"/(home|Users)/\w+/")
 
 
@@ -27,20 +29,28 @@ def with_fresh_ids(data: bytes, copy: int) -> bytes:
     return IDS.sub(lambda found: (found[1] or b"") + b"%04x" % copy, data)
 
 
-def build_archive(source: Path, home: Path, megabytes: int, fresh_folders: bool) -> int:
-    files = sorted(source.rglob("*.jsonl"))
-    # The costly substitution is done once, with a mark that each copy then replaces.
-    marked = {file: IDS.sub(lambda found: (found[1] or b"") + b"\0", file.read_bytes()) for file in files}
-    if fresh_folders:
-        marked = {file: FOLDERS.sub(b"/\\1/\0/", data) for file, data in marked.items()}
+def marked(data: bytes) -> bytes:
+    """Put a zero byte wherever a copy has its own number: in ids, in home folders, and in every command."""
+    data = IDS.sub(lambda found: (found[1] or b"") + b"\0", data)
+    data = FOLDERS.sub(b"/\\1/\0/", data)
+    return COMMANDS.sub(b"\\1c\0=1; ", data)
+
+
+def build_archive(sources: list[Path], home: Path, megabytes: int) -> int:
+    # The costly substitutions are done once, with a mark that each copy then replaces.
+    files = [
+        (source, file.relative_to(source), marked(file.read_bytes()))
+        for source in sources
+        for file in sorted(source.rglob("*.jsonl"))
+    ]
     size = copy = 0
     while size < megabytes * 1e6:
         copy += 1
-        for file, data in marked.items():
-            if size >= megabytes * 1e6 and file.parent == source:
+        for source, name, data in files:
+            if size >= megabytes * 1e6 and len(name.parts) == 1:
                 break
-            name = with_fresh_ids(bytes(file.relative_to(source)), copy).decode()
-            target = home / "projects" / f"project-{copy}" / name
+            project = f"project-{sources.index(source)}-{copy}"
+            target = home / "projects" / project / with_fresh_ids(bytes(name), copy).decode()
             target.parent.mkdir(parents=True, exist_ok=True)
             size += target.write_bytes(data.replace(b"\0", b"%04x" % copy))
     return size
@@ -73,13 +83,10 @@ def measure(cases: dict[str, list[str]], env: dict[str, str], rounds: int) -> di
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("transcripts", type=Path)
+    parser.add_argument("transcripts", type=Path, nargs="+")
     parser.add_argument("--ccusage", required=True)
-    parser.add_argument("--megabytes", type=int, default=350)
+    parser.add_argument("--megabytes", type=int, default=424)
     parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument(
-        "--fresh-folders", action="store_true", help="also move each copy, so that no parsed command is reused"
-    )
     parser.add_argument("--no-scaling", action="store_true", help="skip the archive of ten times the size")
     options = parser.parse_args()
     audit = [sys.executable, "-m", "stillgreen", "audit"]
@@ -89,7 +96,7 @@ def main() -> None:
         home = Path(scratch, "claude")
         env = {"PATH": os.environ["PATH"], "HOME": scratch, "CLAUDE_CONFIG_DIR": str(home)}
         env["STILLGREEN_HOME"] = str(Path(scratch, "data"))
-        size = build_archive(options.transcripts, home, options.megabytes, options.fresh_folders)
+        size = build_archive(options.transcripts, home, options.megabytes)
         totals = json.loads(subprocess.check_output([*audit, "--json"], env=env))["totals"]
         theirs = json.loads(subprocess.check_output([*peer, "--json"], env=env))["totals"]
         print(f"{size / 1e6:,.0f} MB, {totals['sessions']:,} sessions, {os.cpu_count()} cores")
@@ -103,7 +110,7 @@ def main() -> None:
             print(f"{name:14}{seconds:7.2f} s {seconds / results['ccusage'][0]:6.2f}x {peak:6.0f} MiB")
 
         if not options.no_scaling:
-            large = build_archive(options.transcripts, home, size * 10 // 1_000_000, options.fresh_folders)
+            large = build_archive(options.transcripts, home, size * 10 // 1_000_000)
             time.sleep(5)  # let the disk settle
             seconds, peak = measure({"cold": audit}, env, 3)["cold"]
             ratio = seconds / results["cold"][0]

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 import click
@@ -26,6 +27,7 @@ from stillgreen.hosts.registry import HOSTS, titles
 from stillgreen.reports import audit as reports
 from stillgreen.reports.session import SessionReport
 from stillgreen.sources.selection import find_session
+from stillgreen.util.format import listing, plural
 from stillgreen.util.locations import project_root
 from stillgreen.util.text import printable
 
@@ -135,6 +137,7 @@ def audit(
             scheduler=scheduler,
         )
     warn(*result.problems)
+    warn(*_what_was_left_out(result), label="Note")
     is_filtered = any((project, hosts, session, since, until))
     if paths and result.problems and not result.sessions and not is_filtered:
         sys.exit(2)
@@ -163,6 +166,14 @@ def _write_page(result: reports.Audit, file: str, config: Config, *, text: bool)
     (session,) = result.sessions
     page = recording_as_html(find_session(session.path, session.id), config, text=text)
     write_output(file, page.encode())
+
+
+def _what_was_left_out(result: Audit) -> Iterator[str]:
+    if result.passed_over:
+        yield f"No known host wrote {listing(result.passed_over)}, which the audit leaves out."
+    if damaged := [session for session in result.sessions if session.skipped_lines]:
+        count = plural(sum(session.skipped_lines for session in damaged), "line")
+        yield f"{count} could not be read, in {listing([session.path for session in damaged])}."
 
 
 def _table_row(session: SessionReport) -> dict[str, object]:

@@ -92,9 +92,33 @@ class Enricher:
         self._scratch_files: ScratchFiles | None = None
         self._failures: RecordedFailures | None = None
         self._edit_records: dict[str, EditRecord] = {}
+        self._numbered = 0
+        self._latest_time = ""
+        # Once a path has had a secret in it, any later event may repeat that path.
+        self._has_met_secret = False
 
-    def enrich_session(self, events: Iterable[Event]) -> Iterator[Event]:
-        """Number a whole recorded session from E0001, complete it, and close it."""
+    def enrich_session(self, events: Iterable[Event], *, closes: bool = True) -> Iterator[Event]:
+        """Number a recorded session from E0001, and complete it. Unless it `closes`, a later call goes on with it."""
+        if self._grader is None:
+            self._begin_recorded_session()
+        remaining = iter(events)
+        # Each stage runs markedly faster over a batch than when all take turns on every event.
+        while batch := list(islice(remaining, _BATCH)):
+            for number, event in enumerate(batch, self._numbered + 1):
+                event.id = event_id(number)
+                if type(event) is ToolCall and event.action == "shell":
+                    self._parsed[event.id] = self._parse(event)
+            for event in batch:
+                if type(event) is not Usage:
+                    self.enrich(event)
+                    self._has_met_secret = self._has_met_secret or has_secret_in_path(event, self._root)
+            self._numbered += len(batch)
+            self._latest_time = batch[-1].timestamp
+            yield from (redacted(event, self._root) for event in batch) if self._has_met_secret else batch
+        if closes and self._open:
+            yield SessionEnd(id=event_id(self._numbered + 1), timestamp=self._latest_time)
+
+    def _begin_recorded_session(self) -> None:
         from stillgreen.enrich.detached_head import DetachedHead
         from stillgreen.enrich.failing_tests import RecordedFailures
         from stillgreen.enrich.grades import EditGrader
@@ -104,26 +128,6 @@ class Enricher:
         self._scratch_files = ScratchFiles()
         self._failures = RecordedFailures(self._root)
         self._grader = EditGrader(self._root)
-        number = 0
-        timestamp = ""
-        # Once a path has had a secret in it, any later event may repeat that path.
-        has_met_secret = False
-        remaining = iter(events)
-        # Each stage runs markedly faster over a batch than when all take turns on every event.
-        while batch := list(islice(remaining, _BATCH)):
-            for event in batch:
-                number += 1
-                event.id = event_id(number)
-                if type(event) is ToolCall and event.action == "shell":
-                    self._parsed[event.id] = self._parse(event)
-            for event in batch:
-                if type(event) is not Usage:
-                    self.enrich(event)
-                    has_met_secret = has_met_secret or has_secret_in_path(event, self._root)
-            timestamp = batch[-1].timestamp
-            yield from (redacted(event, self._root) for event in batch) if has_met_secret else batch
-        if self._open:
-            yield SessionEnd(id=event_id(number + 1), timestamp=timestamp)
 
     def enrich(self, event: Event) -> Event:
         """Complete one event in place, and return it.

@@ -29,8 +29,8 @@ class Discovery(Struct):
     recordings: list[Recording] = []
     #: Files that were named and cannot be used, and files of any origin that cannot be read.
     problems: list[str] = []
-    #: Files in a searched folder that are not transcripts.
-    others: list[str] = []
+    #: Files in a searched folder that are not transcripts, each with the reason.
+    others: dict[str, str] = {}
 
 
 def default_folders(hosts: Iterable[str] = ()) -> list[str]:
@@ -122,7 +122,9 @@ class _Search:
             name = path.lower()
             hosts = [host for host in self._hosts if name.endswith(host.SUFFIXES)]
             if hosts and os.path.isfile(path):
-                self._files.update(self._examine(path, hosts, rejected=self._found.others))
+                rejected: list[str] = []
+                self._files.update(self._examine(path, hosts, rejected))
+                self._found.others.update((path, reason) for reason in rejected)
 
     def add_named_file(self, path: str) -> None:
         """Add a file whatever its name, and the files of its subagents."""

@@ -13,14 +13,24 @@ call or result that hooks bring, and its state is trimmed before it is stored.
 
 import os
 from collections.abc import Callable, Container, Iterator
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar, cast
 
 from msgspec import Raw, Struct, json
 from msgspec.json import Decoder
 
 from stillgreen.core.events import CallResult, Event, ToolCall, Usage
-from stillgreen.hosts.reading import BEGINNING, Findings, Position, ReadOptions, Recording, Stamp, Transcript
-from stillgreen.util.jsonl import decode_rows, read_appended, read_rows
+from stillgreen.hosts.reading import (
+    BEGINNING,
+    Bookmark,
+    Findings,
+    OutOfOrder,
+    Position,
+    ReadOptions,
+    Recording,
+    Stamp,
+    Transcript,
+)
+from stillgreen.util.jsonl import decode_rows, read_appended, read_rows, seal_of
 
 SUFFIXES = (".jsonl", ".jsonl.zst")
 #: Of a transcript that has grown by more than this, only the end is read.
@@ -113,10 +123,57 @@ def read_recording(
     new_state: Callable[[], State],
 ) -> Iterator[Event]:
     """Read a session in file order, with its subagents merged in by time. Each file gets a `new_state`."""
-    streams = []
-    for transcript in recording.transcripts:
-        setup = ReaderSetup(recording=recording, transcript=transcript, options=options, findings=findings)
-        streams.append(read_transcript(line_format, setup, new_state()))
+    setups = [
+        ReaderSetup(recording=recording, transcript=transcript, options=options, findings=findings)
+        for transcript in recording.transcripts
+    ]
+    if options.bookmark is not None:
+        return _read_from(options.bookmark, line_format, setups, new_state)
+    return _by_time([read_transcript(line_format, setup, new_state()) for setup in setups])
+
+
+def _read_from(
+    bookmark: Bookmark, line_format: LineFormat[Row, State], setups: list[ReaderSetup], new_state: Callable[[], State]
+) -> Iterator[Event]:
+    """Yield the events after a bookmark, and move it on. `setups` has the session's own in front. Raises OutOfOrder."""
+    own, *of_subagents = setups
+    if bookmark.offset:
+        yield from _own_events(bookmark, line_format, own, after=bookmark.subagents_until)
+        return
+    bookmark.state = new_state()
+    streams = [_own_events(bookmark, line_format, own, after="")]
+    streams += [_noting_times(bookmark, read_transcript(line_format, setup, new_state())) for setup in of_subagents]
+    yield from _by_time(streams)
+
+
+def _own_events(
+    bookmark: Bookmark, line_format: LineFormat[Row, State], setup: ReaderSetup, after: str
+) -> Iterator[Event]:
+    path = setup.transcript.path
+    size = os.path.getsize(path)
+    reader = line_format.reader(setup, cast("State", bookmark.state))
+    for rows in read_rows(path, line_format.rows, line_format.known_types, setup.findings, start=bookmark.offset):
+        events = reader.feed(rows)
+        yield from _later_than(after, events) if after else events
+    bookmark.finish = lambda: _later_than(bookmark.subagents_until, reader.finish())
+    # If it grew meanwhile, nothing says how far it was read.
+    bookmark.seal = seal_of(path, size) if os.path.getsize(path) == size else ""
+    bookmark.offset = size if bookmark.seal else 0
+
+
+def _noting_times(bookmark: Bookmark, events: Iterator[Event]) -> Iterator[Event]:
+    for event in events:
+        bookmark.subagents_until = max(bookmark.subagents_until, event.timestamp)
+        yield event
+
+
+def _later_than(time: str, events: list[Event]) -> list[Event]:
+    if time and any(event.timestamp <= time for event in events):
+        raise OutOfOrder
+    return events
+
+
+def _by_time(streams: list[Iterator[Event]]) -> Iterator[Event]:
     if len(streams) == 1:
         return streams[0]
     from heapq import merge  # here, since no hook needs it

@@ -5,7 +5,7 @@ Nothing here says how a session is stored. It may be a JSON Lines file (for whic
 behaviour), one JSON document, or some rows of a database that holds many sessions.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Protocol
 
 from msgspec import Meta, Struct
@@ -53,6 +53,28 @@ class Recording(Struct, frozen=True):
         return [self.transcript, *self.subagents]
 
 
+class Bookmark(Struct, kw_only=True):
+    """How far a session's own file has been read. A reading that is given one starts there, and moves it on.
+
+    Such a reading holds back the events that depend on the file's ending there. A host may ignore a bookmark, and
+    then its `offset` stays 0.
+    """
+
+    offset: int = 0
+    #: A checksum of the bytes at both ends of what was read.
+    seal: str = ""
+    #: The reader's state, which only its host understands.
+    state: object = None
+    #: The latest time of any subagent's event.
+    subagents_until: str = ""
+    #: Returns the events that were held back, and spoils `state`.
+    finish: Callable[[], list[Event]] | None = None
+
+
+class OutOfOrder(Exception):
+    """An event after the bookmark belongs before a subagent's event, which has been given already."""
+
+
 class ReadOptions(Struct, frozen=True, kw_only=True):
     """What a caller wants from a recording, beyond the usual events."""
 
@@ -62,6 +84,7 @@ class ReadOptions(Struct, frozen=True, kw_only=True):
     offers: bool = False
     #: In a session that branches, the entry to read up to; by default the last.
     leaf: str | None = None
+    bookmark: Bookmark | None = None
 
 
 class Findings(Struct, kw_only=True):

@@ -24,9 +24,9 @@ def sessions_of(host: str) -> Sessions:
     return HOSTS[host].sessions()
 
 
-def read(recording: Recording, options: ReadOptions = _USUAL) -> Reading:
+def read(recording: Recording, options: ReadOptions = _USUAL, findings: Findings | None = None) -> Reading:
     """Begin to read a recording. If it has no entry `options.leaf`, taking its first event raises InputError."""
-    findings = Findings()
+    findings = findings or Findings()
     events = sessions_of(recording.transcript.host).read(recording, options, findings)
     return Reading(events, findings)
 

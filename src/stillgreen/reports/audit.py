@@ -7,6 +7,7 @@ until there is a session to read.
 import os
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
+from functools import partial
 
 from msgspec import Raw, Struct, msgpack
 from msgspec.structs import astuple, replace
@@ -18,7 +19,7 @@ from stillgreen.reports.session import AuditedSession, SessionReport
 from stillgreen.sources.cache import Cache
 from stillgreen.sources.mapping import Job, Progress, job_for, read_jobs
 from stillgreen.sources.pool import Workers
-from stillgreen.sources.selection import Selection, find_recordings
+from stillgreen.sources.selection import Selection, search
 from stillgreen.util.locations import data_folder
 from stillgreen.util.text import replace_surrogates
 
@@ -42,6 +43,8 @@ class Audit(Struct, frozen=True):
     totals: Totals
     #: Files that could not be read and settings that were ignored, a sentence each.
     problems: list[str]
+    #: The JSON Lines files in the named folders that no known host wrote.
+    passed_over: list[str] = []
 
 
 def audit(
@@ -71,9 +74,10 @@ def audit(
         since=since.astimezone(UTC) if since else None,
         until=until.astimezone(UTC) if until else None,
     )
-    recordings, problems = find_recordings([os.fspath(path) for path in paths], list(selection.hosts))
+    found = search([os.fspath(path) for path in paths], list(selection.hosts))
+    problems = found.problems
     loader = Config(os.fspath(config) if config else None)
-    wanted = list(_wanted_jobs(recordings, selection, loader))
+    wanted = list(_wanted_jobs(found.recordings, selection, loader))
     store = Cache(os.path.join(data_folder(), "audit-cache")) if cache and not scheduler else None
 
     reports = []
@@ -85,7 +89,9 @@ def audit(
             spend.add(audited)
     reports.sort(key=lambda report: (report.started or "", report.path))
     told = [replace_surrogates(problem) for problem in loader.warnings + sorted(problems)]
-    return Audit(reports, Totals(len(reports), spend.total()), told)
+    # A host's own folders hold other files as a matter of course.
+    passed_over = [replace_surrogates(path) for path in found.others if paths and path.endswith(".jsonl")]
+    return Audit(reports, Totals(len(reports), spend.total()), told, passed_over)
 
 
 def _wanted_jobs(recordings: list[Recording], selection: Selection, config: Config) -> Iterator[Job]:
@@ -110,9 +116,12 @@ def _recall_or_read(
     if not unread:
         return
 
-    from stillgreen.reports.session_fold import fold_and_pack  # loaded here, before any worker is forked
+    # These are loaded here, before any worker is forked.
+    from stillgreen.reports.growing import fold_onward
+    from stillgreen.reports.session_fold import fold_and_pack
 
-    for place, outcome in read_jobs(fold_and_pack, unread, workers, progress):
+    work = partial(fold_onward, cache) if cache else fold_and_pack
+    for place, outcome in read_jobs(work, unread, workers, progress):
         problems += outcome.findings.problems
         if outcome.result is None:
             continue

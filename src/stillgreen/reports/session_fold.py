@@ -19,9 +19,16 @@ from stillgreen.sources.transcripts import TranscriptSource
 def fold_session(recording: Recording, settings: Settings, *collectors: Collector) -> tuple[AuditedSession, Findings]:
     """Read one session. Its report names no file, since the same file may be audited under several paths."""
     source = TranscriptSource(recording, settings)
-    history = _History()
+    history = SessionHistory()
     state = fold(source, history.take, *collectors)
-    if not (history.replies or source.findings.has_replies):
+    return audited_session(recording, state, history, source.findings), source.findings
+
+
+def audited_session(
+    recording: Recording, state: State, history: "SessionHistory", findings: Findings
+) -> AuditedSession:
+    """Describe a session that has been folded to its end."""
+    if not (history.replies or findings.has_replies):
         state.session.tokens = Tokens(0, 0, 0, 0)  # the model never answered, so the spend is known
     final = replace(report_state(state), claims=history.claims)
     report = SessionReport(
@@ -33,9 +40,9 @@ def fold_session(recording: Recording, settings: Settings, *collectors: Collecto
         started=history.started or None,
         ended=history.ended or None,
         check_runs=history.check_runs(),
-        skipped_lines=source.findings.skipped_lines,
+        skipped_lines=findings.skipped_lines,
     )
-    return AuditedSession(report, Raw(msgpack.encode(history.replies))), source.findings
+    return AuditedSession(report, Raw(msgpack.encode(history.replies)))
 
 
 def fold_and_pack(recording: Recording, settings: Settings) -> tuple[bytes, Findings]:
@@ -44,7 +51,7 @@ def fold_and_pack(recording: Recording, settings: Settings) -> tuple[bytes, Find
     return msgpack.encode(audited), findings
 
 
-class _History:
+class SessionHistory:
     """Collects what the state forgets: every run of a check, every claim, and the tokens of each reply."""
 
     def __init__(self) -> None:

@@ -14,12 +14,14 @@ from hashlib import blake2b
 
 from msgspec import msgpack
 
+from stillgreen.hosts.reading import Transcript
 from stillgreen.hosts.recordings import address_of
 from stillgreen.sources.mapping import Job
 from stillgreen.util.files import make_private, remove_older_than, write_atomically
 
 KEPT_DAYS = 30
 _DIGEST_BYTES = 16
+_CHECKPOINT = ".checkpoint"
 
 
 class Cache:
@@ -30,36 +32,56 @@ class Cache:
 
     def get(self, job: Job) -> bytes | None:
         """Return what was stored for a session, or None unless it still holds."""
-        try:
-            with open(self._path(job), "rb", buffering=0) as file:
-                stored = file.read()
-        except OSError:
-            return None
-        value = stored[_DIGEST_BYTES:]
-        return value if stored[:_DIGEST_BYTES] == _seal(job, value) else None
+        return self._read(self._path(job.recording.transcript), _conditions_of(job))
 
     def put(self, job: Job, value: bytes) -> None:
         """Store what was made of a session, if the folder allows."""
-        with suppress(OSError):
-            make_private(self._folder)
-            write_atomically(self._path(job), _seal(job, value) + value)
+        self._write(self._path(job.recording.transcript), _conditions_of(job), value)
+
+    def has_entry(self, transcript: Transcript) -> bool:
+        """Say whether anything was stored for a session, even if it no longer holds."""
+        return os.path.exists(self._path(transcript))
+
+    def get_checkpoint(self, transcript: Transcript, conditions: object) -> bytes | None:
+        """Return the half-done work on a session, or None unless it was stored under the same `conditions`."""
+        return self._read(self._path(transcript) + _CHECKPOINT, conditions)
+
+    def put_checkpoint(self, transcript: Transcript, conditions: object, value: bytes) -> None:
+        """Store the half-done work on a session, if the folder allows."""
+        self._write(self._path(transcript) + _CHECKPOINT, conditions, value)
 
     def prune(self) -> None:
         """Drop old entries, so that nothing long outlives the transcript that it came from."""
         remove_older_than(self._folder, time.time() - KEPT_DAYS * 86400)
 
-    def _path(self, job: Job) -> str:
-        address = address_of(job.recording.transcript)
-        return os.path.join(self._folder, _digest(os.fsencode(address)).hex())
+    def _path(self, transcript: Transcript) -> str:
+        return os.path.join(self._folder, _digest(os.fsencode(address_of(transcript))).hex())
+
+    def _read(self, path: str, conditions: object) -> bytes | None:
+        try:
+            with open(path, "rb", buffering=0) as file:
+                stored = file.read()
+        except OSError:
+            return None
+        value = stored[_DIGEST_BYTES:]
+        return value if stored[:_DIGEST_BYTES] == _seal(conditions, value) else None
+
+    def _write(self, path: str, conditions: object, value: bytes) -> None:
+        with suppress(OSError):
+            make_private(self._folder)
+            write_atomically(path, _seal(conditions, value) + value)
 
 
 def _digest(data: bytes) -> bytes:
     return blake2b(data, digest_size=_DIGEST_BYTES).digest()
 
 
-def _seal(job: Job, value: bytes) -> bytes:
-    version = job.stamp.version if job.stamp else ""
-    return _digest(msgpack.encode((_code_version(), version, job.settings)) + value)
+def _conditions_of(job: Job) -> object:
+    return (job.stamp.version if job.stamp else "", job.settings)
+
+
+def _seal(conditions: object, value: bytes) -> bytes:
+    return _digest(msgpack.encode((_code_version(), conditions)) + value)
 
 
 @cache

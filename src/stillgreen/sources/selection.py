@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from msgspec import Struct
 
 from stillgreen.errors import InputError
-from stillgreen.hosts.discover import default_folders, discover, nothing_found
+from stillgreen.hosts.discover import Discovery, default_folders, discover, nothing_found
 from stillgreen.hosts.reading import Recording, Transcript
 from stillgreen.hosts.registry import HOSTS
 from stillgreen.util.paths import inside, resolve
@@ -59,7 +59,13 @@ class Selection(Struct, frozen=True, kw_only=True):
 
 
 def find_recordings(paths: list[str], hosts: list[str]) -> tuple[list[Recording], list[str]]:
-    """Return the sessions in `paths`, or else in the folders of `hosts` on this machine, and what could not be read.
+    """Return the sessions that `search` finds, and what could not be read."""
+    found = search(paths, hosts)
+    return found.recordings, found.problems
+
+
+def search(paths: list[str], hosts: list[str]) -> Discovery:
+    """Find the sessions in `paths`, or else in the folders of `hosts` on this machine.
 
     Raises InputError for an unknown host, for a path that does not exist, and if none of `paths` holds a session.
     """
@@ -73,9 +79,9 @@ def find_recordings(paths: list[str], hosts: list[str]) -> tuple[list[Recording]
             )
     found = discover(paths or filter(os.path.exists, default_folders(hosts)))
     if paths and not found.recordings:
-        reasons = found.problems + found.others
+        reasons = [*found.problems, *found.others.values()]
         raise InputError("\n".join(reasons[:MAX_REASONS]) or nothing_found(paths))
-    return found.recordings, found.problems
+    return found
 
 
 def find_session(path: str, session_id: str) -> Recording:

@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Callable, Container, Generator, Iterator
 from typing import IO, Any, Protocol, TypeVar
+from zlib import crc32
 
 from msgspec import DecodeError, Raw, Struct
 from msgspec.json import Decoder, decode
@@ -26,6 +27,7 @@ _LINE_BLOCK_BYTES = 1 << 10
 _KEPT_TEXT_CHARS = 200_000
 #: A line of these alone is blank. A crash can leave zeros, and DOS tools end a file with Ctrl-Z.
 _PADDING = b" \t\r\0\x1a"
+_SEALED_BYTES = 4096
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 #: Two rows with a carriage return between them, and no line feed.
 _ROWS_PARTED_BY_CR = b"}\r{"
@@ -54,9 +56,13 @@ class _TextBlock(Struct):
 _CONTENT: Decoder[str | list[_TextBlock]] = Decoder(str | list[_TextBlock])
 
 
-def read_blocks(path: str, size: int = BLOCK_BYTES) -> Generator[bytes, None, None]:
-    """Yield a file as UTF-8, in pieces of about `size` bytes that end at line ends. Raises OSError."""
+def read_blocks(path: str, size: int = BLOCK_BYTES, offset: int = 0) -> Generator[bytes, None, None]:
+    """Yield a file as UTF-8, in pieces of about `size` bytes that end at line ends. Raises OSError.
+
+    Give only an `offset` for which there is a `seal_of`.
+    """
     with open(path, "rb") as file:
+        file.seek(offset)
         start = file.peek().lstrip(b"\0")
         encoding = encoding_of(start)
         if start.startswith(_ZSTD_MAGIC):
@@ -65,6 +71,16 @@ def read_blocks(path: str, size: int = BLOCK_BYTES) -> Generator[bytes, None, No
             yield from _blocks(file.read, file.readline, size)
         else:
             yield from _transcoded(file, encoding, size)
+
+
+def seal_of(path: str, size: int) -> str:
+    """Sum up both ends of a file's first `size` bytes, or return "" unless they are whole lines of plain UTF-8."""
+    with open(path, "rb") as file:
+        start = file.read(min(size, _SEALED_BYTES))
+        file.seek(max(0, size - _SEALED_BYTES))
+        end = file.read(min(size, _SEALED_BYTES))
+    is_plain = start.startswith(b'{"') and end.endswith(b"\n")
+    return f"{crc32(start):x} {crc32(end):x}" if is_plain else ""
 
 
 def read_lines(path: str) -> Generator[bytes, None, None]:
@@ -130,13 +146,15 @@ def _decompressed(file: IO[bytes], size: int) -> Iterator[bytes]:
         raise OSError(f"its compressed data is damaged ({error})") from error
 
 
-def read_rows(path: str, decoder: Decoder[Row], known: Container[object], damage: Damage) -> Iterator[list[Row]]:
+def read_rows(
+    path: str, decoder: Decoder[Row], known: Container[object], damage: Damage, start: int = 0
+) -> Iterator[list[Row]]:
     """Yield the rows of a file, a block's worth at a time, as `decode_rows` gives them.
 
     If the file cannot be read to its end, that is noted in `damage` and is not raised.
     """
     try:
-        for block in read_blocks(path):
+        for block in read_blocks(path, offset=start):
             yield decode_rows(block, decoder, known, damage)
     except OSError as error:
         damage.problems.append(f"{path} could not be read to its end: {error.strerror or error}")
