@@ -8,7 +8,8 @@ import pytest
 from support.sessions import PASSED, RECORDINGS, ClaudeCode, Codex, Pi
 
 import stillgreen
-from stillgreen.reports import session_fold
+from stillgreen.hosts.discover import identify
+from stillgreen.hosts.recordings import sessions_of
 from stillgreen.sources import pool
 
 
@@ -90,10 +91,11 @@ def test_a_machine_with_no_sessions_is_told_where_we_looked(run):
 
 
 def test_the_cache_is_used_until_a_file_or_a_setting_changes(session, monkeypatch, home):
-    reads = []
-    real = session_fold.fold_session
-    monkeypatch.setattr(session_fold, "fold_session", lambda *given: reads.append(1) or real(*given))
     path = session.passes().save()
+    reads = []
+    sessions = sessions_of(identify(str(path))[0].host)
+    real = sessions.read
+    monkeypatch.setattr(sessions, "read", lambda *given: reads.append(1) or real(*given))
     assert stillgreen.audit(path) == stillgreen.audit(path)
     assert len(reads) == 1
     stillgreen.audit(path, cache=False)
@@ -130,10 +132,7 @@ def test_many_processes_give_what_one_gives(monkeypatch):
 
 
 def test_a_fault_on_one_file_does_not_stop_the_rest(archive, monkeypatch):
-    real = session_fold.fold_session
-    monkeypatch.setattr(
-        session_fold, "fold_session", lambda one, settings: real(one, settings if one.transcript.host != "pi" else None)
-    )
+    monkeypatch.setattr(sessions_of("pi"), "read", lambda *given: 1 / 0)
     result = stillgreen.audit(archive)
     assert len(result.sessions) == 2
     assert "a.jsonl was left out" in result.problems[0]

@@ -25,6 +25,7 @@ from stillgreen.errors import InputError
 from stillgreen.hosts.discover import default_folders
 from stillgreen.hosts.registry import HOSTS, titles
 from stillgreen.reports import audit as reports
+from stillgreen.reports.audit import Audit
 from stillgreen.reports.session import SessionReport
 from stillgreen.sources.selection import find_session
 from stillgreen.util.format import listing, plural

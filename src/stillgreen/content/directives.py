@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -100,15 +101,24 @@ def changed_directives(before: list[Directive], after: list[Directive]) -> set[A
 
 def _of_comment(comment: Comment, lexer: str) -> Iterator[Directive]:
     text = comment.text
+    silences, aspects = _meaning_of(text)
+    if not (silences or aspects or text.startswith("/**")):
+        return
     anchor = _words(comment.beside or comment.next_code)
-    silences = _SILENCERS.search(text) is not None
     if silences:
         yield Directive(text, ("lint",), _words(comment.beside or comment.below), silences=True)
-    for bears_on, pattern in _PATTERNS:
-        if pattern.search(text) and not (silences and bears_on == ("lint",)):
+    for bears_on in aspects:
+        if not (silences and bears_on == ("lint",)):
             yield Directive(text, bears_on, anchor)
     if lexer in _TAGGED and text.startswith("/**") and (tags := _TAG.findall(text)):
         yield Directive("\n".join(tags), _TAGGED[lexer], anchor)
+
+
+@lru_cache(1024)  # most of a file's comments are in both of its versions
+def _meaning_of(comment: str) -> tuple[bool, list[tuple[Aspect, ...]]]:
+    """Say whether a comment silences a linter, and what each directive in it bears on."""
+    aspects = [bears_on for bears_on, pattern in _PATTERNS if pattern.search(comment)]
+    return _SILENCERS.search(comment) is not None, aspects
 
 
 def _words(code: str) -> str:

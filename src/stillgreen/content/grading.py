@@ -15,7 +15,12 @@ MAX_LINE_CHARS = 5_000
 _C_COMMENTS = r"/(?:/.*|\*[^*]*(?:\*(?!/)[^*]*)*\*/)"
 _ROUGH_COMMENTS = {
     **dict.fromkeys("c cc cpp cs css go h java js jsx json kt mjs rs scss swift ts tsx".split(), _C_COMMENTS),
-    **dict.fromkeys("sh toml yaml yml".split(), r"#.*"),
+    **dict.fromkeys("cjs cts dart hpp mts scala zig".split(), _C_COMMENTS),
+    **dict.fromkeys("ex exs sh toml yaml yml".split(), r"#.*"),
+    **dict.fromkeys("erl hrl".split(), r"%.*"),
+    "php": rf"#.*|{_C_COMMENTS}",
+    "rb": r"#.*|=begin(?s:.*?)=end",
+    "sql": rf"--.*|{_C_COMMENTS}",
     "py": r"#.*|\"\"\"(?s:.*?)\"\"\"|'''(?s:.*?)'''",
 }
 #: What a formatter may add or take away.

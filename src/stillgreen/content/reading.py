@@ -1,6 +1,7 @@
 """Reads a text into the three things that a change may alter: its code, its directives and its layout."""
 
 import re
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -29,6 +30,7 @@ class Reading(Struct):
     layout: list[str]
 
 
+@lru_cache(2)  # what one edit leaves is what the next one finds
 def read(text: str, file: str, lexer: str, *, is_whole: bool) -> Reading | None:
     """Read a text that ends in a line break. Return None if it is not surely understood."""
     if lexer == "python" and is_whole:

@@ -5,7 +5,9 @@ indented body below it. Where that cannot be found, there is no answer.
 """
 
 import re
+from collections import Counter
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -15,6 +17,7 @@ from stillgreen.core.named_tests import SourceFate, own_name
 
 #: So many of a body's words must be the same for two definitions to be one test under two names.
 _LIKENESS = 0.6
+_REMEMBERED_EDITS = 40
 _MAX_MARK_LINES = 8
 _MAX_COMPARED_WORDS = 400
 _MAX_COMPARED_DEFINITIONS = 50
@@ -160,10 +163,26 @@ def _indent_of(line: str) -> int:
 
 
 def _gains(edit: Edit, pattern: re.Pattern[str]) -> bool:
-    return len(pattern.findall(edit.after)) > len(pattern.findall(edit.before or ""))
+    removed, added = _differing_lines(edit.before or "", edit.after)
+    return _count(pattern, added) > _count(pattern, removed)
 
 
 def _alters(edit: Edit, pattern: re.Pattern[str]) -> bool:
     """Say whether an edit adds, removes or changes a line in which the pattern is found."""
-    differing = set(edit.after.split("\n")) ^ set((edit.before or "").split("\n"))
-    return any(pattern.search(line) for line in differing)
+    return any(_count(pattern, lines) for lines in _differing_lines(edit.before or "", edit.after))
+
+
+# These two are asked about the same edits for every failing test.
+
+
+@lru_cache(_REMEMBERED_EDITS)
+def _differing_lines(before: str, after: str) -> tuple[str, str]:
+    """Return the lines that an edit removes, and those that it adds."""
+    old = Counter(before.split("\n"))
+    new = Counter(after.split("\n"))
+    return "\n".join((old - new).elements()), "\n".join((new - old).elements())
+
+
+@lru_cache(4 * _REMEMBERED_EDITS)
+def _count(pattern: re.Pattern[str], text: str) -> int:
+    return len(pattern.findall(text))

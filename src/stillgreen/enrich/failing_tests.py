@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from stillgreen.core.checks.path_kinds import is_runner_config, is_test_code
-from stillgreen.core.edits import EditRecord
+from stillgreen.core.edits import Edit, EditRecord
 from stillgreen.core.events import CallResult, Change, CheckRun
 from stillgreen.core.named_tests import NamedTests, SourceFate
 from stillgreen.util.paths import relative
@@ -99,7 +99,8 @@ class RecordedFailures:
     def _note_run(self, run: CheckRun, output: str) -> None:
         if gone := [test for test in self._failing if test not in run.failing]:
             note_named_outcomes(run, output, gone)
-            note_sources(run, {test: self._fate_of(test) for test in gone})
+            decoded: dict[int, list[Edit] | None] = {}
+            note_sources(run, {test: self._fate_of(test, decoded) for test in gone})
         if run.verdict == "passed" and not run.scope.partial:
             self._failing.clear()
         for test in run.tests.passed if run.tests else ():
@@ -107,7 +108,8 @@ class RecordedFailures:
         for test in run.failing:
             remember(self._failing, test, (file_of(test, run), self._count), _KEPT_TESTS)
 
-    def _fate_of(self, test: str) -> SourceFate | None:
+    def _fate_of(self, test: str, decoded: dict[int, list[Edit] | None]) -> SourceFate | None:
+        """`decoded` keeps the text of each edit, by its place, for the next test."""
         file, count = self._failing[test]
         later = self._count - count
         if not 0 < later <= len(self._edits):
@@ -115,8 +117,11 @@ class RecordedFailures:
         from stillgreen.content.test_sources import FileEdit, fate_of
 
         edits = []
-        for path, records in self._edits[-later:]:
-            texts = next(filter(None, (record.edits(path) for record in records if record)), None)
+        for place in range(-later, 0):
+            path, records = self._edits[place]
+            if place not in decoded:
+                decoded[place] = next(filter(None, (record.edits(path) for record in records if record)), None)
+            texts = decoded[place]
             if texts is None:
                 return None  # an edit that cannot be read may have undone the others
             edits += [FileEdit(relative(path, self._root), edit) for edit in texts]
