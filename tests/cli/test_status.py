@@ -1,7 +1,6 @@
 """`status` leads with what to do next, and fits one screen whatever the history."""
 
 import re
-import subprocess
 
 import pytest
 from support.hooked import Agent
@@ -108,14 +107,14 @@ def test_the_brief_names_the_finished_steps(agent):
 
 def test_a_run_that_updated_snapshots_is_repeated_without_that(agent, run):
     passed = "echo ' Test Files  1 passed (1)'; echo '      Tests  2 passed (2)'"
-    agent.run("vitest run -u", instead=f"echo new > calc.test.js.snap; {passed}")
+    agent.run("vitest run -u", instead=passed)
+    agent.edit("calc.py", "a - b", "a + b")
     assert lines_of(run)[0].startswith("next     Run `vitest run`:")
     agent.run("vitest run", instead=passed)
     run("status", "--require", "test")
 
 
 def test_python_gets_what_the_commands_show(agent, fixed, project, run, monkeypatch, tmp_path):
-    subprocess.run("git add -A && git -c user.name=a -c user.email=a@b.c commit -qm work", shell=True, check=True)
     agent.run("pytest -q")
     Agent("two").edit("calc.py", "a + b", "a * b * 7")
     agent.run("pytest -q")

@@ -45,7 +45,7 @@ def test_placement_and_fallbacks(mode, messages, expected):
 
 @pytest.mark.parametrize(
     ("skip_reason", "chars", "writable", "reason"),
-    [("compacting", 6000, True, "compacting"), ("", 150, True, "state_block_budget"), ("", 6000, False, "invalid")],
+    [("compacting", 6000, True, "compacting"), ("", 100, True, "state_block_budget"), ("", 6000, False, "invalid")],
 )
 def test_a_fallback_leaves_the_request_alone(tmp_path, run, skip_reason, chars, writable, reason):
     Agent().prompt("goal")
