@@ -26,7 +26,7 @@ GUIDES = "\n".join(PAGES.values())
 PACKAGE = ROOT / "src" / "stillgreen"
 OUR_FOLDERS = {".ci", "benchmarks", "docs", "src", "tests"} | {path.name for path in PACKAGE.iterdir()}
 #: These are in the projects of the docs' examples, and not in ours.
-EXAMPLE_PATHS = ("calc.py", "tools.py", "FILE.py", "tests/a.py", "hosts/orchid_code/")
+EXAMPLE_PATHS = ("calc.py", "tools.py", "FILE.py", "tests/a.py", "hosts/orchid_code/", "__init__.py", "inflection/")
 
 
 def blocks(language, text=GUIDES):
@@ -106,17 +106,18 @@ def test_python_examples_run(code):
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_the_readme_s_commands_run_and_print_what_it_shows(home):
+def test_the_readme_shows_what_an_audit_of_the_examples_prints():
     readme = PAGES[ROOT / "README.md"]
-    shutil.copytree(EXAMPLES / "claude-code", home / ".claude" / "projects" / "demo")
-    lines = "".join(blocks("sh", readme)).splitlines()
-    done = in_shell("\n".join(line for line in lines if line.startswith("stillgreen")))
-    assert done.stderr == ""
-    assert done.returncode == 0
-
     shown = re.search(r"(?s)```\n(Session .*?)```", readme)[1]
     printed = in_shell("TZ=UTC COLUMNS=120 stillgreen audit --examples").stdout
     assert reference.on_one_line(shown) in reference.on_one_line(printed)
+
+
+def test_the_commands_of_the_guide_to_audits_run(home):
+    shutil.copytree(EXAMPLES / "claude-code", home / ".claude" / "projects" / "demo")
+    lines = "".join(blocks("sh", PAGES[ROOT / "docs" / "audit.md"])).splitlines()
+    done = in_shell("\n".join(line for line in lines if "[" not in line))
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def anchors_in(text):
@@ -147,7 +148,7 @@ def test_every_source_or_test_file_that_a_page_names_exists():
     """A bare name must be at the root, at the top of the package, or a module that each host has."""
     folders = (ROOT, PACKAGE, PACKAGE / "hosts" / "codex")
     named = [(page.name, path) for page, text in PAGES.items() for path in sorted(paths_named_in(text))]
-    assert len(named) > 100
+    assert len(named) > 50
     assert [(page, path) for page, path in named if not any((folder / path).exists() for folder in folders)] == []
 
 

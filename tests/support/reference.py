@@ -7,26 +7,23 @@ import click
 from stillgreen.cli import cli
 
 PAGE = Path(__file__).parents[2] / "docs" / "commands.md"
-SHARED = ("--json", "--store", "--owner")
 OPENING = """# Commands
 
-This page is made from the commands' own help. Each exits 0 when it did its job, 1 for an unmet condition, and 2 for bad
-usage or input. For shell completion, add the line for your shell to its start-up file:
+This page is made from the commands' own help, and `--help` after any of them explains its options. Nearly all take
+`--json`, and those on tasks and runs take `--store` and `--owner`. Each exits 0 when it did its job, 1 for an unmet
+condition, and 2 for bad usage or input.
+
+"""
+CLOSING = """
+For shell completion, add the line for your shell to its start-up file:
 
 ```sh
-eval "$(_STILLGREEN_COMPLETE=bash_source stillgreen)"   # ~/.bashrc
-eval "$(_STILLGREEN_COMPLETE=zsh_source stillgreen)"    # ~/.zshrc
-_STILLGREEN_COMPLETE=fish_source stillgreen | source    # ~/.config/fish/completions/stillgreen.fish
+eval "$(_STILLGREEN_COMPLETE=bash_source stillgreen)"
+eval "$(_STILLGREEN_COMPLETE=zsh_source stillgreen)"
+_STILLGREEN_COMPLETE=fish_source stillgreen | source
 ```
-
-## Options that many share
-
-- `--json` Print JSON.
-- `--store FILE|URL` Default: $STILLGREEN_STORE, or else the project's own.
-- `--owner TEXT` Default: $STILLGREEN_OWNER, the agent's host, or `user`.
-
-## Each command
 """
+SHARED = ("--json", "--store", "--owner")
 
 
 def commands(context=None):
@@ -43,21 +40,15 @@ def commands(context=None):
             yield child
 
 
-def section(context):
-    """Return the lines about one command. An option that many commands share is only named, in the heading."""
+def entry(context):
+    """Return the line about one command: its arguments, what it does, and the options that are its own."""
     command = context.command
     name = context.command_path.removeprefix("stillgreen ")
     _options_piece, *arguments = command.collect_usage_pieces(context)
+    usage = " ".join(filter(None, [name, *arguments]))
     options = [option for option in command.params if isinstance(option, click.Option) and not option.hidden]
-    shared = [f"[{option.opts[0]}]" for option in options if option.opts[0] in SHARED]
-    usage = " ".join(filter(None, [name, *arguments, *shared]))
-    lines = [f"### `{usage}`", "", on_one_line(command.help), ""]
-
-    records = [option.get_help_record(context) for option in options if option.opts[0] not in SHARED]
-    if records:
-        lines += [f"- `{option}` {on_one_line(text)}".rstrip() for option, text in records]
-        lines.append("")
-    return lines
+    own = " ".join(max(option.opts, key=len) for option in options if option.opts[0] not in SHARED)
+    return f"- `{usage}` {command.get_short_help_str(200)}" + (f" `{own}`" if own else "")
 
 
 def on_one_line(text):
@@ -67,10 +58,7 @@ def on_one_line(text):
 
 def page():
     """Return the text of the whole page."""
-    lines = [OPENING]
-    for context in commands():
-        lines += section(context)
-    return "\n".join(lines)
+    return OPENING + "".join(f"{entry(context)}\n" for context in commands()) + CLOSING
 
 
 if __name__ == "__main__":
