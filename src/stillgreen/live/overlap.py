@@ -69,7 +69,13 @@ def with_overlaps(
     Each run gets the files that changed under it. Of the inferred changes, only those that no scan can see are kept.
     Having that list, even an empty one, is what makes `CheckRun.was_watched` true.
     """
-    recent = {path: file for path, file in activity.items() if file.latest_ns >= span.started_ns}
+    began = span.started_ns
+    # The fields are spelled out, since to ask thousands of files for `latest_ns` takes milliseconds.
+    recent = {
+        path: file
+        for path, file in activity.items()
+        if file.time_ns >= began or file.written_ns >= began or file.touched_ns >= began
+    }
     kept: list[CheckRun | Change] = []
     for position, effect in enumerate(effects):
         if isinstance(effect, CheckRun):

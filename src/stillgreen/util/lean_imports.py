@@ -10,19 +10,21 @@ from types import SimpleNamespace
 
 def import_libraries() -> None:
     """Load msgspec and the shell's grammar."""
-    # Where that is not installed, msgspec takes the same names from `typing`.
-    _import_with_stand_in("msgspec", "typing_extensions", None)
+    if sys.platform == "linux":  # msgspec loads `uuid`, which only asks for the system's name
+        _import_with_stand_ins("uuid", {"platform": SimpleNamespace(system=lambda: "Linux")})
+    # msgspec finds in `typing` what it would take from the one, and needs the other only to write JSON Schema.
+    _import_with_stand_ins("msgspec", {"typing_extensions": None, "textwrap": SimpleNamespace()})
     # The grammar keeps `files` for reading its queries of syntax highlighting.
-    _import_with_stand_in("tree_sitter_bash", "importlib.resources", SimpleNamespace(files=None))
+    _import_with_stand_ins("tree_sitter_bash", {"importlib.resources": SimpleNamespace(files=None)})
 
 
-def _import_with_stand_in(library: str, unused: str, stand_in: object) -> None:
-    if unused in sys.modules:
-        return
-    sys.modules[unused] = stand_in  # type: ignore[assignment]
+def _import_with_stand_ins(library: str, stand_ins: dict[str, object]) -> None:
+    unused = {name: stand_in for name, stand_in in stand_ins.items() if name not in sys.modules}
+    sys.modules.update(unused)  # type: ignore[arg-type]
     try:
         __import__(library)
-    except ImportError:  # it does need the module, or is missing; the engine's own import will show which
+    except ImportError:  # it does need a module, or is missing; the engine's own import will show which
         pass
     finally:
-        del sys.modules[unused]
+        for name in unused:
+            del sys.modules[name]
