@@ -153,7 +153,7 @@ def test_checks_from_a_shell_stay_on_the_project_s_page(project, pages):
     Agent().prompt("Mend add().")
     page = pages.page(key)
     assert [span.standing for span in page["lanes"]["test"]] == ["failed"]
-    assert [row.by for row in page["rows"] if row.kind == "check"] == ["a shell"]
+    assert [row.by for row in page["rows"] if row.kind == "check"] == ["from a shell"]
     assert [card.id for card in page["sessions"]] == ["one"]
 
 

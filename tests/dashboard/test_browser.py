@@ -7,39 +7,16 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from support.counting import SKILL, act, put
-from support.dashboards import chromium
+from support.dashboards import HOSTILE, region
 from support.hooked import Agent, shell
-from support.needs import need
 from support.real_hosts import Shell
 from support.sessions import EXAMPLES, RECORDINGS, ClaudeCode
 
 from stillgreen import OperationUncertain, SkillRuntime, Tool, open_store
 
 FIX = "sed -i 's/a - b/a + b/' calc.py"
-HOSTILE = "<img src=x onerror=window.hit=1><script>window.hit=1</script>"
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture
-def page():
-    """No page may report an error, or ask for anything from elsewhere."""
-    need(chromium(), "run .ci/install-servers to get Chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium())
-        page = browser.new_page()
-        troubles = []
-        page.on("pageerror", lambda error: troubles.append(str(error)))
-        page.on("console", lambda said: "Content Security" in said.text and troubles.append(said.text))
-        page.on("request", lambda asked: re.match(r"http://127.0.0.1:|file:", asked.url) or troubles.append(asked.url))
-        yield page
-        browser.close()
-    assert troubles == []
-
-
-def region(page, name):
-    return page.get_by_role("region", name=name, exact=True)
 
 
 def test_events_change_the_page_without_a_reload(dashboard, page, project):

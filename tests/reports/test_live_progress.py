@@ -9,6 +9,7 @@ from support.real_hosts import Shell
 
 from stillgreen import SkillRuntime, Tasks, open_store
 from stillgreen.dashboard.cards import card_of
+from stillgreen.reports.session import report_state
 from stillgreen.sources.worktrees import current
 
 FIX = "sed -i 's/a - b/a + b/' calc.py"
@@ -113,14 +114,15 @@ def test_a_session_with_a_subagent_is_one_run_of_the_ledger(start, run):
 
 def test_a_session_that_has_ended_is_neither_in_progress_nor_stalled(project, agent):
     def card():
-        found = card_of(current(str(project)).state)
+        state = current(str(project)).state
+        found = card_of(state, report_state(state))
         return found.status, [concern.title for concern in found.concerns]
 
     agent.prompt("Find the leak.")
     agent.run(FIX)
     for _ in range(6):
         agent.run("python -c 'import nothing'")
-    assert card() == ("in_progress", ["In a loop"])
+    assert card() == ("in_progress", ["in a loop"])
     agent.send("SessionEnd")
     assert card() == ("ended", [])
     agent.start("resume")

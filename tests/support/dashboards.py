@@ -10,6 +10,8 @@ import httpx2
 
 from support.tethered import Tethered
 
+HOSTILE = "<img src=x onerror=window.hit=1><script>window.hit=1</script>"
+
 
 class Dashboard:
     """A running `stillgreen dashboard`, with a client that has its token."""
@@ -54,6 +56,11 @@ class Dashboard:
         overview = self.get("/_page/overview")
         key = next(card["key"] for card in overview["sessions"] + overview["runs"] if name in card["id"])
         return f"{self.url}#/session/{key}"
+
+
+def region(page, name):
+    """Return the panel of a page that has this title."""
+    return page.get_by_role("region", name=name, exact=True)
 
 
 def chromium():

@@ -9,6 +9,7 @@ import os
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 
@@ -39,6 +40,7 @@ _ROUND_SECONDS = 1
 _SCAN_SHARE = 400
 _SCAN_SECONDS = 2.0
 _JUST_NOW_SECONDS = 0.25
+_SCANS_AT_ONCE = 4
 
 
 class Catalog:
@@ -99,9 +101,8 @@ class Catalog:
     def scan_for(self, key: str) -> None:
         """Scan for a page that is opened: its own worktree or, with no `key`, all that have something green."""
         self.poll(everything=True)
-        for worktree in self._worktrees_on_page(key):
-            with worktree.lock:
-                worktree.scan(unless_within=_JUST_NOW_SECONDS)
+        with ThreadPoolExecutor(_SCANS_AT_ONCE) as pool:  # much of a scan is a wait for git or the disk
+            list(pool.map(_scan_unless_just_done, self._worktrees_on_page(key)))
 
     def warm(self) -> None:
         """Fold the latest session, which is the likeliest to be opened."""
@@ -219,6 +220,11 @@ class Catalog:
         self._tried[folder] = stamp
         if feed := WorktreeFeed.at(folder):
             self._feeds[folder] = feed
+
+
+def _scan_unless_just_done(worktree: WorktreeFeed) -> None:
+    with worktree.lock:
+        worktree.scan(unless_within=_JUST_NOW_SECONDS)
 
 
 def _has_standing(worktree: WorktreeFeed, *standings: str) -> bool:

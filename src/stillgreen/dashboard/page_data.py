@@ -11,7 +11,7 @@ from stillgreen.dashboard.failures import diff_for
 from stillgreen.dashboard.feeds.runs import RunsFeed
 from stillgreen.dashboard.feeds.worktree import WorktreeFeed
 from stillgreen.dashboard.projects import distinct_names, project_names
-from stillgreen.dashboard.search import search
+from stillgreen.dashboard.search import Searcher
 from stillgreen.errors import NotFoundError
 from stillgreen.hosts.registry import titles
 from stillgreen.reports import branch
@@ -28,6 +28,7 @@ class PageData:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._text = catalog.text
+        self._searcher = Searcher(text=catalog.text)
 
     def overview(self) -> dict[str, Any]:
         """Return the data of the pages that list sessions and runs."""
@@ -45,7 +46,7 @@ class PageData:
 
     def search(self, query: str) -> dict[str, str]:
         """Return the keys of the sessions that match, each with a prompt that shows why."""
-        return search((card for _, card in self._catalog.sessions()), query, text=self._text)
+        return self._searcher.search((card for _, card in self._catalog.sessions()), query)
 
     def session(self, key: str, wanted: pages.Wanted) -> dict[str, Any]:
         """Return the page of a session, a run or a worktree."""

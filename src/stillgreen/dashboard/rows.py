@@ -39,7 +39,7 @@ class Row(Struct, frozen=True):
     text: str
     #: A verdict, or how a call ended if not well; "" for neither.
     outcome: str = ""
-    #: Who did it, if that is not the session whose page this is.
+    #: Whose event it is, if not that of the session whose page this is.
     by: str = ""
 
 
@@ -105,7 +105,7 @@ def _other_author(event: Event, view: View) -> str:
         host, session_id = split_session_key(event.session)
         return f"{host} {short_id(session_id)}"
     is_watched = view.is_of_worktree or view.session
-    return "a shell" if is_watched and not event.session and isinstance(event, ToolCall | CallResult) else ""
+    return "from a shell" if is_watched and not event.session and isinstance(event, ToolCall | CallResult) else ""
 
 
 def _row(event: Event, kind: str, text: str, outcome: str = "") -> Row:

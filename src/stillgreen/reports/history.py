@@ -103,12 +103,12 @@ def recorded_evidence(root: str, event: str) -> list[dict[str, Any]]:
 
 def entry_of(event: Event, changes: list[str], root: str) -> Entry:
     """Return an event's line in the history."""
-    summary = _summary(event, root)[:_RAW_SUMMARY_CHARS]
+    summary = printable(_summary(event, root)[:_RAW_SUMMARY_CHARS])
     return Entry(
         event=event.id,
         timestamp=event.timestamp,
         type=str(event.__struct_config__.tag),
-        summary=printable(summary)[:_SUMMARY_CHARS],
+        summary=summary if len(summary) <= _SUMMARY_CHARS else summary[: _SUMMARY_CHARS - 1] + "…",
         changes=changes,
     )
 

@@ -19,8 +19,9 @@ const OUTCOMES = {
 };
 
 // Failures lead, and are never folded away. Runs that a later one took in always are.
-function checksPanel({ moment: { checks, causes }, scanned }) {
-  const basis = scanned ? ["files last compared at ", when(scanned, CLOCK)] : "by what the transcript shows";
+function checksPanel(page) {
+  const { checks, causes } = page.moment;
+  const basis = basisOfChecks(page);
   if (!checks.length) return panel("Checks", basis, empty("No test, lint, typecheck or build has run yet."));
   const standing = checks.toReversed().filter((check) => !check.superseded);
   const failed = standing.filter((check) => check.verdict === "failed");
@@ -31,15 +32,22 @@ function checksPanel({ moment: { checks, causes }, scanned }) {
   return panel("Checks", basis, firstFew([...failed, ...others, ...superseded], shown, "older or superseded", list));
 }
 
+function basisOfChecks({ card, scanned, at, last }) {
+  if (!scanned) return "by what the transcript shows";
+  if (card.extent === "own" || at < last) return "as they stood then";
+  return ["files last compared at ", when(scanned, CLOCK)];
+}
+
 // `cause` is the event that made the check stale, if one did.
 function checkItem(check, cause) {
   const freshness = chip(check.freshness, check.freshness === "unknown" ? "maybe stale" : check.freshness);
+  const counts = check.counts && countsOf(check.counts);
   const what = h(
     "div.brief",
     note(check.partial ? `partial ${check.kind} ` : `${check.kind} `),
     evidenceLink(check.event, h("code", check.command)),
     check.directory !== "." && note(` in ${check.directory}`),
-    check.counts && note(` ${countsOf(check.counts)}`),
+    counts && note(` · ${counts}`),
   );
   const because = check.only_cosmetic ? `${check.because}, in comments or layout only` : check.because;
   const why = because && h("div.note.brief", evidenceLink(cause, prose(because)));
@@ -63,8 +71,8 @@ function failureItem(failure, session) {
   const name = evidenceLink(failure.event, h("code", failure.test));
   const output = failure.output.join("\n") || failure.message;
   const changes = failure.changes.map((change, at) => changeItem(change, failure.edits[at], session));
-  const commands = failure.commands.map((command) => h("li", h("code", command), note(" ran, and may have changed more")));
-  const since = [...changes, ...commands];
+  const commandItem = (command) => h("li", h("code", command), note(" ran, and may have changed more"));
+  const since = [...changes, ...failure.commands.map(commandItem)];
   const toDiff = failure.has_diff && h("a.button", { href: here({ diff: failure.test }) }, "Diff since it passed");
   return h(
     "li.failure",
@@ -101,5 +109,5 @@ function runHistory(runs) {
     const title = `It ${meaning} in ${command}`;
     return h("a", { href: here({ event }), title, "aria-label": title }, chip(word, ""));
   });
-  return h("span.chips.history", note("Its runs, oldest to latest"), links);
+  return h("span.chips.history", note("History"), links);
 }

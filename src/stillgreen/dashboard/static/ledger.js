@@ -29,10 +29,12 @@ function ledgerContent(ledger, error) {
     return welcome("Nothing to tally yet", explanation);
   }
   const limit = Number(route().query.get("limit")) || SHOWN_PIECES;
-  const toMore = ledger.rows.length > limit && moreLink({ limit: ledger.rows.length }, `All ${whole(ledger.rows.length)}`);
+  const count = ledger.rows.length;
+  const toMore = count > limit && moreLink({ limit: count }, `All ${whole(count)}`);
+  const pieces = piecesTable(ledger.rows, chosenSorting(), limit);
   return [
     ledger.idle.length > 0 && idlePanel(ledger.idle),
-    h("section.panel.sortable", { "aria-label": "All pieces" }, piecesTable(ledger.rows, chosenSorting(), limit), toMore),
+    h("section.panel.sortable", { "aria-label": "All pieces" }, pieces, toMore),
   ];
 }
 
@@ -51,8 +53,13 @@ function idlePanel(idle) {
 }
 
 function idleRow({ kind, id, tokens, removal }) {
-  const settings = Object.entries(removal).map(([host, setting]) => h("div", note(`${host} `), h("code.lines", setting)));
-  return [[note(`${kind} `), h("strong", id)], amount(tokens), settings];
+  return [[note(`${kind} `), h("strong", id)], amount(tokens), Object.entries(removal).map(removalOf)];
+}
+
+// A setting may begin with the file that it goes in, which is kept out of the text that one copies.
+function removalOf([host, setting]) {
+  const [, file, text] = setting.match(/^(?:(\S+\.\w+): )?(.*)$/s);
+  return h("div", note(host, file && `, in ${file}`), h("pre", text));
 }
 
 function chosenSorting() {

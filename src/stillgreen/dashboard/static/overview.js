@@ -1,7 +1,7 @@
 // The overview: what needs attention, then each project with its sessions. Its search and filters are in the URL.
 
 // How many items the overview shows before a link to more.
-const LISTED = { alerts: 4, projects: 5, worktrees: 3, sessions: 3, matches: 50 };
+const LISTED = { alerts: 4, projects: 5, worktrees: 3, sessions: 3, matches: 20 };
 const FILTERS = ["q", "project", "host", "state"];
 const STATES = {
   attention: ["needs attention", (card) => card.concerns.length > 0],
@@ -86,11 +86,12 @@ function matchingSessions(overview, found) {
     .filter((card) => !found || card.key in found);
   const limit = Number(query.get("limit")) || LISTED.matches;
   const projects = [...Map.groupBy(matches.slice(0, limit), (card) => names[card.project])];
-  const count = `${whole(matches.length)} of ${plural(sessions.length, "session")} ${matches.length === 1 ? "matches" : "match"}`;
+  const verb = matches.length === 1 ? "matches" : "match";
+  const count = `${whole(matches.length)} of ${plural(sessions.length, "session")} ${verb}`;
   return [
     h("p.note.tally", h("span", { "aria-live": "polite" }, count), " · ", h("a", { href: "#/" }, "Show everything")),
     projects.map(([name, cards]) => projectPanel(overview, name, cards, sessionList(overview, cards, found))),
-    matches.length > limit && moreLink({ limit: limit + LISTED.matches }, "Show more"),
+    matches.length > limit && moreLink({ limit: 3 * limit }, "Show more"),
   ];
 }
 
@@ -106,12 +107,13 @@ function attentionPanel(cards, names) {
 }
 
 function alertItem(card, project) {
+  const worst = card.concerns.find((concern) => concern.is_grave) ?? card.concerns[0];
   const link = h(
     "a.entry",
     { href: pageHref(card) },
     h("span.title", h("strong", project), " · ", titleOf(card)),
     h("span.chips", card.concerns.map(concernChip)),
-    h("span.note.detail", prose(card.concerns[0].detail)),
+    h("span.note.detail", prose(worst.detail)),
     h("span.note.aside", `${card.host} · `, ago(card.active)),
   );
   return h("li", link);
@@ -128,7 +130,7 @@ function projectPanel({ projects: worktrees }, name, cards, ...content) {
 }
 
 function worktreeLine({ key, label, checks, scanned }) {
-  const link = h("a.button", { href: `#/project/${key}` }, `${label} now`);
+  const link = h("a.button", { href: `#/project/${key}` }, `Open ${label}`);
   const standings = Object.keys(checks).length ? checkChips(checks) : note("no check has run");
   return h("li", link, standings, h("span.path.note", "files compared at ", when(scanned, CLOCK)));
 }

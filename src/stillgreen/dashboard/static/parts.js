@@ -2,7 +2,7 @@
 
 const KINDS = ["test", "lint", "typecheck", "build"];
 const SIGNS = [
-  { tone: "good", sign: "✓", words: ["passed", "current", "completed", "supported", "match"] },
+  { tone: "good", sign: "✓", words: ["passed", "completed", "supported", "match"] },
   { tone: "part", sign: "½", words: ["partial"] },
   { tone: "warn", sign: "~", words: ["stale", "changed"] },
   { tone: "warn", sign: "‖", words: ["stalled", "waiting"] },
@@ -10,6 +10,8 @@ const SIGNS = [
   { tone: "warn", sign: "?", words: ["uncertain"] },
   { tone: "bad", sign: "✗", words: ["failed", "blocked", "error", "contradicted", "mismatch", "abandoned"] },
   { tone: "busy", sign: "▸", words: ["running", "in_progress", "ready", "open"] },
+  // This is no good news by itself, since a failure can be current too.
+  { tone: "plain", sign: "=", words: ["current"] },
   { tone: "plain", sign: "○", words: ["pending"] },
   { tone: "plain", sign: "–", words: ["skipped", "closed", "refused", "interrupted", "ended", "known"] },
 ];

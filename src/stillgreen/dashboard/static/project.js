@@ -6,8 +6,8 @@ const SHOWN_UNCHECKED = 10;
 function projectView(page, report) {
   const { card, moment } = page;
   document.title = `${folderName(card.project)} · stillgreen`;
-  const left = [failuresPanel(page), checksPanel(page), reportPanel(report)];
-  const right = [uncheckedPanel(moment, report), taskPanels(page), sessionsPanel(page), activityPanel(page)];
+  const left = [failuresPanel(page), checksPanel(page), reportPanel(report), activityPanel(page)];
+  const right = [uncheckedPanel(moment, report), taskPanels(page), sessionsPanel(page)];
   return [projectHeading(page), chart(page), h("div.columns", h("div", left), h("div", right))];
 }
 
@@ -24,14 +24,14 @@ function reportPanel({ value, error, isOutdated }) {
   if (error) return panel("Report", "", empty(prose(error.message)));
   if (!value) return panel("Report", "", empty("Comparing the latest commit with what was tested…"));
   const verdict = value.tested_as_committed
-    ? chip("passed", "the commit is what was tested")
+    ? chip("current", "the commit is what was tested")
     : chip("claim", "the commit is not what was tested");
   const copy = h("button.button", { type: "button", "data-copies": "report" }, "Copy");
   return panel(
     "Report",
     isOutdated ? "updating…" : "Markdown for a pull request, as it stands now",
     h("p.actions", verdict, h("span.note", { id: "copied", "aria-live": "polite" }), copy),
-    h("pre.unwrapped", { id: "report", tabindex: 0 }, value.markdown),
+    h("pre", { id: "report" }, value.markdown),
   );
 }
 
@@ -52,7 +52,7 @@ function uncheckedPanel({ unchecked_packages: byKind }, report) {
 function sessionsPanel({ sessions, session_count: count, name }) {
   if (!count) return panel("Sessions", "", empty("No agent has worked here yet."));
   const items = sessions.map((card) => sessionItem(card));
-  const toAll = count > sessions.length && h("p.more", h("a", { href: projectHref(name) }, `All ${whole(count)} sessions`));
+  const toAll = count > sessions.length && h("p.more", h("a", { href: projectHref(name) }, "All its sessions"));
   return panel("Sessions", "latest on top", h("ul.feed.narrow", items), toAll);
 }
 

@@ -44,8 +44,8 @@ function showPage(content, isNewPage) {
   update(main, [content instanceof Error ? problemPage(content) : content]);
   // The link that was followed may be gone, as "Go to the latest" is.
   if (panelWithFocus && document.activeElement === document.body) {
-    const heir = panelWithFocus.isConnected && panelWithFocus.querySelector("input, [tabindex='0'], a[href]");
-    (heir || main).focus({ preventScroll: true });
+    const heir = panelWithFocus.querySelector("input") ?? panelWithFocus.querySelector("a[href]");
+    (heir?.isConnected ? heir : main).focus({ preventScroll: true });
   }
 }
 

@@ -11,7 +11,7 @@ const RECONNECT_MS = 1000;
 const REDRAW_MS = 30000;
 // After a slow answer, the server gets this long before it is asked for the same again.
 const REST_MS = 2000;
-const SERVER_AWAY = "The dashboard does not answer. Start it again with `stillgreen dashboard`, and this page will return.";
+const SERVER_AWAY = "The dashboard does not answer. Start it again with `stillgreen dashboard`.";
 
 let linkState = "connecting";
 let updates = null;
@@ -84,7 +84,8 @@ async function overviewData(opened) {
 
 async function timelinePage(key, query, opened) {
   const path = `/_page/sessions/${key}`;
-  const page = await get(path, { opened, at: query.get("at"), rows: query.get("rows"), messages: query.get("messages") });
+  const { at, rows, messages } = Object.fromEntries(query);
+  const page = await get(path, { opened, at, rows, messages });
   if (page.card.extent !== "worktree") return sessionView(page);
   return projectView(page, inBackground(`${path}/report`, {}, generation));
 }
@@ -103,7 +104,11 @@ function servedHeader({ name }) {
     const isCurrent = name === target || pagesBelow.includes(name);
     return h("a", { href: `#/${target}`, "aria-current": isCurrent && "page" }, text);
   };
-  const tabs = [tab("Overview", "", "session", "project", "stream"), tab("Runs", "runs", "run"), tab("Ledger", "ledger")];
+  const tabs = [
+    tab("Overview", "", "session", "project", "stream"),
+    tab("Runs", "runs", "run"),
+    tab("Ledger", "ledger"),
+  ];
   return [
     h("nav.tabs", { "aria-label": "Pages" }, tabs),
     h("span.link", { role: "status" }, chip(...LINK_CHIPS[linkState])),

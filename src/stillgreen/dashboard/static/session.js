@@ -15,6 +15,7 @@ const ROW_NAMES = {
 const ARRIVALS = { match: "arrived intact", mismatch: "did not arrive intact", not_observed: "not observed yet" };
 // How many items a panel shows before its disclosure.
 const SHOWN = { claims: 3, files: 8 };
+const WORTH_TELLING_SECONDS = 60;
 
 function sessionView(page) {
   const { card, moment, run } = page;
@@ -58,7 +59,7 @@ function sessionHeading(page) {
     h("p.note", toProject ? h("a", { href: toProject }, project) : project, ` · ${card.host} · ${card.short_id}`),
     h("h1", evidenceLink(moment.goal?.event, moment.goal?.text ?? untitled)),
     h("p.chips", statusChip(page), checkChips(moment.standings), note(prose(spending(moment)))),
-    card.extent === "own" && h("p.note", "This is how the session left things, and others have worked since. ", toPresent),
+    card.extent === "own" && h("p.note", "Others have worked here since this session did. ", toPresent),
   );
 }
 
@@ -75,7 +76,7 @@ function spending({ tokens, compactions, since_advance: since }) {
     parts.push(`${amount(total)} tokens`);
   }
   if (compactions > 0) parts.push(plural(compactions, "compaction"));
-  if (since?.advance) {
+  if (since?.advance && since.seconds >= WORTH_TELLING_SECONDS) {
     const tokens = since.tokens == null ? "" : ` and ${amount(since.tokens)} tokens`;
     parts.push(`${duration(since.seconds)}${tokens} since its last progress (${since.advance.text})`);
   }
@@ -150,7 +151,7 @@ function activityPanel(page) {
 
 function activityItem({ event, time, kind, text, outcome, by }) {
   const name = h("span.kind", ROW_NAMES[kind] ?? kind);
-  const what = h("span.what", text, by && h("span.note.by", `by ${by}`));
+  const what = h("span.what", text, by && h("span.note.by", by));
   return h("li", evidenceLink(event, when(time, CLOCK), name, what, outcome && chip(outcome)));
 }
 
