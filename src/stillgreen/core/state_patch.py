@@ -47,9 +47,14 @@ def validated_json(value: Any, what: str, depth: int = 0) -> Any:
         raise ValidationError(f"{what} is nested more than {MAX_DEPTH} deep, or contains itself.")
     if kind is list:
         return [validated_json(item, what, depth + 1) for item in value]
-    if not all(type(key) is str for key in value):
-        raise ValidationError(f"{what} has a key that is not text.")
-    return {validated_json(key, what): validated_json(item, what, depth + 1) for key, item in value.items()}
+    copy = {}
+    for key, item in value.items():
+        if type(key) is not str:
+            raise ValidationError(f"{what} has a key that is not text.")
+        if not key.isascii():
+            validated_json(key, what)
+        copy[key] = validated_json(item, what, depth + 1)
+    return copy
 
 
 def parse_json(text: str, what: str) -> Any:

@@ -181,13 +181,16 @@ class Loop:
         return reply.decision, _cost(reply, prompt, run)
 
     def _context(self, prompt: Prompt, run: SkillRun, sitting: _Sitting) -> Context:
-        # The model learns of the reader only from an observation that was set aside.
-        readers = [self._reader] if may_need_reader(run.observations) else []
         return Context(
             json.decode(prompt.encoded),
-            exact_schema=partial(sitting.forms.exact, run.state, readers),
+            exact_schema=partial(self._exact_schema, run, sitting),
             flat_schema=partial(sitting.forms.flat, [self._reader]),
         )
+
+    def _exact_schema(self, run: SkillRun, sitting: _Sitting) -> Json:
+        # The model learns of the reader only from an observation that was set aside.
+        readers = [self._reader] if may_need_reader(run.observations) else []
+        return sitting.forms.exact(run.state, readers)
 
     async def _event_for(self, decision: Any, cost: SkillEvent, run: SkillRun, sitting: _Sitting) -> SkillEvent:
         event = protocol.read_decision(decision, sitting.prompter.skill, sitting.tools)

@@ -144,6 +144,8 @@ def _parsed_decision(given: Any, skill: Skill) -> Json:
 
 def _require_keys(given: Any, what: str, required: Sequence[str], allowed: Sequence[str]) -> None:
     """Raise ValidationError, naming each key at fault, unless `given` is an object with the right keys."""
+    if isinstance(given, dict) and given.keys() == set(required):
+        return
     rule = f"{what} must be an object with {_listed(required)}"
     if not isinstance(given, dict):
         raise ValidationError(f"{rule}.")
