@@ -1,6 +1,5 @@
 """Fixtures that every folder of tests may use. Those for a watched project are in `support.projects`."""
 
-import fcntl
 import json
 import tempfile
 
@@ -12,8 +11,8 @@ from support.advisor_server import AdvisorServer
 from support.dashboards import Dashboard
 from support.model_server import ModelServer
 from support.needs import need
-from support.postgres_server import PostgresServer
 from support.sessions import WRITERS
+from support.windows import find_pwsh
 
 from stillgreen.cli import cli
 
@@ -41,6 +40,7 @@ def home(tmp_path, monkeypatch):
     for name in USERS_VARIABLES:
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE", str(folder))
     monkeypatch.setenv("STILLGREEN_HOME", str(folder / "stillgreen"))
     monkeypatch.setattr(tempfile, "tempdir", str(folder))  # where the witness would leave a folder behind
     monkeypatch.chdir(tmp_path)
@@ -53,6 +53,8 @@ def share_of_the_machine(request, tmp_path_factory):
     if not hasattr(request.config, "workerinput"):
         yield
         return
+    import fcntl  # Windows has none, and its tests run in one process
+
     shared = tmp_path_factory.getbasetemp().parent
     is_stress = request.node.get_closest_marker("stress")
     with (shared / "machine.lock").open("w") as machine:
@@ -120,6 +122,8 @@ def jev(home):
 @pytest.fixture(scope="session")
 def postgres():
     """A PostgreSQL server. Each worker of pytest-xdist has its own, so a test may restart it."""
+    from support.postgres_server import PostgresServer
+
     with PostgresServer() as server:
         yield server
 
@@ -130,6 +134,14 @@ def location(request, tmp_path):
     if request.param == "postgres":
         return request.getfixturevalue("postgres").new_database()
     return str(tmp_path / "runs.db")
+
+
+@pytest.fixture
+def pwsh(monkeypatch):
+    """The path of PowerShell 7, which is told to stay offline."""
+    monkeypatch.setenv("POWERSHELL_TELEMETRY_OPTOUT", "1")
+    monkeypatch.setenv("POWERSHELL_UPDATECHECK", "Off")
+    return find_pwsh()
 
 
 @pytest.fixture

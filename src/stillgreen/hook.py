@@ -66,14 +66,23 @@ def main(host: str, home: str = "", part: "tuple[int, int, str] | None" = None, 
 
 
 def run() -> None:
-    """Be the program that a committed set-up runs: `stillgreen-hook HOST [--part N COUNT | --lease]`."""
-    match sys.argv[1:]:
-        case [host, "--part", part, count] if part.isdecimal() and count.isdecimal():
-            main(host, part=(int(part), int(count), "shared"))
+    """Be the program that a committed set-up runs, and the module that any set-up on Windows does.
+
+    Its arguments are `HOST [--part N COUNT [SCOPE] | --lease] [--home FOLDER]`.
+    """
+    words = sys.argv[1:]
+    if ";" in words:  # cmd passes on the `; exit 0` that is meant for the other shells
+        words = words[: words.index(";")]
+    home = ""
+    if words[-2:-1] == ["--home"]:
+        *words, _, home = words
+    match words:
+        case [host, "--part", part, count, *scope] if part.isdecimal() and count.isdecimal():
+            main(host, home, part=(int(part), int(count), scope[0] if scope else "shared"))
         case [host, "--lease"]:
-            main(host, lease=True)
+            main(host, home, lease=True)
         case [host] if not host.startswith("-"):
-            main(host)
+            main(host, home)
     print("A host runs this program for each event, once `stillgreen init --shared` has set it up.", file=sys.stderr)
 
 
@@ -257,3 +266,7 @@ def _set_deadline(host: str, seconds: int) -> None:
         os._exit(0)
 
     _thread.start_new_thread(give_up, ())
+
+
+if __name__ == "__main__":
+    run()

@@ -162,7 +162,7 @@ def test_remarks_on_the_way_are_not_closing_messages(tmp_path):
     assert session.audit().claims == []
 
 
-@pytest.mark.parametrize("sentence", (DATA / "claims.txt").read_text().splitlines())
+@pytest.mark.parametrize("sentence", (DATA / "claims.txt").read_text("utf-8").splitlines())
 def test_more_wordings(sentence):
     """Each line is a kind, or `-` for no claim, and a message."""
     kind, message = sentence.replace("⏎", "\n").split(" ", 1)

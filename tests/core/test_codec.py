@@ -33,7 +33,7 @@ def stored_fields(kind, found):
 
 def test_the_stored_shape_is_the_one_on_file():
     """If this fails, a field was renamed, removed or added. `codec` says what to do."""
-    on_file = (DATA / "state-fields" / f"{codec.FORMAT}.txt").read_text().splitlines()
+    on_file = (DATA / "state-fields" / f"{codec.FORMAT}.txt").read_text("utf-8").splitlines()
     assert sorted(stored_fields(inspect.type_info(State), {}).values()) == on_file
 
 

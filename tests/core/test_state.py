@@ -236,7 +236,7 @@ def test_a_write_with_no_result_leaves_doubt(session):
 def test_every_item_points_to_an_exported_event(session, tmp_path):
     report = session.prompt("Fix it").edit("a.py").fails().shell("mypy .").say("All tests pass.").audit()
     stillgreen.export(session.path, out=tmp_path / "out")
-    events = (tmp_path / "out" / "events.jsonl").read_text().split("\n")
+    events = (tmp_path / "out" / "events.jsonl").read_text("utf-8").split("\n")
 
     def event(name):
         return events[int(name[1:]) - 1]

@@ -60,11 +60,11 @@ class ClaudeCode(Writer):
 
     def edit(self, path, works=True):
         """Edit a file, or fail to."""
-        return self.result(self.call("Edit", file_path=str(Path(self.root, path))), error=not works)
+        return self.result(self.call("Edit", file_path=Path(self.root, path).as_posix()), error=not works)
 
     def read(self, path):
         """Read a file."""
-        return self.result(self.call("Read", file_path=str(Path(self.root, path))))
+        return self.result(self.call("Read", file_path=Path(self.root, path).as_posix()))
 
 
 class Codex(Writer):

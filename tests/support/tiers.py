@@ -45,6 +45,7 @@ TIERS = {
     "mcp_servers": Tier("the reference MCP servers, from .ci/install-mcp-servers", fixtures=("reference_servers",)),
     "cluster": Tier("a Dask cluster on loopback", fixtures=("scheduler",)),
     "toolchains": Tier("real test runs with npm, pytest, Go and Cargo, the last two from .ci/install-servers"),
+    "windows": Tier("PowerShell, and Windows CPython under Wine, from .ci/install-windows", fixtures=("pwsh", "wine")),
     "stress": Tier("many processes, huge inputs and long searches"),
     "upgrade": Tier("an upgrade in place from the first release", fixtures=("released",), obstacle=release.obstacle),
     "corpus": Tier("sessions that other people published", fixtures=("corpus", "corpus_2"), obstacle=corpora.obstacle),

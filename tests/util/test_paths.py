@@ -59,3 +59,18 @@ def test_every_spelling_of_a_folder_on_windows_is_one(directory, path):
 )
 def test_a_path_takes_the_spelling_of_the_folder_that_it_is_seen_from(directory, path, resolved):
     assert resolve(directory, path) == resolved
+
+
+@pytest.mark.parametrize(
+    ("directory", "path", "resolved"),
+    [
+        ("/private/var/folders/t/shop", "api", "/private/var/folders/t/shop/api"),
+        ("/private/var/folders/t/shop", "/var/folders/t/shop/api", "/private/var/folders/t/shop/api"),
+        ("/tmp/shop", "/private/tmp/shop/api", "/tmp/shop/api"),
+        ("/Users/dev/Shop", "/users/dev/shop/API", "/Users/dev/Shop/API"),
+        ("/Users/dev/cafe\u0301", "/Users/dev/caf\u00e9/a.py", "/Users/dev/cafe\u0301/a.py"),
+        ("/home/dev/Shop", "/home/dev/shop/api", "/home/dev/shop/api"),
+    ],
+)
+def test_a_path_on_macos_takes_the_spelling_of_its_folder(directory, path, resolved):
+    assert resolve(directory, path) == resolved

@@ -105,6 +105,7 @@ def main() -> None:
             stream.reconfigure(errors="replace")  # a transcript may hold any character, and a terminal may not
     gc.set_threshold(200_000)  # a command builds its report and exits, leaving little garbage on the way
     try:
-        cli(prog_name="stillgreen")
+        # On Windows, click does a shell's work on the arguments. Those of `check` are another program's.
+        cli(prog_name="stillgreen", windows_expand_args=sys.argv[1:2] != ["check"])
     finally:
         gc.freeze()  # spares a last collection over everything

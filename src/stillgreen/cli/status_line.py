@@ -68,3 +68,7 @@ def _waiting_input() -> bytes:
     reader.start()
     reader.join(_PAYLOAD_WAIT_SECONDS)
     return b"".join(chunks)
+
+
+if __name__ == "__main__":  # as on Windows, where the only arguments are `--home FOLDER`
+    main(*sys.argv[2:3])

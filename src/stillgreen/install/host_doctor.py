@@ -12,6 +12,7 @@ from stillgreen.hosts.base import Host
 from stillgreen.hosts.hooking import PROBE_REPLY
 from stillgreen.install.findings import Finding
 from stillgreen.install.hook_entries import InstalledHooks, context_parts, installed_hooks
+from stillgreen.util.command_lines import startable
 from stillgreen.util.launcher import SHARED_HOOK_PROGRAM
 
 _PATIENCE_SECONDS = 20
@@ -60,9 +61,10 @@ def _check_settings(host: Host, root: str, hooks: InstalledHooks) -> Iterator[Fi
 def _probe(host: Host, root: str, hooks: InstalledHooks) -> Finding:
     subject = f"The command in {hooks.path}"
     payload = json.encode(host.installer().probe(root)) + b"\n"
+    command = startable(hooks.command)
     began = time.monotonic()
     try:
-        done = subprocess.run(hooks.command, input=payload, capture_output=True, cwd=root, timeout=_PATIENCE_SECONDS)
+        done = subprocess.run(command, input=payload, capture_output=True, cwd=root, timeout=_PATIENCE_SECONDS)
     except (OSError, subprocess.TimeoutExpired) as error:
         return Finding(host.name, "problem", f"{subject} could not be run: {error}.")
     took_ms = (time.monotonic() - began) * 1000

@@ -35,6 +35,7 @@ from stillgreen.util.paths import inside, relative
 from stillgreen.util.recent import remember
 from stillgreen.util.redact import redact_path
 from stillgreen.util.times import seconds_of
+from stillgreen.worktree.fingerprints import ctime_of
 from stillgreen.worktree.git import OutOfTime
 from stillgreen.worktree.listing import Selection
 from stillgreen.worktree.moves import head_log_size, moved_by_git
@@ -252,7 +253,7 @@ class ChangeRecorder:
         base = os.fsencode(self._root) + b"/"
         for name in index.files:
             with suppress(OSError):
-                changed_ns = os.lstat(base + name).st_ctime_ns
+                changed_ns = ctime_of(base + name, os.lstat(base + name))
                 if changed_ns > oldest_ns:
                     self._activity[self._path(name)] = FileActivity(changed_ns)
 

@@ -18,7 +18,7 @@ from stillgreen.config import Config
 from stillgreen.core.checks.proof import proof_of_scope
 from stillgreen.core.checks.scope import DECLARED, Kind, Scope
 from stillgreen.core.checks.watched import WATCHED_VARIABLES
-from stillgreen.core.events import CallResult, CheckRun, ToolCall
+from stillgreen.core.events import CallResult, CheckRun, Shell, ToolCall
 from stillgreen.core.state import State
 from stillgreen.errors import InputError
 from stillgreen.live import manual
@@ -27,6 +27,7 @@ from stillgreen.live.sync import tracking
 from stillgreen.shell import Observation, judge, plan
 from stillgreen.shell.steps import scopes_to_prove
 from stillgreen.taskfiles import definition_of
+from stillgreen.util.command_lines import git_bash, startable, through_cmd
 from stillgreen.util.locations import project_root
 from stillgreen.util.redact import excerpt
 from stillgreen.util.text import replace_surrogates
@@ -64,18 +65,23 @@ class CheckCommand:
     def __init__(self, words: Sequence[str], folder: str = ".", kind: Kind | None = None) -> None:
         through_shell = len(words) == 1 and " " in words[0] and not os.path.exists(os.path.join(folder, words[0]))
         typed = replace_surrogates(words[0] if through_shell else shlex.join(words))
-        judged = _with_watched_variables(typed, through_shell=through_shell)
+        bash = _bash()
+        shell: Shell = "cmd" if through_shell and not bash else "bash"
+        judged = _with_watched_variables(typed, shell, through_shell=through_shell)
         self._through_shell = through_shell
-        self._arguments = ["bash", "-c", judged] if through_shell else list(words)
+        self._arguments = list(words)
+        if through_shell:
+            self._arguments = [bash, "-c", judged] if bash else through_cmd(typed)
         self._folder = os.path.realpath(folder).replace(os.sep, "/")
         self._root = project_root(folder)
         self._settings = Config().settings(self._root)
 
         self._call = ToolCall(f"check-{os.getpid()}-{time.time_ns()}", "check", "shell", self._folder, command=judged)
-        self._plan = plan(judged, self._folder, self._settings.checks, definition_of)
+        self._call.shell = shell
+        self._plan = plan(judged, self._folder, self._settings.checks, definition_of, shell)
         self._scopes = scopes_to_prove(self._plan)
         self._declared: Scope | None = None
-        if kind and not plan(judged, self._folder, self._settings.checks).checks:
+        if kind and not plan(judged, self._folder, self._settings.checks, shell=shell).checks:
             name = excerpt(typed, _DECLARED_NAME_CHARS)
             self._declared = Scope(kind, name, self._folder, DECLARED, task=True)
             self._scopes = [self._declared]
@@ -161,9 +167,19 @@ class CheckCommand:
         manual.finish_run(self._root, self._call, result, self._settings, self._declared)
 
 
-def _with_watched_variables(command: str, *, through_shell: bool) -> str:
+def _bash() -> str:
+    """Return the bash that runs a quoted command. On Windows that is for cmd, unless it was typed in Git Bash."""
+    if os.name != "nt":
+        return "bash"
+    return git_bash() if os.environ.get("MSYSTEM") else ""
+
+
+def _with_watched_variables(command: str, shell: Shell, *, through_shell: bool) -> str:
     """Spell out the variables of ours that may narrow or vary a run, so that the judge sees them. It runs the same."""
     names = sorted(name for name in WATCHED_VARIABLES if os.environ.get(name))
+    if shell == "cmd":
+        values = (replace_surrogates(os.environ[name]).replace('"', "'") for name in names)
+        return "".join(f'set "{name}={value}" && ' for name, value in zip(names, values, strict=True)) + command
     assignments = " ".join(f"{name}={shlex.quote(replace_surrogates(os.environ[name]))}" for name in names)
     if not assignments:
         return command
@@ -184,7 +200,11 @@ def _run_at_terminal(arguments: list[str], folder: str, environment: dict[str, s
     with _handling(signal.SIGTERM, end_process):
         try:
             process = subprocess.Popen(
-                arguments, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+                startable(arguments, folder),
+                cwd=folder,
+                env=environment,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
             )
         except FileNotFoundError:
             return Ending(_NOT_FOUND, f"{arguments[0]}: command not found", was_started=False)
@@ -201,7 +221,7 @@ def _run_at_terminal(arguments: list[str], folder: str, environment: dict[str, s
 
 def _run_captured(arguments: list[str], folder: str, environment: dict[str, str] | None, seconds: float) -> Ending:
     finished = subprocess.run(
-        arguments,
+        startable(arguments, folder),
         cwd=folder,
         env=environment,
         timeout=seconds,

@@ -179,7 +179,7 @@ class Walker:
     def _simple(self, node: Simple, shell: Environment, around: _Surroundings) -> None:
         previous = self._previous
         if node.seen_directory:
-            shell.directory = resolve("", node.seen_directory)
+            shell.directory = resolve(shell.directory, node.seen_directory)
         shell.variables.update(node.seen_values)
         for substitution in node.substitutions:
             subshell = replace(shell.subshell(), errexit=False)

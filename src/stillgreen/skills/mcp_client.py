@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shlex
 import sys
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -14,6 +13,7 @@ from stillgreen.core.state_patch import Json
 from stillgreen.errors import BudgetExceeded, ValidationError
 from stillgreen.skills.definition import Effect, Tool, ToolResult
 from stillgreen.util.addresses import is_loopback
+from stillgreen.util.command_lines import split_line
 from stillgreen.util.redact import excerpt, redact
 from stillgreen.util.text import printable
 
@@ -69,7 +69,7 @@ async def _transport(server: str, variables: dict[str, str], connection: AsyncEx
         direct = await connection.enter_async_context(httpx2.AsyncClient(trust_env=False, timeout=_HTTP_SECONDS))
         return streamable_http_client(server, http_client=direct)
     try:
-        program, *arguments = shlex.split(server)
+        program, *arguments = split_line(server)
     except ValueError:
         raise ValidationError("An MCP server's command is empty, or has a quote that is not closed.") from None
     parameters = StdioServerParameters(command=program, args=arguments, env=variables)

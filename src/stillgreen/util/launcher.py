@@ -33,6 +33,17 @@ def launch_command(module: str, *arguments: str, keywords: str = "", site: bool 
     return [sys.executable, *flags, "-c", ";".join(statements)]
 
 
+def windows_line(module: str, *words: str) -> str:
+    """Return a line that runs `stillgreen.<module>` in cmd, PowerShell and Git Bash alike. Raises InputError.
+
+    No line of code can be quoted for all three, so this one names the module. Python exits 1 if that is missing.
+    """
+    from stillgreen.util.command_lines import path_for_any_shell, program_for_any_shell
+
+    home = ["--home", path_for_any_shell(chosen_home())] if chosen_home() else []
+    return " ".join([program_for_any_shell(sys.executable), "-E -P -m", f"stillgreen.{module}", *words, *home])
+
+
 def string_literal(text: str) -> str:
     """Write `text` as Python source, in double quotes so that a shell's single quotes can hold it."""
     escaped = text.encode("unicode_escape").decode().replace('"', '\\"')

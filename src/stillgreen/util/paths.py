@@ -4,10 +4,22 @@ import re
 from functools import lru_cache
 from posixpath import normpath
 
-from stillgreen.util.windows_paths import has_drive, is_windows, resolve_on_windows, respelt, starts_in_any_case
+from stillgreen.util.windows_paths import (
+    has_drive,
+    in_spelling_of,
+    is_windows,
+    resolve_on_windows,
+    respelt,
+    starts_in_any_case,
+)
 
 #: A user's home folder, on each of the three systems.
 HOME = re.compile(r"/(?:home|Users)/[^/]+|/root(?=/|$)|[A-Za-z]:/Users/[^/]+")
+#: On macOS these are two names for the same folders.
+_LINKS_ON_MACOS = ("/tmp/", "/var/")
+_LINKED_ON_MACOS = ("/private/tmp/", "/private/var/")
+#: There, as on Windows, neither case nor the way in which an accent is encoded tells two names apart.
+_HOMES_ON_MACOS = "/Users/"
 
 
 @lru_cache(1024)
@@ -26,10 +38,13 @@ def resolve(directory: str, path: str) -> str:
         return resolve_on_windows(directory, path)
     if directory and not path.startswith("/"):
         path = f"{directory}/{path}"
-    # On macOS, /private/tmp and /tmp are two names for one folder.
-    if path.startswith(("/private/tmp", "/private/var")):
-        path = path.removeprefix("/private")
-    return normpath(path)
+    path = normpath(path)
+    if f"{path}/".startswith(_LINKS_ON_MACOS + _LINKED_ON_MACOS):
+        is_spelt_in_full = directory.startswith(_LINKED_ON_MACOS)
+        return ("/private" if is_spelt_in_full else "") + path.removeprefix("/private")
+    if directory.startswith(_HOMES_ON_MACOS) and not path.startswith(directory):
+        return in_spelling_of(directory, path)
+    return path
 
 
 @lru_cache(4096)

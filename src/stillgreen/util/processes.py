@@ -12,7 +12,8 @@ _ENDED_STATES = ("Z", "X")
 _START_TIME_FIELD = 17
 #: `ps` writes a start time as so many words.
 _START_TIME_WORDS = 5
-_WINDOWS_SYNCHRONIZE = 0x00100000
+#: Windows has no `exec`, so each shell and launcher between the host and us is still there.
+_WINDOWS_GO_BETWEENS = (*_SHELLS, "cmd", "powershell", "pwsh", "stillgreen", "stillgreen-hook")
 
 
 class _Process(NamedTuple):
@@ -24,6 +25,13 @@ class _Process(NamedTuple):
 
 def host_process() -> int:
     """Return the id of our parent, past any shell that was started only to run us."""
+    if sys.platform == "win32":
+        from stillgreen.util.windows_system import ancestors
+
+        above = ancestors()
+        if above[0][1] == "python":  # the launcher of a virtual environment
+            above = above[1:] or above
+        return next((pid for pid, name in above if name not in _WINDOWS_GO_BETWEENS), above[-1][0])
     pid = os.getppid()
     process = _running(pid)
     if process and process.name in _SHELLS and process.parent > 1:
@@ -39,13 +47,10 @@ def start_time(pid: int) -> str | None:
 
 def _running(pid: int) -> _Process | None:
     if sys.platform == "win32":
-        import ctypes
+        from stillgreen.util.windows_system import creation_time
 
-        kernel = ctypes.windll.kernel32
-        handle = kernel.OpenProcess(_WINDOWS_SYNCHRONIZE, False, pid)
-        is_running = handle and kernel.WaitForSingleObject(handle, 0) != 0
-        kernel.CloseHandle(handle)
-        return _Process() if is_running else None
+        created = creation_time(pid)
+        return None if created is None else _Process(started=str(created))
     try:
         process = _ask_proc(pid) if os.path.exists("/proc/self/stat") else _ask_ps(pid)
     except (OSError, ValueError, IndexError):
@@ -62,7 +67,9 @@ def _ask_proc(pid: int) -> _Process:
 
 
 def _ask_ps(pid: int) -> _Process:
-    listed = subprocess.run(["ps", "-o", "stat=,ppid=,lstart=,comm=", "-p", str(pid)], capture_output=True)
+    command = ["ps", "-o", "stat=,ppid=,lstart=,comm=", "-p", str(pid)]
+    # It writes the time for the caller's zone and language, and two callers must get the same text.
+    listed = subprocess.run(command, capture_output=True, env=os.environ | {"TZ": "UTC0", "LC_ALL": "C"})
     state, parent, *words = listed.stdout.decode(errors="replace").split()
     started = " ".join(words[:_START_TIME_WORDS])
     return _Process(state=state, parent=int(parent), name=os.path.basename(words[-1]), started=started)

@@ -36,7 +36,7 @@ def resolve_on_windows(directory: str, path: str) -> str:
         directory = respelt(directory)
     if directory and not path.startswith("/") and not has_drive(path):
         path = f"{directory}/{path}"
-    return _in_case_of(directory, _across_wsl(directory, _normalised(path)))
+    return in_spelling_of(directory, _across_wsl(directory, _normalised(path)))
 
 
 def respelt(path: str) -> str:
@@ -73,14 +73,22 @@ def _across_wsl(directory: str, path: str) -> str:
     return path
 
 
-def _in_case_of(directory: str, path: str) -> str:
-    """Give the folders that a path shares with `directory` their letter case there."""
+def in_spelling_of(directory: str, path: str) -> str:
+    """Give the folders that a path shares with `directory` their letter case there, and their form of accents."""
     names = path.split("/")
     for index, known in enumerate(directory.split("/")[: len(names)]):
-        if names[index].lower() != known.lower():
+        if _folded(names[index]) != _folded(known):
             break
         names[index] = known
     return "/".join(names)
+
+
+def _folded(name: str) -> str:
+    if name.isascii():
+        return name.lower()
+    from unicodedata import normalize
+
+    return normalize("NFC", name).lower()
 
 
 def _drive_under(mount: str, path: str) -> str:

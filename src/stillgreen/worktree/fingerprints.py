@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 import time
 from _blake2 import blake2b  # the one that `hashlib` gives, without its 2 ms to load OpenSSL
 from contextlib import suppress
@@ -13,6 +14,7 @@ MAX_HASHED_BYTES = 256 << 20
 FOLDER = -1
 MISSING = 0
 
+_ON_WINDOWS = sys.platform == "win32"
 _SECOND_NS = 10**9
 _STAMP_BITS = (1 << 60) - 1
 
@@ -25,7 +27,8 @@ def stamp_of(path: bytes) -> int:
         return MISSING
     mode = found.st_mode
     if stat.S_ISREG(mode):
-        return hash((found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino, mode)) & _STAMP_BITS | 1
+        ctime = ctime_of(path, found) if _ON_WINDOWS else found.st_ctime_ns  # a scan cannot spare the call
+        return hash((found.st_size, found.st_mtime_ns, ctime, found.st_ino, mode)) & _STAMP_BITS | 1
     if stat.S_ISLNK(mode):
         return hash((found.st_ctime_ns, found.st_ino, changed_at(path))) & _STAMP_BITS | 1
     return FOLDER if stat.S_ISDIR(mode) else MISSING
@@ -64,14 +67,22 @@ def digest_of_content(content: bytes, *, executable: bool) -> str:
 def changed_at(path: bytes) -> int:
     """Return the latest time at which a file, or what it leads to, can have changed; 0 if it is missing.
 
-    That is its ctime, which no program can set back. Windows keeps the time of creation there.
+    That is its ctime, which no program can set back.
     """
-    times = [found.st_mtime_ns if os.name == "nt" else found.st_ctime_ns for found in _stats(path)]
-    latest = max(times, default=0)
+    latest = max((ctime_of(path, found) for found in _stats(path)), default=0)
     # Some file systems keep only whole seconds, or pairs of them.
     if latest and latest % _SECOND_NS == 0:
         return latest + 2 * _SECOND_NS
     return latest
+
+
+def ctime_of(path: bytes, found: os.stat_result) -> int:
+    """Return the ctime of a file whose stat is `found`. On Windows, the stat has the time of creation in its place."""
+    if sys.platform == "win32":
+        from stillgreen.util.windows_system import change_time_ns
+
+        return change_time_ns(os.fsdecode(path)) or found.st_mtime_ns
+    return found.st_ctime_ns
 
 
 def modified_at(path: bytes) -> int:

@@ -85,7 +85,7 @@ _LANGUAGES = {ending: language for language, endings in _ENDINGS_BY_LANGUAGE.ite
 
 # Agent programs keep worktrees in a dot-folder of their own, in the project or at home.
 _LINKED_WORKTREE = lazy_pattern(r".*/(?:\.worktrees|\.(?!git/)[\w-]+/worktrees)/[^/]+")
-_TEMPORARY = lazy_pattern(r"/(?:tmp|var/folders|var/tmp|dev|proc)(?:/|$)|.*/AppData/Local/Temp/")
+_TEMPORARY = lazy_pattern(r"(?:/private)?/(?:tmp|var/folders|var/tmp|dev|proc)(?:/|$)|.*/AppData/Local/Temp/")
 _HIDDEN_AT_HOME = lazy_pattern(rf"(?:~|{HOME.pattern})/\.(?![\w-]+/worktrees/)")
 
 

@@ -1,5 +1,6 @@
 """Claude Code's status line: the setting that names its command, and what that command is sent."""
 
+import os
 import shlex
 
 from stillgreen.hosts import claude_code
@@ -7,10 +8,12 @@ from stillgreen.hosts.claude_code import install
 from stillgreen.hosts.fields import Json, dict_field, text_field
 from stillgreen.hosts.installing import Viewpoint, consult_json, value_at
 from stillgreen.util import json_edit
-from stillgreen.util.launcher import launch_command
+from stillgreen.util.launcher import launch_command, windows_line
+from stillgreen.util.text import contains_any
 
 _KEY = "statusLine"
-_OUR_MARK = "from stillgreen.cli.status_line import main"
+_MODULE = "cli.status_line"
+_OUR_MARKS = (f"from stillgreen.{_MODULE} import main", f" -m stillgreen.{_MODULE}")
 
 
 def rival(root: str | None) -> str:
@@ -27,7 +30,8 @@ def rival(root: str | None) -> str:
 
 def add(text: str) -> str:
     """Put our status line in, unless the text has another. Raises ValueError."""
-    wanted = {"type": "command", "command": shlex.join(launch_command("cli.status_line"))}
+    command = windows_line(_MODULE) if os.name == "nt" else shlex.join(launch_command(_MODULE))
+    wanted = {"type": "command", "command": command}
     present = _setting_in(text)
     if present == wanted or not (present is None or _is_ours(present)):
         return text
@@ -54,4 +58,4 @@ def _setting_in(text: str) -> object:
 
 
 def _is_ours(setting: object) -> bool:
-    return _OUR_MARK in str(value_at(setting, "command"))
+    return contains_any(str(value_at(setting, "command")), _OUR_MARKS)

@@ -52,7 +52,7 @@ def shared_file(root: str) -> str:
 
 def add_shared(text: str, parts: int = 0) -> str:
     """Put in hooks that can be committed."""
-    return settings.add_entries(text, shared.as_shared(NAME, _entries(None)))
+    return settings.add_entries(text, shared.as_shared(NAME, _entries(None), for_windows=True))
 
 
 def _entries(root: str | None) -> list[settings.Entry]:
@@ -108,7 +108,11 @@ def trust_hashes(path: str, text: str) -> dict[str, str]:
     hashes = {}
     for handler in settings.our_handlers(text):
         event = _WORD_BOUNDARY.sub("_", handler.event).lower()
-        definition = handler.group | {"event_name": event, "hooks": [{"async": False} | handler.definition]}
+        hook = {"async": False} | handler.definition
+        for_windows = hook.pop(settings.WINDOWS_FIELD, None)  # only the command that is used here counts
+        if for_windows and os.name == "nt":
+            hook["command"] = for_windows
+        definition = handler.group | {"event_name": event, "hooks": [hook]}
         compact = json.dumps(definition, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
         key = f"{path}:{event}:{handler.group_index}:{handler.index}"
         hashes[key] = f"sha256:{hashlib.sha256(compact.encode()).hexdigest()}"

@@ -15,17 +15,20 @@ from stillgreen.hosts.fields import Json
 from stillgreen.hosts.hooking import HOOK_TIMEOUT_SECONDS
 from stillgreen.hosts.installing import value_at
 from stillgreen.util import json_edit
-from stillgreen.util.launcher import SHARED_HOOK_PROGRAM, launch_command, string_literal
+from stillgreen.util.command_lines import git_bash, through_cmd
+from stillgreen.util.launcher import SHARED_HOOK_PROGRAM, launch_command, string_literal, windows_line
 from stillgreen.util.locations import PROJECT_FILE, YOKODORI_FOLDER, context_mark, lease_mark
 from stillgreen.util.text import contains_any
 
 #: For an event after which the host is on its way out.
 PARTING_TIMEOUT_SECONDS = 3
+#: Where a handler may have another command for Windows.
+WINDOWS_FIELD = "commandWindows"
 _LEASE_TIMEOUT_SECONDS = 620
-_OUR_MARK = "from stillgreen.hook import main"
-#: Each as it is in the usual commands, and in those that can be committed.
+_OUR_MARKS = ("from stillgreen.hook import main", " -m stillgreen.hook ")
+#: Each as it is in the usual commands, and in those that can be committed or are for Windows.
 _PART_MARKS = (",part=(", " --part ")
-_LEASE_MARKS = (",lease=", " --lease ")
+_LEASE_MARKS = (",lease=", " --lease")
 #: Ends a command whose failure must not be seen. Unlike `|| true`, it means the same in every shell.
 _NEVER_FAILS = "; exit 0"
 _EXEC = "; exec "
@@ -52,18 +55,31 @@ def hook_arguments(host: str, keywords: str = "") -> list[str]:
     return launch_command("hook", host, keywords=keywords, site=False)
 
 
+def hook_line(host: str, part: tuple[int, int, str] | None = None, *, lease: bool = False) -> str:
+    """Return the command that runs a hook of `host`, for a shell. `part` and `lease` are those of `hook.main`."""
+    words = ["--lease"] if lease else []
+    keywords = "lease=True" if lease else ""
+    if part:
+        number, count, scope = part
+        words = ["--part", str(number), str(count), scope]
+        keywords = f"part=({number},{count},{string_literal(scope)})"
+    if os.name == "nt":
+        return windows_line("hook", host, *words)
+    return shlex.join(hook_arguments(host, keywords))
+
+
 def event_group(host: str, tools: tuple[str, ...] = (), timeout: int = HOOK_TIMEOUT_SECONDS) -> Json:
     """Return a group with the ordinary handler. For an event about a tool, only `tools` set it off."""
-    return _group([_handler(shlex.join(hook_arguments(host)), timeout)], tools)
+    return _group([_handler(hook_line(host), timeout)], tools)
 
 
 def context_group(host: str, root: str | None, count: int, **fields: object) -> Json:
     """Return a group of `count` handlers that each carry a part of the initial context, with any further `fields`."""
     guard = _guard(_signs_of_context(root)) if root else ""
-    scope = string_literal("project" if root else "user")
+    scope = "project" if root else "user"
     handlers = []
     for part in range(1, count + 1):
-        command = guard + shlex.join(hook_arguments(host, f"part=({part},{count},{scope})"))
+        command = guard + hook_line(host, (part, count, scope))
         handlers.append(_handler(command, HOOK_TIMEOUT_SECONDS) | fields)
     return _group(handlers)
 
@@ -71,7 +87,7 @@ def context_group(host: str, root: str | None, count: int, **fields: object) -> 
 def lease_group(host: str, root: str | None, tools: tuple[str, ...]) -> Json:
     """Return a group whose handler holds a call of one of `tools` back until the write lease is had."""
     guard = _guard([_exists(lease_mark(root))]) if root else ""
-    command = guard + shlex.join(hook_arguments(host, "lease=True"))
+    command = guard + hook_line(host, lease=True)
     return _group([_handler(command, _LEASE_TIMEOUT_SECONDS)], tools)
 
 
@@ -80,7 +96,8 @@ def never_failing(group: Json) -> Json:
     handlers = []
     for handler in group["hooks"]:
         command = handler["command"].replace(f"exit 0{_EXEC}", "exit 0; ", 1)  # nothing would run after `exec`
-        handlers.append(handler | {"command": command + _NEVER_FAILS})
+        gap = " " if os.name == "nt" else ""  # cmd would take the semicolon for a part of the last word
+        handlers.append(handler | {"command": command + gap + _NEVER_FAILS})
     return group | {"hooks": handlers}
 
 
@@ -137,8 +154,18 @@ def ordinary_command(text: str) -> list[str] | None:
     for handler in our_handlers(text):
         command = handler.definition["command"].removesuffix(_NEVER_FAILS)
         if not contains_any(command, _PART_MARKS + _LEASE_MARKS):
-            return shlex.split(command) if os.name == "nt" else ["/bin/sh", "-c", command]
+            return _through_shell(command, handler.definition.get(WINDOWS_FIELD))
     return None
+
+
+def _through_shell(command: str, for_windows: object) -> list[str]:
+    if os.name != "nt":
+        return ["/bin/sh", "-c", command]
+    if isinstance(for_windows, str):
+        return through_cmd(for_windows)
+    if command.startswith(SHARED_HOOK_PROGRAM):
+        return [git_bash() or "sh", "-c", command]
+    return through_cmd(command)  # it means the same in each shell, and only this one is sure to be there
 
 
 def count_context_handlers(text: str) -> int:
@@ -168,4 +195,4 @@ def _as_list(value: object) -> list[Json]:
 
 def _is_ours(handler: object) -> bool:
     command = str(value_at(handler, "command"))
-    return _OUR_MARK in command or command.startswith(f"{SHARED_HOOK_PROGRAM} ")
+    return contains_any(command, _OUR_MARKS) or command.startswith(f"{SHARED_HOOK_PROGRAM} ")

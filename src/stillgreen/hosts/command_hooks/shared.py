@@ -5,27 +5,33 @@ Like the ordinary ones, their text must never change.
 
 import re
 
-from stillgreen.hosts.command_hooks.settings import Entry
+from stillgreen.hosts.command_hooks.settings import WINDOWS_FIELD, Entry
 from stillgreen.hosts.fields import Json
 from stillgreen.util.launcher import SHARED_HOOK_PROGRAM
 
-_PART = re.compile(r",part=\((\d+),(\d+),")
+_PART = re.compile(r"(?:,part=\(| --part )(\d+)[, ](\d+)")
+_LEASE = re.compile(",lease=| --lease")
 #: Without the program, the payload is still read, since a host that cannot finish writing it reports an error.
 _SILENT_IF_MISSING = "2>/dev/null || cat >/dev/null; exit 0"
 
 
-def as_shared(host: str, entries: list[Entry]) -> list[Entry]:
-    """Return `entries` with commands that look for our program on the PATH."""
+def as_shared(host: str, entries: list[Entry], *, for_windows: bool = False) -> list[Entry]:
+    """Return `entries` with commands that look for our program on the PATH.
+
+    With `for_windows`, each has a second command, for a host that uses PowerShell or cmd there.
+    """
     return [
-        (event, group | {"hooks": [_shared_handler(host, handler) for handler in group["hooks"]]})
+        (event, group | {"hooks": [_shared_handler(host, handler, for_windows) for handler in group["hooks"]]})
         for event, group in entries
     ]
 
 
-def _shared_handler(host: str, handler: Json) -> Json:
+def _shared_handler(host: str, handler: Json, for_windows: bool) -> Json:
     words = [SHARED_HOOK_PROGRAM, host]
     if part := _PART.search(handler["command"]):
         words += ["--part", *part.groups()]
-    elif ",lease=" in handler["command"]:
+    elif _LEASE.search(handler["command"]):
         words.append("--lease")
+    if for_windows:
+        handler = handler | {WINDOWS_FIELD: " ".join([*words, "; exit 0"])}
     return handler | {"command": " ".join([*words, _SILENT_IF_MISSING])}

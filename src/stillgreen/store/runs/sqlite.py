@@ -102,6 +102,7 @@ class SQLiteDatabase:
             address, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
         )
         self._connection.execute("PRAGMA synchronous = FULL")
+        self._connection.execute("PRAGMA fullfsync = ON")  # on macOS, a plain sync leaves data in the drive's cache
         self._connection.execute("PRAGMA secure_delete = FAST")
 
     def _refuse_foreign_file(self, path: str) -> None:
