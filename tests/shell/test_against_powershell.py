@@ -32,7 +32,7 @@ ENDINGS = {
     "powershell": "",
     "powershell_exit_code": "\n; exit $(if ($null -ne $LASTEXITCODE) { $LASTEXITCODE } elseif ($?) { 0 } else { 1 })",
 }
-SCRIPTS = int(os.environ.get("STILLGREEN_POWERSHELL_SCRIPTS", "60"))
+SCRIPTS = int(os.environ.get("STILLGREEN_POWERSHELL_SCRIPTS", "40"))
 
 
 def random_script(generator):

@@ -6,7 +6,9 @@ import sys
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.powershell import SCRIPTS, judged, planned
+from support.powershell import FOLDER, SCRIPTS, judged, planned
+
+from stillgreen.util.paths import inside, relative
 
 PASSED = "3 passed in 0.10s\n"
 
@@ -96,6 +98,34 @@ def test_a_program_that_is_not_found_did_not_run(language, exit_code):
     output = "mypy: The term 'mypy' is not recognized as a name of a cmdlet, function, script file, or executable.\n"
     (run,) = judged("git status; mypy; exit $LASTEXITCODE", output, exit_code, language).runs
     assert (run.verdict, run.ran) == ("unknown", False)
+
+
+def test_another_program_that_is_not_found_does_not_say_that_a_check_never_ran():
+    output = "rg: The term 'rg' is not recognized as a name of a cmdlet, function, script file, or executable.\n"
+    (run,) = judged("rg cart; mypy >$null", output, 1).runs
+    assert (run.verdict, run.ran) == ("unknown", True)
+
+
+def test_a_check_in_wsl_is_another_variant_in_the_same_folder():
+    (scope,) = scopes(planned("wsl -d Debian -e sh -c 'cd /mnt/d/shop/api && go test ./...'"))
+    assert (scope.directory, scope.partial) == ("D:/shop/api", False)
+    assert "in wsl" in scope.variant
+
+
+@pytest.mark.parametrize(
+    ("command", "changed"),
+    [
+        ("wsl -e sh -c 'cp -r /mnt/d/shop ~/shop && cd ~/shop && sed -i s/a/b/ a.py'", []),
+        ("wsl -e sh -c 'cd ~ && sed -i s/a/b/ /mnt/d/shop/a.py'", ["a.py"]),
+        ("cd /tmp && sed -i s/a/b/ /d/shop/a.py", ["a.py"]),
+        ("rm -f shop.exe testdata/old.exe", ["testdata/old.exe"]),
+        ("fieldalignment ./...", []),
+        ("fieldalignment -fix ./...", ["."]),
+    ],
+)
+def test_what_git_bash_changes_in_the_project(command, changed):
+    paths = [change.path for change in planned(command, "bash").changes]
+    assert [relative(path, FOLDER) for path in paths if inside(path, FOLDER)] == changed
 
 
 def test_a_script_that_windows_powershell_turns_down_did_not_run():

@@ -52,8 +52,10 @@ def inside(path: str, directory: str) -> bool:
     """Say whether `path` is `directory` or lies below it. On Windows, case does not count."""
     if directory == ".":  # the project's place is not recorded, so relative paths are its own
         return not path.startswith(("/", "~", "../"))
-    if not path.startswith(directory) and not starts_in_any_case(path, directory):
-        return False
+    if not path.startswith(directory):
+        path = _for_windows(path, directory)
+        if not starts_in_any_case(path, directory):
+            return False
     return len(path) == len(directory) or path[len(directory)] == "/" or directory == "/"
 
 
@@ -62,4 +64,9 @@ def relative(path: str, root: str) -> str:
     """Return `path` from `root` if it lies inside, else unchanged."""
     if root == "." or not inside(path, root):
         return path
-    return path[len(root) :].lstrip("/") or "."
+    return _for_windows(path, root)[len(root) :].lstrip("/") or "."
+
+
+def _for_windows(path: str, root: str) -> str:
+    """After a `cd /tmp` in Git Bash or WSL, only the project's root shows that `/d/shop` is on a drive."""
+    return respelt(path) if has_drive(root) else path

@@ -1,7 +1,10 @@
 """Reads from a check's output why it failed, or that it never started."""
 
+import re
+
 from stillgreen.core.events import Category
 from stillgreen.shell.judging.output import END_CHARS, SignalMatch, ends_of
+from stillgreen.shell.programs.wrappers import program as program_name
 from stillgreen.util.redact import redact
 from stillgreen.util.text import contains_any
 
@@ -27,6 +30,7 @@ _MISUSED = (
     "unknown flag", "flag provided but not defined", "Unknown option", "directory not found",
     "can't open file", "Could not find '", "tsc: The TypeScript Compiler",
 )  # fmt: skip
+_MISSING_TERM = r"The term '([^\n]{1,300}?)' is not recognized as"
 #: The first category with a hint in the output is the cause.
 _CAUSES: tuple[tuple[Category, tuple[str, ...]], ...] = (
     ("network", ("dial tcp", "ENOTFOUND", "ECONNREFUSED", "Could not resolve host", "Name or service not known",
@@ -58,6 +62,14 @@ def startup_error(text: str, program: str, *, is_task: bool) -> str | None:
             line = text[text.rfind("\n", 0, at) + 1 : text.find("\n", at)]
             return line.strip()[:_MAX_SHOWN_CHARS]
     return None
+
+
+def without_other_missing_programs(text: str, programs: list[str]) -> str:
+    """Take out PowerShell's reports that it cannot find a program, unless that is one of `programs`."""
+    if "The term '" not in text:
+        return text
+    own = {program_name(each.lower()) for each in programs}
+    return re.sub(_MISSING_TERM, lambda line: line[0] if program_name(line[1].lower()) in own else "", text)
 
 
 def failure_cause(text: str) -> Category | None:

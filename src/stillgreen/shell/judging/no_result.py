@@ -8,7 +8,7 @@ from collections import Counter
 
 from stillgreen.shell.judging.attribution import CheckOutput
 from stillgreen.shell.judging.evidence import Evidence, Ruling, not_run
-from stillgreen.shell.judging.failures import startup_error
+from stillgreen.shell.judging.failures import startup_error, without_other_missing_programs
 from stillgreen.shell.judging.output import SignalMatch, compiled, ends_of
 from stillgreen.shell.judging.proof import is_silent, shows_only_skips
 from stillgreen.shell.judging.status import FAIL, OK, SKIPPED
@@ -204,7 +204,10 @@ def rule_on_failed_start(evidence: Evidence) -> Ruling | None:
     if summary.passed or any(FORMATS[match.format].kind or match.counts for match in summary.failures):
         return None
     program = next(iter(output.step.words), output.step.name)
-    if error := startup_error(output.text, program, is_task=output.spec.scope.task):
+    is_task = output.spec.scope.task
+    own_programs = [program, *output.step.node.words[:1]]
+    text = output.text if is_task else without_other_missing_programs(output.text, own_programs)
+    if error := startup_error(text, program, is_task=is_task):
         return not_run(f"it did not start: {error}")
     if evidence.ending == FAIL and not summary.failures and _has_status_of_no_run(evidence):
         return not_run(f"it did not start, or found nothing to run (exit status {evidence.exit_code})")

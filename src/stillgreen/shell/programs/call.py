@@ -1,6 +1,6 @@
 """One program call: its arguments, and the ways to describe what it changed."""
 
-from stillgreen.core.checks.path_kinds import classify, is_output
+from stillgreen.core.checks.path_kinds import classify, is_data, is_output
 from stillgreen.core.events import Change, ChangeKind
 from stillgreen.shell.programs.wrappers import program
 from stillgreen.util.paths import relative, resolve
@@ -69,6 +69,8 @@ def is_disposable(name: str) -> bool:
     """Say whether a command that writes or deletes this path is, by its name, only handling output."""
     if name.startswith("bin/") and name != "bin/" and "*" not in name:  # one file there is as often a script
         return is_output(name)
+    if name.endswith(".exe") and not is_data(name):
+        return True
     return classify(name) in ("by_product", "doubtful")
 
 

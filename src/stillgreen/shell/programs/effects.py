@@ -199,6 +199,10 @@ def _touch(call: Call) -> list[Change]:
     return [Change(change.path, "fixed", "touch") for change in call.changes_to(call.operands("-d -t -r"))]
 
 
+def _go_analyser(call: Call) -> list[Change]:
+    return call.changes_somewhere("fixed") if call.has("-fix", "--fix") else []
+
+
 def _tar(call: Call) -> list[Change]:
     extracts = len(call.words) > 1 and _EXTRACT_MODE.match(call.words[1])
     return call.changes_somewhere() if extracts else []
@@ -212,6 +216,7 @@ _RULES: dict[str, Callable[[Call], list[Change]]] = {
     **dict.fromkeys(("awk", "gawk"), _awk),
     **dict.fromkeys(("source", "."), _source),
     **dict.fromkeys(("apply_patch", "applypatch"), _apply_patch),
+    **dict.fromkeys(("deadcode", "errcheck", "fieldalignment", "govulncheck", "modernize", "nilaway"), _go_analyser),
     "curl": _curl,
     "find": _find,
     "gh": github_changes,

@@ -36,7 +36,8 @@ READING_CALLS = _calls(
     stillgreen dismiss, stillgreen doctor, stillgreen context, stillgreen progress, stillgreen lease, stillgreen ledger,
     tmux list-sessions, tmux list-windows, tmux list-panes, tmux has-session, pre-commit install, hk install,
     bd show, bd list, bd ready, bd create, bd update, bd close, bd comments, bd dep,
-    rustup target, rustup toolchain, rustup component, rustup which, rustup check, rustup update
+    rustup target, rustup toolchain, rustup component, rustup which, rustup check, rustup update, wsl -l, wsl --list,
+    wsl --status
     """
 )
 #: Subcommands that change only the dependencies.

@@ -71,6 +71,7 @@ _ROWS = (
     _Wrapper("docker exec|docker run|podman exec|podman run|docker compose exec|docker compose run"
              "|docker-compose exec|docker-compose run", options.CONTAINER, "container"),
     _Wrapper("kubectl exec|oc exec", options.CONTAINER, "machine"),
+    _Wrapper("wsl", options.WSL),
     _Wrapper("ssh", options.SSH, "machine"),
 )
 # fmt: on
@@ -87,6 +88,8 @@ _ALSO_TASK_RUNNERS = ("hatch", "pdm", "pipenv")
 _TASK_NAME = lazy_pattern(r"tests?|lint|types|typecheck|check|fmt|format|build|cov|\w+[:-](?:test|lint|check)\w*")
 
 _PYTHON = lazy_pattern(r"(?:python|pypy)[\d.]*|py")
+_OWN_HOME = lazy_pattern(r"(?<![\w/])(?:~|\$HOME)(?![\w-])")
+_HOME_IN_WSL = "/home/wsl"
 _ASSIGNMENT = lazy_pattern(r"\w+=")
 
 
@@ -153,6 +156,10 @@ def _peel(name: str, call: Unwrapped) -> list[str]:
 
     call.repeated |= name == "xargs"
     call.timed |= name.endswith("timeout")
+    if name == "wsl":  # it has the same folder, but another system, with its own variables and its own home
+        call.isolated = True
+        call.options.variant.append("in wsl")
+        words = [_OWN_HOME.sub(_HOME_IN_WSL, word) for word in words]
     inner = _after_options(wrapper, words[length:], call)
     if name == "ssh" and inner:  # it joins its words, and gives them to a shell
         return ["sh", "-c", " ".join(inner)]

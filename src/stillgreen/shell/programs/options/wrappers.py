@@ -56,6 +56,7 @@ CONTAINER = Options(
     """,
     varying="--platform=",
 )
+WSL = Options(harmless="-e|--exec -u|--user= --shell-type=", varying="-d|--distribution=", folder="--cd=")
 SSH = Options(harmless="-* -b= -c= -D= -E= -e= -F= -i= -J= -L= -l= -m= -o= -p= -R= -S= -W=")
 
 
