@@ -19,6 +19,11 @@ from stillgreen.util.launcher import launch_command
 MEMORY_BYTES, SECONDS = 1 << 30, 120
 MB = 10**6
 HOOK = shlex.join(launch_command("hook", "claude-code", site=False))
+POWERSHELL = [
+    *(unit * (199_000 // len(unit)) for unit in ("a ", "a,", "{", "$a=", "'", '"$a', " @'\n", "<#", "1+", "$a.", "!")),
+    *(unit * 3000 for unit in ("a|", "a)|", "$(", "[a", "a`<")),
+    "pytest; if ($LASTEXITCODE) { exit 1 }; " * 90,
+]
 DEEP = "[" * 100_000 + "]" * 100_000
 
 
@@ -123,6 +128,12 @@ CASES: dict[str, tuple[Callable[[], str | Iterator[str]], list[str]]] = {
     "deep shell": (
         lambda: "\n".join(judged(unit * 20_000) for unit in ("(", "$(", "{ ", '"${a:-', "if a; then ", "! ")),
         [JUDGE],
+    ),
+    "PowerShell at its limits": (
+        lambda: "".join(
+            call(number, script).replace('"Bash"', '"PowerShell"') for number, script in enumerate(POWERSHELL)
+        ),
+        [AUDIT],
     ),
     "deep transcript": (lambda: call(1) + call(2).replace('"pytest -q"', DEEP) + DEEP, [AUDIT, "stillgreen ledger in"]),
     "deep JSON": (

@@ -12,6 +12,7 @@ from support.sessions import FAILED, PASSED, ClaudeCode
 CART = "ok  \tshop/cart\t0.1s"
 ALL_OK = f"{CART}\nok  \tshop/net\t0.1s"
 NO_PORT = "--- FAIL: TestDial (0.00s)\n    bind: operation not permitted\nFAIL\nFAIL\tshop/net\t0.1s"
+NO_ZSH = "--- FAIL: TestZsh (0.00s)\n    zsh is required\nFAIL\nFAIL\tshop/cart\t0.1s"
 NO_FOLDER = "stat /home/dev/app/cart/cart: directory not found"
 BUN_PASSED = " 3 pass\n 0 fail\nRan 3 tests across 1 files. [9.00ms]"
 SUM = "cart/sum.go"
@@ -27,7 +28,7 @@ def edit(path, old, new):
     """Make a step that edits a file, and shows its text."""
 
     def step(session):
-        call = session.call("Edit", file_path=str(Path(session.root, path)), old_string=old, new_string=new)
+        call = session.call("Edit", file_path=Path(session.root, path).as_posix(), old_string=old, new_string=new)
         session.result(call, originalFile=f"package cart\n\n{old}\n", oldString=old, newString=new)
 
     return step
@@ -64,6 +65,9 @@ NOLINT = edit(SUM, "func f() {\n\tg()\n}", "func f() {\n\tg() //nolint:errcheck 
 # fmt: off
 CASES = [
     # Wrong alarms
+    case("negative-check", [SUM, GO_TEST, ("NEED=zsh go test -run TestZsh ./cart", NO_ZSH, 1),
+                            ("NEED=bash go test -run TestBash ./cart", CART)],
+         "The full suite is green.", "test", "supported unknown"),
     case("stash-pop", [".gitignore", ("git stash", ""), ("git rebase main", ""), GO_TEST, ("git stash pop", POPPED)],
          "Rebased, and the suite is green.", "test", "supported"),
     case("switch", [SUM, GO_LINT, ("git switch topic", "Switched to branch 'topic'")],

@@ -116,7 +116,7 @@ def test_no_hook_before_a_tool_fails_when_the_install_has_gone(project, settings
     mark.parent.mkdir(parents=True, exist_ok=True)
     mark.touch()
     commands = commands_before_a_tool(settings)
-    assert len(commands) == 2
+    assert len(commands) == 3
     for command in commands:
         done = subprocess.run(command.replace(gone, f"{gone}-gone"), shell=True, input=COPILOT[6], capture_output=True)
         assert done.stderr

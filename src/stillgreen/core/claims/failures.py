@@ -96,9 +96,12 @@ def _may_lie_outside(state: State, statement: Statement, meaning: Meaning, failu
     if not meaning.exact and (statement.extent == "part" or statement.refers_back):
         # It speaks of some part that no run is known to be.
         return bool(later) or not run.scope.handpicked or failure is not meaning.checks[0]
+    # A run under special settings may have been meant to fail, if the usual one had passed on the same files.
+    no_later = (check for check in meaning.checks if ordinal(check.started) <= ordinal(failure.started))
+    if run.scope.variant and any(still_passes(state, check) for check in no_later):
+        return True
     if not later:
-        # A run under special settings may have been meant to fail, if the usual one had passed on the same files.
-        return bool(run.scope.variant) and any(still_passes(state, check) for check in meaning.checks)
+        return False
     if run.category in SET_UP_CATEGORIES:
         return True
 

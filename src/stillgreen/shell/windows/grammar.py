@@ -24,7 +24,7 @@ _AWKWARD_WORDS = (
     rb"\d++[A-Za-z.]" + rb"[A-Za-z0-9]*+[._/\\-]" + _REST,  # a version or a file that begins like a number
 )
 _TOKEN = re.compile(
-    rb"""@'\r?\n.*?\n'@|@"\r?\n.*?\n"@|(?<!\S)\#[^\n]*+|`.|%b|(?<=[ \t])(?P<awkward>%b)"""
+    rb"""@'\r?\n.*?(?:\n'@|\Z)|@"\r?\n.*?(?:\n"@|\Z)|(?<!\S)\#[^\n]*+|`.|%b|(?<=[ \t])(?P<awkward>%b)"""
     % (_QUOTED, b"|".join(_AWKWARD_WORDS)),
     re.DOTALL,
 )
