@@ -8,6 +8,11 @@ from pathlib import Path
 import pytest
 from support.secret_kinds import made_up
 
+from stillgreen import open_store
+from stillgreen.core.checks.scope import Scope
+from stillgreen.core.events import CheckRun
+from stillgreen.core.redaction import redacted
+from stillgreen.mcp.tools import TOOLS, ToolContext
 from stillgreen.store import records
 from stillgreen.util.locations import worktree_folder
 
@@ -108,6 +113,18 @@ def test_a_transcript_is_redacted_in_its_paths(session, run, tmp_path):
         assert not any(secret.lower() in text.lower() for secret in (TOKEN, OTHER_TOKEN, PASSWORD))
 
 
+def test_a_program_is_not_named_with_a_word_that_was_redacted(project, agent, run):
+    agent.run(f"os.environ['TOKEN'] = '{made_up('hex 20')}'", instead="true")
+    run("status")
+    assert made_up("hex 20").encode() not in stored(project)
+
+
+def test_a_password_that_an_older_release_took_for_a_target_is_redacted():
+    scope = Scope("test", "pytest", "/p", targets=(PASSWORD, "a.py"), filters=("--db-password",))
+    safe = redacted(CheckRun(scope, f"pytest --db-password {PASSWORD} a.py", "passed"), "/p")
+    assert safe.scope.targets == ("[redacted]", "a.py")
+
+
 def plant_as_an_older_release(project, replacements):
     """Put secrets in the place of harmless words, as they would be had the rules not known them."""
     with closing(sqlite3.connect(Path(worktree_folder(str(project)), "journal.db"))) as database, database:
@@ -118,7 +135,7 @@ def plant_as_an_older_release(project, replacements):
         database.execute("DELETE FROM records WHERE name = ?", (records.OLDER_REDACTION,))
 
 
-def test_what_an_older_release_stored_is_redacted_when_it_is_shown(project, agent, run, shown):
+def test_what_an_older_release_stored_is_redacted_when_it_is_shown(project, agent, run, shown, dashboard):
     agent.prompt("Deploy with HARMLESS, please")
     agent.run("pytest -q --db-other=plain", instead="echo 'FAILED a.py::test_a - HARMLESS'; echo '1 failed'; exit 1")
     type(agent)("two").prompt("Another session")
@@ -130,6 +147,17 @@ def test_what_an_older_release_stored_is_redacted_when_it_is_shown(project, agen
         assert "Deploy with [redacted]" in everything
         assert TOKEN not in everything
         assert PASSWORD not in everything
+    served = dashboard()
+    page = "/_page/sessions/" + served.link("one").rpartition("/")[2]
+    pages = [served.get(path) for path in ("/_page/overview", page, f"{page}/E2")]
+    with open_store() as store:
+        context = ToolContext(store, "me")
+        replies = [TOOLS["state"].function(context), TOOLS["recall"].function(context, "E0002")]
+    for reply in map(repr, [pages, replies]):
+        assert "[redacted]" in reply
+        assert TOKEN not in reply
+        assert PASSWORD not in reply
+
     agent.run(f"pytest -q '--db-password={PASSWORD}'", instead="echo '1 passed in 0.1s'")
     status = run("status", "--json").json
     assert [check["verdict"] for check in status["checks"]] == ["passed"]

@@ -322,3 +322,15 @@ def test_an_outage_of_the_model_does_not_park_the_whole_queue(store):
         store.create(f"queued{number}", SKILL, "queue")
     assert asyncio.run(SkillRuntime(store, down).work("w")) == {"model_error": 3}
     assert [run["owner"] for run in store.list_runs()].count("queue") == 2
+
+
+def test_what_older_rules_let_through_is_redacted_when_it_is_shown(store, monkeypatch):
+    with monkeypatch.context() as older:
+        older.setattr("stillgreen.store.runs.chains.may_hold_secret", lambda _: False)
+        older.setattr("stillgreen.store.runs.artifacts.redact", str)
+        operation = store.reserve("run", "me", 0, TICK, [])["operation_id"]
+        store.record_result(operation, "me", True, f"Your token is {SECRET}")
+        artifact = store.artifacts.put(SECRET + " in a log")
+    assert SECRET in repr(sql(store, "SELECT * FROM run_events"))
+    assert SECRET not in repr([store.events("run"), store.operation(operation), store.artifacts.read(artifact)])
+    store.record_result(operation, "me", True, f"Your token is {SECRET}")  # it is still known for a repeat

@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from stillgreen.core.events import CallResult, Change, CheckRun, Event, FileChange, ToolCall
-from stillgreen.util.redact import redact, redact_name, redact_path
+from stillgreen.util.redact import REDACTED, redact, redact_name, redact_path
 
 Record = TypeVar("Record", bound=Struct)
 
@@ -25,6 +25,7 @@ _KEPT = frozenset(
 )
 #: Tables whose keys are such ids.
 _KEYED_BY_ID = frozenset("sessions open_calls tasks deliveries".split())
+_WITH_COMMAND = (ToolCall, CheckRun)
 _PATHS = frozenset("path paths cwd directory checkout overlapped named_prose files failing_files added".split())
 _NAMES = frozenset("name names targets test failing passed skipped not_in_report".split())
 
@@ -36,7 +37,23 @@ def redacted(record: Record, root: str) -> Record:
         value = getattr(record, name)
         if value and name not in _KEPT and (safe := _redacted_value(value, name, root)) is not value:
             changes[name] = safe
+    if isinstance(record, _WITH_COMMAND):
+        changes |= _without_parts_of_secret(record, changes)
     return replace(record, **changes) if changes else record
+
+
+def _without_parts_of_secret(record: ToolCall | CheckRun, changes: dict[str, Any]) -> dict[str, Any]:
+    """Redact the words that were taken from a command. Out of their place in it, they cannot be told for a secret."""
+    command = changes.get("command", record.command)
+    if REDACTED not in command:
+        return {}
+    if isinstance(record, ToolCall):
+        program = redact(record.program.partition(" ")[0])
+        return {} if program == record.program else {"program": program}
+    scope = changes.get("scope", record.scope)
+    secret = [target for target in scope.targets if target in record.command and target not in command]
+    targets = tuple(REDACTED if target in secret else target for target in scope.targets)
+    return {"scope": replace(scope, targets=targets)} if secret else {}
 
 
 def has_secret_in_path(event: Event, root: str) -> bool:

@@ -194,4 +194,6 @@ class Graph:
             references = references_in(name, self._files, is_hub=folder_of(name) in self._layout.hubs)
         except Unreadable:
             return {ROOT}
+        if sum(map(len, (references.beside, references.paths, references.specifiers, references.modules))) > MAX_NODES:
+            return {ROOT}  # to follow them would take longer than a hook has
         return edges | self._resolver.targets(name, references)

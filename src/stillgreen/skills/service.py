@@ -168,8 +168,7 @@ class RunService:
         run = self.log.change(run_id, decide)
         if is_repeat:
             _, result = self.operation_events(run_id, operation)
-            as_stored = (observation, redact_json(observation))
-            if not result or result.ok != ok or result.observation not in as_stored:
+            if not result or result.ok != ok or redact_json(result.observation) != redact_json(observation):
                 raise ConflictError(f"The operation {operation} already has another result.")
         return run
 

@@ -19,7 +19,7 @@ from stillgreen.store.runs.artifacts import DEFAULT_WINDOW_CHARS, ArtifactTable
 from stillgreen.store.runs.database import Database
 from stillgreen.store.runs.sqlite import IN_MEMORY, SQLiteDatabase
 from stillgreen.util.locations import project_root
-from stillgreen.util.redact import excerpt
+from stillgreen.util.redact import excerpt, redact_json
 from stillgreen.util.times import iso_time
 
 
@@ -152,8 +152,12 @@ class Store:
         view: Json = {"operation_id": operation_id, "run_id": run_id}
         if ending:
             view["status"] = "succeeded" if ending.ok else "failed"
-            view["action"] = intent.action
-            view["result"] = {"success": ending.ok, "observation": ending.observation, "origin": ending.origin}
+            view["action"] = redact_json(intent.action)
+            view["result"] = {
+                "success": ending.ok,
+                "observation": redact_json(ending.observation),
+                "origin": ending.origin,
+            }
         else:
             run = self._log.get(run_id)
             view["status"] = "unknown" if run.status == "unknown" else "pending"
@@ -224,6 +228,8 @@ def run_view(run: SkillRun) -> Json:
 
 def _event_view(event: SkillEvent, sequence: int, operation: str | None) -> Json:
     payload = {key: value for key, value in as_json(event).items() if key not in ("kind", "time")}
+    for key in payload.keys() & {"action", "observation"}:  # an older release's rules caught less
+        payload[key] = redact_json(payload[key])
     is_result = event.ok is not None
     if event.action or is_result:
         payload["operation_id"] = operation

@@ -12,6 +12,7 @@ from stillgreen.dashboard.cards import Card, card_of, card_of_earlier, named
 from stillgreen.live.journaled_state import JournaledState
 from stillgreen.reports.session import report_state
 from stillgreen.store import records
+from stillgreen.util.redact import redact
 from stillgreen.util.times import seconds_of
 
 MAX_SESSIONS = 1000
@@ -40,7 +41,8 @@ class WorktreeCards:
         """Take in the stored prompts that follow `read_through`, up to the event numbered `last`."""
         for body in bodies:
             prompt = json.decode(body, type=UserPrompt)
-            self._prompts[prompt.session] = (*self._prompts.get(prompt.session, ()), prompt.text)
+            text = redact(prompt.text)  # an older release may have stored it
+            self._prompts[prompt.session] = (*self._prompts.get(prompt.session, ()), text)
         self.read_through = last
 
     def of_worktree(self, state: State) -> Card:

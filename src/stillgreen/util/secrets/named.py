@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from heapq import merge
 
 from stillgreen.util.patterns import lazy_pattern
 from stillgreen.util.secrets import Span
@@ -25,6 +24,7 @@ _SHORTEST_TOKEN = 16
 #: A value is judged by so much of it.
 _JUDGED_CHARS = 200
 
+_LINK_STARTS = tuple("?=: \t\"'\\>\r\n")
 _LINK = lazy_pattern(
     r"""(?x)
     (?P<paired> \\?["']? (?: \ {1,20}|,\ ?|,?\r?\n\ {0,40} ) \\?["']? [Vv]alue \\?["']? (?: = | :\ ? ) )
@@ -50,13 +50,16 @@ _SETTERS = tuple(f"{word} " for word in "ENV ARG set setx setenv config --global
 
 def find_named(text: str, data: bytes, lowered: str) -> Iterator[Span]:
     """Yield the values of the names of secrets. `data` is the text in ASCII, and `lowered` that in lower case."""
+    shape = data.translate(_NAME_SHAPE) + b" "
+    names = [name for fragment in FRAGMENTS if fragment in lowered for name in _names_with(fragment, lowered, shape)]
     done = 0
-    for start, end in _names_in(data, lowered):
-        hint = hint_of(data[start:end]) if start >= done and _may_have_value(text, end) else None
-        is_word_of_prose = hint == "maybe" and _is_in_prose(text, start, end)
-        link = _LINK.match(text, end) if hint and not is_word_of_prose else None
-        value = _VALUE.match(text, link.end()) if link else None
-        if not (hint and link and value):
+    for start, end in sorted(names):
+        hint = hint_of(data[start:end]) if start >= done else None
+        if hint is None or (hint != "password" and _is_in_prose(text, start, end)):
+            continue
+        link = _LINK.match(text, end)
+        value = link and _VALUE.match(text, link.end())
+        if not (link and value):
             continue
         group = value.lastindex or 0
         first, last = value.span(group)
@@ -67,30 +70,23 @@ def find_named(text: str, data: bytes, lowered: str) -> Iterator[Span]:
             done = last - _LONGEST_NAME  # or every name within a long value would read it all again
 
 
-def _names_in(data: bytes, lowered: str) -> Iterator[Span]:
-    """Yield the names that have a telling fragment, in order. One that has several comes several times."""
-    shape = data.translate(_NAME_SHAPE) + b" "
-    searches = [_names_with(fragment, lowered, shape) for fragment in FRAGMENTS if fragment in lowered]
-    return searches[0] if len(searches) == 1 else merge(*searches)
-
-
 def _names_with(fragment: str, lowered: str, shape: bytes) -> Iterator[Span]:
+    """Yield the names that have a fragment, but for those that no value can follow, as in a path or a test's id."""
     at = lowered.find(fragment)
     while at >= 0:
         end = shape.find(b" ", at)
-        earliest = max(0, end - _LONGEST_NAME)
-        yield max(earliest, shape.rfind(b" ", earliest, end) + 1), end
+        if lowered.startswith(_LINK_STARTS, end) and not lowered.startswith("::", end):
+            earliest = max(0, end - _LONGEST_NAME)
+            yield max(earliest, shape.rfind(b" ", earliest, end) + 1), end
         at = lowered.find(fragment, end)
 
 
-def _may_have_value(text: str, end: int) -> bool:
-    """Pass over a name in a path or a test's id before any pattern is compiled."""
-    following = text[end : end + 1]
-    return bool(following) and following in "?=: \t\"'\\>\r\n" and not text.startswith("::", end)
-
-
 def _is_in_prose(text: str, start: int, end: int) -> bool:
-    return text[start] != "-" and text[end] == " " and text[end + 1 : end + 2].isalnum()
+    """Say whether only a short word follows a name, as in "the token expired". No pattern need be compiled then."""
+    if text[start] in "-_" or text[end] != " " or text.endswith(_SETTERS, 0, start):
+        return False
+    following = text[end + 1 : end + 1 + _SHORTEST_TOKEN].split(maxsplit=1)
+    return bool(following) and following[0].isalnum() and following[0] != "is" and len(following[0]) < _SHORTEST_TOKEN
 
 
 class _Setting:

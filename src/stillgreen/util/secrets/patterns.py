@@ -48,6 +48,7 @@ CHOSEN_ROWS: Rows = (
     # SQL and PowerShell.
     (("identified ",), rf"(?i)\bidentified (?:with \w{{1,40}} )?by {_QUOTED}"),
     (("securestring",), rf"(?i)\bConvertTo-SecureString (?:-\w{{1,12}} ){{0,3}}{_QUOTED}"),
+    (("securestring",), r"""(?i)\bConvertTo-SecureString (?:-\w{1,12} ){0,3}(?P<value>[^\s"'(\\-]\S{0,500})"""),
     # A secret that is piped to a program which waits for one.
     (
         ("-stdin", "--with-token", "sudo -s", "chpasswd", "secret set", "secret put", "secret create", "-fd 0"),
