@@ -27,7 +27,7 @@ def test_the_next_step_follows_the_work(agent, run):
     agent.edit("calc.py", "a * b", "a + b")
     assert lines_of(run)[0] == "next     Run `pytest -q` again: it failed, and then calc.py changed."
     agent.run("pytest -q")
-    assert lines_of(run)[0] == "next     Nothing: every check that was run passes on these files (test)."
+    assert lines_of(run)[0] == "next     Nothing: every kind of check that was run is green (test)."
     agent.edit("calc.py", "a + b", "b + a")
     assert lines_of(run)[0] == "next     Run `pytest -q`: it passed, but calc.py changed."
 

@@ -97,7 +97,7 @@ def test_sessions_lists_what_each_was_asked_and_its_alarms(broken, run):
 
 
 def test_the_documented_pre_push_hook_stops_a_commit_that_was_not_tested(branch, shop):
-    page = (Path(__file__).parents[2] / "docs" / "history.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "live.md").read_text()
     hook = shop / ".git" / "hooks" / "pre-push"
     hook.write_text(re.search(r"(?s)#!/bin/sh.*?done\n", page)[0])
     hook.chmod(0o755)

@@ -4,7 +4,7 @@ import re
 import shlex
 
 import pytest
-from support.hooked import shell
+from support.hooked import Agent, shell
 from support.sessions import statuses
 
 pytestmark = pytest.mark.usefixtures("fixed")
@@ -176,3 +176,47 @@ def test_a_claim_over_another_runners_stale_pass(session, file, second, claim, s
     output = outputs.get(second, "Ran 1 test in 0.001s\n\nOK")
     report = session.prompt("Fix it.").passes().edit(file).passes(second, output).say(claim).audit()
     assert statuses(report) == [status]
+
+
+def test_a_linter_on_one_folder_does_not_stand_for_its_stale_run_on_all(agent, run):
+    passes(agent, "ruff check .")
+    agent.edit("calc.py", "a + b", "b + a")
+    passes(agent, "ruff check src/auth")
+    assert "`ruff check .` passed, but calc.py changed" in unmet(run, "lint")
+    passes(agent, "ruff check .")
+    assert unmet(run, "lint") == ""
+
+
+def test_a_variant_does_not_stand_for_a_stale_plain_pass(agent, run):
+    passes(agent, "pytest -q")
+    agent.edit("calc.py", "a + b", "b + a")
+    agent.run("MODE=fake pytest -q", instead=PYTEST)
+    assert "`pytest -q` passed, but calc.py changed" in unmet(run)
+    passes(agent, "pytest -q")
+    agent.edit("calc.py", "b + a", "b + a + 0")
+    passes(agent, "pytest -q")
+    assert unmet(run) == ""
+
+
+def test_a_new_session_does_not_make_a_run_in_a_subfolder_whole(agent, project, run):
+    (project / "a").mkdir()
+    (project / "a" / "one.py").write_text("")
+    agent.edit("calc.py", "a + b", "a * b")
+    passes(agent, "cd a && ruff check")
+    assert unmet(run, "lint")
+    Agent("two").prompt("Look around.")
+    assert unmet(run, "lint")
+
+
+def test_a_file_that_a_check_once_wrote_is_an_input_when_it_is_edited(agent, project, run):
+    agent.run("ruff check > base.txt", instead="echo old > base.txt")
+    passes(agent, "pytest -q")
+    agent.edit("base.txt", "old", "new")
+    assert "base.txt changed" in unmet(run)
+
+
+def test_an_ignored_environment_file_is_not_missing_from_a_commit(agent, project, run):
+    (project / ".env").write_text("MODE=dev\n")
+    passes(agent, "pytest -q")
+    run("status", "--require", "test", "--commit", "HEAD")
+    assert run("report", "--json").json["not_added"] == []

@@ -7,7 +7,6 @@ import time
 from typing import Literal, NoReturn, cast
 
 import click
-from msgspec.structs import replace
 
 from stillgreen.cli.common import json_option, print_json, warn
 from stillgreen.cli.render.status import status_lines
@@ -62,15 +61,19 @@ def status(
     is_qualified = commit is not None or allow_known
     if is_qualified and not required:
         raise click.UsageError("--commit and --allow-known need --require, as in --require test --commit HEAD.")
+    if is_qualified and watch:
+        raise click.UsageError("--watch never exits, so it takes no --commit or --allow-known.")
     root = project_root(".")
     form = _form(as_json=as_json, line=line, everything=everything)
     try:
         if watch:
             _watch_status(root, session, form)
-        report = _status_for_bar(root) if line and not (session or required) else status_report.status(root, session)
         if is_qualified:
-            unmet = status_report.unmet_requirements(root, commit=commit, allow_known=allow_known)
-            report = replace(report, unmet=unmet)
+            report = status_report.qualified_status(root, session, commit=commit, allow_known=allow_known)
+        elif line and not (session or required):
+            report = _status_for_bar(root)
+        else:
+            report = status_report.status(root, session)
         _show_status(report, form)
     except KeyboardInterrupt:
         sys.exit(0 if watch else _INTERRUPTED)

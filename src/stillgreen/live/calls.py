@@ -20,6 +20,7 @@ from stillgreen.live.journaled_state import JournaledState
 from stillgreen.live.overlap import CallSpan, FileActivity, runs_on_stash, with_overlaps
 from stillgreen.live.witnessed import WitnessReader
 from stillgreen.taskfiles import definition_of
+from stillgreen.util.paths import inside
 from stillgreen.util.recent import remember
 from stillgreen.util.redact import redact, redact_path
 
@@ -235,7 +236,7 @@ class CallRecorder:
         """Hosts may name the worktree through a link."""
         if path in ("", "."):
             return self._root
-        if path.startswith(self._root):
+        if inside(path, self._root):
             return path
         return os.path.realpath(path).replace(os.sep, "/")
 

@@ -81,6 +81,8 @@ class ChangeRecorder:
         self._last_scan_ns = 0
         self._formatted: set[bytes] = set()
         self._moved_by_git: set[bytes] = set()
+        # The files to which this sync's calls sent a check's output.
+        self._named_reports: set[str] = set()
 
     @property
     def scanned(self) -> Index | None:
@@ -133,6 +135,7 @@ class ChangeRecorder:
         """Treat as by-products, from now on, those of a check's output files that it has just created."""
         if not reports:
             return
+        self._named_reports |= reports
         created = {self._path(delta.path) for delta in self._pending if delta.before == ""}
         self._reports += sorted((reports & created) - set(self._reports))
         del self._reports[:-_KEPT_REPORTS]
@@ -169,7 +172,7 @@ class ChangeRecorder:
         due = []
         while self._pending and self._pending[-1].time_ns < time_ns:
             delta = self._pending.pop()
-            if not self._reports or self._path(delta.path) not in self._reports:
+            if not (self._reports and self._is_checks_own_output(delta)):
                 due.append(delta)
         if not due:
             return
@@ -201,6 +204,17 @@ class ChangeRecorder:
         if self._scan_completed and checks_ended and self._journaled.journal.writable:
             self._keep_copies()
         self._forget_old_activity()
+
+    def _is_checks_own_output(self, delta: Delta) -> bool:
+        """A file that a check once made is an input like any other once something else edits it, as a baseline is."""
+        path = self._path(delta.path)
+        if path not in self._reports:
+            return False
+        is_check_running = any(opened.running for opened in self._journaled.state.worktree.open_calls.values())
+        if path in self._named_reports or is_check_running or delta.after == "":
+            return True
+        self._reports.remove(path)
+        return False
 
     def _keep_copies(self) -> None:
         from stillgreen.worktree.copies import Copies

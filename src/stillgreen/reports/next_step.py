@@ -122,7 +122,7 @@ def _nothing_to_do(state: State, lenient: State) -> str:
     if kinds and state.worktree.known:
         return "Nothing: only known failures remain."
     if kinds:
-        return f"Nothing: every check that was run passes on these files ({', '.join(kinds)})."
+        return f"Nothing: every kind of check that was run is green ({', '.join(kinds)})."
     if state.session_key:
         return "Nothing: no code has changed."
     return "No agent has been seen here yet. `stillgreen init` sets one up, and `doctor` checks that."

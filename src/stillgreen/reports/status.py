@@ -1,6 +1,6 @@
 """A worktree's live state, brought up to date."""
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from stillgreen.config import Config
 from stillgreen.core.checks.coverage import missing_checks
@@ -8,6 +8,7 @@ from stillgreen.core.checks.proof import proof_of_kind
 from stillgreen.core.checks.scope import KINDS, Kind
 from stillgreen.core.claims.open_alarms import open_alarms
 from stillgreen.core.events import TaskUpdate
+from stillgreen.core.history.known import allowing_known
 from stillgreen.core.progress import SinceAdvance, since_advance
 from stillgreen.core.session import Claim
 from stillgreen.core.state import State
@@ -56,7 +57,7 @@ def report_status(state: State, problems: list[str], required: tuple[Kind, ...] 
     return Status(
         **asdict(report_state(state)),
         session=state.session_key or None,
-        unmet={kind: proof_of_kind(state, kind).obstacle for kind in KINDS},
+        unmet=_unmet(state),
         unchecked_packages=missing_checks(state),
         since_advance=since_advance(session),
         reruns=session.reruns,
@@ -82,23 +83,29 @@ def report_problems(state: State) -> list[str]:
     return list(dict.fromkeys(problems))
 
 
-def unmet_requirements(root: str, *, commit: str | None = None, allow_known: bool = False) -> dict[Kind, str]:
-    """Give `Status.unmet` for the files of `commit`, or with known failures allowed. Raises InputError."""
-    from stillgreen.core.history.known import allowing_known
-    from stillgreen.sources.commits import on_commit
-
-    where = ""
-    if commit is None:
-        state = worktrees.current(root).state
-    else:
-        compared = on_commit(root, commit)
-        state = compared.state
-        if difference := compared.describe_difference():
-            where = f" (commit {compared.commit.short_id} is not what is on disk: {difference})"
-    if allow_known:
-        state = allowing_known(state)
+def _unmet(state: State, where: str = "") -> dict[Kind, str]:
     obstacles = {kind: proof_of_kind(state, kind).obstacle for kind in KINDS}
     return {kind: obstacle + where if obstacle else "" for kind, obstacle in obstacles.items()}
+
+
+def qualified_status(root: str, session: str | None, *, commit: str | None, allow_known: bool) -> Status:
+    """Give a status whose `unmet` is about the files of `commit`, or allows known failures. Raises InputError."""
+    from stillgreen.sources.commits import compare
+    from stillgreen.worktree.commits import commit_named
+
+    config = Config()
+    named = None if commit is None else commit_named(root, commit)
+    with worktrees.synced(root, config.settings(root), graded=True) as tracker:
+        state = tracker.journaled.seen_by(worktrees.choose_session(tracker.journaled, session))
+        index = tracker.changes.scanned
+    report = report_status(state, config.warnings, tracker.settings.require)
+    where = ""
+    if named:
+        compared = compare(state, index, named, tracker.settings)
+        state = compared.state
+        if difference := compared.describe_difference():
+            where = f" (commit {named.short_id} is not what is on disk: {difference})"
+    return replace(report, unmet=_unmet(allowing_known(state) if allow_known else state, where))
 
 
 def status_of(tracker: Tracker, session: str, problems: list[str]) -> Status:

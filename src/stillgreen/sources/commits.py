@@ -12,10 +12,9 @@ from stillgreen.core.settings import Settings
 from stillgreen.core.state import State
 from stillgreen.errors import InputError
 from stillgreen.sources.fold import Fold
-from stillgreen.sources.worktrees import synced
 from stillgreen.util.format import listing
 from stillgreen.util.redact import redact_path
-from stillgreen.worktree.commits import Commit, commit_named, differences
+from stillgreen.worktree.commits import Commit, differences
 from stillgreen.worktree.scan import Index
 
 
@@ -37,15 +36,6 @@ class OnCommit(Struct, frozen=True):
         if self.differing:
             parts.append(f"{listing(self.differing)} {'differs' if len(self.differing) == 1 else 'differ'} from it")
         return ", and ".join(parts)
-
-
-def on_commit(root: str, revision: str) -> OnCommit:
-    """Sync a worktree, and set its state beside the commit that `revision` names. Raises InputError."""
-    commit = commit_named(root, revision)
-    with synced(root) as tracker:
-        state = tracker.journaled.state
-        index = tracker.changes.scanned
-    return compare(state, index, commit, tracker.settings)
 
 
 def compare(state: State, index: Index | None, commit: Commit, settings: Settings) -> OnCommit:

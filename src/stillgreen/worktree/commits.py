@@ -38,7 +38,7 @@ class Commit(Struct, frozen=True):
         return self.id[:10]
 
 
-class Difference(Struct, frozen=True):
+class CommitDifference(Struct, frozen=True):
     """One file that is not in a commit as it is on disk. A digest is "" for no file."""
 
     name: bytes
@@ -88,25 +88,33 @@ def changed_between(root: str, one: Commit, other: Commit) -> list[bytes]:
     return (listed or b"").split(b"\0")[:-1]
 
 
-def differences(root: str, commit: Commit, index: Index) -> list[Difference]:
+def differences(root: str, commit: Commit, index: Index) -> list[CommitDifference]:
     """List how a commit differs from the files of a scan that has just been made. Raises InputError."""
-    scanned = {name: digest or OTHER_CONTENT for name, (_, digest) in index.files.items() if name not in index.extras}
+    ignored = index.extras | _ignored_environments(root, index)
+    scanned = {name: digest or OTHER_CONTENT for name, (_, digest) in index.files.items() if name not in ignored}
     return _differences(root, commit.id, scanned)
 
 
-def _differences(root: str, commit_id: str, scanned: dict[bytes, str]) -> list[Difference]:
+def _ignored_environments(root: str, index: Index) -> set[bytes]:
+    """Return the `.env*` files that git ignores. A scan has them, but no commit ever should."""
+    names = [name for name in index.files if name.rpartition(b"/")[2].startswith(b".env")]
+    listed = ask_git(root, ["check-ignore", "-z", "--stdin"], b"\0".join(names)) if names else None
+    return set((listed or b"").split(b"\0")[:-1])
+
+
+def _differences(root: str, commit_id: str, scanned: dict[bytes, str]) -> list[CommitDifference]:
     entries = _entries_of(root, commit_id)
     scanned = dict(scanned)
     found = []
     for name in [name for name, entry in entries.items() if entry.mode == _SUBMODULE]:
         found += _in_submodule(root, name, entries.pop(name), scanned)
-    found += [Difference(name, digest, "") for name, digest in scanned.items() if name not in entries]
+    found += [CommitDifference(name, digest, "") for name, digest in scanned.items() if name not in entries]
     same = _same_as_committed(root, {name: entry for name, entry in entries.items() if name in scanned})
     for name, entry in entries.items():
         is_left_out_of_scans = name not in scanned and os.path.isfile(_path(root, name))
         if name not in same and not is_left_out_of_scans:
             digest = _digest_in_commit(root, entry) if len(found) < _MAX_READ_FILES else OTHER_CONTENT
-            found.append(Difference(name, scanned.get(name, ""), digest))
+            found.append(CommitDifference(name, scanned.get(name, ""), digest))
     return [difference for difference in found if not difference.on_disk == difference.in_commit != OTHER_CONTENT]
 
 
@@ -122,7 +130,7 @@ def _entries_of(root: str, commit_id: str) -> dict[bytes, _Entry]:
     return entries
 
 
-def _in_submodule(root: str, folder: bytes, entry: _Entry, scanned: dict[bytes, str]) -> list[Difference]:
+def _in_submodule(root: str, folder: bytes, entry: _Entry, scanned: dict[bytes, str]) -> list[CommitDifference]:
     """Compare a submodule's files with the commit that is recorded for it, and take them out of `scanned`."""
     prefix = folder + b"/"
     own = {name.removeprefix(prefix): scanned.pop(name) for name in list(scanned) if name.startswith(prefix)}
@@ -130,9 +138,9 @@ def _in_submodule(root: str, folder: bytes, entry: _Entry, scanned: dict[bytes, 
     if not own:  # it is not checked out, so no check has read it
         return []
     if find_commit(place, entry.object_id) is None:
-        return [Difference(prefix + name, digest, OTHER_CONTENT) for name, digest in own.items()]
+        return [CommitDifference(prefix + name, digest, OTHER_CONTENT) for name, digest in own.items()]
     inner = _differences(place, entry.object_id, own)
-    return [Difference(prefix + each.name, each.on_disk, each.in_commit) for each in inner]
+    return [CommitDifference(prefix + each.name, each.on_disk, each.in_commit) for each in inner]
 
 
 def _same_as_committed(root: str, entries: dict[bytes, _Entry]) -> set[bytes]:

@@ -15,7 +15,7 @@ from stillgreen.core.checks import coverage
 from stillgreen.core.checks.packages import as_bits
 from stillgreen.core.checks.path_kinds import is_likely_prose, language_of, linked_worktree
 from stillgreen.core.checks.records import Blocker, Check
-from stillgreen.core.checks.runners import is_in_use, language_run_by, runner_name, stood_for
+from stillgreen.core.checks.runners import is_in_use, language_run_by, proved_by, runner_name, stood_for
 from stillgreen.core.checks.scope import KINDS, Kind, Scope, covers
 from stillgreen.core.events import CheckRun, ordinal
 from stillgreen.core.state import State
@@ -55,11 +55,11 @@ def proof_of_kind(state: State, kind: Kind, admits: Callable[[CheckRun], bool] |
     checks = [check for check in here if is_in_use(check)] or here
     if state.worktree.packages.present:
         return _proof_in_workspace(state, kind, checks)
-    if not any(is_whole(check.run.scope, state) for check in checks):
+    if not any(is_whole(check.run.scope, state, any_session=True) for check in checks):
         return Proof(obstacle="only a partial run is on record")
     unfiltered = [check for check in checks if not check.run.scope.partial]
     green = [check for check in unfiltered if state.is_green(check)]
-    missing = [check for check in unfiltered if not stood_for(check, green, state.root)]
+    missing = [check for check in unfiltered if not proved_by(check, green, state.root)]
     if missing:
         return _lacking(state, missing, green)
     deciding = {(check.run.scope.tool, check.run.scope.directory): check for check in green}
@@ -118,8 +118,11 @@ def standings(state: State) -> dict[str, str]:
     return {kind: word for kind, word in words.items() if word}
 
 
-def is_whole(scope: Scope, state: State, *, any_suite: bool = False) -> bool:
-    """Say whether a run stands for the whole project. One in a subfolder does only if all the work was done there."""
+def is_whole(scope: Scope, state: State, *, any_suite: bool = False, any_session: bool = False) -> bool:
+    """Say whether a run stands for the whole project. One in a subfolder does only if all the work was done there.
+
+    That is the work of the session that acted last, or with `any_session` all that the worktree's history has.
+    """
     if any_suite:
         scope = replace(scope, suite="")
     if scope.partial:
@@ -130,7 +133,10 @@ def is_whole(scope: Scope, state: State, *, any_suite: bool = False) -> bool:
     parents = relative(scope.directory, state.root).split("/")[:-1]
     if any(folder in _TEST_FOLDERS for folder in parents):
         return False
-    work = [path for path in _changed_code(state) if linked_worktree(path) == linked_worktree(scope.directory)]
+    changed = _changed_code(state)
+    if any_session and state.session_key:
+        changed += _code_edited_by_anyone(state)
+    work = [path for path in changed if linked_worktree(path) == linked_worktree(scope.directory)]
     if not work:
         return inside(scope.directory, state.root)
     return all(inside(path, scope.directory) for path in work)
@@ -235,7 +241,7 @@ def _is_made_up_for(other: Check, green: list[Check], kind: Kind, state: State) 
     """Say whether green runs of its own runner, or tasks that may run that, have covered the packages of `other`."""
     scope = other.run.scope
     if not coverage.covers_a_package(other.run):
-        return stood_for(other, [check for check in green if not check.run.scope.partial], state.root)
+        return proved_by(other, [check for check in green if not check.run.scope.partial], state.root)
     # The packages say what was covered, so runs are compared as if they were made in one folder.
     placed = replace(other, run=replace(other.run, scope=replace(scope, directory=state.root, targets=())))
     peers = []
@@ -294,6 +300,11 @@ def _lacking(state: State, missing: list[Check], green: list[Check]) -> Proof:
 
 def _changed_code(state: State) -> list[str]:
     return [resolve(state.root, name) for name in state.session.changed_files if not is_likely_prose(name)]
+
+
+def _code_edited_by_anyone(state: State) -> list[str]:
+    names = {edit.name for edit in state.worktree.history.edits if edit.name and not edit.sort}
+    return [resolve(state.root, name) for name in names if not is_likely_prose(name)]
 
 
 def _one_for_each_set_of_folders(paths: list[str], checks: list[Check]) -> list[str]:

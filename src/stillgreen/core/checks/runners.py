@@ -7,7 +7,7 @@ runs are of one runner if they have the same tool, whatever their options, or if
 from msgspec.structs import replace
 
 from stillgreen.core.checks.records import Check
-from stillgreen.core.checks.scope import Scope, covers
+from stillgreen.core.checks.scope import Scope, covers, covers_targets
 from stillgreen.core.events import CheckRun
 from stillgreen.util.paths import relative
 
@@ -50,6 +50,25 @@ def stood_for(other: Check, green: list[Check], root: str) -> bool:
     return any(not check.run.scope.task and language_run_by(check) == language != "" for check in reaching)
 
 
+def proved_by(other: Check, green: list[Check], root: str) -> bool:
+    """Say whether the runs in `green` stand for `other` in a proof, which asks more than a claim does."""
+    return stood_for(other, [check for check in green if not _does_less(check.run.scope, other)], root)
+
+
+def _does_less(scope: Scope, other: Check) -> bool:
+    """Say whether a run of the same tool lacks something of a run that has passed.
+
+    One that has never passed may only have lacked the right settings, so any run of its tool may stand for it.
+    """
+    wanted = other.run.scope
+    if scope.tool != wanted.tool or not other.has_passed:
+        return False
+    if scope.variant and not wanted.variant:
+        return True
+    # A folder of tests may well hold all the tests, but a linter that is given one folder reads no other.
+    return scope.kind != "test" and bool(scope.targets) and not covers_targets(scope, wanted)
+
+
 def _runs_tool(check: Check, wanted: Scope) -> bool:
     """Say whether a run is of the tool of `wanted`, or is a task that runs it."""
     run = check.run
@@ -58,7 +77,8 @@ def _runs_tool(check: Check, wanted: Scope) -> bool:
         return True
     if not run.scope.task or _was_seen_in_full(run):
         return False
-    # A task whose contents were not all seen is taken to run the runners of its language.
+    # A task whose contents were not all seen is taken to run the runners of its language, or of any if that is
+    # not known.
     task = replace(run.scope, language=language_run_by(check))
     return covers(task, Scope(wanted.kind, wanted.tool, task.directory, wanted.language, wanted.task))
 
