@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support import release
@@ -82,3 +83,10 @@ def test_a_tethered_program_does_not_outlive_a_run_that_is_killed():
         assert test_run.stdout.readline() == b"started\n"
         test_run.kill()
         test_run.communicate(timeout=20)
+
+
+def test_no_source_file_has_more_than_400_lines():
+    package = Path(__file__).parents[2] / "src" / "stillgreen"
+    lengths = {path.name: path.read_text("utf-8").count("\n") for path in package.rglob("*.py")}
+    assert len(lengths) > 100
+    assert {name: lines for name, lines in lengths.items() if lines > 400} == {}

@@ -12,17 +12,11 @@ from stillgreen.config import Config
 from stillgreen.dashboard import assets, pages, rows
 from stillgreen.dashboard.cards import card_of, named
 from stillgreen.dashboard.timeline import Timeline
-from stillgreen.hosts.discover import open_recording
 from stillgreen.hosts.reading import Recording
 from stillgreen.reports.session import report_state
 from stillgreen.util.json_diff import diff
 
 MAX_EVENTS = 100_000
-
-
-def as_html(path: str, config: Config, *, text: bool) -> str:
-    """Return the page of the transcript at `path`. With `text` off, nothing of the conversation is in it."""
-    return recording_as_html(open_recording(path), config, text=text)
 
 
 def recording_as_html(recording: Recording, config: Config, *, text: bool) -> str:

@@ -3,6 +3,7 @@
 from zlib import crc32
 
 from stillgreen.core.events import POLLING, TYPED_BY_USER, CallResult, CheckRun, ToolCall
+from stillgreen.core.history.outcomes import TIMING
 from stillgreen.util.patterns import lazy_pattern
 
 # To repeat one of these is to wait for something, which is no loop.
@@ -10,7 +11,6 @@ _WAITS = lazy_pattern(
     r"(?:^|[\s;&|(])(?:sleep|wait|watch|until|gh|curl|wget|kubectl|docker|ps|pgrep|lsof|jobs|date|ping|nc|tmux|systemctl"
     r"|git (?:fetch|ls-remote))(?:\s|$)|\.(?:log|output)\b"
 )
-_TIMING = lazy_pattern(r"\b\d[\d.]{0,12} ?m?s\b")
 
 
 def sign_call(call: ToolCall) -> int:
@@ -36,7 +36,7 @@ def _essence(result: CallResult) -> str:
     if not runs:
         return result.output
     outcomes = [(run.verdict, run.counts, run.failing, run.output) for run in runs]
-    return _TIMING.sub("", str(outcomes))
+    return TIMING.sub("", str(outcomes))
 
 
 def _checksum(text: str) -> int:

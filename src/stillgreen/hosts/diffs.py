@@ -44,15 +44,3 @@ class Replacement(EditRecord, frozen=True):
     def edits(self, path: str) -> list[Edit]:
         """Return the replacement, with none of the text around it."""
         return [Edit(self.old, self.new)] if self.old else []
-
-
-class WholeFile(EditRecord, frozen=True):
-    """All of a file's text, as it was and as it became."""
-
-    #: None if there was no such file.
-    before: str | None
-    after: str
-
-    def edits(self, path: str) -> list[Edit]:
-        """Return the one edit."""
-        return [Edit(self.before, self.after, is_whole=True)]

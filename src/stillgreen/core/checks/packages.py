@@ -40,7 +40,7 @@ _SHARED_NAMES = frozenset(
 )
 _LOCK_ENDINGS = (".lock", ".lockb", "-lock.json", "-lock.yaml")
 
-_TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "spec"})
+TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "spec"})
 _SCRIPT_ENDINGS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 _TEST_WORDS = frozenset({"test", "tests", "spec"})
 
@@ -144,7 +144,7 @@ def is_test_file(name: str) -> bool:
         return file.startswith("test") or file.endswith("_test.py")
     if not file.endswith(_SCRIPT_ENDINGS):
         return False
-    return file.split(".")[-2] in _TEST_WORDS or not _TEST_FOLDERS.isdisjoint(folders)
+    return file.split(".")[-2] in _TEST_WORDS or not TEST_FOLDERS.isdisjoint(folders)
 
 
 def as_bits(mask: str) -> int:

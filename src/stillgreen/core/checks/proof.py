@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from stillgreen.core.checks import coverage
-from stillgreen.core.checks.packages import as_bits
+from stillgreen.core.checks.packages import TEST_FOLDERS, as_bits
 from stillgreen.core.checks.path_kinds import is_likely_prose, language_of, linked_worktree
 from stillgreen.core.checks.records import Blocker, Check
 from stillgreen.core.checks.runners import is_in_use, language_run_by, proved_by, runner_name, stood_for
@@ -23,7 +23,6 @@ from stillgreen.util.paths import inside, relative, resolve
 
 #: "" is for a kind that has never run.
 Standing = Literal["passed", "partial", "stale", "failed", "unknown", "running", ""]
-_TEST_FOLDERS = ("tests", "test", "spec", "__tests__")
 
 
 class Proof(Struct, frozen=True):
@@ -131,7 +130,7 @@ def is_whole(scope: Scope, state: State, *, any_suite: bool = False, any_session
     if is_at_or_above_root:
         return True
     parents = relative(scope.directory, state.root).split("/")[:-1]
-    if any(folder in _TEST_FOLDERS for folder in parents):
+    if any(folder in TEST_FOLDERS for folder in parents):
         return False
     changed = _changed_code(state)
     if any_session and state.session_key:

@@ -23,7 +23,8 @@ CLEAN: tuple[Outcome, ...] = ("passed", "not_failed")
 #: In place of a test's name, for a failure that names no test, such as a linter's.
 WHOLE_CHECK = ""
 
-_TIMING = lazy_pattern(r"\b\d[\d.]{0,12} ?m?s\b")
+#: How long something took, which differs from one run to the next.
+TIMING = lazy_pattern(r"\b\d[\d.]{0,12} ?m?s\b")
 
 
 class Failed(Struct, frozen=True):
@@ -61,7 +62,7 @@ def failure_key(run: CheckRun, test: str) -> str:
     """Name a failure so that it is the same in a wider or narrower run. One with no test goes by its output."""
     if test:
         return f"{run.scope.directory} {' '.join(run.scope.variant)}: {test}"
-    return f"{run.scope.key}: {_TIMING.sub('', ' '.join(run.output))}"
+    return f"{run.scope.key}: {TIMING.sub('', ' '.join(run.output))}"
 
 
 def tells_all(run: CheckRun) -> bool:
