@@ -5,13 +5,14 @@ import re
 import pytest
 from support.hooked import Agent, shell
 
-from stillgreen.core.events import CheckRun, ordinal
+from stillgreen.core.events import CheckRun, Usage, ordinal
 from stillgreen.core.settings import Settings
 from stillgreen.dashboard.catalog import Catalog
 from stillgreen.dashboard.page_data import PageData
 from stillgreen.dashboard.pages import Wanted, timeline_of
 from stillgreen.dashboard.projects import distinct_names, project_names
 from stillgreen.sources.selection import find_recordings
+from stillgreen.sources.worktrees import synced
 
 FIX = "sed -i 's/a - b/a + b/' calc.py"
 BREAK = "sed -i 's/a + b/a * b/' calc.py"
@@ -145,6 +146,14 @@ def test_a_live_concern_lasts_only_while_it_stands(agent, pages):
     assert pages.concerns("one") == ["1 stale claim"]
     later.run("sed -i 's/a \\* b/b + a/' calc.py && pytest -q")
     assert pages.concerns("one") == []
+
+
+def test_a_large_spend_with_no_progress_is_a_stall(project, agent, pages):
+    agent.prompt("Find the leak.")
+    assert pages.concerns("one") == []
+    with synced(str(project)) as tracker:
+        tracker.journaled.record(Usage("reply", input=5_000_000, session="claude-code:one"))
+    assert pages.concerns("one") == ["stalled"]
 
 
 def test_checks_from_a_shell_stay_on_the_project_s_page(project, pages):

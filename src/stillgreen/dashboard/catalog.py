@@ -8,7 +8,7 @@ feed holds up no other. The dict of feeds is copied before any loop over it.
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -192,10 +192,13 @@ class Catalog:
         return min(waiting, key=lambda worktree: worktree.scanned, default=None)
 
     def _add_transcripts(self, recordings: list[Recording], config: Config) -> None:
-        """Make a feed of each recording that can be read."""
-        mapped = map_recordings(card_of_recording, recordings, config, Workers())
-        self._problems = mapped.problems
-        for recording, card in mapped.results:
+        """Make a feed of each recording that can be read. One alone is read only once, for its page and its card."""
+        cards: Sequence[tuple[Recording, Card | None]] = [(recording, None) for recording in recordings]
+        if len(recordings) > 1:
+            mapped = map_recordings(card_of_recording, recordings, config, Workers())
+            cards = mapped.results
+            self._problems = mapped.problems
+        for recording, card in cards:
             own = recording.transcript
             self._feeds[address_of(own)] = TranscriptFeed(recording, config.settings(own.root), card)
 

@@ -148,8 +148,8 @@ function sessionList({ names, live }, cards, found) {
 function sessionItem(card, { folder, prompt, isRecorded } = {}) {
   const facts = [`${card.host} ${card.short_id}`, folder && `in ${folder}`];
   if (card.changed > 0) facts.push(`${plural(card.changed, "file")} changed`);
-  if (card.tokens != null) facts.push(`${amount(card.tokens)} tokens`);
-  const opening = card.opening && h("span.opening", ` · began with “${withoutLinks(card.opening)}”`);
+  const spend = card.tokens != null && ` · ${amount(card.tokens)} tokens`;
+  const opening = card.opening && ` · began with “${withoutLinks(card.opening)}”`;
   const isLeft = isRecorded && card.status === "in_progress";
   const status = isLeft ? chip("ended", "left in progress") : chip(card.status);
   const alarms = card.concerns.filter((concern) => concern.kind !== "blocked");
@@ -158,7 +158,7 @@ function sessionItem(card, { folder, prompt, isRecorded } = {}) {
     { href: pageHref(card) },
     h("span.title", highlighted(titleOf(card))),
     h("span.chips", alarms.map(concernChip), checkChips(card.checks, { short: true }), status),
-    h("span.note.detail", present(facts).join(" · "), opening),
+    h("span.note.detail", present(facts).join(" · "), h("span.if-roomy", spend, opening)),
     h("span.note.aside", ago(card.active)),
     prompt && h("span.note.quote", highlighted(prompt)),
   );
