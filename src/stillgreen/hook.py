@@ -118,6 +118,8 @@ def _tag_of_call(seen: Glance) -> str:
 def _needs_engine(seen: Glance, root: str, runs_command: bool) -> bool:
     if seen.phase in ("session_start", "stop", "probe"):
         return True
+    if seen.hints_at_compaction or _is_owed(seen, root):
+        return True
     if seen.phase in ("aborted", "session_end"):  # the lease may have to be released
         return os.path.exists(locations.lease_mark(root))
     if seen.phase == "after_tool" and runs_command:  # the files must be scanned before anything else changes them
@@ -126,19 +128,19 @@ def _needs_engine(seen: Glance, root: str, runs_command: bool) -> bool:
     return may_brief and os.path.exists(locations.projection_mark(root))
 
 
+def _is_owed(seen: Glance, root: str) -> bool:
+    """Say whether a session waits to be told something, and this hook can tell it or write it off."""
+    can_settle = seen.phase in ("prompt", "after_tool", "session_end") and not seen.is_subagent
+    return bool(seen.session) and can_settle and os.path.exists(locations.owed_mark(root, seen.session))
+
+
 def carry_context(host: str, payload: "Payload", part: int, slots: int, hook_scope: str) -> "Payload | None":
     """Return one part of the initial context as a reply; None if the engine was not needed."""
     seen = _glance(host, payload)
     if seen is None or (seen.phase == "before_tool" and not seen.is_subagent):  # the main agent is told of its starts
         return None
     root = root_of(host, payload)
-    signs_of_context = (
-        locations.context_mark(root),
-        locations.project_config_file(root),
-        os.path.join(root, locations.YOKODORI_FOLDER),
-        os.path.join(seen.cwd, locations.YOKODORI_FOLDER),
-    )
-    if not any(map(os.path.exists, signs_of_context)):
+    if not locations.may_have_context(root, seen.cwd):
         return None
     _load_packages()
     from stillgreen.answers.initial_context import answer_with_context

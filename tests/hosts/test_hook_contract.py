@@ -126,7 +126,9 @@ def test_with_projection_a_brief_follows_a_change(open_session, configure):
 def test_the_initial_context_comes_at_the_start(open_session, configure, project):
     (project / "RULES.md").write_text("Never divide by zero.\n")
     configure('[[context]]\npath = "RULES.md"\nkind = "policy"\nrank = 10')
-    assert "Never divide by zero." in "".join(open_session().start().context)
+    session = open_session()
+    before_the_first_request = session.start().context + session.prompt("Mend add().").context
+    assert "".join(before_the_first_request).count("Never divide by zero.") == 1
 
 
 def test_a_write_is_refused_while_another_session_has_the_lease(open_session, configure, project):

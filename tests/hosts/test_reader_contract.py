@@ -7,7 +7,7 @@ from msgspec import json
 from support.following import Follower, token_totals
 from support.sessions import EXAMPLES, RECORDINGS
 
-from stillgreen.core.events import CallResult, ToolCall, Usage
+from stillgreen.core.events import CallResult, Compaction, ToolCall, Usage
 from stillgreen.hosts import recordings
 from stillgreen.hosts.discover import discover
 from stillgreen.hosts.json_lines import ReaderSetup
@@ -109,7 +109,7 @@ def test_a_growing_file_gives_the_same_wherever_a_line_is_cut(recording, transcr
             events += piecemeal.append(piece)
             assert len(piecemeal.position) < MAX_POSITION_CHARS
     assert events == at_once
-    assert all(isinstance(event, Usage | ToolCall | CallResult) for event in events)
+    assert all(isinstance(event, Usage | ToolCall | CallResult | Compaction) for event in events)
 
 
 @each_file

@@ -76,7 +76,8 @@ def resume_and_claim_a_stale_pass(host, project, run, checks):
 def call_the_server_and_compact(host, run):
     """The MCP server answers, and after a compaction the model has a brief and still the initial context."""
     lookup = Shell("ls") if "mcp" in host.cannot else Mcp("task_find")
-    steps = (Write("util.py", "x = 1\n"), lookup, Shell("pwd", fills_context=True), "Done.")
+    later_call = [Shell("ls")] if host.briefs_late else []
+    steps = (Write("util.py", "x = 1\n"), lookup, Shell("pwd", fills_context=True), *later_call, "Done.")
     requests = host.run("go on", *steps, resume=True)
     if "mcp" not in host.cannot:
         assert "No task" in requests[2]

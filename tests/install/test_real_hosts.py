@@ -58,6 +58,8 @@ def test_a_shared_set_up_is_silent_for_a_teammate_without_stillgreen(start, name
     host = start(name, "--shared")
     folders = host.env["PATH"].split(os.pathsep)
     host.env["PATH"] = os.pathsep.join(folder for folder in folders if folder != os.path.dirname(sys.executable))
+    if host.announces_new_hooks:
+        host.run("Hello.", "Hello.")
     requests = host.run("Try it.", Shell("touch ran"), "Done.")
     assert shell("test -e ran").returncode == 0
     said = "".join([host.done.stdout, host.done.stderr, *requests]).replace(str(project.parent), "")

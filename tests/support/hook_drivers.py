@@ -8,6 +8,7 @@ import re
 import subprocess
 
 from support.drivers.base import CommandHookDriver, Driver, Heard
+from support.drivers.gemini_cli import GeminiCliDriver
 from support.drivers.opencode import OpenCodeDriver
 from support.hooked import tick
 
@@ -145,4 +146,4 @@ class PiDriver(Driver):
         return heard
 
 
-DRIVERS = {driver.host: driver for driver in (ClaudeCodeDriver, CodexDriver, PiDriver, OpenCodeDriver)}
+DRIVERS = {driver.host: driver for driver in (ClaudeCodeDriver, CodexDriver, PiDriver, OpenCodeDriver, GeminiCliDriver)}

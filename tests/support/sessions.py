@@ -6,6 +6,7 @@ from pathlib import Path
 import stillgreen
 from support.writers import base
 from support.writers.base import Writer
+from support.writers.gemini_cli import GeminiCli
 from support.writers.opencode import OpenCode
 
 DATA = Path(__file__).parents[1] / "data"
@@ -194,7 +195,7 @@ class Pi(Writer):
         return self.result(self.call("read", path=path))
 
 
-WRITERS = {"claude-code": ClaudeCode, "codex": Codex, "pi": Pi, "opencode": OpenCode}
+WRITERS = {"claude-code": ClaudeCode, "codex": Codex, "pi": Pi, "opencode": OpenCode, "gemini-cli": GeminiCli}
 
 
 def standing(report):

@@ -3,9 +3,12 @@
 import os
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from stillgreen.answers.responders import Occasion, gather_notices
 from stillgreen.config import TOGGLES, Config
-from stillgreen.core.events import Notice, ordinal
+from stillgreen.core.events import ordinal
+from stillgreen.core.session_keys import split_session_key
 from stillgreen.core.settings import Settings
 from stillgreen.hosts.fields import Json
 from stillgreen.hosts.hooking import PROBE_REPLY, HookEvent, Reply
@@ -14,7 +17,7 @@ from stillgreen.live.sync import Tracker, tracking
 from stillgreen.store import records
 from stillgreen.store.faults import log_fault
 from stillgreen.util.files import write_private
-from stillgreen.util.locations import lease_mark, main_checkout, projection_mark
+from stillgreen.util.locations import lease_mark, main_checkout, owed_mark, projection_mark
 
 
 def answer(host: str, root: str, payload: Json, posted: str) -> Json:
@@ -31,10 +34,10 @@ def answer(host: str, root: str, payload: Json, posted: str) -> Json:
         return PROBE_REPLY
     settings = session_settings(root, event)
     bash_env = _begin_witness(event, settings) if event.phase == "session_start" else ""
-    notices = _respond(root, event, posted, settings)
+    reply = _respond(root, event, posted, settings)
     if event.phase in ("aborted", "session_end"):
         return {}  # nobody is listening
-    return hooks.encode(_as_reply(notices, bash_env), event)
+    return hooks.encode(replace(reply, bash_env=bash_env), event)
 
 
 def session_settings(root: str, event: HookEvent) -> Settings:
@@ -66,7 +69,7 @@ def _begin_witness(event: HookEvent, settings: Settings) -> str:
         return ""
 
 
-def _respond(root: str, event: HookEvent, posted: str, settings: Settings) -> list[Notice]:
+def _respond(root: str, event: HookEvent, posted: str, settings: Settings) -> Reply:
     # The gate needs the advisor's word on a closing message, and the worker needs the journal to give it.
     awaits_advisor = event.phase == "stop" and settings.jev.enabled
     is_fresh_start = event.phase == "session_start" and not event.follows_compaction
@@ -74,9 +77,9 @@ def _respond(root: str, event: HookEvent, posted: str, settings: Settings) -> li
         since = ordinal(tracker.journaled.state.last_event)
         tracker.sync()
         if not settings.enabled or posted in tracker.memory.twins.dropped:
-            return []
+            return Reply()
         needs_worker = update_advisor(tracker, event.session, since, afresh=is_fresh_start)
-        notices = [] if awaits_advisor else gather_notices(Occasion(tracker, event, posted))
+        reply = Reply() if awaits_advisor else _gather_reply(Occasion(tracker, event, posted))
     if needs_worker:
         from stillgreen.advisor.worker import start_worker
 
@@ -86,24 +89,27 @@ def _respond(root: str, event: HookEvent, posted: str, settings: Settings) -> li
 
         wait_for_worker(root, event.session, settings.jev.deadline_ms)
         with tracking(root, settings=settings, must_write=True) as tracker:
-            notices = gather_notices(Occasion(tracker, event, posted))
+            reply = _gather_reply(Occasion(tracker, event, posted))
     # Such a host has its own switch for projection, and its hooks do not read the mark.
     if not HOSTS[event.host].shapes_requests:
         _keep_mark(projection_mark(root), is_wanted=settings.projection.enabled)
     _keep_mark(lease_mark(root), is_wanted=settings.lease.enabled)
     if settings.lease.enabled:  # a linked worktree may run the main checkout's hooks, whose guard looks there
         _keep_mark(lease_mark(main_checkout(root)), is_wanted=True)
-    return notices
+    if HOSTS[event.host].reply_room:
+        is_owed = event.session in tracker.memory.owed
+        _keep_mark(owed_mark(root, split_session_key(event.session).id), is_wanted=is_owed)
+    return reply
 
 
-def _as_reply(notices: list[Notice], bash_env: str) -> Reply:
+def _gather_reply(occasion: Occasion) -> Reply:
     """The responders see to it that no two notices need the same field."""
-    texts = {notice.kind: notice.text for notice in notices}
+    texts = {notice.kind: notice.text for notice in gather_notices(occasion)}
+    for_model = (occasion.context, texts.get("brief") or texts.get("nudge"))
     return Reply(
-        context=texts.get("brief") or texts.get("nudge", ""),
+        context="\n\n".join(filter(None, for_model)),
         warning=texts.get("warn", ""),
         block=texts.get("block", ""),
-        bash_env=bash_env,
     )
 
 

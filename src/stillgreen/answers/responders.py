@@ -16,6 +16,9 @@ from stillgreen.core.state import State
 from stillgreen.hosts.hooking import HookEvent
 from stillgreen.hosts.registry import HOSTS
 from stillgreen.live.sync import Tracker
+from stillgreen.live.sync_state import KEPT_DEBTS, Owed
+from stillgreen.util.locations import may_have_context
+from stillgreen.util.recent import remember
 from stillgreen.util.text import printable
 
 _SHOWN_CALL_CHARS = 200
@@ -30,6 +33,8 @@ class Occasion(Struct):
     posted: str
     #: What earlier responders have said.
     notices: list[Notice] = []
+    #: An initial context for the reply to carry. Only its digest is journalled, so it is no notice.
+    context: str = ""
 
     @property
     def state(self) -> State:
@@ -66,22 +71,58 @@ def brief_if_changed(tracker: Tracker, session: str) -> Notice | None:
 
 
 def _brief_at_start(occasion: Occasion) -> list[Notice]:
-    if occasion.event.phase != "session_start":
+    if occasion.event.phase != "session_start" or HOSTS[occasion.event.host].reply_room:
         return []
-    state = occasion.state
+    return [_brief(occasion)] if _is_brief_due_at_start(occasion) else []
+
+
+def _is_brief_due_at_start(occasion: Occasion) -> bool:
     is_new = any(isinstance(event, SessionResume) and event.reason == "startup" for event in occasion.event.events)
     # A new session is told only of an open task, since it may be the one to carry that on.
-    is_due = bool(state.worktree.tasks) if is_new else has_news(state)
-    if not is_due:
+    return bool(occasion.state.worktree.tasks) if is_new else has_news(occasion.state)
+
+
+def _brief(occasion: Occasion) -> Notice:
+    state = occasion.state
+    return Notice("brief", write_brief(state, occasion.tracker.settings.limits), (state_digest(state),))
+
+
+def _give_what_is_owed(occasion: Occasion) -> list[Notice]:
+    """Where a start or a compaction cannot be answered, the next reply that has room makes up for it."""
+    event = occasion.event
+    rooms = HOSTS[event.host].reply_room
+    if not rooms or event.agent:
         return []
-    return [Notice("brief", write_brief(state, occasion.tracker.settings.limits), (state_digest(state),))]
+    debts = occasion.tracker.memory.owed
+    if event.phase == "session_start":
+        owed = Owed(brief=_is_brief_due_at_start(occasion), context=True, is_start=True)
+        remember(debts, event.session, owed, KEPT_DEBTS)
+    if event.session not in debts:
+        return []
+    owed = debts[event.session]
+    owed.context = owed.context and may_have_context(occasion.state.root, event.cwd)
+    room = rooms.get(event.phase, 0)
+    notices = []
+    if room and owed.brief:
+        owed.brief = False
+        notices.append(_brief(occasion))
+    if room and owed.context:
+        from stillgreen.answers.initial_context import owed_context
+
+        delivery = owed_context(occasion.tracker, event, owed, room - sum(len(each.text) for each in notices))
+        occasion.context = delivery.text
+        if delivery.news:
+            notices.append(Notice("warn", delivery.news))
+    if event.phase == "session_end" or not (owed.brief or owed.context):
+        del debts[event.session]
+    return notices
 
 
 def _brief_after_change(occasion: Occasion) -> list[Notice]:
     event = occasion.event
     is_mid_turn = event.phase != "session_start" and not occasion.ends_turn
     is_wanted = occasion.tracker.settings.projection.enabled and not HOSTS[event.host].shapes_requests
-    if not (is_mid_turn and is_wanted) or event.agent:
+    if not (is_mid_turn and is_wanted) or event.agent or occasion.has_said("brief"):
         return []
     brief = brief_if_changed(occasion.tracker, event.session)
     return [brief] if brief else []
@@ -160,6 +201,7 @@ def _release_write_lease(occasion: Occasion) -> list[Notice]:
 #: In the order of their claim on the reply.
 RESPONDERS: tuple[Callable[[Occasion], list[Notice]], ...] = (
     _brief_at_start,
+    _give_what_is_owed,
     _brief_after_change,
     _certify_context,
     _gate_closing_message,

@@ -91,10 +91,36 @@ def deliver_context(root: str, event: HookEvent, hook: ContextHook, admits: Admi
     return Reply(context=parts[hook.part - 1], warning=news)
 
 
+def deliver_whole(
+    tracker: Tracker, event: HookEvent, admits: Admits, room: int, *, is_start: bool
+) -> ContextDelivery | None:
+    """Return the context in one part, for an ordinary hook to carry; or None if it is longer than `room`."""
+    channel = HOSTS[event.host].context()
+    transcript = channel.transcript_of(event)
+    injected = channel.injected(transcript)
+    present = envelope.reassemble(injected.texts) if is_start else None
+    folder = _manifest_folder(event, tracker.journaled.state.root) if is_start else None
+    pinned = pin_context(tracker, event.session, folder, admits, present)
+    news = printable(pinned.news)
+    if not pinned.text:
+        return ContextDelivery(news=news)
+    (whole,) = envelope.split(pinned.text, None)
+    if len(whole) > room:
+        return None
+    sent = ContextInjected(transcript=transcript, compactions=injected.compactions, session=event.session)
+    tracker.journaled.record(sent)
+    is_there_already = present is not None and present.digest == digest_of(pinned.text)
+    return ContextDelivery("" if is_there_already else whole, news)
+
+
 def _folder_to_compile(event: HookEvent, root: str) -> str | None:
     """Return the folder whose manifest counts, or None if it is too late in the session to compile one."""
     if event.phase != "session_start" or event.follows_compaction:
         return None
+    return _manifest_folder(event, root)
+
+
+def _manifest_folder(event: HookEvent, root: str) -> str:
     return event.cwd if event.cwd.startswith(root) else root
 
 

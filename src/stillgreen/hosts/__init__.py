@@ -53,6 +53,9 @@ class Glance:
         self.is_subagent = is_subagent
         #: The tool and its input, in any form that is equal for equal calls.
         self.call = call
+        #: These two are for a host that has `reply_room`: the session's id, and whether it may just have compacted.
+        self.session = ""
+        self.hints_at_compaction = False
 
 
 def trim_value(value: object, unread: "tuple[str, ...]" = (), depth: int = 0) -> "Any":

@@ -64,6 +64,9 @@ class Host(Client, frozen=True, kw_only=True):
     session_variable: str = ""
     #: Tags that it escapes in a text from a hook, so that the model does not get that text as it was sent.
     altered_tags: tuple[str, ...] = ()
+    #: Only for a host that cannot be answered at every start and compaction: how many characters a reply can carry,
+    #: in each phase in which it can be. The initial context and the brief then wait for such a reply.
+    reply_room: dict[str, int] = {}
     #: Its package. `hook.py` cannot afford the registry, and finds that by the host's name.
     fast_path: "FastPath"
     hooks: "Callable[[], Hooks]"

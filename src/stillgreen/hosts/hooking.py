@@ -41,6 +41,10 @@ class HookEvent(Struct, kw_only=True):
     has_history: bool = False
     #: Of a result: how long the call took, if the host says.
     duration_ms: float | None = None
+    #: The host gives calls no id, so a result is paired with its call by the command.
+    lacks_call_id: bool = False
+    #: Of such a result: the host's name for a command in the background, which is all that comes with its end.
+    job: str = ""
     #: The session's switches, from a host that keeps them and sends them with each event.
     toggles: dict[str, bool] = {}
     #: Of a start, from an extension that can set `BASH_ENV`: the value that the user has there.

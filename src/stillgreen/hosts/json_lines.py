@@ -18,7 +18,7 @@ from typing import Generic, Protocol, TypeVar, cast
 from msgspec import Raw, Struct, json
 from msgspec.json import Decoder
 
-from stillgreen.core.events import CallResult, Event, ToolCall, Usage
+from stillgreen.core.events import CallResult, Compaction, Event, ToolCall, Usage
 from stillgreen.hosts.reading import (
     BEGINNING,
     Bookmark,
@@ -60,7 +60,7 @@ class ReaderSetup(Struct, frozen=True, kw_only=True):
 class RowReader(Protocol[Row]):
     """Turns the rows of one transcript into events."""
 
-    def feed(self, rows: list[Row]) -> list[Event]:
+    def feed(self, rows: list[Row], /) -> list[Event]:
         """Take the next rows, and return the events that they complete."""
 
     def finish(self) -> list[Event]:
@@ -81,6 +81,8 @@ class LineFormat(Struct, Generic[Row, State], frozen=True, kw_only=True):
     reader: Callable[[ReaderSetup, State], RowReader[Row]]
     #: Makes a state from the `reply` and `tokens` of a position in format 1.
     upgrade: Callable[[str, tuple[int, ...]], State]
+    #: No hook tells of a compaction, so live tracking takes those from the transcript too.
+    hooks_omit_compactions: bool = False
 
 
 class _LinePosition(Struct, omit_defaults=True):
@@ -215,7 +217,10 @@ def follow_transcript(
     events = reader.feed(decode_rows(lines, line_format.rows, line_format.known_types, setup.findings))
     reader.trim()
 
-    omitted: list[Event] = [event for event in events if isinstance(event, Usage | ToolCall | CallResult)]
+    kinds: tuple[type[Event], ...] = (Usage, ToolCall, CallResult)
+    if line_format.hooks_omit_compactions:
+        kinds += (Compaction,)
+    omitted = [event for event in events if isinstance(event, kinds)]
     return omitted, _encode(_LinePosition(offset=offset, state=Raw(json.encode(state))))
 
 

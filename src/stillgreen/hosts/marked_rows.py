@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from msgspec.json import Decoder
 
-from stillgreen.util.jsonl import decode_part, read_blocks
+from stillgreen.util.jsonl import decode_part, read_appended, read_blocks
 
 _SEARCHED_TAIL_BYTES = 1 << 20
 Row = TypeVar("Row")
@@ -35,6 +35,16 @@ def marked_rows(path: str, marks: tuple[bytes, ...], decoder: Decoder[Row], end:
             if _has_mark(block, marks):
                 rows = (decode_part(line, decoder) for line in block.split(b"\n") if _has_mark(line, marks))
                 yield from filter(None, rows)
+
+
+def last_rows(path: str, marks: tuple[bytes, ...], decoder: Decoder[Row]) -> Iterator[Row]:
+    """Yield the rows near the end of a transcript that contain one of `marks`, the latest first."""
+    if not os.path.isfile(path):
+        return
+    with suppress(OSError, ValueError):
+        lines, _ = read_appended(path, 0, _SEARCHED_TAIL_BYTES)
+        rows = (decode_part(line, decoder) for line in reversed(lines.split(b"\n")) if _has_mark(line, marks))
+        yield from filter(None, rows)
 
 
 def _blocks_before(path: str, end: int | None) -> Iterator[bytes]:

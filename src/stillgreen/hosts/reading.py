@@ -155,7 +155,8 @@ class Sessions(Protocol):
     def follow(self, transcript: Transcript, position: Position) -> tuple[list[Event], Position]:
         """Return what hooks omit from the records after `position`, and the position after those records.
 
-        The events are `Usage`, and results. A result comes straight after its call, if the record has one to give.
+        The events are `Usage`, results, and any `Compaction` of which no hook tells. A result comes straight after its
+        call, if the record has one to give.
         The position is journalled, so it is small and holds no secret. A transcript that is missing has nothing new.
         """
 

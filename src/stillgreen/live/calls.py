@@ -42,6 +42,8 @@ class StartedCommand(Struct):
     #: Another call with the same command was open at the same time, so neither can be given a witness's record.
     has_twin: bool = False
     shell: Shell = "bash"
+    #: The name under which a host that gives no call ids has put it in the background.
+    job: str = ""
 
 
 class CallMemory(Struct):
@@ -77,6 +79,11 @@ class CallRecorder:
         """Say whether a command has started, and its exit status is still to come."""
         return _key(session, call_id) in self._memory.started
 
+    def note_job(self, session: str, call_id: str, job: str) -> None:
+        """Keep the name under which the end of a command in the background will be reported."""
+        if started := self._memory.started.get(_key(session, call_id)):
+            started.job = job
+
     def start(self, session: str, call: ToolCall, time_ns: int) -> None:
         """Record that a command is about to run. Other calls are recorded with their results."""
         key = _key(session, call.call_id)
@@ -85,8 +92,7 @@ class CallRecorder:
         self._changes.report_until(time_ns)
         call = replace(call, call_id=key, cwd=self._real_path(call.cwd), session=session)
         cwd = redact_path(call.cwd, self._root)
-        command = redact(call.command[:_KEPT_COMMAND_CHARS])
-        started = StartedCommand(command, cwd, time_ns, call.tool, shell=call.shell)
+        started = StartedCommand(as_kept(call.command), cwd, time_ns, call.tool, shell=call.shell)
         self._note_twins(started)
         remember(self._memory.started, key, started)
         self._forget_oldest_started()
@@ -239,6 +245,11 @@ class CallRecorder:
         if inside(path, self._root):
             return path
         return os.path.realpath(path).replace(os.sep, "/")
+
+
+def as_kept(command: str) -> str:
+    """Return a command as `StartedCommand` has it."""
+    return redact(command[:_KEPT_COMMAND_CHARS])
 
 
 def _key(session: str, call_id: str) -> str:

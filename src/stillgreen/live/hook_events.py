@@ -13,11 +13,12 @@ from stillgreen.core.goal import is_continuation
 from stillgreen.core.settings import Settings
 from stillgreen.enrich import Enricher
 from stillgreen.hosts.reading import TYPED_TOOL
+from stillgreen.hosts.registry import host_of
 from stillgreen.live.calls import CallRecorder
 from stillgreen.live.changes import ChangeRecorder
 from stillgreen.live.journaled_state import JournaledState
 from stillgreen.live.posted import PostedHook
-from stillgreen.live.sync_state import SyncState
+from stillgreen.live.sync_state import KEPT_DEBTS, Owed, SyncState
 from stillgreen.live.transcripts import Omitted
 from stillgreen.store.faults import log_fault
 from stillgreen.util.recent import remember
@@ -67,6 +68,10 @@ class HookRecorder:
         events = hook.event.events
         if events:
             self._memory.heard[hook.event.host] = hook.time_ns / 1e9
+        if hook.event.lacks_call_id:
+            from stillgreen.live.pairing import name_call
+
+            name_call(hook, self._memory.calls, self._journaled.state.worktree.open_calls)
         call = None
         for event in events:
             if isinstance(event, ToolCall):
@@ -86,6 +91,8 @@ class HookRecorder:
         if fuller_call and call:
             fuller_call.agent = call.agent
         self._calls.finish(session, fuller_call or call, fuller_result, hook.time_ns, _call_began_ns(hook))
+        if hook.event.job:
+            self._calls.note_job(session, result.call_id, hook.event.job)
 
     def _record_session_event(self, hook: PostedHook, event: Event) -> None:
         session = hook.event.session
@@ -107,6 +114,11 @@ class HookRecorder:
         self._journaled.record(event, hook.time_ns)
         if isinstance(event, AgentEnd):
             remember(self._memory.closings, hook.name, event.id, _KEPT_CLOSINGS)
+        self._note_what_is_owed(event)
+
+    def _note_what_is_owed(self, event: Event) -> None:
+        if isinstance(event, Compaction) and host_of(event.session).reply_room:
+            remember(self._memory.owed, event.session, Owed(brief=True, context=True), KEPT_DEBTS)
 
     def _report_changes_before(self, hook: PostedHook, event: Event) -> None:
         if isinstance(event, AgentEnd):  # a closing message is judged on the files as the scan found them
@@ -151,6 +163,7 @@ class HookRecorder:
         for usage in self._usage.pop(session, []):
             usage.session = session
             self._journaled.record(usage, min(_nanoseconds(usage.timestamp), time.time_ns()))
+            self._note_what_is_owed(usage)
 
 
 def _call_began_ns(hook: PostedHook) -> int:

@@ -7,6 +7,17 @@ from stillgreen.live.scan_pause import ScanPause
 from stillgreen.live.transcripts import Cursor
 from stillgreen.live.twins import TwinMemory
 
+KEPT_DEBTS = 32
+
+
+class Owed(Struct):
+    """What a session waits to be told, in a host that cannot be answered at every start and compaction."""
+
+    brief: bool
+    context: bool
+    #: The session has only just started, so it is not too late to compile its context.
+    is_start: bool = False
+
 
 class SyncState(Struct):
     """What the tracker needs from one sync to the next. It is stored, but none of it is needed for a replay."""
@@ -22,6 +33,8 @@ class SyncState(Struct):
     closings: dict[str, str] = {}
     twins: TwinMemory = field(default_factory=TwinMemory)
     scans: ScanPause = field(default_factory=ScanPause)
+    #: By session.
+    owed: dict[str, Owed] = {}
 
 
 def decode_sync_state(stored: bytes) -> SyncState:

@@ -51,7 +51,7 @@ class Cursor(Struct, omit_defaults=True):
 class Omitted(Struct):
     """What the transcripts knew and the hooks did not say."""
 
-    #: By session.
+    #: By session, with any compactions among it.
     usage: dict[str, list[Event]] = {}
     #: By session and call id. A result has its call with it, if the transcript gave one.
     results: dict[tuple[str, str], tuple[ToolCall | None, CallResult]] = {}

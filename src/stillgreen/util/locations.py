@@ -153,3 +153,20 @@ def projection_mark(root: str) -> str:
 def lease_mark(root: str) -> str:
     """Return the mark that exists while the write lease is on."""
     return os.path.join(worktree_folder(root), "leasing")
+
+
+def owed_mark(root: str, session_id: str) -> str:
+    """Return the mark that exists while a session waits for its brief or its initial context."""
+    name = "".join(character for character in session_id[-_NAME_CHARS:] if character.isalnum())
+    return os.path.join(worktree_folder(root), f"owed-{name}")
+
+
+def may_have_context(root: str, cwd: str) -> bool:
+    """Say whether there is any sign of an initial context for a session that works in `cwd`."""
+    signs = (
+        context_mark(root),
+        project_config_file(root),
+        os.path.join(root, YOKODORI_FOLDER),
+        os.path.join(cwd, YOKODORI_FOLDER),
+    )
+    return any(map(os.path.exists, signs))

@@ -32,11 +32,12 @@ class Model(LoopbackServer):
 
     def respond(self, handler, body):
         """Stream the next step, in the host's own form."""
-        step = self._next_step(body, handler.headers)
+        aside = self.host.answer_aside(handler.path)
+        reply = aside or self.host.stream(self._next_step(body, handler.headers), uuid.uuid4().hex[:12])
         handler.send_response(200)
-        handler.send_header("content-type", "text/event-stream")
+        handler.send_header("content-type", "application/json" if aside else "text/event-stream")
         handler.end_headers()
-        handler.wfile.write(self.host.stream(step, uuid.uuid4().hex[:12]).encode())
+        handler.wfile.write(reply.encode())
 
     def _next_step(self, request, headers):
         if self.host.is_summary_request(request, headers):
@@ -60,6 +61,10 @@ class Host:
     full_context_tokens = 990_000
     #: What its model answers when it is asked for a summary.
     summary = "<summary>Some work was done.</summary>"
+    #: No hook runs between its compaction and the next request, so the brief comes with the result of a later call.
+    briefs_late = False
+    #: It lists a project's hooks for the user, in the first session that meets them.
+    announces_new_hooks = False
     #: The steps of the scenario suite that it cannot do, each with the reason as `docs/hosts.md` gives it.
     cannot: ClassVar[dict[str, str]] = {}
 
@@ -134,6 +139,10 @@ class Host:
     def is_ready_for(self, step, request):
         """Say whether the host can take a step yet. If not, the model passes the time, and that uses up no step."""
         return True
+
+    def answer_aside(self, path):
+        """Return the JSON for a request that is not streamed, and uses up no step; or "" for any other."""
+        return ""
 
     def configure(self):
         """Point the host at the scripted model, and turn off all that would reach the network."""

@@ -86,3 +86,8 @@ def encode_reply(reply: Reply, event: HookEvent) -> Json:
 def probe_payload(root: str) -> Json:
     """Return the payload with which `doctor` tries a hook."""
     return {"hook_event_name": PROBE_EVENT, "cwd": root}
+
+
+def is_sent_back(prompt: str) -> bool:
+    """Say whether a prompt is the gate's reason, which some hosts pass on as if the user had typed it."""
+    return prompt.startswith("stillgreen: ")
