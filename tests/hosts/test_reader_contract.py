@@ -115,6 +115,7 @@ def test_a_growing_file_gives_the_same_wherever_a_line_is_cut(recording, transcr
 @each_file
 def test_live_tracking_and_an_audit_count_the_same_tokens(recording, transcript, tmp_path):
     live = Follower(transcript.host, tmp_path / "live.jsonl").append(Path(transcript.path).read_bytes())
-    # Live, a subagent's rows are counted from its own file alone.
-    own = [event for event in recordings.read(Recording(transcript)).events if not event.agent]
+    # Live, a subagent's rows are counted from its own file alone, in the hosts that give it one.
+    shares_its_file = transcript.host == "copilot-cli"
+    own = [event for event in recordings.read(Recording(transcript)).events if shares_its_file or not event.agent]
     assert token_totals(live) == token_totals(own)

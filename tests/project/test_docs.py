@@ -175,7 +175,7 @@ def test_the_guide_for_contributors_has_every_tier():
 
 
 @pytest.mark.parametrize(
-    ("typed", "offered"), [("da", "dashboard"), ("task che", "checkpoint"), ("init --host co", "codex")]
+    ("typed", "offered"), [("da", "dashboard"), ("task che", "checkpoint"), ("init --host cod", "codex")]
 )
 def test_shell_completion(typed, offered):
     """The line that the reference gives for bash completes commands, subcommands and choices."""

@@ -8,6 +8,7 @@ import re
 import subprocess
 
 from support.drivers.base import CommandHookDriver, Driver, Heard
+from support.drivers.copilot_cli import CopilotCliDriver
 from support.drivers.gemini_cli import GeminiCliDriver
 from support.drivers.opencode import OpenCodeDriver
 from support.hooked import tick
@@ -146,4 +147,7 @@ class PiDriver(Driver):
         return heard
 
 
-DRIVERS = {driver.host: driver for driver in (ClaudeCodeDriver, CodexDriver, PiDriver, OpenCodeDriver, GeminiCliDriver)}
+DRIVERS = {
+    driver.host: driver
+    for driver in (ClaudeCodeDriver, CodexDriver, PiDriver, OpenCodeDriver, GeminiCliDriver, CopilotCliDriver)
+}

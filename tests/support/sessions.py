@@ -6,6 +6,7 @@ from pathlib import Path
 import stillgreen
 from support.writers import base
 from support.writers.base import Writer
+from support.writers.copilot_cli import CopilotCli
 from support.writers.gemini_cli import GeminiCli
 from support.writers.opencode import OpenCode
 
@@ -195,7 +196,14 @@ class Pi(Writer):
         return self.result(self.call("read", path=path))
 
 
-WRITERS = {"claude-code": ClaudeCode, "codex": Codex, "pi": Pi, "opencode": OpenCode, "gemini-cli": GeminiCli}
+WRITERS = {
+    "claude-code": ClaudeCode,
+    "codex": Codex,
+    "pi": Pi,
+    "opencode": OpenCode,
+    "gemini-cli": GeminiCli,
+    "copilot-cli": CopilotCli,
+}
 
 
 def standing(report):

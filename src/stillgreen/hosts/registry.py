@@ -8,12 +8,22 @@ from stillgreen.hosts.base import Client, Host
 from stillgreen.hosts.claude_code.host import CLAUDE_CODE
 from stillgreen.hosts.claude_desktop import CLAUDE_DESKTOP
 from stillgreen.hosts.codex.host import CODEX
+from stillgreen.hosts.copilot_cli.host import COPILOT_CLI
 from stillgreen.hosts.gemini_cli.host import GEMINI_CLI
 from stillgreen.hosts.opencode.host import OPENCODE
 from stillgreen.hosts.pi.host import PI
 
 #: In the order in which they are shown.
-_REGISTERED: tuple[Client, ...] = (CLAUDE_CODE, CODEX, PI, OPENCODE, GEMINI_CLI, ANTIGRAVITY, CLAUDE_DESKTOP)
+_REGISTERED: tuple[Client, ...] = (
+    CLAUDE_CODE,
+    CODEX,
+    PI,
+    OPENCODE,
+    GEMINI_CLI,
+    COPILOT_CLI,
+    ANTIGRAVITY,
+    CLAUDE_DESKTOP,
+)
 
 #: Every program that can be given the MCP server, by name.
 CLIENTS: dict[str, Client] = {client.name: client for client in _REGISTERED}

@@ -26,7 +26,7 @@ class Selection(Struct, frozen=True):
 
     #: Files that are wanted even if git ignores them.
     extra_globs: tuple[str, ...] = ()
-    #: Folders at the top that hold our own settings or a host's.
+    #: Folders that hold our own settings or a host's, from the top.
     settings_folders: tuple[str, ...] = ()
     #: Full paths of files and folders that are left out whatever git or a glob says.
     unwatched: tuple[bytes, ...] = ()
@@ -37,7 +37,7 @@ class Selection(Struct, frozen=True):
 
     def leaves_out(self, name: str) -> bool:
         """Say whether a file or folder is left out unless git tracks it."""
-        return is_output(name) or name.partition("/")[0] in self.settings_folders
+        return is_output(name) or any(f"{name}/".startswith(f"{folder}/") for folder in self.settings_folders)
 
 
 class Listing:

@@ -6,6 +6,7 @@ second has a word after the host's name.
 
 from support.real_hosts.claude_code import ClaudeCode
 from support.real_hosts.codex import Codex
+from support.real_hosts.copilot_cli import CopilotCli
 from support.real_hosts.gemini_cli import GeminiCli
 from support.real_hosts.host import INSTALL
 from support.real_hosts.opencode import OpenCode, OpenCode2
@@ -22,6 +23,7 @@ HOSTS = {
     "opencode": OpenCode,
     "opencode 2": OpenCode2,
     "gemini-cli": GeminiCli,
+    "copilot-cli": CopilotCli,
 }
 #: These start quickly, so each feature's own tests run on them too.
 THOROUGHLY_TESTED = ("claude-code", "codex", "pi")

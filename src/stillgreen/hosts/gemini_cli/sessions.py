@@ -76,6 +76,8 @@ def neighbours(path: str) -> list[str]:
 
 def read(recording: Recording, options: ReadOptions, findings: Findings) -> Iterator[Event]:
     """Read a session, with its subagents merged in by time."""
+    if not any(transcript.is_old_form for transcript in recording.transcripts):
+        return json_lines.read_recording(line_format(), recording, options, findings, line_format().state_type)
     from heapq import merge
     from operator import attrgetter
 
