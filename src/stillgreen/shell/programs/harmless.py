@@ -5,7 +5,8 @@ def _calls(table: str) -> frozenset[str]:
     return frozenset(call.strip() for call in table.split(","))
 
 
-#: Programs that change no file's content, unless their output is redirected.
+#: Programs that change no file's content, unless their output is redirected. The cmdlets are for a command
+#: whose shell is not on record.
 READERS = frozenset(
     """
     : [ [[ ack ag alias arch b2sum base64 basename bat bc break cal cat cd chmod cksum clear cloc cmp column comm
@@ -15,7 +16,8 @@ READERS = frozenset(
     pgrep ping pkill popd printenv printf ps pushd pwd read readlink realpath return rev rg rmdir seq set sha1sum
     sha256sum shasum shift shopt sleep ss stat strings sw_vers sysctl tac tail test tokei top tput tr trap tree
     true type ulimit umask uname uniq unset uptime wait wc whereis which whoami xxd yes zcat zipinfo findstr
-    tasklist taskkill
+    tasklist taskkill Get-ChildItem Get-Content Get-Location Select-Object Select-String Test-Path Write-Host
+    Write-Output
     """.split()
 )
 #: Subcommands that change none of the project's files.
