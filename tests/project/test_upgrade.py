@@ -72,7 +72,7 @@ def checks(installed):
 
 def faults(installed):
     """Return the faults that hooks have logged. A hook never shows one in any other way."""
-    findings = json.loads(installed.run("doctor", "--json", status=1).stdout)["findings"]  # the hosts lack trust
+    findings = json.loads(installed.run("doctor", "--json", status=None).stdout)["findings"]  # a host may lack trust
     return [finding["text"] for finding in findings if finding["about"] == "faults" and finding["level"] != "ok"]
 
 
@@ -248,7 +248,9 @@ def test_exports_replay_whichever_version_wrote_them(oldest_events, installed, p
     session.run(UNDO)
     installed.run("export", "--out", "../both")
     assert checks(installed) == [("passed", "current", [])]
-    assert_replays_to(installed, "../both", installed.report("status"))
+    after = installed.report("status")
+    del after["checks"][0]["timestamp"]  # the older state kept none, while a replay has it from the events
+    assert_replays_to(installed, "../both", after)
 
 
 def test_a_task_is_completed_on_evidence_from_before_the_upgrade(installed, project):

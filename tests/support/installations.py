@@ -57,10 +57,10 @@ class Installation:
 
 
 def execute(command, *, stdin="", status=0):
-    """Run a program, which must exit with `status`."""
+    """Run a program, which must exit with `status` unless that is None."""
     arguments = [str(argument) for argument in command]
     done = subprocess.run(arguments, input=stdin, capture_output=True, text=True, timeout=TIMEOUT_SECONDS)
-    assert done.returncode == status, done.stdout + done.stderr
+    assert status in (None, done.returncode), done.stdout + done.stderr
     return done
 
 

@@ -13,6 +13,8 @@ from stillgreen.util.json_diff import apply_patch
 
 #: In these parts of a state the keys are data. Elsewhere they are fields, of which an older export lacks some.
 _TABLES = ("standings", "file_events", "skill_state", "event")
+#: An older export says nothing of these parts, which in its recorded state therefore stay as they started.
+_ADDED_LATER = ("experiments", "known", "failures", "test_changes", "notes")
 
 
 class Difference(Struct, frozen=True):
@@ -66,6 +68,7 @@ class ExactComparison:
         self.differences: list[Difference] = []
         self.recorded = recorded
         self._state = deepcopy(start)
+        self._unmentioned = {name: start[name] for name in _ADDED_LATER if name in start}
 
     def step(self, event: Json, replayed: Json) -> None:
         """Compare the next transition with `event`, as the events file has it, and with the state after that."""
@@ -86,6 +89,8 @@ class ExactComparison:
             raise InputError(
                 f"{place} has no `changes` that fit the state before it. Export the session again."
             ) from None
+        self._unmentioned = {name: was for name, was in self._unmentioned.items() if self._state.get(name) == was}
+        replayed = replayed | self._unmentioned
         if self._state != replayed and any(_unequal(self._state, replayed, "")):
             self._note_first(name, self._state, replayed, "")
 
