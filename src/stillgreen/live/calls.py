@@ -223,11 +223,14 @@ class CallRecorder:
         if call.action != "shell" and not result.is_error:
             result.output = ""
         if any(isinstance(effect, CheckRun) and effect.scope.kind == "test" for effect in result.effects):
+            from stillgreen.live.extent import settle_extents
             from stillgreen.live.failing_tests import note_tests
 
+            if index := self._changes.scanned:
+                settle_extents(result.effects, self._root, index)
             note_tests(self._journaled.state, result, span)
         result.runs_on_stash = runs_on_stash(result.effects)
-        result.effects = tuple(with_overlaps(result.effects, span, activity))
+        result.effects = tuple(with_overlaps(result.effects, span, activity, self._changes.unscanned_doubt))
         self._changes.reach.attach(result)
         self._journaled.record(result, span.ended_ns)
         if any(isinstance(effect, CheckRun) for effect in result.effects):

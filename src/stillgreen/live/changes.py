@@ -17,6 +17,7 @@ from contextlib import suppress
 from msgspec import DecodeError, msgpack
 from msgspec.structs import replace
 
+from stillgreen.core.checks.path_kinds import classify, is_dependency, language_of
 from stillgreen.core.edits import Grade
 from stillgreen.core.events import AgentEnd, Change, FileChange, Snapshot, ordinal
 from stillgreen.core.settings import Settings
@@ -50,6 +51,7 @@ _HOUR_NS = 3600 * 10**9
 #: A file's time comes from a clock that may be this far behind.
 _TICK_NS = 10**7
 _END_OF_TIME_NS = 2**63
+_SETTINGS_ENDINGS = (".cfg", ".ini", ".toml", ".yaml", ".yml")
 #: The digest of a file that could not be read. No baseline equals it.
 _UNREADABLE = "?"
 
@@ -130,6 +132,26 @@ class ChangeRecorder:
             return True
         prefix = os.fsencode(relative(folder, self._root) + "/")
         return any(name.startswith(prefix) for name in self._index.files)
+
+    def unscanned_doubt(self, change: Change) -> Change | None:
+        """Return the doubt that a call casts by changing a file which a check may read, and no scan looks at."""
+        if not self._is_unscanned_input(change):
+            return None
+        return Change(self._root, "installed", f"a change to {relative(change.path, self._root)}")
+
+    def _is_unscanned_input(self, change: Change) -> bool:
+        """That is an installed dependency, or code that lies among the project's own or in a folder like `build/`."""
+        if not change.names_file or not inside(change.path, self._root) or not self._scan_completed:
+            return False
+        name = relative(change.path, self._root)
+        if os.fsencode(name) in self._index.files:
+            return False
+        if is_dependency(name):
+            return True
+        is_code = language_of(name) or name.endswith(_SETTINGS_ENDINGS)
+        if not is_code or not os.path.isfile(change.path):
+            return False
+        return classify(name) == "by_product" or self.scans_files_in(change.path.rpartition("/")[0])
 
     def disregard(self, reports: frozenset[str]) -> None:
         """Treat as by-products, from now on, those of a check's output files that it has just created."""

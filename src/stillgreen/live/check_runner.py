@@ -15,17 +15,19 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from stillgreen.config import Config
+from stillgreen.core.checks.path_kinds import language_of
 from stillgreen.core.checks.proof import proof_of_scope
-from stillgreen.core.checks.scope import DECLARED, Kind, Scope
+from stillgreen.core.checks.scope import DECLARED, Kind, Scope, target_paths
 from stillgreen.core.checks.watched import WATCHED_VARIABLES
 from stillgreen.core.events import CallResult, CheckRun, Shell, ToolCall
 from stillgreen.core.state import State
 from stillgreen.errors import InputError
 from stillgreen.live import manual
 from stillgreen.live.checkouts import Places
+from stillgreen.live.extent import as_collected
 from stillgreen.live.sync import tracking
 from stillgreen.shell import Observation, judge, plan
-from stillgreen.shell.steps import scopes_to_prove
+from stillgreen.shell.steps import PLAIN_FILTERS, fed_by_pipes, only_checks, scopes_to_prove
 from stillgreen.taskfiles import definition_of
 from stillgreen.util.command_lines import git_bash, startable, through_cmd
 from stillgreen.util.locations import project_root
@@ -143,14 +145,16 @@ class CheckCommand:
         return os.environ | {"BASH_ENV": as_bash_env(script)}
 
     def _is_green(self) -> bool:
-        if not self._scopes:
+        if not self._scopes or not (self._declared or only_checks(self._plan)):
+            return False
+        if any(map(_names_missing_file, self._scopes)):
             return False
         with tracking(self._root) as tracker:
             tracker.sync()
         state = tracker.journaled.state
         if any(map(Places(state, tracker.changes).place_of, self._scopes)):
             return False  # a run from the root does not reach into another checkout
-        return all(proof_of_scope(state, scope).is_green for scope in self._scopes)
+        return all(proof_of_scope(state, as_collected(scope, self._root)).is_green for scope in self._scopes)
 
     def _state(self) -> State:
         with tracking(self._root) as tracker:
@@ -164,7 +168,19 @@ class CheckCommand:
         result = CallResult(
             self._call.call_id, is_error=bool(ending.exit_code), exit_code=ending.exit_code, output=ending.output
         )
-        manual.finish_run(self._root, self._call, result, self._settings, self._declared)
+        manual.finish_run(self._root, self._call, result, self._settings, self._declared, self._mask())
+
+    def _mask(self) -> str:
+        """Name the filter whose exit status the whole command takes for its own, or return ""."""
+        last = self._plan.steps[-1] if self._plan.steps else None
+        is_filtered = last and last.name in PLAIN_FILTERS and last.node in fed_by_pipes(self._plan.steps)
+        return last.name if last and is_filtered and "pipefail" not in self._plan.command else ""
+
+
+def _names_missing_file(scope: Scope) -> bool:
+    """Say whether a check is given a source file that does not exist, and which no wider run can have checked."""
+    paths = [path.partition("::")[0] for path in target_paths(scope)] if scope.targets else []
+    return any(language_of(path) and "*" not in path and not os.path.exists(path) for path in paths)
 
 
 def _bash() -> str:

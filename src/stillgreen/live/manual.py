@@ -40,12 +40,15 @@ def start_run(root: str, call: ToolCall, settings: Settings) -> None:
         tracker.sync(then=record_start)
 
 
-def finish_run(root: str, call: ToolCall, result: CallResult, settings: Settings, declared: Scope | None) -> None:
+def finish_run(
+    root: str, call: ToolCall, result: CallResult, settings: Settings, declared: Scope | None, mask: str = ""
+) -> None:
     """Record how a person's command ended.
 
     `declared` is the check that the person says the whole command is, for which its exit status is the verdict.
+    `mask` names a filter at the command's end, which hides that status.
     """
-    run = _declared_run(declared, result) if declared else None
+    run = _declared_run(declared, result, mask) if declared else None
     with tracking(root, settings=settings, must_write=True) as tracker:
         ended = time.time_ns()
         tracker.sync(then=lambda: tracker.calls.finish(_NO_SESSION, replace(call), result, ended, declared=run))
@@ -96,9 +99,11 @@ def note_task(root: str, update: TaskUpdate) -> None:
         tracker.journaled.record(update)
 
 
-def _declared_run(scope: Scope, result: CallResult) -> CheckRun:
+def _declared_run(scope: Scope, result: CallResult, mask: str) -> CheckRun:
     """Make the run of a declared check, whose verdict rests on its exit status alone."""
     why = f"its exit status was {result.exit_code}"
+    if mask and not result.exit_code:
+        return CheckRun(scope, scope.tool, "unknown", f"its exit status is that of `{mask}`; use `set -o pipefail`")
     if not result.exit_code:
         return CheckRun(scope, scope.tool, "passed", why, basis="exit_status")
     if result.exit_code in _INTERRUPTED:

@@ -21,6 +21,8 @@ check if it was written on both sides of it. Where the whole tree was swapped an
 In doubt a file overlaps, which costs a rerun. The other mistake would call a check current when it is not.
 """
 
+from collections.abc import Callable
+
 from msgspec import Struct
 
 from stillgreen.core.events import Change, CheckRun
@@ -62,7 +64,10 @@ class CallSpan(Struct):
 
 
 def with_overlaps(
-    effects: tuple[CheckRun | Change, ...], span: CallSpan, activity: dict[str, FileActivity]
+    effects: tuple[CheckRun | Change, ...],
+    span: CallSpan,
+    activity: dict[str, FileActivity],
+    unscanned_doubt: Callable[[Change], Change | None],
 ) -> list[CheckRun | Change]:
     """Return a call's effects as a watched worktree records them.
 
@@ -86,6 +91,8 @@ def with_overlaps(
                 kept.append(effect)
         elif effect.how == "installed" or (effect.elsewhere and effect.how in _SURE_WRITES):
             kept.append(effect)
+        elif doubt := unscanned_doubt(effect):
+            kept.append(doubt)
         elif effect.formats:
             kept.append(Change(effect.path, "formatted", formats=effect.formats))
     return kept

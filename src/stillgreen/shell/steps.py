@@ -16,6 +16,10 @@ from stillgreen.shell.tree import Node, Simple
 CAPTURED = "$()"
 #: The `stderr` of a step whose errors go wherever its output does, as after `2>&1`.
 WITH_STDOUT = "stdout"
+#: Filters that succeed whatever they are given.
+PLAIN_FILTERS = ("cat", "cut", "head", "sed", "sort", "tail", "tee", "wc")
+#: Commands that only prepare the shell, or print. The empty name is an assignment's.
+_PREPARING = frozenset(["", *"cd pushd popd export set source . echo printf true exit".split()])
 
 
 class Step(Struct, frozen=True, eq=False, kw_only=True):
@@ -92,6 +96,14 @@ def has_unknown_part(task: Step, plan: Plan) -> bool:
     """Say whether a task that is followed also runs a program that may be a check of its own."""
     inside = [step for step in plan.steps if step.within is task.node]
     return any(change.how == "possible" for step in inside for change in step.changes)
+
+
+def only_checks(plan: Plan) -> bool:
+    """Say whether a command does nothing but run checks, prepare its shell for them, and filter their output."""
+    piped = fed_by_pipes(plan.checks)
+    others = [step for step in plan.steps if not (step.checks or step.within or step.node.inner)]
+    others = [step for step in others if not (step.node in piped and step.name in PLAIN_FILTERS)]
+    return all(step.name in _PREPARING and not step.changes for step in others)
 
 
 def scopes_to_prove(plan: Plan) -> list[Scope]:

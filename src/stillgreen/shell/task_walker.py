@@ -65,8 +65,10 @@ class TaskWalker(Walker):
         except TooComplex:
             return step
         endings = solve(tree, Facts(), OK) or {}
-        if not inside.understood or any(_is_uncertain(inner, endings) for inner in inside.steps):
+        if not inside.understood:
             return step
+        if any(_is_uncertain(inner, endings) for inner in inside.steps):
+            return _needing_a_summary(step, inside.steps, endings)
         if not any(inner.checks for inner in inside.steps):
             return step if entry.runner is SCRIPT else _without_runners(step, inside.steps, endings)
 
@@ -116,6 +118,15 @@ class TaskWalker(Walker):
 def _is_uncertain(step: Step, endings: dict[Node, Endings]) -> bool:
     """Say whether a step is a check that a task which succeeds may have passed over, or run in an unknown folder."""
     return bool(step.checks) and (bool(endings.get(step.node, 0) & SKIPPED) or "$" in step.directory)
+
+
+def _needing_a_summary(step: Step, inner_steps: list[Step], endings: dict[Node, Endings]) -> Step:
+    """Keep a task's status from proving that its tests passed, if it can succeed and pass over all that it has."""
+    tests = [inner for inner in inner_steps if any(spec.scope.kind == "test" for spec in inner.checks)]
+    if not tests or not all(endings.get(inner.node, 0) & SKIPPED for inner in tests):
+        return step
+    checks = [replace(spec, lenient=True) if spec.scope.kind == "test" else spec for spec in step.checks]
+    return replace(step, checks=checks)
 
 
 def _does_work(step: Step) -> bool:

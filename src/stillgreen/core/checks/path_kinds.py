@@ -83,6 +83,7 @@ _ENDINGS_BY_LANGUAGE = {
 }
 _LANGUAGES = {ending: language for language, endings in _ENDINGS_BY_LANGUAGE.items() for ending in endings.split()}
 
+_DEPENDENCY = lazy_pattern(r"(?:^|/)(?:node_modules|\.venv)(?:$|/(?!\.(?!pnpm)))")
 # Agent programs keep worktrees in a dot-folder of their own, in the project or at home.
 _LINKED_WORKTREE = lazy_pattern(r".*/(?:\.worktrees|\.(?!git/)[\w-]+/worktrees)/[^/]+")
 _TEMPORARY = lazy_pattern(r"(?:/private)?/(?:tmp|var/folders|var/tmp|dev|proc)(?:/|$)|.*/AppData/Local/Temp/")
@@ -128,6 +129,11 @@ def output_globs() -> list[str]:
     return [*names, ".*_cache", ".coverage.*", *endings, *top_folders]
 
 
+def is_dependency(name: str) -> bool:
+    """Say whether a path within the project is a folder of installed packages, or lies in one and is no cache."""
+    return _DEPENDENCY.search(name) is not None and "__pycache__" not in name
+
+
 def is_output(name: str) -> bool:
     """Say whether a path within the project is a cache or a by-product."""
     return classify(name) in ("cache", "by_product")
@@ -147,7 +153,8 @@ def is_prose(name: str) -> bool:
     if not ending:  # in lower case, such a name is as likely a script's
         return has_prose_name and not stem.islower() and _DATA_FOLDERS.isdisjoint(folders)
     if _is_in_docs(folders):
-        return ending != "txt" or not any(word in name.lower() for word in _BUILD_INPUTS)
+        is_doctest = stem.startswith("test")  # pytest runs the examples in such a file unasked
+        return ending != "txt" or not (is_doctest or any(word in name.lower() for word in _BUILD_INPUTS))
     if not _DATA_FOLDERS.isdisjoint(folders) or "prompt" in stem.lower():
         return False
     if not _TEST_FOLDERS.isdisjoint(folders):

@@ -55,7 +55,7 @@ def proof_of_kind(state: State, kind: Kind, admits: Callable[[CheckRun], bool] |
     if state.worktree.packages.present:
         return _proof_in_workspace(state, kind, checks)
     if not any(is_whole(check.run.scope, state, any_session=True) for check in checks):
-        return Proof(obstacle="only a partial run is on record")
+        return _only_partial(checks)
     unfiltered = [check for check in checks if not check.run.scope.partial]
     green = [check for check in unfiltered if state.is_green(check)]
     missing = [check for check in unfiltered if not proved_by(check, green, state.root)]
@@ -216,7 +216,7 @@ def _proof_in_workspace(state: State, kind: Kind, checks: list[Check]) -> Proof:
     if never_covered := uncovered & ~coverage.covered_by(unfiltered, state):
         return Proof(obstacle=coverage.describe_unchecked(state, kind, never_covered, checks))
     if not unfiltered:
-        return Proof(obstacle="only a partial run is on record")
+        return _only_partial(checks)
     green_keys = {check.run.scope.key for check in green}
     not_green = [check for check in unfiltered if check.run.scope.key not in green_keys]
     if outdated := [check for check in not_green if coverage.covered_by([check], state) & uncovered]:
@@ -229,6 +229,14 @@ def _proof_in_workspace(state: State, kind: Kind, checks: list[Check]) -> Proof:
     if missing := [check for check in not_green if not _is_made_up_for(check, green, kind, state)]:
         return _lacking(state, missing, green)
     return Proof(tuple(green))
+
+
+def _only_partial(checks: list[Check]) -> Proof:
+    obstacle = "only a partial run is on record"
+    for check in reversed(checks):
+        if check.run.scope.left_out:
+            return Proof(obstacle=f"{obstacle}: `{check.run.command}` leaves out {check.run.scope.left_out}")
+    return Proof(obstacle=obstacle)
 
 
 def _is_of_whole_workspace(run: CheckRun, state: State) -> bool:

@@ -14,7 +14,8 @@ KINDS: tuple[Kind, ...] = ("test", "lint", "typecheck", "build")
 DECLARED = "declared"
 
 # Naming only these folders is how people usually ask for everything.
-_USUAL_ROOTS = frozenset({"tests", "test", "spec", "src", "lib", "app"})
+_SOURCE_ROOTS = frozenset({"src", "lib", "app"})
+_USUAL_ROOTS = _SOURCE_ROOTS | {"tests", "test", "spec"}
 # Their runners descend into every subfolder; others stop at a nested package or config.
 _DESCENDING_LANGUAGES = frozenset({"python", "go"})
 
@@ -43,6 +44,8 @@ class Scope(Struct, frozen=True, omit_defaults=True, gc=False):
     relaxed: tuple[str, ...] = ()
     #: Those that set other conditions, such as another interpreter. Only a run with the same ones covers it.
     variant: tuple[str, ...] = ()
+    #: A file of tests that a scan found outside the usual folders that the run was given. It is no part of `key`.
+    left_out: str = ""
 
     @property
     def check_kind(self) -> Kind:
@@ -59,7 +62,7 @@ class Scope(Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def partial(self) -> bool:
         """Say whether it leaves out some of the tests or files of its folder."""
-        if self.suite or self.names or self.filters:
+        if self.suite or self.names or self.filters or self.left_out:
             return True
         if not self.targets:
             return False
@@ -124,7 +127,7 @@ def holds_file(target: str, path: str) -> bool:
 
 
 def _is_source_folder(target: str) -> bool:
-    return target.partition("/")[0] in _USUAL_ROOTS and "." not in target
+    return target.partition("/")[0] in _SOURCE_ROOTS and "." not in target
 
 
 def _may_reach(scope: Scope, other_directory: str) -> bool:

@@ -15,6 +15,7 @@ from stillgreen.util.patterns import lazy_pattern
 COMPILED_LANGUAGES = frozenset({"go", "rust", "jvm", "dotnet", "swift", "c", "elixir"})
 
 _WORD = lazy_pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_EXCLUSION = lazy_pattern(r"(?i)-[\w-]*(?:ignore|deselect|exclude|skip)")
 #: These are in the names of too many files to tie a test to one.
 _COMMON_WORDS = frozenset("test tests spec specs src lib index main mod init".split())
 
@@ -71,7 +72,7 @@ def _is_named_after(scope: Scope, name: str) -> bool:
     *folders, file = name.split("/")
     own_words = _words(file.partition(".")[0]) or _words("".join(folders[-1:]))
     picked = [target.rpartition("/")[2] for target in scope.targets if "::" not in target]
-    picked += [*scope.names, *scope.filters]
+    picked += [*scope.names, *(each for each in scope.filters if not _EXCLUSION.match(each))]
     return bool(own_words) and own_words <= _words(" ".join(picked))
 
 

@@ -22,6 +22,9 @@ from stillgreen.core.state import State
 from stillgreen.util.format import listing
 from stillgreen.util.paths import inside, relative
 
+#: These filters pick what a change bears on, or are the project's own settings. Any other sets something aside.
+_PICKING_FILTERS = ("name=", "(some left out)")
+
 
 def judge_by_passes(state: State, statement: Statement, meaning: Meaning, checks: list[Check]) -> Finding:
     """Return what the passes make of a statement. `checks` has those of every kind."""
@@ -217,9 +220,21 @@ class _Passes:
         return Finding("unknown", f"{describe(state, whole)}; {describe(state, others[0])}", whole)
 
     def _supported(self, check: Check, *notes: str) -> Finding:
+        if self._says_more_than(check):
+            return Finding("unknown", self._why_partial(check), check, notes=notes)
         since = changes_since(self._state, check)
         why = f"`{check.run.command}` passed on {'this code' if since.notes else 'these files'}"
         return Finding("supported", why, check, notes=(*notes, *since.notes))
+
+    def _says_more_than(self, check: Check) -> bool:
+        """Say whether a statement is of everything, while its run was told to leave some tests or rules out."""
+        statement = self._statement
+        is_of_everything = statement.extent == "all" or (statement.kind != "test" and statement.extent != "part")
+        if self._meaning.exact or not is_of_everything or any(map(self._covers_statement, self._holding)):
+            return False
+        # A linter that saw the staged files saw the change, while a test of it may be in any file.
+        picking = _PICKING_FILTERS if statement.kind == "test" else (*_PICKING_FILTERS, "staged")
+        return not all(each.startswith(picking) for each in check.run.scope.filters)
 
     def _stale(self, check: Check) -> Finding:
         since = changes_since(self._state, check)

@@ -121,7 +121,7 @@ def _note_endings(state: State, past: PastRun, endings: list[_Ending]) -> None:
     for ending in endings:
         del history.failing[ending.red.failed.key]
     # Another branch need not have the test, and a scratch file was never part of the suite.
-    endings = [ending for ending in endings if _is_someones_edit(ending) and not _was_scratch(state, ending)]
+    endings = [ending for ending in endings if _is_anyones_doing(past, ending) and not _was_scratch(state, ending)]
     kinds = [_vanishing_shown(state, past, ending) for ending in endings]
     doubtful = [at for at, ending in enumerate(endings) if kinds[at] is None and _may_have_vanished(state, ending)]
     unexplained = _tests_lost(endings[0].red.last_red, past) - sum(map(bool, kinds)) if doubtful else 0
@@ -138,8 +138,15 @@ def _note_endings(state: State, past: PastRun, endings: list[_Ending]) -> None:
             _record(state, past, ending, kind, ending.red.failed.test)
 
 
-def _is_someones_edit(ending: _Ending) -> bool:
+def _is_anyones_doing(past: PastRun, ending: _Ending) -> bool:
+    if not ending.changes:
+        return _is_skipped_instead(past, ending)
     return any(author.means != "git" for changed in ending.changes for author in changed.authors)
+
+
+def _is_skipped_instead(past: PastRun, ending: _Ending) -> bool:
+    """Say whether a run on the same files skips tests in the place of those that failed, as `CI=1` may make it."""
+    return _tests_lost(ending.red.last_red, past) > 0 and _vanishing_by_counts(past, ending) == "skipped"
 
 
 def _was_scratch(state: State, ending: _Ending) -> bool:
@@ -181,7 +188,7 @@ def _may_have_vanished(state: State, ending: _Ending) -> bool:
     """Say whether something changed that could have taken a test out of the run."""
     if ending.outcome != "not_failed" or ending.source == "renamed":
         return False
-    if any(not changed.name or is_runner_config(changed.name) for changed in ending.changes):
+    if not ending.changes or any(not changed.name or is_runner_config(changed.name) for changed in ending.changes):
         return True
     if ending.source in ("kept", "edited"):
         return False

@@ -20,6 +20,7 @@ from stillgreen.shell.judging.summary import Summary, summarise
 from stillgreen.shell.judging.verdicts import Ruling, make_run
 from stillgreen.shell.judging.visibility import OutputFilter
 from stillgreen.shell.planner import plan
+from stillgreen.shell.programs.git import git_verb
 from stillgreen.shell.programs.specs import CheckSpec
 from stillgreen.shell.programs.task_names import read_task_name
 from stillgreen.shell.signals import FORMATS
@@ -134,7 +135,10 @@ def _from_summaries(step: Step, text: str) -> list[CheckOutput]:
     outputs = []
     for runner in reported_runners(text, step.directory):
         labelled = replace(runner.step, shown=f"{runner.step.shown} (git hook)")
-        outputs.append(_scanned(labelled, runner.spec, text, frozenset({runner.format})))
+        spec = runner.spec
+        if spec.scope.kind == "test" and git_verb(step.words) == "commit":  # such a hook seldom runs them all
+            spec = replace(spec, scope=replace(spec.scope, filters=("staged",)))
+        outputs.append(_scanned(labelled, spec, text, frozenset({runner.format})))
     return outputs
 
 

@@ -33,6 +33,7 @@ __all__ = ["Decisions", "Ruling", "decide", "make_run"]
 
 #: The filter in the scope of a run that its runner says was not whole.
 LEFT_OUT = "(some left out)"
+_MAX_LINE_CHARS = 200
 
 _redacted = lru_cache(64)(redact)  # most reasons are the same few sentences
 
@@ -153,6 +154,8 @@ def make_run(output: CheckOutput, summary: Summary, ruling: Ruling) -> CheckRun:
         run.failing = summary.names
         run.failing_files = summary.files
         run.output = failure_lines(summary.failures, output.text)
+    elif summary.stopped and ruling.ran and "Interrupt" not in summary.stopped:
+        run.output = (redact(summary.stopped)[:_MAX_LINE_CHARS],)  # so it counts against an earlier pass
     if ruling.verdict == "failed":
         run.category = failure_cause(output.text) or _usual_cause(output, summary)
     if ruling.verdict == "failed" and scope.kind == "test":

@@ -20,6 +20,7 @@ _MOVING_VERBS = frozenset("checkout switch merge rebase pull restore bisect stas
 #: With one of these, `git stash`, `git submodule` and `git bisect` leave the working tree alone.
 _HARMLESS_ACTIONS = frozenset("list show drop clear status log".split())
 _VALUED_WHEN_CHECKING_OUT = "-b -B -c -j -o --branch --config --depth --filter --jobs --origin --reason --reference"
+_IGNORED_FILES_FLAG = lazy_pattern(r"-[a-z]*[xX][a-z]*")
 _DRY_RUN_FLAG = lazy_pattern(r"-\w*n\w*")
 
 
@@ -76,6 +77,8 @@ def git_changes(typed: Call) -> list[Change]:
         has_paths = "--" in arguments or (action == "push" and len(operands) > 1)
         is_partial = has_paths or call.has("-k", "--keep-index", "-p", "--patch", "-S", "--staged")
         return [replace(change, is_partial=is_partial) for change in call.changes_somewhere("stashed")]
+    if verb == "clean" and any(map(_IGNORED_FILES_FLAG.fullmatch, call.words)):
+        return call.changes_somewhere("installed")  # it removes dependencies and generated code, which no scan sees
     return call.changes_somewhere("possible" if verb in ("submodule", "clean") else "rewritten")
 
 

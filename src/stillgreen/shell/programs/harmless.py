@@ -51,6 +51,8 @@ INSTALLING_CALLS = _calls(
     yarn install, yarn add, yarn remove, bun install, bun i, bun add, bun remove, bun update, go get, go mod,
     cargo add, cargo update, cargo fetch, cargo remove, bundle install, bundle update, gem install, composer install,
     composer require, composer update, mix deps.get, mix deps.update, mix deps.compile, dotnet restore, dotnet add,
-    mise install, mise upgrade, brew install, apt install, apt-get install, apt-get update, playwright install
+    mise install, mise upgrade, brew install, apt install, apt-get install, apt-get update, playwright install,
+    npm add, npm remove, npm rm, npm prune, npm dedupe, npm link, npm rebuild, pnpm prune, pnpm link, yarn upgrade,
+    pip3 uninstall, poetry remove, poetry sync, pdm remove, pdm sync, pip-sync
     """
 )

@@ -29,6 +29,7 @@ from stillgreen.util.windows_paths import respelt
 _NEVER_CHECKS = ("git", "gh", "sed")
 #: A file that runs its own tests when it is given to its interpreter.
 _TEST_FILE = lazy_pattern(r"(?:^|/)(?:test_\w+\.(?:py|rb)|\w+_test\.(?:py|rb))$")
+_BARE_TEST_FILE = lazy_pattern(r"(?:^|/)tests?\.py$")
 _SUGGESTS_CHECKS = lazy_pattern(r"test|check|verif|valid|lint|e2e|\bci\b|precommit|smoke|pester|^gh run|^make$")
 _MAX_NAME_WORDS = 3
 _MAX_NAME_CHARS = 200
@@ -113,7 +114,10 @@ def _interpreted(interpreter: str, arguments: list[str], directory: str) -> Reco
         scope = Scope(kind="test", tool=interpreter, directory=directory, language=interpreter, targets=targets)
         # It is lenient because a file that only defines its tests exits 0 without running them.
         return Recognised([CheckSpec(scope, word_set("unittest pytest minitest"), lenient=True)])
-    return _script(words, directory)
+    known = _script(words, directory)
+    if known and _BARE_TEST_FILE.search(words[0]):  # it too may only define its tests
+        return replace(known, checks=[replace(check, lenient=True) for check in known.checks])
+    return known
 
 
 def _script(words: list[str], directory: str) -> Recognised | None:

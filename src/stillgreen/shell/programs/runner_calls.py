@@ -81,6 +81,8 @@ def _read_call(runner: Runner, called: str, words: list[str], directory: str) ->
     name = called.partition(" ")[0]
     if name in ("pre-commit", "prek") and not is_given("-a --all-files"):
         arguments.filters.append("staged")
+    if "-" in words and runner.arguments == "paths":
+        arguments.filters.append("stdin")
     scope = scope_of(runner, arguments, directory)
     if name in ("tox", "nox"):
         scope = _environment_scope(scope)

@@ -45,7 +45,7 @@ _MAVEN = TaskRunner("mvn", "jvm", "maven", valued="-T -s -P", parts="-pl= --proj
 _GRADLE = TaskRunner("gradle", "jvm", "gradle", valued="-x --exclude-task --console", folder="-p", names="--tests",
                      never="--dry-run -m", several=True)
 _MAKE = TaskRunner("make", "", "make", valued="-f -j -l", folder="-C --directory",
-                   never="-n --dry-run -q -p", several=True)
+                   never="-n --dry-run --just-print --recon -t --touch -q --question -p", several=True)
 
 TASK_RUNNERS = {
     "npm": TaskRunner("npm", "js", "npm", "run run-script", folder=_NODE_FOLDERS, parts=_NODE_PARTS, announces=False,

@@ -43,7 +43,7 @@ PYTEST = Options(
 UNITTEST = Options(
     harmless="""
     -b --buffer -f --failfast -c --catch --locals --durations= -t|--top-level-directory=
-    -s|--start-directory=.|tests|test -p|--pattern=test*.py|test_*.py
+    -s|--start-directory=.|tests|test -p|--pattern=test[*].py|test_[*].py
     """,
     narrowing="-p|--pattern=",
     names="-k=",

@@ -98,6 +98,8 @@ def _matches(text: str, pattern: str) -> bool:
     before, star, after = pattern.partition("*")
     if not star:
         return text == pattern
+    if "[" in before:  # `[*]` is a star itself
+        return text == pattern.replace("[*]", "*")
     if "*" in after:
         return after.partition("*")[0] in text and fnmatchcase(text, pattern)
     return text.startswith(before) and text.endswith(after)

@@ -5,6 +5,7 @@ Each cell is a string of entries, split at white space:
     --quiet|-q    an option with no value, or with one only after `=`; the first spelling names it in a scope
     --tb=         an option that takes a value
     -W=error*     the same, but only for the values that match; this beats the entry for any value
+    -p=test[*]    the same, for a value that has a star of its own
     --log-*=      every option that matches, unless it has an entry of its own
 
 Case and hyphens inside a long option do not count, so `--runInBand` is also `--run-in-band`. An option may stand in
