@@ -145,3 +145,19 @@ def test_task_list_is_task_find_and_show_falls_back_on_the_latest_task(project, 
     run("task", "checkpoint", "Written")
     run("task", "complete")
     assert run("task", "show", "--json").json["goal"] == "Write it down"
+
+
+def test_a_task_that_counts_as_a_part_is_explained_and_can_be_declared_whole(agent, configure, run):
+    passed = "echo '# tests 1'; echo '# pass 1'; echo '# fail 0'"
+    agent.run("npm run test-api", instead=passed)
+    assert "list it under [checks]" in lines_of(run)[0]
+    configure("checks.test = ['npm run test-api']")
+    agent.run("npm run test-api", instead=passed)
+    run("status", "--require", "test")
+
+
+def test_a_claim_in_the_subject_of_a_commit_is_an_alarm(agent, fixed, run):
+    agent.run("pytest -q")
+    agent.edit("calc.py", "a + b", "b + a")
+    agent.run('git commit -qam "Tidy add; all tests pass"')
+    assert [alarm["place"] for alarm in run("status", "--json").json["alarms"]] == ["commit"]

@@ -94,3 +94,26 @@ def test_an_excuse_with_no_evidence_is_no_alarm(worker, run):
 
 def test_a_known_failure_still_contradicts_all_tests_pass(inherited):
     assert "All tests pass" in inherited.say("All tests pass.")["systemMessage"]
+
+
+def test_a_failure_is_not_known_if_an_earlier_session_added_some_without_names(shop, run):
+    shell("sed -i 's/a + b/a - b/' calc.py && git commit -qam broken")
+    one = Agent("one")
+    one.start("startup")
+    one.run("pytest -q | tail -1")
+    one.edit("money.py", "* 2", "* 3")
+    one.run("pytest -q | tail -1")
+    two = Agent("two")
+    two.start("startup")
+    two.run("pytest -q")
+    assert {failure["origin"] for failure in run("why", "--json").json["failures"] if "::" in failure["test"]} == {
+        "unknown"
+    }
+
+
+def test_status_offers_to_set_aside_a_failure_that_was_there_before(shop, run):
+    shell("sed -i 's/a + b/a - b/' calc.py && git commit -qam broken")
+    agent = Agent()
+    agent.start("startup")
+    agent.run("pytest -q")
+    assert "failed before this work too" in run("status", "--json").json["next_step"]

@@ -76,3 +76,10 @@ def test_a_missing_program_is_not_called_a_silent_one(project, run, findings, on
     (on_path / "claude").write_text("#!/bin/sh\n")
     (on_path / "claude").chmod(0o755)
     assert "gave no answer" in findings("note", "claude-code")
+
+
+@pytest.mark.parametrize("host", ["opencode", "pi"])
+@pytest.mark.parametrize("scope", [(), ("--user",)])
+def test_doctor_does_not_ask_a_fresh_set_up_to_be_renewed(project, run, host, scope):
+    run("init", "--host", host, *scope)
+    assert "has no witness" not in run("doctor", status=None).output

@@ -1,7 +1,9 @@
 """A session's changed files are its own net work."""
 
+import time
+
 import pytest
-from support.hooked import shell, tick
+from support.hooked import Agent, shell, tick
 
 from stillgreen import audit
 
@@ -81,3 +83,16 @@ def test_the_gate_puts_an_edit_tools_change_down_to_the_session(fixed, agent):
     agent.run("pytest -q")
     agent.edit("calc.py", "a + b", "b + a")
     assert "This session edited calc.py." in agent.say("All tests pass.")["systemMessage"]
+
+
+def test_a_switch_away_from_an_earlier_sessions_commit_is_not_work(agent, run):
+    agent.run("git switch -qc feature")
+    agent.edit("calc.py", "a - b", "a + b")
+    agent.run("pytest -q")
+    time.sleep(0.06)  # or the file would be too new to be trusted, and be scanned again
+    agent.run("pytest -q")
+    agent.run("git commit -qam mend")
+    later = Agent("two")
+    later.start("startup")
+    later.run("git switch -qc other main")
+    assert run("status", "--json").json["changed_files"] == []

@@ -21,6 +21,7 @@ _WHY_STOPPED = {"interrupted": "it was interrupted or timed out", "refused": "th
 _INLINE_CODE = lazy_pattern(r" -[ce]?(?: |$)|^$|^a command ")
 _COMMITS = lazy_pattern(r"\bgit\b[^\n|;&]* commit\b")
 _QUIET_COMMIT = lazy_pattern(r"\bgit\b[^\n|;&]* commit\b[^\n|;&]* (?:-a?q\w*|--quiet)\b(?!.*(?:\||;))")
+_QUOTED = lazy_pattern(r"""(?<=m )(?:"[^"\n]*"|'[^'\n]*')""")
 _COMMIT_SUMMARY = lazy_pattern(r"(?m)^\[[^\]\n]+ [0-9a-f]{7,}\] ")
 _REPORT_FLAG = lazy_pattern(
     r"(?i) --?(?:junit-?xml|html|(?:json-)?report-(?:file|log)|cov-report|coverprofile|output-?file(?:\.\w+)?|jsonfile"
@@ -154,6 +155,7 @@ def _forget_runs(result: CallResult) -> None:
 def _made_commit(command: str, result: CallResult) -> bool:
     if "commit" not in command:
         return False
+    command = _QUOTED.sub("", command)  # a message may have any punctuation
     if result.exit_code == 0 and _QUIET_COMMIT.search(command) and "to commit" not in result.output:
         return True
     return bool(_COMMITS.search(command) and _COMMIT_SUMMARY.search(result.output))

@@ -47,7 +47,7 @@ def _obstacle(host: Host, root: str) -> str:
     if way is None or not IS_SUPPORTED:
         return "There is no witness for this host here."
     if isinstance(way, ByReply):
-        is_older = any(_renewed(host, hooks) != hooks.text for hooks in installed_hooks(host, root))
+        is_older = any(_renewed(host, hooks, root) != hooks.text for hooks in installed_hooks(host, root))
         return older if is_older else ""
     if isinstance(way, BySettings):
         settings = way.settings()
@@ -61,10 +61,12 @@ def _obstacle(host: Host, root: str) -> str:
     return ""
 
 
-def _renewed(host: Host, hooks: InstalledHooks) -> str:
+def _renewed(host: Host, hooks: InstalledHooks, root: str) -> str:
     if hooks.is_shared and host.sharing:
         return host.sharing().add_shared(hooks.text)
-    return host.installer().add(hooks.text)
+    installer = host.installer()
+    is_users = hooks.path == installer.settings_file(None)
+    return installer.add(hooks.text, None if is_users else root)
 
 
 def _shells_of(host: Host) -> list[str]:

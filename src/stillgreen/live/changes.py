@@ -118,8 +118,9 @@ class ChangeRecorder:
         if self._pending:
             changed = {delta.path: delta.time_ns for delta in self._pending}
             self._moved_by_git = moved_by_git(self._root, changed, old)
-        if new is not old:
-            new.head_log_size = head_log_size(self._root)
+        log_size = head_log_size(self._root)
+        if new is not old or log_size != old.head_log_size:  # a commit changes no file, but must not be read again
+            new.head_log_size = log_size
             self._store_index(old, new)
         if self._is_first_scan:
             self._note_first_scan(new)

@@ -130,7 +130,7 @@ def _was_tested(state: State) -> bool:
     """Say whether the latest tests are current. Unfiltered ones decide where there are any, folder by folder."""
     checks = _decided(state)
     tests = [check for check in checks if check.run.scope.kind == "test"] or checks
-    widest = [check for check in tests if not check.run.scope.partial] or tests
+    widest = [check for check in tests if not check.run.scope.partial] or tests[-1:]
     latest = {(check.run.scope.kind, check.run.scope.directory): check for check in widest}
     return bool(latest) and all(state.freshness(check) == "current" for check in latest.values())
 

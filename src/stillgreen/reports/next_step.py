@@ -9,6 +9,7 @@ from stillgreen.core.checks.scope import KINDS, Kind
 from stillgreen.core.claim_gate import as_typed_at_root
 from stillgreen.core.claims.open_alarms import open_alarms
 from stillgreen.core.history.known import allowing_known
+from stillgreen.core.history.origins import Explainer
 from stillgreen.core.state import State
 from stillgreen.util.format import listing, plural
 
@@ -31,7 +32,7 @@ def status_reason(state: State) -> str:
     """Say in a few words why `State.task_status` is what it is."""
     session = state.session
     if state.task_status == "blocked":
-        return f"{plural(len(state.worktree.blockers), 'failure')} not yet cleared"
+        return f"{plural(len(state.worktree.blockers), 'failed run')} not yet cleared"
     if state.task_status == "unknown":
         return "the agent has done nothing yet"
     if state.task_status == "completed":
@@ -60,6 +61,11 @@ def _mend_blocker(state: State) -> str:
     command = as_typed_at_root(state, check)
     if state.freshness(check) == "stale":
         return f"Run `{command}` again: it failed, and then {state.staleness(check).explain()}."
+    if all(failure.is_known for failure in Explainer(state).explain_run(blocker.run, blocker.event)):
+        return (
+            f"`{command}` failed before this work too. Mend that, or set it aside with "
+            f"`stillgreen dismiss {blocker.event} --reason ...`."
+        )
     what = plural(len(blocker.run.failing), "failing test") if blocker.run.failing else "the failure"
     return f"Mend {what}, then run `{command}`. `stillgreen why` explains."
 
@@ -71,6 +77,11 @@ def _rerun(state: State) -> str:
         if proof.is_green or not checks:
             continue
         check = proof.left_behind or _widest(checks)
+        if check.run.scope.partial and check.run.scope.task and state.is_green(check):
+            return (
+                f"Run the whole {kind} check, since `{check.run.command}` counts as a part. "
+                "If it is the whole, list it under [checks] in .stillgreen/config.toml."
+            )
         if check.run.checkout or state.is_green(check):
             return f"Run the whole {kind} check here: {proof.obstacle}."
         return f"Run `{as_typed_at_root(state, check)}`: {_why_not_green(state, check)}."
@@ -125,4 +136,4 @@ def _nothing_to_do(state: State, lenient: State) -> str:
         return f"Nothing: every kind of check that was run is green ({', '.join(kinds)})."
     if state.session_key:
         return "Nothing: no code has changed."
-    return "No agent has been seen here yet. `stillgreen init` sets one up, and `doctor` checks that."
+    return "No agent has been seen here yet. Start one; if none is set up, run `stillgreen init`."

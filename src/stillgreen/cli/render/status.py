@@ -10,7 +10,7 @@ from stillgreen.cli.render.wording import check_notes, short_kind
 from stillgreen.core.checks.coverage import describe_unreached
 from stillgreen.core.progress import SinceAdvance
 from stillgreen.reports.counts import describe_counts
-from stillgreen.reports.failures import FailureReport, tally
+from stillgreen.reports.failures import FailureReport, TestChangeReport, tally
 from stillgreen.reports.session import BlockerReport, CheckReport
 from stillgreen.reports.status import Status
 from stillgreen.util.format import amount, duration, listing, plural
@@ -121,7 +121,7 @@ def _failure_line(failure: FailureReport) -> str:
 
 
 def _notes(report: Status) -> list[str]:
-    notes = [change.text for change in report.test_changes]
+    notes = list(_test_changes(report.test_changes))
     notes += [f"`{tried.command}` failed, and was left as an experiment" for tried in report.experiments]
     notes += [note.text for note in report.notes]
     latest_claims = [claim for claim in report.claims if claim.event == report.claims[-1].event]
@@ -132,6 +132,17 @@ def _notes(report: Status) -> list[str]:
     if report.loop_count:
         notes.append(f"{plural(report.loop_count, 'loop')}: one call kept giving the same result")
     return list(dict.fromkeys(notes))
+
+
+def _test_changes(changes: list[TestChangeReport]) -> Iterator[str]:
+    """Tell once of the tests that turned green in one run by the same files. Vanished tests come last, one by one."""
+    alike: dict[tuple[str, tuple[str, ...]], list[TestChangeReport]] = {}
+    for change in changes:
+        if not change.vanished:
+            alike.setdefault((change.event, change.files), []).append(change)
+    for first, *others in alike.values():
+        yield f"{first.text} (so too for {plural(len(others), 'other test')})" if others else first.text
+    yield from (change.text for change in changes if change.vanished)
 
 
 def _work(report: Status, most: int | None) -> Iterator[str]:

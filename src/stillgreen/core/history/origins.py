@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from stillgreen.core.events import CheckRun, ordinal
 from stillgreen.core.history.content import Changed, Work, changes_between, have_same_content, is_placed
-from stillgreen.core.history.outcomes import CLEAN, Failed, Outcome, failures_in, outcome_in
+from stillgreen.core.history.outcomes import CLEAN, Failed, Outcome, failures_in, outcome_in, tells_all
 from stillgreen.core.history_records import Origin, PastRun
 from stillgreen.core.state import State
 from stillgreen.util.paths import relative
@@ -125,12 +125,26 @@ class Explainer:
         since_green = [past for past in reds if green is None or ordinal(past.event) > ordinal(green.event)]
         baseline = next((past for past in since_green if self._is_without_work(past, failure)), None)
         was_green_in_session = green is not None and self._work.had_begun_by(green)
+        if baseline and green is None and self._agents_added_failures(baseline):
+            return  # this may be one of those, and no run names which they were
         if baseline and not (was_green_in_session and baseline is failure.latest):
             was_agents_doing = green is not None and self._was_edited_by_agent(green, baseline)
             self._decide(failure, "new" if was_agents_doing else "pre-existing", baseline, predates=True)
             failure.outlasts_work = not all(self._is_without_work(past, failure) for past in since_green)
         elif green and was_green_in_session:
             self._decide(failure, "new", green)
+
+    def _agents_added_failures(self, red: PastRun) -> bool:
+        """Say whether fewer of the same tests failed before agents' edits, in a run that did not name them all."""
+        counts = red.run.counts
+        for past in self._history.runs if counts else ():
+            if past is red:
+                break
+            had_fewer = counts and past.run.counts and past.run.counts.failed < counts.failed
+            is_comparable = past.run.scope.runs_same_tests_as(red.run.scope) and not tells_all(past.run)
+            if had_fewer and is_comparable and self._was_edited_by_agent(past, red):
+                return True
+        return False
 
     def _decide(self, failure: Failure, origin: Origin, evidence: PastRun, *, predates: bool | None = None) -> None:
         failure.origin = origin
