@@ -244,7 +244,7 @@ def exports(choose, folder):
         json.dumps([gaps.summarise("todo_progress", trajectory), gaps.replan_episodes(trajectory)], allow_nan=False)
 
 
-TARGETS = {host: _transcripts(host) for host in ("claude-code", "codex", "pi")}
+TARGETS = {host: _transcripts(host) for host in ("claude-code", "codex", "pi", "gemini-cli", "copilot-cli")}
 TARGETS |= {target.__name__: target for target in (hooks, shell, powershell, patches, manifests, events, exports)}
 TARGETS |= {target.__name__: target for target in FILE_TARGETS}
 
