@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ import pytest
 
 from stillgreen import InputError
 from stillgreen.hosts.codex import install
+from stillgreen.hosts.registry import HOSTS
 from stillgreen.util import launcher
 from stillgreen.util.command_lines import git_bash, path_for_any_shell
 
@@ -39,3 +41,13 @@ def test_the_hook_runs_in_powershell(pwsh, tmp_path, monkeypatch):
 def test_a_path_that_a_shell_would_expand_is_refused(path):
     with pytest.raises(InputError, match="Use another folder"):
         path_for_any_shell(path)
+
+
+@pytest.mark.parametrize(("name", "field"), [("codex", "commandWindows"), ("copilot-cli", "powershell")])
+def test_a_committed_hook_succeeds_in_powershell_without_stillgreen(pwsh, name, field):
+    lines = re.findall(f'"{field}": "(.*)"', HOSTS[name].sharing().add_shared(""))
+    assert lines
+    done = subprocess.run(
+        [pwsh, "-NoProfile", "-c", lines[0]], input=b"{}", capture_output=True, env=os.environ | {"PATH": os.defpath}
+    )
+    assert (done.returncode, done.stdout) == (0, b"")

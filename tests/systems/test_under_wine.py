@@ -8,6 +8,12 @@ from support.windows import Wine, in_wine
 
 #: This one makes a git checkout, and Wine has neither git nor `sh`.
 NEEDS_GIT = "tests/core/test_goal.py::test_the_brief_keeps_the_goal_and_shows_the_later_request"
+SETTINGS = [
+    ".claude/settings.local.json",
+    ".codex/hooks.json",
+    ".gemini/settings.json",
+    ".github/hooks/stillgreen.json",
+]
 #: Prints, for each line of its input, PowerShell's errors and the words of the first command.
 PARSE = """
 ConvertTo-Json -Depth 3 @($input | ForEach-Object {
@@ -42,9 +48,9 @@ def commands_in(value):
 
 def test_every_command_that_init_writes_on_windows_parses_in_powershell(wine, pwsh, tmp_path):
     data = tmp_path / "Zoë's data (1) & more"
-    hosts = ["--host", "claude-code", "--host", "codex", "--status-line"]
-    wine.python("-m", "stillgreen", "init", *hosts, folder=tmp_path, STILLGREEN_HOME=in_wine(data))
-    files = [tmp_path / ".claude" / "settings.local.json", tmp_path / ".codex" / "hooks.json"]
+    hosts = ["--host", "claude-code", "--host", "codex", "--host", "gemini-cli", "--host", "copilot-cli"]
+    wine.python("-m", "stillgreen", "init", "--status-line", *hosts, folder=tmp_path, STILLGREEN_HOME=in_wine(data))
+    files = [tmp_path / name for name in SETTINGS]
     commands = commands_in([json.loads(file.read_bytes()) for file in files])
 
     done = subprocess.run([pwsh, "-NoProfile", "-c", PARSE], input="\n".join(commands).encode(), capture_output=True)

@@ -16,6 +16,7 @@ from stillgreen.util.toml import load_toml
 #: The first to run hooks by default.
 OLDEST_VERSION = (0, 124, 0)
 WRITES_PROGRAM = False
+_WINDOWS_FIELD = "commandWindows"
 _WORD_BOUNDARY = lazy_pattern("(?<=[a-z])(?=[A-Z])")
 
 remove = settings.remove_entries
@@ -52,7 +53,7 @@ def shared_file(root: str) -> str:
 
 def add_shared(text: str, parts: int = 0) -> str:
     """Put in hooks that can be committed."""
-    return settings.add_entries(text, shared.as_shared(NAME, _entries(None), for_windows=True))
+    return settings.add_entries(text, shared.as_shared(NAME, _entries(None), windows_field=_WINDOWS_FIELD))
 
 
 def _entries(root: str | None) -> list[settings.Entry]:
@@ -109,7 +110,7 @@ def trust_hashes(path: str, text: str) -> dict[str, str]:
     for handler in settings.our_handlers(text):
         event = _WORD_BOUNDARY.sub("_", handler.event).lower()
         hook = {"async": False} | handler.definition
-        for_windows = hook.pop(settings.WINDOWS_FIELD, None)  # only the command that is used here counts
+        for_windows = hook.pop(_WINDOWS_FIELD, None)  # only the command that is used here counts
         if for_windows and os.name == "nt":
             hook["command"] = for_windows
         definition = handler.group | {"event_name": event, "hooks": [hook]}

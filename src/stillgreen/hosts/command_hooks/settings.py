@@ -23,7 +23,7 @@ from stillgreen.util.text import contains_any
 #: For an event after which the host is on its way out.
 PARTING_TIMEOUT_SECONDS = 3
 #: Where a handler may have another command for Windows.
-WINDOWS_FIELD = "commandWindows"
+_WINDOWS_FIELDS = ("commandWindows", "powershell")
 _LEASE_TIMEOUT_SECONDS = 620
 _OUR_MARKS = ("from stillgreen.hook import main", " -m stillgreen.hook ")
 #: Each as it is in the usual commands, and in those that can be committed or are for Windows.
@@ -154,15 +154,16 @@ def ordinary_command(text: str) -> list[str] | None:
     for handler in our_handlers(text):
         command = handler.definition["command"].removesuffix(_NEVER_FAILS)
         if not contains_any(command, _PART_MARKS + _LEASE_MARKS):
-            return _through_shell(command, handler.definition.get(WINDOWS_FIELD))
+            return _through_shell(command, handler.definition)
     return None
 
 
-def _through_shell(command: str, for_windows: object) -> list[str]:
+def _through_shell(command: str, handler: Json) -> list[str]:
     if os.name != "nt":
         return ["/bin/sh", "-c", command]
-    if isinstance(for_windows, str):
-        return through_cmd(for_windows)
+    for field in _WINDOWS_FIELDS:
+        if isinstance(handler.get(field), str):
+            return through_cmd(handler[field])
     if command.startswith(SHARED_HOOK_PROGRAM):
         return [git_bash() or "sh", "-c", command]
     return through_cmd(command)  # it means the same in each shell, and only this one is sure to be there

@@ -5,7 +5,7 @@ Like the ordinary ones, their text must never change.
 
 import re
 
-from stillgreen.hosts.command_hooks.settings import WINDOWS_FIELD, Entry
+from stillgreen.hosts.command_hooks.settings import Entry
 from stillgreen.hosts.fields import Json
 from stillgreen.util.launcher import SHARED_HOOK_PROGRAM
 
@@ -15,23 +15,23 @@ _LEASE = re.compile(",lease=| --lease")
 _SILENT_IF_MISSING = "2>/dev/null || cat >/dev/null; exit 0"
 
 
-def as_shared(host: str, entries: list[Entry], *, for_windows: bool = False) -> list[Entry]:
+def as_shared(host: str, entries: list[Entry], *, windows_field: str = "") -> list[Entry]:
     """Return `entries` with commands that look for our program on the PATH.
 
-    With `for_windows`, each has a second command, for a host that uses PowerShell or cmd there.
+    With `windows_field`, each has a second command under that name, for a host that uses PowerShell or cmd there.
     """
     return [
-        (event, group | {"hooks": [_shared_handler(host, handler, for_windows) for handler in group["hooks"]]})
+        (event, group | {"hooks": [_shared_handler(host, handler, windows_field) for handler in group["hooks"]]})
         for event, group in entries
     ]
 
 
-def _shared_handler(host: str, handler: Json, for_windows: bool) -> Json:
+def _shared_handler(host: str, handler: Json, windows_field: str) -> Json:
     words = [SHARED_HOOK_PROGRAM, host]
     if part := _PART.search(handler["command"]):
         words += ["--part", *part.groups()]
     elif _LEASE.search(handler["command"]):
         words.append("--lease")
-    if for_windows:
-        handler = handler | {WINDOWS_FIELD: " ".join([*words, "; exit 0"])}
+    if windows_field:
+        handler = handler | {windows_field: " ".join([*words, "; exit 0"])}
     return handler | {"command": " ".join([*words, _SILENT_IF_MISSING])}

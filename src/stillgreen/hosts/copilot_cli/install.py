@@ -39,7 +39,7 @@ def shared_file(root: str) -> str:
 
 def add_shared(text: str, parts: int = 0) -> str:
     """Put in hooks that can be committed."""
-    return _with_entries(text, shared.as_shared(NAME, _entries(None)))
+    return _with_entries(text, shared.as_shared(NAME, _entries(None), windows_field="powershell"))
 
 
 def _entries(root: str | None) -> list[settings.Entry]:
@@ -76,7 +76,8 @@ def _with_entries(text: str, entries: list[settings.Entry]) -> str:
 def _handler(group: Json) -> Json:
     (handler,) = group["hooks"]
     matcher = {"matcher": group["matcher"]} if "matcher" in group else {}
-    return {"type": "command", "command": handler["command"], "timeoutSec": handler["timeout"]} | matcher
+    commands = {field: handler[field] for field in ("command", "powershell") if field in handler}
+    return {"type": "command", **commands, "timeoutSec": handler["timeout"]} | matcher
 
 
 def _our_handlers(text: str) -> list[settings.Entry]:
