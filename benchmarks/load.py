@@ -62,6 +62,14 @@ def record_checks(root: Path, numbers: range) -> None:
     send(root, {"hook_event_name": "PostToolUse", **call, "tool_response": response})
 
 
+def record_failures(root: Path) -> None:
+    """Leave five tests failing, in a runner whose failures the other checks do not clear."""
+    call = {"tool_name": "Bash", "tool_use_id": "failing", "tool_input": {"command": "go test ./..."}}
+    failures = "".join(f"--- FAIL: TestCase{number} (0.00s)\n" for number in range(5))
+    send(root, {"hook_event_name": "PreToolUse", **call})
+    send(root, {"hook_event_name": "PostToolUseFailure", **call, "error": f"Exit code 1\n{failures}FAIL\tshop\t0.1s"})
+
+
 def switch(root: Path, scale: int) -> None:
     """Record many checks, and then change many files under them."""
     checks = 500 * scale
@@ -84,9 +92,11 @@ def switch(root: Path, scale: int) -> None:
 
 
 def journal(root: Path, scale: int) -> None:
-    """Export a long journal and report on it, while the agent goes on."""
+    """Export a long journal of 32 checks, one of them failing, and report on it, while the agent goes on."""
     events = 10_000 * scale
     make_repository(root, 3000)
+    record_checks(root, range(30))
+    record_failures(root)
     grow(root, 2000)
     with tracking(str(root)) as tracker:  # the hooks would take too long to record them all
         bodies = [body for body, _ in tracker.journaled.journal.events()]

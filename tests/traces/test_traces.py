@@ -4,13 +4,19 @@ from contextlib import closing
 from copy import deepcopy
 from pathlib import Path
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.sessions import DATA, FAILED, RECORDINGS, ROOT, Codex, Pi
 
 import stillgreen
+from stillgreen.core.settings import Settings
+from stillgreen.reports.session import report_state
+from stillgreen.sources.selection import find_recordings
+from stillgreen.sources.transcripts import TranscriptSource
 from stillgreen.store.journal import FILE
+from stillgreen.traces.transitions import TransitionRecorder
 from stillgreen.util.json_diff import apply_patch, diff
 from stillgreen.util.locations import worktree_folder
 
@@ -216,3 +222,14 @@ def test_a_patch_turns_one_value_into_the_other(old, new):
     document = {"value": deepcopy(old)}
     apply_patch(document, diff({"value": old}, {"value": new}))
     assert document == {"value": new}
+
+
+@pytest.mark.corpus
+def test_the_parts_that_a_transition_reuses_are_what_they_would_be_anew(corpus):
+    for recording in find_recordings([str(corpus)], [])[0]:
+        source = TranscriptSource(recording, Settings(), keep_text=True)
+        recorder = TransitionRecorder(source)
+        for event in source.events():
+            recorder.take(event)
+            anew = json.loads(msgspec.json.encode(report_state(recorder.state)))
+            assert recorder.shown | {"failures": []} == anew | {"failures": []}, (recording.transcript.path, event.id)

@@ -149,8 +149,10 @@ class AuditedSession(Struct, array_like=True):
     replies: Raw
 
 
-def report_state(state: State) -> StateReport:
-    """Describe a state, as the session that acted last sees it."""
+def report_state(
+    state: State, *, checks_of: StateReport | None = None, failures_of: StateReport | None = None
+) -> StateReport:
+    """Describe a state, as the session that acted last sees it. Earlier reports may lend the parts that cost most."""
     from stillgreen.core.checks.proof import standings  # which a cached audit never needs
 
     root = state.root
@@ -162,13 +164,13 @@ def report_state(state: State) -> StateReport:
         skill_state=session.skill_state,
         phase=session.phase,
         task_status=state.task_status,
-        checks=report_checks(state),
-        standings=standings(state),
+        checks=checks_of.checks if checks_of else report_checks(state),
+        standings=checks_of.standings if checks_of else standings(state),
         blockers=[_blocker(blocker, root) for blocker in state.worktree.blockers.values()],
         closed_blockers=[_blocker(blocker, root) for blocker in state.worktree.closed_blockers],
         experiments=[_blocker(blocker, root) for blocker in state.worktree.experiments.values()],
         known=[_blocker(blocker, root) for blocker in state.worktree.known.values()],
-        failures=report_failures(state),
+        failures=failures_of.failures if failures_of else report_failures(state),
         test_changes=report_test_changes(state),
         claims=list(session.claims),
         notes=list(session.notes),
