@@ -47,7 +47,13 @@ class Codex(Host):
 
     def arguments(self, prompt, resume):
         session = ["resume", "--last"] if resume else []
-        return ["codex", "exec", *self.flags, *session, prompt]
+        return ["codex", "exec", *self.flags, *self._waiting_for_our_server(), *session, prompt]
+
+    def _waiting_for_our_server(self):
+        """Codex starts servers in the background, and a scripted model is quick enough to call one too soon."""
+        config = self.project / ".codex" / "config.toml"
+        has_server = config.exists() and "[mcp_servers.stillgreen]" in config.read_text()
+        return ["-c", "mcp_servers.stillgreen.required=true"] if has_server else []
 
     def fork_arguments(self, prompt):
         rollout = next(self.home.glob(".codex/**/rollout-*"))
