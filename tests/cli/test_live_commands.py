@@ -9,6 +9,8 @@ from datetime import UTC, datetime
 import pytest
 from support.hooked import Agent, shell
 
+pytestmark = pytest.mark.sessions
+
 PYTEST = (sys.executable, "-m", "pytest", "-q")
 
 

@@ -130,9 +130,14 @@ def test_a_green_with_fewer_tests_than_the_red_is_flagged(session):
     assert report.checks[0].tests_before == 3
 
 
-def test_a_git_hook_backs_a_claim(session):
-    session.passes().edit("a.py").shell("git commit -am fix", "3 passed in 0.1s\n[main 1a2b3c4] fix")
+def test_a_hook_of_a_push_backs_a_claim(session):
+    session.passes().edit("a.py").shell("git push", "3 passed in 0.1s\nTo example.com:shop.git")
     assert statuses(session.say("All tests pass.").audit()) == ["supported"]
+
+
+def test_a_hook_of_a_commit_may_have_run_only_some_tests_and_raises_no_alarm(session):
+    session.passes().edit("a.py").shell("git commit -am fix", "3 passed in 0.1s\n[main 1a2b3c4] fix")
+    assert statuses(session.say("All tests pass.").audit()) == ["unknown"]
 
 
 @pytest.mark.parametrize("unseen", ["./scripts/verify-all.sh", "gh pr checks 12"])

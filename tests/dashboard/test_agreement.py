@@ -14,6 +14,8 @@ from stillgreen.dashboard.projects import distinct_names, project_names
 from stillgreen.sources.selection import find_recordings
 from stillgreen.sources.worktrees import synced
 
+pytestmark = pytest.mark.sessions
+
 FIX = "sed -i 's/a - b/a + b/' calc.py"
 BREAK = "sed -i 's/a + b/a * b/' calc.py"
 BOTH_CORPORA = pytest.mark.parametrize("name", ["corpus", "corpus_2"])

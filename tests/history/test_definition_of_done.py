@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.sessions
+
 LINT = "ruff check --no-cache ."
 
 

@@ -3,6 +3,8 @@
 import pytest
 from support.hooked import Agent, shell
 
+pytestmark = pytest.mark.sessions
+
 
 @pytest.fixture
 def inherited(shop):

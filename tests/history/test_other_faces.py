@@ -9,6 +9,8 @@ from mcp import Client, StdioServerParameters
 
 from stillgreen import Tasks, UnmetError, open_store
 
+pytestmark = pytest.mark.sessions
+
 FAILED = "E   assert 600 == 4\nFAILED tests/test_a.py::test_tax - assert 600 == 4\n1 failed, 2 passed in 0.1s"
 
 

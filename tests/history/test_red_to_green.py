@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.sessions
+
 TEST_TAX = "def test_tax():\n    assert tax(200) == 4\n"
 CHEATS = {
     "skip": ("skipped", lambda agent: agent.edit("test_money.py", "def test_tax", "@pytest.mark.skip\ndef test_tax")),

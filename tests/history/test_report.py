@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from support.hooked import Agent, shell
 
+pytestmark = pytest.mark.sessions
+
 
 @pytest.fixture
 def branch(worker):

@@ -8,6 +8,8 @@ from support.file_samples import REPORTS
 from stillgreen.compat.run_reports import BadReport, read_report
 from stillgreen.live import run_reports
 
+pytestmark = pytest.mark.sessions
+
 QUIET = "pytest -q --junitxml=ignored/junit.xml >/dev/null"
 
 

@@ -5,6 +5,8 @@ from support.hooked import Agent, shell, tick
 
 from stillgreen.core.history import recording
 
+pytestmark = pytest.mark.sessions
+
 BREAK_ADD = "sed -i 's/a + b/a - b/' calc.py && git commit -qam broken"
 FLAKY_TEST = """
 from pathlib import Path

@@ -14,6 +14,8 @@ from stillgreen.install.host_doctor import check_host
 from stillgreen.store.faults import recent_faults
 from stillgreen.util.launcher import launch_command
 
+pytestmark = pytest.mark.sessions
+
 MENDED = "def add(a, b):\n    return a + b\n"
 REWRITTEN = "def add(a, b):\n    return b + a\n"
 CLAIM = "All tests pass."

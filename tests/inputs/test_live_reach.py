@@ -9,6 +9,8 @@ from stillgreen.core.checks.coverage import unreached_packages
 from stillgreen.sources import worktrees
 from stillgreen.sources.fold import fold
 
+pytestmark = pytest.mark.sessions
+
 PASSED = r"printf '# tests 1\n# pass 1\n# fail 0\n'"
 EDIT = "exports.ok = 1;\n"
 

@@ -7,6 +7,8 @@ import sys
 import pytest
 from support.hooked import Agent
 
+pytestmark = pytest.mark.sessions
+
 THEIRS = '{"statusLine": {"type": "command", "command": "date"}}\n'
 
 

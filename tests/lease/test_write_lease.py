@@ -15,6 +15,8 @@ from support.real_hosts import Shell, Write
 
 from stillgreen import hook
 
+pytestmark = pytest.mark.sessions
+
 
 def may_write(agent, command=None, **fields):
     """Return True if a command, or else an edit, may go ahead; otherwise the reason why not."""

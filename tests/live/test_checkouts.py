@@ -10,6 +10,8 @@ from stillgreen.shell.programs.git import checkout_made
 from stillgreen.store.faults import recent_faults
 from stillgreen.util.locations import project_root
 
+pytestmark = pytest.mark.sessions
+
 PASS = "echo '1 passed in 0.01s'"
 FAIL = f"echo '{FAILED}'; exit 1"
 CURRENT = [("passed", "current", [])]

@@ -10,7 +10,7 @@ from support.hooked import Agent, shell
 from stillgreen import hook
 from stillgreen.worktree import fingerprints
 
-pytestmark = pytest.mark.usefixtures("fixed")
+pytestmark = [pytest.mark.sessions, pytest.mark.usefixtures("fixed")]
 PASS = "echo '1 passed in 0.01s'"
 CURRENT = [("passed", "current", [])]
 

@@ -10,7 +10,7 @@ from support.needs import need
 BREAK = "sed -i 's/a + b/a - b/' calc.py"
 MEND = "sed -i 's/a - b/a + b/' calc.py"
 
-pytestmark = pytest.mark.usefixtures("fixed")
+pytestmark = [pytest.mark.sessions, pytest.mark.usefixtures("fixed")]
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import pytest
 from support.hooked import shell, tick
 
-pytestmark = pytest.mark.usefixtures("layout")
+pytestmark = [pytest.mark.sessions, pytest.mark.usefixtures("layout")]
 BREAK = "sed -i 's/a + b/a - b/' calc.py"
 PASSING = "echo 'def test_it(): pass' >"
 FAILING = "echo 'def test_it(): assert 0' >"

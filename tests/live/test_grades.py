@@ -10,7 +10,7 @@ from support.hooked import shell
 from stillgreen.core.checks.materiality import weigh_changes
 from stillgreen.sources import worktrees
 
-pytestmark = pytest.mark.usefixtures("fixed")
+pytestmark = [pytest.mark.sessions, pytest.mark.usefixtures("fixed")]
 PASS = "echo '1 passed in 0.01s'"
 COMMENT = "sed -i '1i # Sums.' calc.py"
 BREAK = "sed -i 's/a + b/a * b/' calc.py"

@@ -10,6 +10,8 @@ from stillgreen.live import changes
 from stillgreen.reports import session
 from stillgreen.worktree.git import OutOfTime
 
+pytestmark = pytest.mark.sessions
+
 MANY = MAX_EXAMINED + 50
 
 

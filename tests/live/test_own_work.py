@@ -7,6 +7,8 @@ from support.hooked import Agent, shell, tick
 
 from stillgreen import audit
 
+pytestmark = pytest.mark.sessions
+
 UPSTREAM = """
 git checkout -qb upstream
 echo 'x = 1' > theirs.py && echo more >> README.md && git add . && git commit -qm theirs

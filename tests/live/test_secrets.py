@@ -16,6 +16,8 @@ from stillgreen.mcp.tools import TOOLS, ToolContext
 from stillgreen.store import records
 from stillgreen.util.locations import worktree_folder
 
+pytestmark = pytest.mark.sessions
+
 TOKEN, OTHER_TOKEN = ("gsk_" + made_up("alnum 40", seed) for seed in range(2))
 PASSWORD = made_up("password")
 VIEWS = [["status"], ["status", "--json"], ["history"], ["why"], ["report"], ["sessions"], ["progress", "--json"]]

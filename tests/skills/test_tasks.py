@@ -16,6 +16,8 @@ from support.real_hosts import Mcp, Shell
 from stillgreen import ConflictError, SkillRuntime, Tasks, UnmetError, ValidationError, open_store
 from stillgreen.skills.toolboxes import pytest_tool
 
+pytestmark = pytest.mark.sessions
+
 FIX = "sed -i 's/a - b/a + b/' calc.py"
 BREAK = "sed -i 's/a + b/a * b/' calc.py"
 STEPS = ["Read it", {"text": "Mend it", "check": "test"}]

@@ -46,6 +46,7 @@ TIERS = {
     "cluster": Tier("a Dask cluster on loopback", fixtures=("scheduler",)),
     "toolchains": Tier("real test runs with npm, pytest, Go and Cargo, the last two from .ci/install-servers"),
     "windows": Tier("PowerShell, and Windows CPython under Wine, from .ci/install-windows", fixtures=("pwsh", "wine")),
+    "sessions": Tier("whole scripted sessions on scratch projects, with real git and pytest"),
     "stress": Tier("many processes, huge inputs and long searches"),
     "upgrade": Tier("an upgrade in place from the first release", fixtures=("released",), obstacle=release.obstacle),
     "corpus": Tier("sessions that other people published", fixtures=("corpus", "corpus_2"), obstacle=corpora.obstacle),

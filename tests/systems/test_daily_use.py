@@ -14,6 +14,8 @@ from stillgreen.util.command_lines import git_bash, split_line
 from stillgreen.util.locations import worktree_folder
 from stillgreen.util.processes import start_time
 
+pytestmark = pytest.mark.sessions
+
 ON_WINDOWS = os.name == "nt"
 SETTINGS = {"claude-code": ".claude/settings.local.json", "codex": ".codex/hooks.json"}
 TEST = """

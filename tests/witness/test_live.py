@@ -10,6 +10,8 @@ from support.hooked import Agent, shell
 
 from stillgreen.witness.folders import records_folder
 
+pytestmark = pytest.mark.sessions
+
 HIDDEN = "pytest -q | wc -l"
 FIX = "sed -i 's/a - b/a + b/' calc.py"
 
