@@ -109,6 +109,16 @@ def test_an_item_that_began_before_a_patch_is_stale(codex):
     assert codex.audit().checks[0].changed == ["a.py"]
 
 
+def test_a_patch_that_is_sent_as_a_command_counts_once(codex):
+    item = {"type": "CommandExecution", "id": "exec-0", "command": ["bash", "-c", "ls"], "exit_code": 0}
+    codex.row("event_msg", type="item_completed", item=item)
+    command = "apply_patch <<'EOF'\n*** Begin Patch\n*** Update File: a.py\n@@\n-1\n+2\n*** End Patch\nEOF"
+    call = codex.call("exec", f"text(await tools.exec_command({json.dumps({'cmd': command})}))")
+    codex.row("event_msg", type="patch_apply_end", call_id="exec-1", changes={f"{ROOT}/a.py": {"type": "update"}})
+    codex.result(call, 'Script completed\nOutput:\n{"output":"Success."}')
+    assert standing(codex.passes().audit()) == [("pytest", "passed", "current")]
+
+
 def test_a_test_after_a_patch_in_one_script_is_current(codex):
     call = codex.call("exec", 'await tools.apply_patch(p); text(await tools.exec_command({cmd:"pytest"}))')
     codex.row("event_msg", type="patch_apply_end", call_id="exec-1", changes={f"{ROOT}/a.py": {"type": "update"}})

@@ -179,7 +179,8 @@ class CodexCallPairer:
             elif tool not in tools.SHELL_TOOLS:
                 is_after_patch = is_after_patch or tool == "apply_patch"
             elif self._calls.has_items:
-                if arguments.cmd and len(nested) == 1:
+                # Codex applies a patch that is sent as a command itself, and gives only the patch an item.
+                if arguments.cmd and len(nested) == 1 and "*** Begin Patch" not in arguments.cmd:
                     # Its item comes only when it ends. Edits made before then must count against it.
                     self._start(nested_id, tool, arguments.cmd, arguments.workdir).nested_text = arguments.cmd
                     request.commands.append(nested_id)
