@@ -89,7 +89,7 @@ class CallRecorder:
         key = _key(session, call.call_id)
         if call.action != "shell" or key in self._memory.started or key in self._memory.finished:
             return
-        self._changes.report_until(time_ns)
+        self._changes.journal_until(time_ns)
         call = replace(call, call_id=key, cwd=self._real_path(call.cwd), session=session)
         cwd = redact_path(call.cwd, self._root)
         started = StartedCommand(as_kept(call.command), cwd, time_ns, call.tool, shell=call.shell)
@@ -127,7 +127,7 @@ class CallRecorder:
         enricher = self._enricher(started_ns)
         enricher.enrich(call)
         if key not in self._journaled.state.worktree.open_calls:
-            self._changes.report_until(started_ns, session)
+            self._changes.journal_until(started_ns, session)
             self._record_call(call, started_ns)
 
         if record:
@@ -137,7 +137,7 @@ class CallRecorder:
         span = CallSpan(started_ns, time_ns, result.output, enricher.output_files(key))
         self._changes.disregard(span.output_files)
         self._changes.credit_formatter(enricher.formatted_places(key), started_ns, time_ns)
-        self._changes.report_until(time_ns + 1, session)
+        self._changes.journal_until(time_ns + 1, session)
         enricher.enrich(result)  # the shell judge puts its verdicts and changes in `result.effects`
         if result.publications:
             result.grades = self._changes.grades()
@@ -161,10 +161,10 @@ class CallRecorder:
     def take_over(self, handover: Handover) -> None:
         """Record a call that a session of another checkout made, with its runs in this one."""
         call, result, span = handover.call, handover.result, handover.span
-        self._changes.report_until(span.started_ns, call.session)
+        self._changes.journal_until(span.started_ns, call.session)
         self._record_call(call, span.started_ns)
         self._changes.disregard(span.output_files)
-        self._changes.report_until(span.ended_ns + 1, call.session)
+        self._changes.journal_until(span.ended_ns + 1, call.session)
         self._enricher().attach_inputs(result.effects)
         result.effects = Places(self._journaled.state, self._changes).mark(result.effects)
         self._record_result(call, result, span)

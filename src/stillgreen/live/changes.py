@@ -3,10 +3,9 @@
 One sync scans once, and may then record many calls. Three things hold:
 
 1. Each change that the scan found is journalled before the earliest event that came after it. Whoever records an
-   event calls `report_until` with its time beforehand. (To *report* a change is to journal it. The noun `reports` is
-   another thing: the files that checks create for their own output.)
+   event calls `journal_until` with its time beforehand.
 2. A `Snapshot` is recorded only when every change has been, so it says that the journal and the disk agree.
-3. The index of files is stored in the same transaction as the events, so a change is reported exactly once.
+3. The index of files is stored in the same transaction as the events, so a change is journalled exactly once.
 """
 
 import marshal
@@ -59,7 +58,8 @@ _UNREADABLE = "?"
 class ChangeRecorder:
     """Scans the files for one sync, and journals what changed.
 
-    It keeps `activity` and `reports`, which belong to the caller's `CallMemory`, up to date in place.
+    It keeps `activity` and `reports`, the files that checks made for their own output, up to date in place. Both
+    belong to the caller's `CallMemory`.
     """
 
     def __init__(
@@ -190,7 +190,7 @@ class ChangeRecorder:
         if self._scan_completed and (grades := self.grades()):
             self._journaled.record(Snapshot(grades=grades))
 
-    def report_until(self, time_ns: int, session: str = "") -> None:
+    def journal_until(self, time_ns: int, session: str = "") -> None:
         """Journal the changes that were made before `time_ns`, as the work of `session`."""
         due = []
         while self._pending and self._pending[-1].time_ns < time_ns:
@@ -210,16 +210,16 @@ class ChangeRecorder:
         changed_ns = min(due[-1].time_ns, time.time_ns())
         self._journaled.record(FileChange(changes=tuple(changes), session=session), changed_ns)
 
-    def report_all(self, session: str = "") -> None:
+    def journal_all(self, session: str = "") -> None:
         """Journal every change that the scan found and that is not yet on record."""
-        self.report_until(_END_OF_TIME_NS, session)
+        self.journal_until(_END_OF_TIME_NS, session)
 
     def finish(self, *, checks_ended: bool) -> None:
         """Journal the remaining changes, and then the scan itself if it tells the state anything.
 
         It does if `checks_ended`, since a `Snapshot` is what gives those checks their mark in the log of changes.
         """
-        self.report_all()
+        self.journal_all()
         was_complete = not self._journaled.state.worktree.scan_incomplete
         settles_checks = self._scan_completed and (checks_ended or self._is_first_scan)
         if settles_checks or self._scan_completed != was_complete:

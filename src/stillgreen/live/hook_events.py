@@ -122,11 +122,11 @@ class HookRecorder:
 
     def _report_changes_before(self, hook: PostedHook, event: Event) -> None:
         if isinstance(event, AgentEnd):  # a closing message is judged on the files as the scan found them
-            self._changes.report_all(hook.event.session)
+            self._changes.journal_all(hook.event.session)
         elif isinstance(event, SessionResume):  # what changed before a session began is not that session's work
-            self._changes.report_until(hook.time_ns)
+            self._changes.journal_until(hook.time_ns)
         else:
-            self._changes.report_until(hook.time_ns, hook.event.session)
+            self._changes.journal_until(hook.time_ns, hook.event.session)
 
     def _recover_goal(self, hook: PostedHook) -> None:
         """Look again for the goal of a session that has only been told to go on.

@@ -126,7 +126,7 @@ def _now_by_the_file_clock(tracker: Tracker) -> int:
     The clock that stamps files lags by up to a tick. All changes so far are recorded first, so to wait one out loses
     nothing.
     """
-    tracker.changes.report_until(_END_OF_TIME_NS)
+    tracker.changes.journal_until(_END_OF_TIME_NS)
     began = time.time_ns()
     time.sleep(_FILE_CLOCK_TICK_SECONDS)
     return began
