@@ -1,6 +1,7 @@
 """Large changes and large folders get true answers from a bounded amount of work."""
 
 import json
+import shutil
 import time
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from stillgreen.core.checks.staleness import MAX_EXAMINED
 from stillgreen.live import changes
 from stillgreen.reports import session
+from stillgreen.worktree import listing
 from stillgreen.worktree.git import OutOfTime
 
 pytestmark = pytest.mark.sessions
@@ -101,3 +103,13 @@ def test_doctor_scans_during_a_pause_and_says_what_to_do(failed_scans, checks, r
     assert len(failed_scans) == 3
     assert "could not be scanned in 3 s" in result.output
     assert ".gitignore" in result.output
+
+
+def test_a_folder_of_too_many_files_is_given_up_on_only_without_git(agent, fixed, project, checks, run, monkeypatch):
+    monkeypatch.setattr(listing, "MAX_FILES_WITHOUT_GIT", MANY)
+    write_many(project, "x = 1\n")
+    agent.run("pytest -q")
+    assert checks() == [("passed", "current", [])]
+    shutil.rmtree(project / ".git")
+    assert checks() == [("passed", "unknown", [])]
+    assert "`git init`" in run("doctor", status=1).output

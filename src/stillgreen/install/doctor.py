@@ -21,6 +21,7 @@ from stillgreen.store.runs.recovery import verify
 from stillgreen.util.format import plural
 from stillgreen.util.locations import PROJECT_FILE, main_checkout, project_config_file, worktree_folder
 from stillgreen.worktree.git import why_git_fails
+from stillgreen.worktree.listing import MAX_FILES_WITHOUT_GIT
 
 _SHOWN_FAULTS = 5
 
@@ -62,12 +63,13 @@ def _check_scan(root: str, settings: Settings) -> list[Finding]:
         return []  # the check of the journal says what is wrong
     if tracker.changes.scanned is not None:
         return []
+    cause = f"could not be scanned in {seconds:g} s"
     if os.path.exists(os.path.join(root, ".git")):
-        remedy = "Add its large folders of data or output to .gitignore"
+        remedy = "Add its large folders of data or output to .gitignore. `limits.scan_seconds` allows up to 10 s."
     else:
-        remedy = "Start the agent in the project's own folder, or run `git init` and put large folders in .gitignore"
-    text = f"The files of {root} could not be scanned in {seconds:g} s, so no check can be current."
-    return [Finding("files", "problem", f"{text} {remedy}. `limits.scan_seconds` allows up to 10 s.")]
+        cause = f"are more than {MAX_FILES_WITHOUT_GIT:,} or {cause}"
+        remedy = "Start the agent in the project's own folder, or run `git init` and put large folders in .gitignore."
+    return [Finding("files", "problem", f"The files of {root} {cause}, so no check can be current. {remedy}")]
 
 
 def _check_manifest(root: str) -> list[Finding]:

@@ -13,7 +13,7 @@ _ASKING_SECONDS = 10
 
 
 class OutOfTime(Exception):
-    """The scan has reached its deadline."""
+    """The scan has reached its deadline, or has met more files than it can afford."""
 
 
 class GitCommand:

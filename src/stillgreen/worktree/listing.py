@@ -13,6 +13,8 @@ from stillgreen.core.checks.path_kinds import classify, is_output, output_globs
 from stillgreen.util.globs import fixed_folder, matches
 from stillgreen.worktree.git import GitCommand, OutOfTime, git_folder
 
+#: Without git, nothing says which files matter. A folder with more than this is no project, and would slow every hook.
+MAX_FILES_WITHOUT_GIT = 100_000
 _LIST_FILES = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]
 # Files named `.env*` are wanted even if they are ignored, and folders so named, which are virtual environments, not.
 _ENV_RULES = ["!.env*", ".env*/"]
@@ -78,6 +80,8 @@ class Listing:
                     folders.append(name + b"/")
                 else:
                     found.append(name)
+            if len(found) > MAX_FILES_WITHOUT_GIT:
+                raise OutOfTime
         return found
 
 
