@@ -18,7 +18,7 @@ from support.tethered import Tethered
 START_SECONDS = 60
 
 #: A test has a temporary folder of its own, which the server's user may not enter.
-SHARED_TEMPORARY_FOLDER = tempfile.gettempdir()
+SHARED_TEMPORARY_FOLDER = os.environ.get("TMPDIR", "/tmp")
 
 
 class PostgresServer:
