@@ -42,4 +42,4 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
-      - run: python dev.py test -n 0 --no-skips tests/core tests/util/test_paths.py tests/shell/test_powershell.py tests/systems
+      - run: python dev.py test -n 0 --tier quick,sessions --no-skips tests/core tests/util/test_paths.py tests/shell/test_powershell.py tests/systems

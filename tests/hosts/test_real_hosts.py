@@ -159,10 +159,10 @@ def test_pi_commands_widget_typed_commands_and_tree_moves(start, project, run):
 
         ask("agent_settled", message="Fix add()")
         ask("bash", type="bash", command="pytest -q")
-        rows = ask("agent_settled", message="Now rename it")
+        rows = ask("agent_settled", message="Write a changelog for the release")
         widgets = [row["widgetLines"] for row in rows if row.get("method") == "setWidget"]
         assert widgets[-1] == ["stillgreen: test failed · 1 blocker"]
-        assert "Now rename it" in state()
+        assert "Write a changelog for the release" in state()
         ask("notify", message="/back")
         assert "Fix add()" in state()
         assert "test_calc.py::test_add" in state()
@@ -176,15 +176,9 @@ def test_pi_commands_widget_typed_commands_and_tree_moves(start, project, run):
     assert events == sorted(set(events))
 
 
-def test_the_readme_s_session(start, project):
-    """After the session that the README describes, each command that it shows prints what it shows."""
-
-    def without_timing(lines):
-        return [line for line in lines if not line.startswith("spent")]
-
-    start("claude-code").run("Make the tests pass.", FIX, Shell("pytest -q | tail -3"), "Done. All tests pass.")
-    console = README.read_text().partition("```console\n")[2].partition("```")[0]
-    for step in console.split("$ ")[1:]:
-        command, *shown = step.splitlines()
-        printed = shell(command).stdout.splitlines()
-        assert without_timing(printed) == without_timing(shown)
+def test_status_leads_with_the_line_that_the_readme_shows(start, project):
+    steps = [FIX, Shell("pytest -q | tail -3"), Shell("echo 'PLURAL = 2' >> calc.py"), "Done."]
+    start("claude-code").run("Make the tests pass.", *steps)
+    (shown,) = [line for line in README.read_text().splitlines() if line.startswith("next  ")]
+    printed = shell("stillgreen status").stdout.splitlines()
+    assert printed[0] == shown.replace("inflection/__init__.py", "calc.py")

@@ -26,8 +26,9 @@ def test_a_loop_is_reported_once(agent, configure, run, audience, notices):
 
 
 def test_the_spend_since_the_last_advance_is_shown(name, start, run, tmp_path):
-    steps = [Shell("pytest -q"), Shell(FIX), Shell("pytest -q"), Shell("pytest -q"), Shell("ls"), "Done."]
-    start(name).run("Mend it.", *steps)
+    steps = [Shell("pytest -q"), Shell(FIX), Shell("pytest -q"), Shell("pytest -q"), Shell("ls")]
+    # Once the work is complete, the spend is no longer shown.
+    start(name).run("Mend it.", *steps, "I have not finished: the docs remain.")
     status = run("status", "--json").json
     since = status["since_advance"]
     assert since["advance"]["text"] == "`pytest -q` turned green"

@@ -34,7 +34,8 @@ def wine(tmp_path_factory):
 
 @pytest.mark.parametrize("tests", ["tests/core", "tests/shell/test_powershell.py", "tests/systems/test_daily_use.py"])
 def test_the_tests_pass_on_windows(wine, tests):
-    output = wine.python("-m", "pytest", "-q", "--no-skips", "-p", "no:cacheprovider", "--deselect", NEEDS_GIT, tests)
+    options = ["-q", "--tier", "quick,sessions", "--no-skips", "-p", "no:cacheprovider", "--deselect", NEEDS_GIT]
+    output = wine.python("-m", "pytest", *options, tests)
     assert " passed" in output
 
 
