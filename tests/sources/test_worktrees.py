@@ -1,11 +1,13 @@
 """A long view of a worktree reads a snapshot, and holds up no hook."""
 
+import itertools
 import json
 import os
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
+from threading import Thread, current_thread
 
 import pytest
 from support.sessions import DATA
@@ -20,10 +22,13 @@ from stillgreen.reports.session import report_state
 from stillgreen.sources.fold import Fold, fold
 from stillgreen.sources.worktrees import current, open_worktree, synced
 from stillgreen.store import inbox
-from stillgreen.store.journal import FILE, Journal, JournalCopy
+from stillgreen.store.journal import FILE, Journal, JournalCopy, identity_of
+from stillgreen.store.salvage import recover_journal
 from stillgreen.util.locations import worktree_folder
 
 VIEWS = ["export", "progress", "ledger", "history", "stats", "debug"]
+#: How long a recovery is given before the test goes on. It needs far less, unless a lock makes it wait.
+RIVAL_SECONDS = 0.3
 
 
 @pytest.fixture
@@ -122,14 +127,67 @@ def test_a_journal_of_format_1_is_read_without_being_written(tmp_path):
     assert (store / FILE).read_bytes() == before
 
 
-def test_a_row_that_a_view_finds_damaged_has_the_journal_set_aside(root, run):
+@pytest.fixture
+def damaged_store(root):
+    """The store of a worktree whose journal has one row that cannot be read."""
     current(root)
     store = Path(worktree_folder(root))
     with closing(sqlite3.connect(store / FILE)) as database, database:
         database.execute("UPDATE events SET body = x'00' WHERE number = 2")
+    return store
+
+
+def copies_set_aside(store):
+    return len(list(store.glob("*.damaged-*[0-9]")))
+
+
+def recovery_of(store):
+    """Return a thread that does what another process would, if it had found the present journal damaged."""
+    return Thread(target=recover_journal, args=(str(store), identity_of(str(store))))
+
+
+def test_a_row_that_a_view_finds_damaged_has_the_journal_set_aside(damaged_store, run):
     assert "set aside" in run("stats", status=2).stderr
-    assert len(list(store.glob("*.damaged-*[0-9]"))) == 1
+    assert copies_set_aside(damaged_store) == 1
     run("stats")
+
+
+@pytest.mark.parametrize("moment", range(1, 6))
+def test_a_view_never_blames_the_new_journal_for_the_old_ones_damage(root, damaged_store, monkeypatch, moment):
+    """Another process replaces the journal just after the view's first look at the file, or its second, and so on."""
+    monkeypatch.setattr(sync, "LOCK_SECONDS", 30)
+    rival = recovery_of(damaged_store)
+    looks = itertools.count(1)
+    real_stat = os.stat
+
+    def stat_and_let_the_rival_in(path, **options):
+        found = real_stat(path, **options)
+        if path == str(damaged_store / FILE) and current_thread() is not rival and next(looks) == moment:
+            rival.start()
+            rival.join(RIVAL_SECONDS)
+        return found
+
+    with monkeypatch.context() as patch, suppress(InputError):
+        patch.setattr(os, "stat", stat_and_let_the_rival_in)
+        with open_worktree(root) as source:
+            list(source.events())
+    if rival.ident:
+        rival.join()
+    assert copies_set_aside(damaged_store) == 1
+
+
+def test_what_is_recorded_while_the_journal_is_being_replaced_is_kept(root, damaged_store, agent):
+    rival = recovery_of(damaged_store)
+    agent.prompt("Meanwhile.")
+    with synced(root) as tracker:
+        tracker.journaled.record(UserPrompt(text="In mid-transaction."))
+        rival.start()
+        rival.join(RIVAL_SECONDS)
+    rival.join()
+    with open_worktree(root) as source:
+        prompts = [event.text for event in source.events() if isinstance(event, UserPrompt)]
+    assert prompts[-2:] == ["Meanwhile.", "In mid-transaction."]
+    assert copies_set_aside(damaged_store) == 1
 
 
 def test_only_the_latest_events_can_be_asked_for(root):

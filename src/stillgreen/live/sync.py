@@ -13,6 +13,7 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import NoReturn
 
 from stillgreen.config import Config
 from stillgreen.core.session_keys import split_session_key
@@ -31,7 +32,7 @@ from stillgreen.store.faults import log_fault
 from stillgreen.store.journal import Journal, identity_of, is_damage, is_lack_of_room
 from stillgreen.util.locations import worktree_folder
 
-__all__ = ["LOCK_SECONDS", "DiskFull", "SyncState", "Tracker", "tracking"]
+__all__ = ["LOCK_SECONDS", "DiskFull", "SyncState", "Tracker", "report_failure", "tracking"]
 
 #: How long to wait for another process's transaction.
 LOCK_SECONDS = 8.0
@@ -46,10 +47,12 @@ class DiskFull(InputError):
 class Tracker:
     """A worktree's journal and state, within one transaction."""
 
-    def __init__(self, root: str, journal: Journal, settings: Settings) -> None:
+    def __init__(self, root: str, journal: Journal, identity: int, settings: Settings) -> None:
         self.settings = settings
+        self.store = worktree_folder(root)
+        #: Which file the journal is. Damage is held against that one, and never against one that has replaced it.
+        self.identity = identity
         self._root = root
-        self._store = worktree_folder(root)
         try:
             self.journaled = JournaledState(journal, root.replace(os.sep, "/"), settings.limits)
             self._stored_memory = journal.get(records.SYNC_STATE) or b"{}"
@@ -67,9 +70,9 @@ class Tracker:
 
         With `scan_seconds`, the files are scanned even if earlier scans ran out of time.
         """
-        posted = read_new_hooks(self._root, self._store, self.memory)
+        posted = read_new_hooks(self._root, self.store, self.memory)
         omitted = self._read_transcripts(posted)
-        posted += read_new_hooks(self._root, self._store, self.memory)
+        posted += read_new_hooks(self._root, self.store, self.memory)
         self.changes.scan(earliest_deletions(posted), self.memory.scans, scan_seconds)
         self._hooks.record(posted if self.settings.enabled else [], omitted)
         if then:
@@ -109,7 +112,7 @@ def tracking(
     damaged within the block, it is set aside and InputError is raised.
     """
     store = worktree_folder(root)
-    tracker, identity = _start_tracker(root, store, settings or Config().settings(root), must_write, in_memory)
+    tracker = _start_tracker(root, store, settings or Config().settings(root), must_write, in_memory)
     journal = tracker.journaled.journal
     try:
         yield tracker
@@ -117,10 +120,7 @@ def tracking(
         journal.commit()
     except sqlite3.Error as error:
         journal.close()
-        _set_aside_if_damaged(error, store, identity)
-        raise InputError(
-            "The journal was damaged. It is set aside, and what could be read is saved. Run this again."
-        ) from None
+        report_failure(error, tracker)
     finally:
         journal.close()
     if journal.writable:
@@ -128,6 +128,14 @@ def tracking(
         tracker.calls.witness.clear()
         for handover in tracker.calls.handovers:
             _hand_over(handover)
+
+
+def report_failure(error: sqlite3.Error, tracker: Tracker) -> NoReturn:
+    """Raise InputError for a failure of the tracker's journal, which must be closed. If it is damaged, set it aside."""
+    _set_aside_if_damaged(error, tracker.store, tracker.identity)
+    raise InputError(
+        "The journal was damaged. It is set aside, and what could be read is saved. Run this again."
+    ) from None
 
 
 def _hand_over(handover: Handover) -> None:
@@ -141,13 +149,12 @@ def _hand_over(handover: Handover) -> None:
         log_fault(f"a run in {root} could not be recorded there: {error}")
 
 
-def _start_tracker(root: str, store: str, settings: Settings, must_write: bool, in_memory: bool) -> tuple[Tracker, int]:
-    """Return a tracker, and the identity of the file that it has opened."""
+def _start_tracker(root: str, store: str, settings: Settings, must_write: bool, in_memory: bool) -> Tracker:
     for _ in range(_OPENING_ATTEMPTS):
         identity = identity_of(store)
         try:
             journal = Journal(store, write=False, wait=LOCK_SECONDS) if in_memory else _open_journal(store, must_write)
-            return Tracker(root, journal, settings), identity
+            return Tracker(root, journal, identity, settings)
         except sqlite3.Error as error:
             _set_aside_if_damaged(error, store, identity)
     raise InputError(f"The journal in {store} is damaged again and again. Check the disk, and run `stillgreen doctor`.")

@@ -24,9 +24,8 @@ from stillgreen.core.settings import Settings
 from stillgreen.core.state import State
 from stillgreen.errors import InputError
 from stillgreen.live.journaled_state import JournaledState
-from stillgreen.live.sync import DiskFull, SyncState, Tracker, tracking
-from stillgreen.store.journal import JournalCopy, identity_of
-from stillgreen.util.locations import worktree_folder
+from stillgreen.live.sync import DiskFull, SyncState, Tracker, report_failure, tracking
+from stillgreen.store.journal import JournalCopy
 
 
 class Current(Struct, frozen=True):
@@ -101,20 +100,18 @@ def open_worktree(
     With `latest`, only so many of the latest events are in it, so it is fit for listing and not for folding.
     `before_copy` does a short piece of work in the sync's own transaction, which spares it a second sync.
     """
-    store = worktree_folder(root)
     with synced(root, settings) as tracker:
         if before_copy:
             before_copy(tracker)
         journaled = tracker.journaled
         first = 0 if latest is None else ordinal(journaled.state.last_event) - latest + 1
         rows = journaled.journal.rows(first)
-        identity = identity_of(store)
     try:
         with closing(JournalCopy(rows)) as copy:
             journaled.journal = copy
             yield WorktreeSource(journaled, tracker.settings, tracker.memory)
-    except sqlite3.Error as error:
-        _report_damage(root, identity, error)
+    except sqlite3.Error as error:  # a row that cannot be decoded shows only once its transaction is over
+        report_failure(error, tracker)
 
 
 def choose_session(journaled: JournaledState, wanted: str | None) -> str:
@@ -127,11 +124,3 @@ def choose_session(journaled: JournaledState, wanted: str | None) -> str:
     raise InputError(
         f"No session here has an id that starts or ends with {wanted!r}. Leave out --session for the latest."
     )
-
-
-def _report_damage(root: str, identity: int, error: sqlite3.Error) -> None:
-    """Raise InputError for a row that could not be decoded, which shows only once its transaction is over."""
-    if identity_of(worktree_folder(root)) != identity:
-        raise InputError("The journal was damaged, and has been replaced meanwhile. Run this again.") from None
-    with tracking(root):
-        raise error  # the tracker sets the journal aside, and says so

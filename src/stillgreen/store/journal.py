@@ -13,11 +13,13 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 
 from msgspec import Struct
 
 from stillgreen.errors import InputError
 from stillgreen.store import records
+from stillgreen.store.locks import FileLock
 from stillgreen.util.files import make_private, write_private
 
 FILE = "journal.db"
@@ -78,6 +80,16 @@ def address_of(path: str) -> str:
     return "file:" + path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
 
 
+@contextmanager
+def sole_writer(store: str, wait: float) -> Iterator[None]:
+    """Keep every other writer out of a store. Raises TimeoutError after `wait` seconds.
+
+    SQLite's own lock is on the file, so it cannot keep a writer from committing to one that is being replaced.
+    """
+    with closing(FileLock(os.path.join(store, f"{FILE}.lock"), wait)) as lock, lock:
+        yield
+
+
 class Journal:
     """One transaction. A writer holds the worktree's lock from start to `close`. A reader stores nothing."""
 
@@ -86,21 +98,21 @@ class Journal:
         self.writable = write
         #: The events that were appended although they could not be stored.
         self._unsaved: list[_EventRow] = []
-        if write:
-            _prepare_for_writing(store, path)
-        mode = "rw" if write else "ro"
-        address = f"{address_of(path)}?mode={mode}" if os.path.exists(path) else ":memory:"
-        self._db = sqlite3.connect(address, timeout=wait, isolation_level=None, uri=True)
-        self._db.text_factory = lambda data: data.decode(errors="replace")
-        try:
+        with ExitStack() as held:
+            if write:
+                _prepare_for_writing(store, path)
+                held.enter_context(sole_writer(store, wait))
+            mode = "rw" if write else "ro"
+            address = f"{address_of(path)}?mode={mode}" if os.path.exists(path) else ":memory:"
+            self._db = sqlite3.connect(address, timeout=wait, isolation_level=None, uri=True)
+            held.callback(self._db.close)
+            self._db.text_factory = lambda data: data.decode(errors="replace")
             if write:
                 self._db.execute("PRAGMA journal_mode = TRUNCATE")
                 self._db.execute("PRAGMA synchronous = NORMAL")
             self._db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             self._check_format(path)
-        except BaseException:
-            self._db.close()
-            raise
+            self._held = held.pop_all()
 
     def get(self, name: str) -> bytes | None:
         """Return a record, or None if there is none by that name."""
@@ -192,6 +204,7 @@ class Journal:
     def close(self) -> None:
         """Free the lock. What was not committed is dropped."""
         self._db.close()
+        self._held.close()
 
     def _check_format(self, path: str) -> None:
         """A reader takes an older journal as it is, since every released format has the same tables."""
@@ -211,6 +224,7 @@ class JournalCopy(Journal):
     def __init__(self, rows: Rows) -> None:
         self.writable = False
         self._unsaved = []
+        self._held = ExitStack()
         self._db = _empty_in_memory()
         self._db.execute("BEGIN")
         self._db.executemany(_INSERT_EVENT, rows.events)

@@ -1,6 +1,7 @@
 """Sets a damaged journal aside, and copies what can be read of it into a new one.
 
 - Nothing is destroyed: the damaged file stays beside the new one.
+- Nothing is recorded meanwhile: writers wait, and then open the new file.
 - The journal's path never stands empty, or another hook would begin a journal of its own there.
 - No check counts as current across what was lost. An incomplete scan stands in for each lost event, and the index of
   files is left behind.
@@ -20,8 +21,7 @@ from msgspec import DecodeError, Struct, json
 from stillgreen.core import codec
 from stillgreen.core.events import Event, Snapshot, event_id
 from stillgreen.store import records
-from stillgreen.store.journal import FILE, Journal, address_of, identity_of
-from stillgreen.store.locks import FileLock
+from stillgreen.store.journal import FILE, Journal, address_of, identity_of, sole_writer
 
 #: A hook has little time. What is not reached stays in the file that was set aside.
 _SECONDS = 5.0
@@ -46,7 +46,7 @@ def recover_journal(store: str, identity: int) -> str:
     Return "" if the file that had this `identity` has been replaced already.
     """
     path = os.path.join(store, FILE)
-    with closing(FileLock(f"{path}.lock", 2 * _SECONDS)) as lock, lock, TemporaryDirectory(dir=store) as scratch:
+    with sole_writer(store, 2 * _SECONDS), TemporaryDirectory(dir=store) as scratch:
         if identity_of(store) != identity:
             return ""
         try:
