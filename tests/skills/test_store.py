@@ -185,6 +185,21 @@ def test_a_damaged_file_is_named_and_set_aside(how, run, home):
     assert len(run("run", "list", "--json").json["runs"]) == (how == "a byte")
 
 
+def test_a_program_cannot_go_on_with_a_file_that_was_set_aside(run):
+    """Its steps would be confirmed, and then be missing from the store."""
+    with open_store() as running:
+        running.create("run", SKILL, "me")
+        running.update("run", "me", 0, [put("/n", 1)])
+        run("run", "recover")
+        with pytest.raises(StorageError, match="was moved or replaced"):
+            running.update("run", "me", 1, [put("/n", 2)])
+        with open_store() as reopened:
+            reopened.update("run", "me", 1, [put("/n", 3)])
+            running.close()
+    with open_store() as later:
+        assert later.get("run")["state"]["n"] == 3
+
+
 def test_a_run_moves_to_the_other_store_and_back(store, location, run):
     large = store.update("run", "me", 0, [put("/n", 1)], "y" * 40_000)["observation"]
     store.reserve("run", "me", 1, {"name": "login", "arguments": {"token": SECRET}}, [put("/n", 2)])

@@ -68,9 +68,14 @@ def is_lack_of_room(error: sqlite3.Error) -> bool:
 
 
 def identity_of(store: str) -> int:
-    """Return a number that tells the journal from one that later takes its place; 0 if there is none."""
+    """Return the `file_identity` of a store's journal."""
+    return file_identity(os.path.join(store, FILE))
+
+
+def file_identity(path: str) -> int:
+    """Return a number that tells a file from one that later takes its place; 0 if there is none."""
     try:
-        return os.stat(os.path.join(store, FILE)).st_ino
+        return os.stat(path).st_ino
     except OSError:
         return 0
 

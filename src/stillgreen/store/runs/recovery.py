@@ -17,9 +17,10 @@ from msgspec import Struct
 
 from stillgreen.core.skill_runs import FINISHED, SkillEvent
 from stillgreen.errors import InputError, StorageError, ValidationError
+from stillgreen.store.locks import FileLock
 from stillgreen.store.runs.artifacts import ArtifactTable
 from stillgreen.store.runs.chains import NO_DIGEST, Chains
-from stillgreen.store.runs.database import NO_LIMIT, Database, query
+from stillgreen.store.runs.database import NO_LIMIT, WAIT_SECONDS, Database, query
 from stillgreen.store.runs.log import RunLog
 from stillgreen.store.runs.opening import is_url, open_database
 from stillgreen.store.runs.sqlite import lock_path
@@ -75,11 +76,12 @@ def _require_recoverable(location: str, into: str | None) -> None:
 
 
 def _set_aside(path: str) -> str:
-    """Rename a store's files, and return its new path."""
+    """Rename a store's files, and return its new path. A write that is under way ends before that."""
     kept = f"{path}.damaged-{time.time_ns()}"
-    for suffix in ("-wal", "-shm", ""):
-        with suppress(FileNotFoundError):
-            os.replace(path + suffix, kept + suffix)
+    with closing(FileLock(lock_path(path), WAIT_SECONDS)) as lock, lock:
+        for suffix in ("-wal", "-shm", ""):
+            with suppress(FileNotFoundError):
+                os.replace(path + suffix, kept + suffix)
     return kept
 
 

@@ -15,7 +15,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 
 from stillgreen.errors import StorageError
-from stillgreen.store.journal import address_of
+from stillgreen.store.journal import address_of, file_identity
 from stillgreen.store.locks import FileLock
 from stillgreen.store.runs.database import (
     APPLICATION_ID,
@@ -47,6 +47,9 @@ class SQLiteDatabase:
 
     def __init__(self, path: str) -> None:
         self.name = path
+        #: The file that is open, and which one it is. A database in memory has neither.
+        self._path = ""
+        self._identity = 0
         self._thread_lock = threading.RLock()
         self._process_lock: AbstractContextManager[None] = nullcontext()
         self._connection = sqlite3.connect(IN_MEMORY, isolation_level=None, check_same_thread=False)
@@ -63,6 +66,7 @@ class SQLiteDatabase:
         """Run `work` in one transaction."""
         try:
             with self._thread_lock, self._process_lock if write else nullcontext():
+                self._require_same_file()
                 self._connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 try:
                     result = work()
@@ -98,12 +102,19 @@ class SQLiteDatabase:
         else:
             self._refuse_foreign_file(path)
             self._prepare_for_writing(path)
+        self._path = path
+        self._identity = file_identity(path)
         self._connection = sqlite3.connect(
             address, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
         )
         self._connection.execute("PRAGMA synchronous = FULL")
         self._connection.execute("PRAGMA fullfsync = ON")  # on macOS, a plain sync leaves data in the drive's cache
         self._connection.execute("PRAGMA secure_delete = FAST")
+
+    def _require_same_file(self) -> None:
+        """SQLite would go on writing to a file that has been set aside, where nobody will look."""
+        if self._path and file_identity(self._path) != self._identity:
+            raise StorageError(f"The store {self.name} was moved or replaced while it was open. Open it again.")
 
     def _refuse_foreign_file(self, path: str) -> None:
         """A file with no lock beside it has never been our store here, so it must at least be SQLite's."""
