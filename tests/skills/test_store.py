@@ -7,6 +7,7 @@ import signal
 import subprocess
 import time
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,9 @@ from stillgreen import (
     ValidationError,
     open_store,
 )
+from stillgreen.store.locks import FileLock
+from stillgreen.store.runs import recovery
+from stillgreen.store.runs.sqlite import lock_path
 
 TICK = {"name": "tick", "arguments": {}}
 SECRET = "ghp_" + "Zx9" * 12
@@ -198,6 +202,16 @@ def test_a_program_cannot_go_on_with_a_file_that_was_set_aside(run):
             running.close()
     with open_store() as later:
         assert later.get("run")["state"]["n"] == 3
+
+
+def test_a_store_is_not_set_aside_in_the_middle_of_a_write(run, monkeypatch):
+    monkeypatch.setattr(recovery, "WAIT_SECONDS", 0)
+    with SQLiteStore("runs.db") as store:
+        store.create("run", SKILL, "me")
+        with closing(FileLock(lock_path("runs.db"), 0)) as writing, writing:
+            refused = run("run", "recover", "--store", "runs.db", status=2)
+        assert "another process has held it" in refused.stderr
+        assert store.update("run", "me", 0, [put("/n", 1)])["state"]["n"] == 1
 
 
 def test_a_run_moves_to_the_other_store_and_back(store, location, run):

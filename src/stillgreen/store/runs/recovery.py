@@ -78,10 +78,13 @@ def _require_recoverable(location: str, into: str | None) -> None:
 def _set_aside(path: str) -> str:
     """Rename a store's files, and return its new path. A write that is under way ends before that."""
     kept = f"{path}.damaged-{time.time_ns()}"
-    with closing(FileLock(lock_path(path), WAIT_SECONDS)) as lock, lock:
-        for suffix in ("-wal", "-shm", ""):
-            with suppress(FileNotFoundError):
-                os.replace(path + suffix, kept + suffix)
+    try:
+        with closing(FileLock(lock_path(path), WAIT_SECONDS)) as lock, lock:
+            for suffix in ("-wal", "-shm", ""):
+                with suppress(FileNotFoundError):
+                    os.replace(path + suffix, kept + suffix)
+    except OSError as error:
+        raise StorageError(f"The store {path} cannot be set aside: {error.strerror or error}.") from None
     return kept
 
 
